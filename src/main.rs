@@ -1,3 +1,8 @@
+//! The `yoke` binary: its command line, and the commands that set a repository up.
+
+mod cli;
+mod setup;
+
 fn main() -> std::process::ExitCode {
-    yoke_action::cli::main()
+    cli::main()
 }

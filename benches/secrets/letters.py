@@ -1,4 +1,4 @@
-"""Prints src/secrets/detect/letters.txt: how surprising each letter is after the two before it.
+"""Prints crates/yoke-secrets/src/detect/letters.txt: how surprising each letter is after the two before it.
 
 Usage: letters.py FOLDER... (source code and prose in English; the table in use came from
 CPython 3.11's standard library and Perl 5.36's modules).

@@ -3,24 +3,33 @@
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
-use yoke_action::change::Snapshot;
-use yoke_action::checks;
-use yoke_action::domain::Declarations;
-use yoke_action::gate::command::{self, Command};
-use yoke_action::policy::Policy;
-use yoke_action::work::{self, Progress, Work};
+use yoke_core::change::Snapshot;
+use yoke_core::domain::Declarations;
+use yoke_core::policy::Policy;
+use yoke_gate::command::{self, Command};
+use yoke_plans::work::{self, Progress, Work};
 
 pub fn command(data: &[u8]) {
     let commands = only_own_words_count(data, command::parse);
     for command in commands.into_iter().flatten() {
         match command {
-            Command::Approve { commit: Some(commit) } => {
+            Command::Approve {
+                commit: Some(commit),
+            } => {
                 assert!(commit.len() >= 12 && commit.bytes().all(|byte| byte.is_ascii_hexdigit()));
             }
             Command::ExtendScope { files, .. } => {
-                assert!(!files.is_empty() && files.iter().flat_map(|path| path.split('/')).all(|part| part != ".."));
+                assert!(
+                    !files.is_empty()
+                        && files
+                            .iter()
+                            .flat_map(|path| path.split('/'))
+                            .all(|part| part != "..")
+                );
             }
-            Command::Waive { reason, .. } | Command::Reopen { reason } | Command::Override { reason } => {
+            Command::Waive { reason, .. }
+            | Command::Reopen { reason }
+            | Command::Override { reason } => {
                 assert!(!reason.trim().is_empty() && !reason.contains(['\n', '\r']));
             }
             _ => {}
@@ -30,15 +39,27 @@ pub fn command(data: &[u8]) {
 
 pub fn trailers(data: &[u8]) {
     let found = only_own_words_count(data, |text| Declarations::read([text]));
-    assert!(found.tasks.iter().chain(&found.kinds).all(|word| !word.is_empty() && !word.contains('\n')));
+    assert!(
+        found
+            .tasks
+            .iter()
+            .chain(&found.kinds)
+            .all(|word| !word.is_empty() && !word.contains('\n'))
+    );
 }
 
 /// Line ends change nothing, and nothing counts once it is quoted or fenced.
-fn only_own_words_count<T: Default + PartialEq + std::fmt::Debug>(data: &[u8], read: impl Fn(&str) -> T) -> T {
+fn only_own_words_count<T: Default + PartialEq + std::fmt::Debug>(
+    data: &[u8],
+    read: impl Fn(&str) -> T,
+) -> T {
     let raw = String::from_utf8_lossy(data);
     let (found, text) = (read(&raw), raw.replace("\r\n", "\n").replace('\r', "\n"));
     assert_eq!(read(&text.replace('\n', "\r\n")), found);
-    assert_eq!(read(&format!("> {}", text.replace('\n', "\n> "))), T::default());
+    assert_eq!(
+        read(&format!("> {}", text.replace('\n', "\n> "))),
+        T::default()
+    );
     let fence = "~".repeat(text.matches('~').count() + 3);
     assert_eq!(read(&format!("{fence}\n{text}\n{fence}\n")), T::default());
     found
@@ -46,17 +67,28 @@ fn only_own_words_count<T: Default + PartialEq + std::fmt::Debug>(data: &[u8], r
 
 /// The gate records what it accepts, and must later read the same.
 pub fn evidence(data: &[u8]) {
-    if let Ok(evidence) = checks::evidence::parse(data) {
-        assert_eq!(checks::evidence::parse(&serde_json::to_vec(&evidence).unwrap()).unwrap(), evidence);
+    if let Ok(evidence) = yoke_checks::evidence::parse(data) {
+        assert_eq!(
+            yoke_checks::evidence::parse(&serde_json::to_vec(&evidence).unwrap()).unwrap(),
+            evidence
+        );
     }
 }
 
 pub fn prd(data: &[u8]) {
-    plan_files(data, &[".yoke/prd.yaml", ".yoke/config.yaml", ".yoke/requirements.yaml"]);
+    plan_files(
+        data,
+        &[
+            ".yoke/prd.yaml",
+            ".yoke/config.yaml",
+            ".yoke/requirements.yaml",
+        ],
+    );
 }
 
 pub fn herder(data: &[u8]) {
-    let names = ["README.md", "001-first.md", "002-second.md", "CONTEXT.md"].map(|name| format!("herder-plans/{name}"));
+    let names = ["README.md", "001-first.md", "002-second.md", "CONTEXT.md"]
+        .map(|name| format!("herder-plans/{name}"));
     plan_files(data, &names.each_ref().map(String::as_str));
 }
 
@@ -65,18 +97,36 @@ pub fn herder(data: &[u8]) {
 fn plan_files(data: &[u8], paths: &[&str]) {
     static EMPTY: LazyLock<Snapshot> = LazyLock::new(|| Snapshot::of_folder("/nonexistent"));
     static POLICY: LazyLock<Policy> = LazyLock::new(|| Policy::load(&EMPTY).unwrap());
-    let parts = paths.iter().zip(data.splitn(paths.len(), |byte| *byte == 0x0c));
+    let parts = paths
+        .iter()
+        .zip(data.splitn(paths.len(), |byte| *byte == 0x0c));
     let files = EMPTY.edited(parts.map(|(path, bytes)| (path.to_string(), Some(bytes.to_vec()))));
     let progress = |files: &Snapshot| -> BTreeMap<String, Progress> {
-        Work::load(files, &POLICY).unwrap().items.into_iter().map(|item| (item.id, item.progress)).collect()
+        Work::load(files, &POLICY)
+            .unwrap()
+            .items
+            .into_iter()
+            .map(|item| (item.id, item.progress))
+            .collect()
     };
     let mut expected = progress(&files);
-    let Some(id) = expected.iter().rfind(|(_, state)| !state.is_finished()).map(|(id, _)| id.clone()) else { return };
+    let Some(id) = expected
+        .iter()
+        .rfind(|(_, state)| !state.is_finished())
+        .map(|(id, _)| id.clone())
+    else {
+        return;
+    };
     let writes = work::completion(&files, &POLICY, &id).unwrap();
     if !writes.is_empty() {
-        let after = progress(&files.edited(writes.into_iter().map(|(path, bytes)| (path, Some(bytes)))));
+        let after =
+            progress(&files.edited(writes.into_iter().map(|(path, bytes)| (path, Some(bytes)))));
         // A broken item may stay open, as when two share its id and one has no flag to set.
-        let is_broken = Work::load(&files, &POLICY).unwrap().flaws.iter().any(|flaw| flaw.items.contains(&id));
+        let is_broken = Work::load(&files, &POLICY)
+            .unwrap()
+            .flaws
+            .iter()
+            .any(|flaw| flaw.items.contains(&id));
         if !is_broken || after[&id] == Progress::Done {
             expected.insert(id, Progress::Done);
         }

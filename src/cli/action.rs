@@ -2,16 +2,16 @@
 
 use super::common::{Exit, say, tell};
 use super::gate::{print, verdict_exit};
-use crate::domain::text::{one_line, printable};
-use crate::forge::github;
-use crate::gate::trigger::Trigger;
-use crate::gate::{Gate, Reconciled};
-use crate::input::{self, variable_value};
-use crate::model::Models;
-use crate::report::{Format, summary, workflow};
 use anyhow::{Context, Result};
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use yoke_core::domain::text::{one_line, printable};
+use yoke_core::input::{self, variable_value};
+use yoke_core::output::{Format, summary, workflow};
+use yoke_council::provider::Models;
+use yoke_forge::github;
+use yoke_gate::trigger::Trigger;
+use yoke_gate::{Gate, Reconciled};
 
 /// GitHub caps payloads at 25 MB.
 const MAX_PAYLOAD: usize = 32 << 20;
@@ -21,10 +21,12 @@ const REPORT: &str = "yoke-report.json";
 
 /// The GitHub Action's entry point: reconcile what the workflow's event is about
 #[derive(clap::Args)]
-#[command(after_help = "Reads GITHUB_EVENT_NAME, GITHUB_EVENT_PATH, GITHUB_REPOSITORY and the action's inputs.
+#[command(
+    after_help = "Reads GITHUB_EVENT_NAME, GITHUB_EVENT_PATH, GITHUB_REPOSITORY and the action's inputs.
 
 Example, in a workflow:
-  - uses: org/yoke-action@v1")]
+  - uses: org/yoke-action@v1"
+)]
 pub struct Args {}
 
 pub fn run(_: Args) -> Result<Exit> {
@@ -35,7 +37,10 @@ pub fn run(_: Args) -> Result<Exit> {
             Vec::new()
         }
         trigger => {
-            let (forge, models) = (github::connect(&required("GITHUB_REPOSITORY")?)?, Models::from_env(false));
+            let (forge, models) = (
+                github::connect(&required("GITHUB_REPOSITORY")?)?,
+                Models::from_env(false),
+            );
             trigger.run(&Gate::new(&*forge, &models))?
         }
     };
@@ -59,18 +64,26 @@ pub fn run(_: Args) -> Result<Exit> {
     }
     job_summary(&all)?;
     // A sweep is about no pull request in particular.
-    outputs(all.last().filter(|_| !matches!(trigger, Trigger::Sweep | Trigger::Push { .. })))?;
+    outputs(
+        all.last()
+            .filter(|_| !matches!(trigger, Trigger::Sweep | Trigger::Push { .. })),
+    )?;
     Ok(exit)
 }
 
 fn required(name: &str) -> Result<String> {
     variable_value(name).with_context(|| {
-        format!("{name} is not set. `yoke action` runs in a GitHub workflow; elsewhere, use `yoke gate`")
+        format!(
+            "{name} is not set. `yoke action` runs in a GitHub workflow; elsewhere, use `yoke gate`"
+        )
     })
 }
 
 fn trigger() -> Result<Trigger> {
-    let (event, path) = (required("GITHUB_EVENT_NAME")?, required("GITHUB_EVENT_PATH")?);
+    let (event, path) = (
+        required("GITHUB_EVENT_NAME")?,
+        required("GITHUB_EVENT_PATH")?,
+    );
     let bytes = input::read_file(&path, Path::new(&path), MAX_PAYLOAD)?
         .with_context(|| format!("{path}, the event's payload, does not exist"))?;
     Trigger::of(&event, &input::json(&path, &input::text(&path, &bytes)?)?)
@@ -89,19 +102,34 @@ fn job_summary(all: &[Reconciled]) -> Result<()> {
             done.number
         ))
     };
-    append("GITHUB_STEP_SUMMARY", &all.iter().filter_map(page).take(MAX_SUMMARIES).collect::<String>())
+    append(
+        "GITHUB_STEP_SUMMARY",
+        &all.iter()
+            .filter_map(page)
+            .take(MAX_SUMMARIES)
+            .collect::<String>(),
+    )
 }
 
 fn outputs(done: Option<&Reconciled>) -> Result<()> {
-    let Some((decision, number)) = done.and_then(|done| Some((done.decision.as_ref()?, done.number))) else {
+    let Some((decision, number)) =
+        done.and_then(|done| Some((done.decision.as_ref()?, done.number)))
+    else {
         return append("GITHUB_OUTPUT", "verdict=none\n");
     };
-    let workspace =
-        variable_value("GITHUB_WORKSPACE").map_or_else(std::env::current_dir, |folder| Ok(PathBuf::from(folder)))?;
+    let workspace = variable_value("GITHUB_WORKSPACE")
+        .map_or_else(std::env::current_dir, |folder| Ok(PathBuf::from(folder)))?;
     let report = workspace.join(REPORT);
-    input::write_atomic(&report, input::json_pretty(&summary::json(decision, number))?)?;
+    input::write_atomic(
+        &report,
+        input::json_pretty(&summary::json(decision, number))?,
+    )?;
     // Later steps run outside the container, where the workspace has another path.
-    let report = report.strip_prefix("/github/workspace").unwrap_or(&report).display().to_string();
+    let report = report
+        .strip_prefix("/github/workspace")
+        .unwrap_or(&report)
+        .display()
+        .to_string();
     let task = decision.judgement.task.clone().unwrap_or_default();
     let outputs = [
         ("verdict", summary::verdict(decision).to_owned()),
@@ -109,13 +137,23 @@ fn outputs(done: Option<&Reconciled>) -> Result<()> {
         ("report", report),
         ("mergeable", decision.standing.is_green().to_string()),
     ];
-    append("GITHUB_OUTPUT", &outputs.map(|(name, value)| format!("{name}={}\n", one_line(&value))).concat())
+    append(
+        "GITHUB_OUTPUT",
+        &outputs
+            .map(|(name, value)| format!("{name}={}\n", one_line(&value)))
+            .concat(),
+    )
 }
 
 /// Adds to the runner's file that `variable` names, if there is one.
 fn append(variable: &str, text: &str) -> Result<()> {
-    let Some(path) = variable_value(variable) else { return Ok(()) };
-    let file = std::fs::OpenOptions::new().append(true).create(true).open(&path);
+    let Some(path) = variable_value(variable) else {
+        return Ok(());
+    };
+    let file = std::fs::OpenOptions::new()
+        .append(true)
+        .create(true)
+        .open(&path);
     file.and_then(|mut file| file.write_all(text.as_bytes()))
         .with_context(|| format!("cannot write {variable} ({path})"))
 }

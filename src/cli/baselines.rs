@@ -1,11 +1,11 @@
 //! `yoke baselines`
 
 use super::common::{Exit, RangeArgs, confirm, say};
-use crate::domain::short;
-use crate::domain::text::{count, printable};
-use crate::proof::ui::Approval;
 use anyhow::Result;
 use std::path::PathBuf;
+use yoke_core::domain::short;
+use yoke_core::domain::text::{count, printable};
+use yoke_prove::ui::Approval;
 
 /// Keep the approved screenshots that pages are compared with
 #[derive(clap::Args)]
@@ -40,14 +40,25 @@ struct Approve {
     range: RangeArgs,
 }
 
-pub fn run(Args { command: Command::Approve(args) }: Args) -> Result<Exit> {
+pub fn run(
+    Args {
+        command: Command::Approve(args),
+    }: Args,
+) -> Result<Exit> {
     let approval = Approval::prepare(args.range.case()?, args.from.as_deref())?;
     if approval.images.is_empty() {
         say("No screenshot waits for approval.\n")?;
         return Ok(Exit::Passed);
     }
-    let list: String = approval.images.keys().map(|path| format!("  {path}\n")).collect();
-    say(&printable(&format!("As shown in {}:\n{list}", approval.report.display())))?;
+    let list: String = approval
+        .images
+        .keys()
+        .map(|path| format!("  {path}\n"))
+        .collect();
+    say(&printable(&format!(
+        "As shown in {}:\n{list}",
+        approval.report.display()
+    )))?;
     let images = count(approval.images.len(), "baseline");
     if !confirm(&format!("Approve {images}?"), args.yes)? {
         say("Nothing was approved.\n")?;
@@ -55,6 +66,9 @@ pub fn run(Args { command: Command::Approve(args) }: Args) -> Result<Exit> {
     }
     let (commit, branch) = (approval.commit()?.to_string(), approval.branch());
     let next = format!("For the gate to see it, run `git push origin {branch}`.");
-    say(&printable(&format!("Committed {images} to {branch} as {}. {next}\n", short(&commit))))?;
+    say(&printable(&format!(
+        "Committed {images} to {branch} as {}. {next}\n",
+        short(&commit)
+    )))?;
     Ok(Exit::Passed)
 }

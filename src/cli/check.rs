@@ -1,11 +1,11 @@
 //! `yoke check`.
 
 use super::common::{Exit, FormatArgs, RangeArgs, tell};
-use crate::checks::Case;
-use crate::gate::local;
-use crate::model::Models;
-use crate::report::text::{CAUTION, paint};
 use anyhow::Result;
+use yoke_checks::CheckInput;
+use yoke_core::output::text::{CAUTION, paint};
+use yoke_council::provider::Models;
+use yoke_gate::local;
 
 /// Judge a branch as the gate would. Reads commits only: it runs no tests and writes nothing
 #[derive(clap::Args)]
@@ -26,10 +26,11 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Exit> {
     let case = args.range.case()?;
     warn_of_empty(&case);
-    args.output.report(&local::judge(&case, &args.only, &Models::from_env(true))?)
+    args.output
+        .report(&local::judge(&case, &args.only, &Models::from_env(true))?)
 }
 
-pub(super) fn warn_of_empty(case: &Case) {
+pub(super) fn warn_of_empty(case: &CheckInput) {
     if case.change.commits.is_empty() {
         tell(&format!(
             "{}: the head has no commit that the base lacks. Commit your work on a branch, or name a --base.\n",

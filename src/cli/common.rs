@@ -1,13 +1,13 @@
 //! What the commands share: range and format flags, output, questions and exit statuses.
 
-use crate::change::Repo;
-use crate::checks::{Case, Range};
-use crate::domain::{Judgement, Proposal};
-use crate::input;
-use crate::report::{self, Format};
 use anyhow::{Context, Result, bail};
 use std::io::{ErrorKind, IsTerminal, Write};
 use std::path::PathBuf;
+use yoke_checks::{CheckInput, Range};
+use yoke_core::change::Repo;
+use yoke_core::domain::{Proposal, Report};
+use yoke_core::input;
+use yoke_core::output::{self, Format};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Exit {
@@ -19,7 +19,7 @@ pub enum Exit {
 }
 
 impl Exit {
-    pub fn of(judgement: &Judgement) -> Self {
+    pub fn of(judgement: &Report) -> Self {
         match judgement.failure() {
             Some(_) => Self::CouldNotRun,
             None if judgement.passed() => Self::Passed,
@@ -49,15 +49,20 @@ impl RangeArgs {
         let mut proposal = Proposal::default();
         if let Some(path) = &self.body {
             let name = path.display().to_string();
-            let bytes =
-                input::read_file(&name, path, input::MAX_FILE)?.with_context(|| format!("{name} does not exist"))?;
+            let bytes = input::read_file(&name, path, input::MAX_FILE)?
+                .with_context(|| format!("{name} does not exist"))?;
             proposal.body = input::text(&name, &bytes)?;
         }
-        Ok(Range { base: self.base.clone(), head: self.head.clone(), task: self.task.clone(), proposal })
+        Ok(Range {
+            base: self.base.clone(),
+            head: self.head.clone(),
+            task: self.task.clone(),
+            proposal,
+        })
     }
 
-    pub fn case(&self) -> Result<Case> {
-        Case::local(&Repo::here()?, &self.range()?)
+    pub fn case(&self) -> Result<CheckInput> {
+        CheckInput::local(&Repo::here()?, &self.range()?)
     }
 }
 
@@ -70,8 +75,8 @@ pub struct FormatArgs {
 
 impl FormatArgs {
     /// Prints the report and gives its exit status.
-    pub fn report(&self, judgement: &Judgement) -> Result<Exit> {
-        say(&report::render(judgement, self.format))?;
+    pub fn report(&self, judgement: &Report) -> Result<Exit> {
+        say(&output::render(judgement, self.format))?;
         Ok(Exit::of(judgement))
     }
 }
@@ -80,7 +85,9 @@ impl FormatArgs {
 pub fn say(text: &str) -> Result<()> {
     let mut out = anstream::stdout().lock();
     match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error).context("cannot write the output"),
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(error).context("cannot write the output")
+        }
         _ => Ok(()),
     }
 }
@@ -99,14 +106,24 @@ pub fn ask(question: &str, otherwise: &str) -> Result<String> {
     // Once a program has run, Ctrl-C only sets a flag, which a blocked read would never look at.
     let reader = std::thread::spawn(|| std::io::stdin().lines().next());
     while !reader.is_finished() {
-        crate::process::check_interrupt()?;
+        yoke_core::process::check_interrupt()?;
         std::thread::sleep(std::time::Duration::from_millis(20));
     }
-    let answer = reader.join().ok().flatten().with_context(|| format!("no answer was given; {otherwise}"))??;
+    let answer = reader
+        .join()
+        .ok()
+        .flatten()
+        .with_context(|| format!("no answer was given; {otherwise}"))??;
     Ok(answer.trim().to_owned())
 }
 
 /// Whether the user agrees, or has done so with `--yes`.
 pub fn confirm(question: &str, yes: bool) -> Result<bool> {
-    Ok(yes || matches!(ask(&format!("{question} [y/N]"), "pass --yes to agree")?.to_lowercase().as_str(), "y" | "yes"))
+    Ok(yes
+        || matches!(
+            ask(&format!("{question} [y/N]"), "pass --yes to agree")?
+                .to_lowercase()
+                .as_str(),
+            "y" | "yes"
+        ))
 }

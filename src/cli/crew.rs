@@ -1,16 +1,16 @@
 //! What `run`, `merge`, `run-plan` and `loop` share: their flags for agents, their progress and their reports.
 
 use super::common::{Exit, say, tell};
-use crate::domain::text::{one_line, printable};
-use crate::drive::deliver::{self, Crew, Delivery, Ending, Outcome};
-use crate::drive::project::Project;
-use crate::drive::runner::{Choice, Runner};
-use crate::drive::walk::{State, Tally, Walked};
-use crate::report::text::{self, BAD, BOLD, CAUTION, DIM, GOOD, paint};
 use anyhow::Result;
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
+use yoke_agents::deliver::{self, Crew, Delivery, Ending, Outcome};
+use yoke_agents::project::Project;
+use yoke_agents::runner::{Choice, Runner};
+use yoke_agents::walk::{State, Tally, Walked};
+use yoke_core::domain::text::{one_line, printable};
+use yoke_core::output::text::{self, BAD, BOLD, CAUTION, DIM, GOOD, paint};
 
 #[derive(Default, clap::Args)]
 pub struct CrewArgs {
@@ -22,10 +22,19 @@ pub struct CrewArgs {
 }
 
 impl CrewArgs {
-    pub fn crew<'a>(&self, project: &Project, say: &'a (dyn Fn(&str, &str) + Sync)) -> Result<Crew<'a>> {
+    pub fn crew<'a>(
+        &self,
+        project: &Project,
+        say: &'a (dyn Fn(&str, &str) + Sync),
+    ) -> Result<Crew<'a>> {
         let runner = Runner::new(&project.files(), &self.choice)?;
         let refactor = self.refactor || runner.config().runner.phases.contains_key("refactor");
-        Ok(Crew { runner, refactor, records: true, say })
+        Ok(Crew {
+            runner,
+            refactor,
+            records: true,
+            say,
+        })
     }
 }
 
@@ -35,7 +44,9 @@ pub fn open(folder: &Path) -> Result<(Project, Vec<String>)> {
     project.prepare()?;
     let recovered = deliver::recover(&project)?;
     for id in &recovered {
-        tell(&printable(&format!("The merge of {id} was cut short, and is now complete.\n")));
+        tell(&printable(&format!(
+            "The merge of {id} was cut short, and is now complete.\n"
+        )));
     }
     Ok((project, recovered))
 }
@@ -54,23 +65,42 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Console {
     pub fn start() -> Self {
-        Self { started: Instant::now(), held: Mutex::default(), last: Mutex::default() }
+        Self {
+            started: Instant::now(),
+            held: Mutex::default(),
+            last: Mutex::default(),
+        }
     }
 
     pub fn item(&self, id: &str, text: &str) {
-        self.line(&format!("{} {}", paint(BOLD, &one_line(id)), printable(&one_line(text))));
+        self.line(&format!(
+            "{} {}",
+            paint(BOLD, &one_line(id)),
+            printable(&one_line(text))
+        ));
     }
 
     pub fn tally(&self, tally: &Tally) {
-        if std::mem::replace(&mut *lock(&self.last), tally.clone()) != *tally && !tally.running.is_empty() {
+        if std::mem::replace(&mut *lock(&self.last), tally.clone()) != *tally
+            && !tally.running.is_empty()
+        {
             let running = Vec::from_iter(tally.running.iter().map(String::as_str)).join(", ");
-            self.line(&paint(BOLD, &one_line(&format!("{} of {} done; at work: {running}", tally.done, tally.total))));
+            self.line(&paint(
+                BOLD,
+                &one_line(&format!(
+                    "{} of {} done; at work: {running}",
+                    tally.done, tally.total
+                )),
+            ));
         }
     }
 
     fn line(&self, text: &str) {
         let seconds = self.started.elapsed().as_secs();
-        let line = format!("{} {text}\n", paint(DIM, &format!("{:>2}:{:02}", seconds / 60, seconds % 60)));
+        let line = format!(
+            "{} {text}\n",
+            paint(DIM, &format!("{:>2}:{:02}", seconds / 60, seconds % 60))
+        );
         match &mut *lock(&self.held) {
             Some(held) => *held += &line,
             None => tell(&line),
@@ -90,16 +120,35 @@ impl Console {
 pub fn report(delivery: &Delivery, outcome: &Outcome) -> Result<()> {
     let mut out = String::from("\n");
     out.extend(outcome.notes.iter().map(|note| text::note(note) + "\n"));
-    out.extend(outcome.judgement.iter().map(|judgement| text::render(judgement) + "\n"));
+    out.extend(
+        outcome
+            .judgement
+            .iter()
+            .map(|judgement| text::render(judgement) + "\n"),
+    );
     let style = match outcome.ending {
         Ending::Passed { .. } | Ending::StageDone => GOOD,
         Ending::Stopped(_) => CAUTION,
         Ending::Escalated(_) => BAD,
     };
-    out += &paint(style, &one_line(&format!("{} {}", delivery.item.id, outcome.ending.headline())));
+    out += &paint(
+        style,
+        &one_line(&format!(
+            "{} {}",
+            delivery.item.id,
+            outcome.ending.headline()
+        )),
+    );
     say(&format!(
         "{out}\n{}\n",
-        paint(DIM, &format!("Branch {}; report in {}", delivery.branch(), delivery.report_path()))
+        paint(
+            DIM,
+            &format!(
+                "Branch {}; report in {}",
+                delivery.branch(),
+                delivery.report_path()
+            )
+        )
     ))
 }
 
@@ -110,9 +159,17 @@ pub fn summary(walked: &Walked) -> Result<Exit> {
         State::CapReached => (CAUTION, "Stopped at the cap of --max", Exit::Failed),
         State::Paused => (CAUTION, "Paused", Exit::Paused),
     };
-    let mut out = format!("{}: {} of {} done.\n", paint(style, word), walked.tally.done, walked.tally.total);
+    let mut out = format!(
+        "{}: {} of {} done.\n",
+        paint(style, word),
+        walked.tally.done,
+        walked.tally.total
+    );
     out.extend(
-        walked.left.iter().map(|(id, reason)| format!("  {}\n", printable(&one_line(&format!("{id} {reason}"))))),
+        walked
+            .left
+            .iter()
+            .map(|(id, reason)| format!("  {}\n", printable(&one_line(&format!("{id} {reason}"))))),
     );
     say(&out).map(|()| exit)
 }

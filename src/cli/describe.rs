@@ -2,12 +2,12 @@
 
 use super::Cli;
 use super::common::{Exit, say};
-use crate::input;
-use crate::policy::Settings;
 use anyhow::Result;
 use clap::CommandFactory;
 use clap_complete::Shell;
 use schemars::generate::SchemaSettings;
+use yoke_core::input;
+use yoke_core::policy::Settings;
 
 /// Print a script that completes Yoke's commands in a shell
 #[derive(clap::Args)]
@@ -34,7 +34,9 @@ pub fn completions(args: Completions) -> Result<Exit> {
 
 pub fn schema(_: Schema) -> Result<Exit> {
     // Editors' YAML support is surest with draft 7.
-    let schema = SchemaSettings::draft07().into_generator().into_root_schema_for::<Settings>();
+    let schema = SchemaSettings::draft07()
+        .into_generator()
+        .into_root_schema_for::<Settings>();
     say(&input::json_pretty(&schema)?)?;
     Ok(Exit::Passed)
 }

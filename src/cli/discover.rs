@@ -3,16 +3,16 @@
 use super::common::{Exit, ask, say, tell};
 use super::documents::{Person, describe, project};
 use super::prd::idea;
-use crate::domain::text::{count, printable};
-use crate::drive::discover::{Discovery, Next, Progress, Step};
-use crate::drive::runner::{AgentFailed, Choice, Runner};
-use crate::report::text::{BAD, DIM, GOOD, paint};
-use crate::trail::Workspace;
-use crate::trail::discovery::{self, find};
-use crate::trail::entry::PlanDecision;
-use crate::work::cloverleaf::{Item, Kind};
 use anyhow::{Result, bail};
 use std::io::IsTerminal;
+use yoke_agents::discover::{Discovery, Next, Progress, Step};
+use yoke_agents::runner::{AgentFailed, Choice, Runner};
+use yoke_core::domain::text::{count, printable};
+use yoke_core::output::text::{BAD, DIM, GOOD, paint};
+use yoke_plans::trail::Workspace;
+use yoke_plans::trail::discovery::{self, find};
+use yoke_plans::trail::entry::PlanDecision;
+use yoke_plans::work::cloverleaf::{Item, Kind};
 
 /// Have agents turn a brief into an RFC, spikes and a plan of tasks, and decide on each
 #[derive(clap::Args)]
@@ -44,16 +44,24 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Exit> {
     let workspace = Workspace::read(None)?;
     let progress = |text: &str| tell(&format!("{}\n", paint(DIM, &printable(text))));
-    let discovery = Discovery { runner: Runner::new(workspace.files(), &args.choice)?, say: &progress };
+    let discovery = Discovery {
+        runner: Runner::new(workspace.files(), &args.choice)?,
+        say: &progress,
+    };
     let mut id = None;
-    let result = begin(&args, &discovery, &workspace).and_then(|rfc| match (id.insert(rfc), args.only) {
-        (id, Some(_)) if args.brief.is_some() => resumable(id),
-        (id, Some(step)) => one_step(&args, &discovery, id, step),
-        (id, None) => every_step(&args, &discovery, id),
-    });
+    let result =
+        begin(&args, &discovery, &workspace).and_then(|rfc| match (id.insert(rfc), args.only) {
+            (id, Some(_)) if args.brief.is_some() => resumable(id),
+            (id, Some(step)) => one_step(&args, &discovery, id, step),
+            (id, None) => every_step(&args, &discovery, id),
+        });
     match result {
         Err(error) if error.is::<AgentFailed>() => {
-            tell(&format!("{}: {}\n", paint(BAD, "error"), printable(&error.to_string())));
+            tell(&format!(
+                "{}: {}\n",
+                paint(BAD, "error"),
+                printable(&error.to_string())
+            ));
             id.map(|id| resumable(&id)).transpose()?;
             Ok(Exit::Failed)
         }
@@ -64,11 +72,18 @@ pub fn run(args: Args) -> Result<Exit> {
 /// The RFC's id.
 fn begin(args: &Args, discovery: &Discovery, workspace: &Workspace) -> Result<String> {
     match (&args.brief, args.only) {
-        (None, _) => Ok(Progress::of(workspace.files(), args.resume.as_deref().unwrap_or_default())?.rfc.id),
-        (Some(brief), None | Some(Step::Research)) => {
-            Ok(discovery.start(brief, project(workspace, args.project.clone())?)?.id)
+        (None, _) => Ok(Progress::of(
+            workspace.files(),
+            args.resume.as_deref().unwrap_or_default(),
+        )?
+        .rfc
+        .id),
+        (Some(brief), None | Some(Step::Research)) => Ok(discovery
+            .start(brief, project(workspace, args.project.clone())?)?
+            .id),
+        (Some(_), Some(_)) => {
+            bail!("that step needs an RFC; give --resume ID in place of the brief")
         }
-        (Some(_), Some(_)) => bail!("that step needs an RFC; give --resume ID in place of the brief"),
     }
 }
 
@@ -112,15 +127,28 @@ fn decide(args: &Args, discovery: &Discovery, progress: &Progress, item: &Item) 
     let seen = Workspace::read(None)?;
     let shown = find(seen.files(), &[item.kind], &item.id)?;
     let spikes = progress.spikes.iter().filter(|_| item.kind == Kind::Rfc);
-    say(&[&shown].into_iter().chain(spikes).map(|item| format!("\n{}", describe(item))).collect::<String>())?;
+    say(&[&shown]
+        .into_iter()
+        .chain(spikes)
+        .map(|item| format!("\n{}", describe(item)))
+        .collect::<String>())?;
     let id = &shown.id;
-    let Some((decision, comment)) = (if std::io::stdin().is_terminal() { hear(id)? } else { None }) else {
+    let Some((decision, comment)) = (if std::io::stdin().is_terminal() {
+        hear(id)?
+    } else {
+        None
+    }) else {
         let how = format!("`yoke rfc approve {id}`, `reject` or `revise`, or in a pull request");
-        return say(&printable(&format!("\n{id} waits for a person. Decide with {how}.\n"))).map(|()| false);
+        return say(&printable(&format!(
+            "\n{id} waits for a person. Decide with {how}.\n"
+        )))
+        .map(|()| false);
     };
     let workspace = Workspace::edit()?;
     if find(workspace.files(), &[item.kind], id)?.text() != shown.text() {
-        bail!("{id} changed while you read, so nothing was decided; run `yoke discover --resume {id}`");
+        bail!(
+            "{id} changed while you read, so nothing was decided; run `yoke discover --resume {id}`"
+        );
     }
     workspace.write(discovery::decide(
         workspace.files(),
@@ -135,7 +163,10 @@ fn decide(args: &Args, discovery: &Discovery, progress: &Progress, item: &Item) 
 fn hear(id: &str) -> Result<Option<(PlanDecision, String)>> {
     let ask = |question: &str| ask(&printable(question), "nothing was decided");
     loop {
-        let decided = match ask(&format!("\n{id}: approve, revise, reject or later?"))?.to_lowercase().as_str() {
+        let decided = match ask(&format!("\n{id}: approve, revise, reject or later?"))?
+            .to_lowercase()
+            .as_str()
+        {
             "approve" | "a" | "yes" | "y" => (PlanDecision::Approve, String::new()),
             "revise" => (PlanDecision::Revise, ask("What should change?")?),
             "reject" => (PlanDecision::Reject, ask("Why?")?),
@@ -147,20 +178,51 @@ fn hear(id: &str) -> Result<Option<(PlanDecision, String)>> {
 }
 
 fn resumable(id: &str) -> Result<Exit> {
-    say(&printable(&format!("Go on with `yoke discover --resume {id}`.\n"))).map(|()| Exit::Passed)
+    say(&printable(&format!(
+        "Go on with `yoke discover --resume {id}`.\n"
+    )))
+    .map(|()| Exit::Passed)
 }
 
 fn planned(plan: &Item) -> Result<Exit> {
-    let done = format!("✓ {} is {}, with {}", plan.id, plan.status(), count(plan.nodes().count(), "task"));
-    let next = format!("Next: commit .cloverleaf/ on the default branch, and run `yoke run-plan {}`.\n", plan.id);
-    let next = if plan.status() == "approved" { printable(&next) } else { String::new() };
+    let done = format!(
+        "✓ {} is {}, with {}",
+        plan.id,
+        plan.status(),
+        count(plan.nodes().count(), "task")
+    );
+    let next = format!(
+        "Next: commit .cloverleaf/ on the default branch, and run `yoke run-plan {}`.\n",
+        plan.id
+    );
+    let next = if plan.status() == "approved" {
+        printable(&next)
+    } else {
+        String::new()
+    };
     say(&format!("{}\n{next}", paint(GOOD, &printable(&done)))).map(|()| Exit::Passed)
 }
 
 fn ended(rfc: &str, item: &Item) -> Result<Exit> {
-    let step = if item.kind == Kind::Rfc { "research" } else { "breakdown" };
+    let step = if item.kind == Kind::Rfc {
+        "research"
+    } else {
+        "breakdown"
+    };
     let again = format!(" `yoke discover --resume {rfc} --only {step}` has it written anew.");
-    let again = if item.status() == "rejected" { again.as_str() } else { "" };
-    say(&printable(&format!("{} is {}.{again}\n", item.id, item.status())))?;
-    Ok(if item.status() == "completed" { Exit::Passed } else { Exit::Failed })
+    let again = if item.status() == "rejected" {
+        again.as_str()
+    } else {
+        ""
+    };
+    say(&printable(&format!(
+        "{} is {}.{again}\n",
+        item.id,
+        item.status()
+    )))?;
+    Ok(if item.status() == "completed" {
+        Exit::Passed
+    } else {
+        Exit::Failed
+    })
 }

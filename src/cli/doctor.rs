@@ -2,19 +2,21 @@
 
 use super::common::Exit;
 use super::documents::Output;
-use crate::change::Repo;
-use crate::report::{checklist, json};
 use crate::setup::doctor;
 use anyhow::Result;
+use yoke_core::change::Repo;
+use yoke_core::output::{checklist, json};
 
 /// Check the settings, workflows, permissions, branch protection and model. Changes nothing
 #[derive(clap::Args)]
-#[command(after_help = "With GITHUB_TOKEN it reads from GitHub, and with a model set up it asks that for a few tokens.
+#[command(
+    after_help = "With GITHUB_TOKEN it reads from GitHub, and with a model set up it asks that for a few tokens.
 It exits 0 if it found no error, 1 if it did, and 2 if GitHub could not be asked.
 
 Examples:
   yoke doctor
-  GITHUB_TOKEN=$(gh auth token) yoke doctor --repo acme/shop")]
+  GITHUB_TOKEN=$(gh auth token) yoke doctor --repo acme/shop"
+)]
 pub struct Args {
     /// The repository on GitHub [default: GITHUB_REPOSITORY, else that of `origin`]
     #[arg(long, value_name = "OWNER/NAME")]
@@ -25,6 +27,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Exit> {
     let found = doctor::examine(&Repo::here()?, args.repo.as_deref())?;
-    args.output.print(&json::render(&found), || checklist::render(&found))?;
+    args.output
+        .print(&json::render(&found), || checklist::render(&found))?;
     Ok(Exit::of(&found))
 }

@@ -1,14 +1,14 @@
 //! What `yoke task`, `yoke rfc` and `yoke state` share: their output format, and how they show an item.
 
 use super::common::{Exit, say};
-use crate::domain::text::{count, one_line, printable};
-use crate::input;
-use crate::report::text::{BOLD, DIM, paint};
-use crate::trail::discovery::{Created, suggested_key};
-use crate::trail::{Actor, Workspace};
-use crate::work::Writes;
-use crate::work::cloverleaf::Item;
 use anyhow::{Context, Result};
+use yoke_core::domain::text::{count, one_line, printable};
+use yoke_core::input;
+use yoke_core::output::text::{BOLD, DIM, paint};
+use yoke_plans::trail::discovery::{Created, suggested_key};
+use yoke_plans::trail::{Actor, Workspace};
+use yoke_plans::work::Writes;
+use yoke_plans::work::cloverleaf::Item;
 
 /// More paths than this are counted and not listed.
 const MAX_LISTED: usize = 20;
@@ -28,8 +28,16 @@ pub struct Output {
 
 impl Output {
     /// Prints `value` as JSON, or else `text`, which is fit for a terminal.
-    pub fn print(&self, value: &impl serde::Serialize, text: impl FnOnce() -> String) -> Result<Exit> {
-        say(&if self.format == Format::Json { input::json_pretty(value)? } else { text() })?;
+    pub fn print(
+        &self,
+        value: &impl serde::Serialize,
+        text: impl FnOnce() -> String,
+    ) -> Result<Exit> {
+        say(&if self.format == Format::Json {
+            input::json_pretty(value)?
+        } else {
+            text()
+        })?;
         Ok(Exit::Passed)
     }
 
@@ -40,7 +48,9 @@ impl Output {
     /// Writes a new item, and shows it.
     pub fn create(&self, workspace: &Workspace, Created { item, writes }: Created) -> Result<Exit> {
         let paths = workspace.write(writes)?;
-        self.print(&item.value, || format!("{}\n{}", describe(&item), wrote(&paths)))
+        self.print(&item.value, || {
+            format!("{}\n{}", describe(&item), wrote(&paths))
+        })
     }
 }
 
@@ -53,30 +63,47 @@ pub struct Person {
 
 impl Person {
     pub fn known(&self, workspace: &Workspace) -> Option<String> {
-        self.by.clone().filter(|name| !name.trim().is_empty()).or_else(|| workspace.user())
+        self.by
+            .clone()
+            .filter(|name| !name.trim().is_empty())
+            .or_else(|| workspace.user())
     }
 
     pub fn name(&self, workspace: &Workspace) -> Result<String> {
-        self.known(workspace).context("a decision needs a person; name them with --by, or set git's user.name")
+        self.known(workspace)
+            .context("a decision needs a person; name them with --by, or set git's user.name")
     }
 }
 
 /// Who owns a new item.
 pub fn owner(workspace: &Workspace) -> Actor {
-    workspace.user().map_or_else(Actor::yoke, |name| Actor::human(&name))
+    workspace
+        .user()
+        .map_or_else(Actor::yoke, |name| Actor::human(&name))
 }
 
 /// The project that the user named, or a key for the repository's first.
 pub fn project(workspace: &Workspace, named: Option<String>) -> Result<Option<String>> {
-    named.map_or_else(|| suggested_key(workspace.files(), &workspace.root), |key| Ok(Some(key)))
+    named.map_or_else(
+        || suggested_key(workspace.files(), &workspace.root),
+        |key| Ok(Some(key)),
+    )
 }
 
 /// Writes a change to `item`, and says where that leaves it.
 pub fn moved(workspace: &Workspace, item: &Item, writes: Writes) -> Result<Exit> {
-    let now = Item::read(&crate::trail::with_writes(workspace.files(), &writes), item.kind, &item.id)?;
+    let now = Item::read(
+        &yoke_plans::trail::with_writes(workspace.files(), &writes),
+        item.kind,
+        &item.id,
+    )?;
     let decided = writes.keys().any(|path| path.ends_with("-gate.json"));
     let paths = workspace.write(writes)?;
-    let mut text = printable(&format!("{} is {}.\n", item.id, now.as_ref().unwrap_or(item).status())) + &wrote(&paths);
+    let mut text = printable(&format!(
+        "{} is {}.\n",
+        item.id,
+        now.as_ref().unwrap_or(item).status()
+    )) + &wrote(&paths);
     if decided {
         text += "Commit this on the default branch: in a pull request, a decision is made with `/yoke approve`.\n";
     }
@@ -88,16 +115,31 @@ pub fn wrote(paths: &[String]) -> String {
     match paths.len() {
         0 => "Nothing had to be written.\n".to_owned(),
         many if many > MAX_LISTED => format!("Wrote {}.\n", count(many, "file")),
-        _ => paths.iter().map(|path| printable(&format!("Wrote {path}\n"))).collect(),
+        _ => paths
+            .iter()
+            .map(|path| printable(&format!("Wrote {path}\n")))
+            .collect(),
     }
 }
 
 /// Lines under labels, each label shown once.
 pub fn labelled(lines: &[(&str, String)]) -> String {
-    let width = lines.iter().map(|(label, _)| label.len()).max().unwrap_or(0);
+    let width = lines
+        .iter()
+        .map(|(label, _)| label.len())
+        .max()
+        .unwrap_or(0);
     let line = |(index, (label, text)): (usize, &(&str, String))| {
-        let label = if index > 0 && lines[index - 1].0 == *label { "" } else { label };
-        format!("  {}  {}\n", paint(DIM, &format!("{label:width$}")), printable(&one_line(text)))
+        let label = if index > 0 && lines[index - 1].0 == *label {
+            ""
+        } else {
+            label
+        };
+        format!(
+            "  {}  {}\n",
+            paint(DIM, &format!("{label:width$}")),
+            printable(&one_line(text))
+        )
     };
     lines.iter().enumerate().map(line).collect()
 }

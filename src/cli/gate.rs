@@ -1,13 +1,13 @@
 //! `yoke gate`.
 
 use super::common::{Exit, say, tell};
-use crate::domain::Standing;
-use crate::domain::text::printable;
-use crate::forge::{gitea, github};
-use crate::gate::{self, Gate, Reconciled};
-use crate::model::Models;
-use crate::report::{self, Format, summary};
 use anyhow::Result;
+use yoke_core::domain::GateState;
+use yoke_core::domain::text::printable;
+use yoke_core::output::{self, Format, summary};
+use yoke_council::provider::Models;
+use yoke_forge::{gitea, github};
+use yoke_gate::{Gate, Reconciled};
 
 /// Reconcile one pull request, from any CI: judge it, post the verdict and keep the record
 #[derive(clap::Args)]
@@ -49,9 +49,19 @@ pub fn run(args: Args) -> Result<Exit> {
         Kind::Gitea => gitea::connect(&args.repo)?,
     };
     let models = Models::from_env(false);
-    let done = gate::reconcile(&Gate { dry_run: args.dry_run, ..Gate::new(&*forge, &models) }, args.pr)?;
+    let done = yoke_gate::reconcile(
+        &Gate {
+            dry_run: args.dry_run,
+            ..Gate::new(&*forge, &models)
+        },
+        args.pr,
+    )?;
     print(&done, args.format)?;
-    Ok(if args.dry_run || done.read_only { verdict_exit(&done) } else { Exit::Passed })
+    Ok(if args.dry_run || done.read_only {
+        verdict_exit(&done)
+    } else {
+        Exit::Passed
+    })
 }
 
 pub fn print(done: &Reconciled, format: Format) -> Result<()> {
@@ -59,22 +69,30 @@ pub fn print(done: &Reconciled, format: Format) -> Result<()> {
         tell(&printable(&format!("{line}\n")));
     }
     let Some(decision) = &done.decision else {
-        tell(&format!("Pull request {} is no longer open.\n", done.number));
+        tell(&format!(
+            "Pull request {} is no longer open.\n",
+            done.number
+        ));
         return Ok(());
     };
     say(&match format {
-        Format::Text => report::text::decision(decision, done.number),
+        Format::Text => output::text::decision(decision, done.number),
         Format::Json => format!("{:#}\n", summary::json(decision, done.number)),
         Format::Markdown => summary::comment(decision, None),
-        Format::Sarif => report::render(&decision.judgement, format),
+        Format::Sarif => output::render(&decision.judgement, format),
     })
 }
 
 /// The exit status of a run that could not post its verdict.
 pub fn verdict_exit(done: &Reconciled) -> Exit {
-    match done.decision.as_ref().filter(|decision| !decision.advisory).map(|decision| &decision.standing) {
-        Some(Standing::CouldNotRun { .. }) => Exit::CouldNotRun,
-        Some(Standing::Escalated | Standing::Bounced | Standing::Waiting { .. }) => Exit::Failed,
+    match done
+        .decision
+        .as_ref()
+        .filter(|decision| !decision.advisory)
+        .map(|decision| &decision.standing)
+    {
+        Some(GateState::CouldNotRun { .. }) => Exit::CouldNotRun,
+        Some(GateState::Escalated | GateState::Bounced | GateState::Waiting { .. }) => Exit::Failed,
         _ => Exit::Passed,
     }
 }

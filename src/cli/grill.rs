@@ -2,16 +2,17 @@
 
 use super::common::{Exit, ask, say, tell};
 use super::prd::idea;
-use crate::domain::text::printable;
-use crate::drive::grill::{Interview, Terminal};
-use crate::drive::runner::{Choice, Runner};
-use crate::report::text::{GOOD, paint};
-use crate::work::herder::{Place, Revision};
 use anyhow::{Context, Result, bail};
 use std::io::IsTerminal;
 use std::path::PathBuf;
+use yoke_agents::grill::{Interview, Terminal};
+use yoke_agents::runner::{Choice, Runner};
+use yoke_core::domain::text::printable;
+use yoke_core::output::text::{GOOD, paint};
+use yoke_plans::work::herder::{Place, Revision};
 
-const WITHOUT_TERMINAL: &str = "run `yoke grill` in one, or write the plans yourself and run `yoke plan validate`";
+const WITHOUT_TERMINAL: &str =
+    "run `yoke grill` in one, or write the plans yourself and run `yoke plan validate`";
 
 /// Be interviewed by an agent about a piece of work, and get Herder plans for it
 #[derive(clap::Args)]
@@ -64,7 +65,12 @@ pub fn run(args: Args) -> Result<Exit> {
         Some(id) => Revision::Refine(id),
     };
     let runner = Runner::new(&place.files(), &args.choice)?;
-    let interview = Interview::new(&place, &runner, revision, args.description.as_deref().unwrap_or_default())?;
+    let interview = Interview::new(
+        &place,
+        &runner,
+        revision,
+        args.description.as_deref().unwrap_or_default(),
+    )?;
     if !std::io::stdin().is_terminal() {
         bail!("an interview needs a terminal; {WITHOUT_TERMINAL}");
     }
@@ -73,7 +79,13 @@ pub fn run(args: Args) -> Result<Exit> {
         return Ok(Exit::Failed);
     };
     let paths: String = written.iter().map(|path| format!("  {path}\n")).collect();
-    say(&format!("{}\n{}", paint(GOOD, "✓ Written"), printable(&paths)))?;
-    say("Next: commit the plans and merge them in a pull request of their own; the gate reads them from the base.\n")?;
+    say(&format!(
+        "{}\n{}",
+        paint(GOOD, "✓ Written"),
+        printable(&paths)
+    ))?;
+    say(
+        "Next: commit the plans and merge them in a pull request of their own; the gate reads them from the base.\n",
+    )?;
     Ok(Exit::Passed)
 }

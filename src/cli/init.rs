@@ -1,23 +1,25 @@
 //! `yoke init`.
 
 use super::common::{Exit, confirm, say, tell};
-use crate::change::Repo;
-use crate::domain::text::{count, printable};
-use crate::gate::CONTEXT;
-use crate::report::text::{BOLD, paint, table};
 use crate::setup::init::{self, Options, Plan, Step};
 use crate::setup::{instructions, protection};
 use anyhow::Result;
 use std::io::IsTerminal;
+use yoke_core::change::Repo;
+use yoke_core::domain::text::{count, printable};
+use yoke_core::output::text::{BOLD, paint, table};
+use yoke_gate::CONTEXT;
 
 /// Add the gate to this repository: workflows, test stack, settings and a note for agents. Replaces nothing
 #[derive(clap::Args)]
-#[command(after_help = "It uses no network, commits nothing, and is safe to repeat.
+#[command(
+    after_help = "It uses no network, commits nothing, and is safe to repeat.
 
 Examples:
   yoke init
   yoke init --dry-run
-  yoke init --yes --solo")]
+  yoke init --yes --solo"
+)]
 pub struct Args {
     /// Write the files without asking
     #[arg(long, short)]
@@ -33,17 +35,28 @@ pub struct Args {
     language: Option<String>,
 }
 
-const LONE: &str = "You seem to work here alone, and by default nobody may approve their own pull request.";
+const LONE: &str =
+    "You seem to work here alone, and by default nobody may approve their own pull request.";
 
 pub fn run(args: Args) -> Result<Exit> {
     let repo = Repo::here()?;
     let lone = !args.solo && init::could_be_solo(&repo)?;
     let asks = lone && !args.yes && !args.dry_run && std::io::stdin().is_terminal();
-    let question = format!("{LONE}\nLet an admin do so? An agent that acts under your login could then approve too.");
+    let question = format!(
+        "{LONE}\nLet an admin do so? An agent that acts under your login could then approve too."
+    );
     let solo = args.solo || (asks && confirm(&question, false)?);
-    let mut plan = Plan::new(&repo, &Options { language: args.language.as_deref(), solo })?;
+    let mut plan = Plan::new(
+        &repo,
+        &Options {
+            language: args.language.as_deref(),
+            solo,
+        },
+    )?;
     if lone && !asks {
-        plan.remarks.push(format!("{LONE} To allow it, set `approval.author: admin` in the settings (`--solo` does)."));
+        plan.remarks.push(format!(
+            "{LONE} To allow it, set `approval.author: admin` in the settings (`--solo` does)."
+        ));
     }
     say(&overview(&plan))?;
     if args.dry_run {
@@ -72,22 +85,42 @@ fn overview(plan: &Plan) -> String {
         vec![verb.to_owned(), file.path.clone(), file.purpose.clone()]
     };
     let rows: Vec<_> = plan.files.iter().map(row).collect();
-    let remarks: String = plan.remarks.iter().map(|remark| printable(remark) + "\n").collect();
+    let remarks: String = plan
+        .remarks
+        .iter()
+        .map(|remark| printable(remark) + "\n")
+        .collect();
     let gap = if remarks.is_empty() { "" } else { "\n" };
     format!("{remarks}{gap}{}\n", table(&["", "file", "purpose"], &rows))
 }
 
 fn contents(plan: &Plan) -> String {
     let shown = |file: &init::File| {
-        let text = if let Step::Create(text) = &file.step { text } else { instructions::SECTION };
-        format!("{}\n{}\n", paint(BOLD, &format!("▶ {}", file.path)), printable(text))
+        let text = if let Step::Create(text) = &file.step {
+            text
+        } else {
+            instructions::SECTION
+        };
+        format!(
+            "{}\n{}\n",
+            paint(BOLD, &format!("▶ {}", file.path)),
+            printable(text)
+        )
     };
     plan.writes().map(shown).collect::<String>() + "Nothing was written.\n"
 }
 
 fn next_steps(plan: &Plan) -> String {
-    let Plan { branch, state_branch, .. } = plan;
-    let record = if state_branch == branch { String::new() } else { protection::keep_record(state_branch) };
+    let Plan {
+        branch,
+        state_branch,
+        ..
+    } = plan;
+    let record = if state_branch == branch {
+        String::new()
+    } else {
+        protection::keep_record(state_branch)
+    };
     let steps = format!(
         "1. Commit these files and get them onto `{branch}`. GitHub runs the gate only from there.
 2. For a review council, set the repository's variable YOKE_MODEL, and its secret

@@ -3,12 +3,12 @@
 use super::common::{Exit, say};
 use super::crew::{self, Console, CrewArgs};
 use super::documents::Person;
-use crate::domain::short;
-use crate::drive::deliver::{Delivery, Ending, Landed, Lander};
-use crate::report::text::{BAD, GOOD, paint};
-use crate::trail::Workspace;
 use anyhow::Result;
 use std::path::Path;
+use yoke_agents::deliver::{Delivery, Ending, Landed, Lander};
+use yoke_core::domain::short;
+use yoke_core::output::text::{BAD, GOOD, paint};
+use yoke_plans::trail::Workspace;
 
 /// Approve an item's branch and merge it, with a merge commit, if the gate passes it as it is now
 #[derive(clap::Args)]
@@ -38,12 +38,18 @@ pub fn run(args: Args) -> Result<Exit> {
         }
         let (style, line, exit) = match delivery.land(&Lander::Person(name.clone()))? {
             Landed::Behind => continue,
-            Landed::Refused(reason) => (BAD, format!("{id} was not merged: {reason}"), Exit::Failed),
+            Landed::Refused(reason) => {
+                (BAD, format!("{id} was not merged: {reason}"), Exit::Failed)
+            }
             Landed::Merged(commit) => {
                 let commit = commit.to_string();
                 (
                     GOOD,
-                    format!("Merged {id} into {} as {}, approved by {name}.", project.base, short(&commit)),
+                    format!(
+                        "Merged {id} into {} as {}, approved by {name}.",
+                        project.base,
+                        short(&commit)
+                    ),
                     Exit::Passed,
                 )
             }

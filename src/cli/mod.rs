@@ -30,13 +30,13 @@ mod story_loop;
 mod task;
 mod tdd;
 
-use crate::domain::text::printable;
-use crate::process::Interrupted;
-use crate::report::text::{BAD, paint};
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 use common::Exit;
 use std::process::ExitCode;
+use yoke_core::domain::text::printable;
+use yoke_core::output::text::{BAD, paint};
+use yoke_core::process::Interrupted;
 
 /// The required check for pull requests that coding agents open. It trusts evidence, not claims.
 #[derive(Parser)]
@@ -121,8 +121,15 @@ pub fn main() -> ExitCode {
         Ok(exit) => exit as u8,
         Err(error) if error.is::<Interrupted>() => 130,
         Err(error) => {
-            common::tell(&format!("{}: {}\n", paint(BAD, "error"), printable(&format!("{error:#}"))));
+            common::tell(&format!(
+                "{}: {}\n",
+                paint(BAD, "error"),
+                printable(&format!("{error:#}"))
+            ));
             Exit::CouldNotRun as u8
         }
     })
 }
+
+#[cfg(test)]
+mod tests;

@@ -2,12 +2,14 @@
 
 use super::common::{Exit, say, tell};
 use super::prd::{drafted, idea};
-use crate::domain::text::printable;
-use crate::drive::new::{Options, Project};
-use crate::drive::runner::Choice;
-use crate::report::text::{GOOD, paint};
+use crate::setup::{instructions, workflows};
 use anyhow::Result;
 use std::path::PathBuf;
+use yoke_agents::new::{BRANCH, Options, Project};
+use yoke_agents::runner::Choice;
+use yoke_core::change::Snapshot;
+use yoke_core::domain::text::printable;
+use yoke_core::output::text::{GOOD, paint};
 
 /// Start a project: a git repository with the gate's workflows, the agents' instructions and a PRD
 #[derive(clap::Args)]
@@ -31,23 +33,55 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let Args { dir, idea, agent, story_loop, choice } = &args;
-    let options =
-        Options { idea: idea.as_deref(), agents: agent, runner: choice.runner.as_deref(), story_loop: *story_loop };
+    let Args {
+        dir,
+        idea,
+        agent,
+        story_loop,
+        choice,
+    } = &args;
+    let options = Options {
+        idea: idea.as_deref(),
+        agents: agent,
+        runner: choice.runner.as_deref(),
+        story_loop: *story_loop,
+        gate_instructions: instructions::SECTION,
+        instruction_file: instructions::file_of,
+        workflows: workflows::pair(&Snapshot::of_folder(dir), BRANCH)?
+            .into_iter()
+            .collect(),
+    };
     let mut project = Project::create(dir, &options)?;
     let shown = dir.display().to_string();
     let folder = printable(&shlex::try_quote(&shown)?);
-    let paths: String = project.paths.iter().map(|path| format!("  {path}\n")).collect();
-    say(&format!("{} {folder}, with one commit:\n{paths}", paint(GOOD, "✓ Created")))?;
+    let paths: String = project
+        .paths
+        .iter()
+        .map(|path| format!("  {path}\n"))
+        .collect();
+    say(&format!(
+        "{} {folder}, with one commit:\n{paths}",
+        paint(GOOD, "✓ Created")
+    ))?;
 
     let draft_it = format!("cd {folder} && yoke prd draft --idea \"…\"");
-    let Some(idea) = idea else { return say(&format!("Next: {draft_it}\n")).map(|()| Exit::Passed) };
+    let Some(idea) = idea else {
+        return say(&format!("Next: {draft_it}\n")).map(|()| Exit::Passed);
+    };
     let exit = drafted(dir, choice, idea, |text| project.commit_prd(text));
     if matches!(exit, Ok(Exit::Passed)) {
-        let start = if *story_loop { "yoke loop" } else { "yoke loop on && yoke loop" };
-        say(&format!("Next: read the stories, then: cd {folder} && {start}\n"))?;
+        let start = if *story_loop {
+            "yoke loop"
+        } else {
+            "yoke loop on && yoke loop"
+        };
+        say(&format!(
+            "Next: read the stories, then: cd {folder} && {start}\n"
+        ))?;
     } else {
-        tell(&format!("The project is kept, with an empty PRD. To try again: {draft_it}\n"));
+        tell(&format!(
+            "The project is kept, with an empty PRD. To try again: {draft_it}\n"
+        ));
     }
     exit
 }

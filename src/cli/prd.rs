@@ -1,22 +1,24 @@
 //! `yoke prd`.
 
 use super::common::{Exit, say, tell};
-use crate::change::{Repo, Snapshot};
-use crate::domain::text::printable;
-use crate::domain::{Finding, Judgement, Section, Severity};
-use crate::drive::draft;
-use crate::drive::runner::{AgentFailed, Choice, Runner};
-use crate::input;
-use crate::report::text::{BAD, GOOD, paint, table, tally};
-use crate::report::{self, Format};
-use crate::work::prd::{self, Prd};
 use anyhow::{Result, bail};
 use clap::Subcommand;
 use std::path::{Path, PathBuf};
+use yoke_agents::draft;
+use yoke_agents::runner::{AgentFailed, Choice, Runner};
+use yoke_core::change::{Repo, Snapshot};
+use yoke_core::domain::text::printable;
+use yoke_core::domain::{CheckResult, Finding, Report, Severity};
+use yoke_core::input;
+use yoke_core::output::text::{BAD, GOOD, paint, table, tally};
+use yoke_core::output::{self, Format};
+use yoke_plans::work::prd::{self, Prd};
 
 /// Work with the stories in .yoke/prd.yaml
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  yoke prd check\n  yoke prd draft --idea \"A command-line shopping list\"")]
+#[command(
+    after_help = "Examples:\n  yoke prd check\n  yoke prd draft --idea \"A command-line shopping list\""
+)]
 pub struct Args {
     #[command(subcommand)]
     command: Command,
@@ -56,20 +58,30 @@ Exit status: 0 written, 1 not written, 2 the agent is missing.")]
 pub fn run(args: Args) -> Result<Exit> {
     match args.command {
         Command::Check { dir, format } => check(&project(dir), format),
-        Command::Draft { dir, idea, force, choice } => {
-            draft(&project(dir), idea.as_deref().unwrap_or(""), force, &choice)
-        }
+        Command::Draft {
+            dir,
+            idea,
+            force,
+            choice,
+        } => draft(&project(dir), idea.as_deref().unwrap_or(""), force, &choice),
     }
 }
 
 fn project(dir: Option<PathBuf>) -> PathBuf {
-    let root = || Repo::here().and_then(|repo| repo.root()).ok().filter(|_| !Path::new(prd::PATH).exists());
+    let root = || {
+        Repo::here()
+            .and_then(|repo| repo.root())
+            .ok()
+            .filter(|_| !Path::new(prd::PATH).exists())
+    };
     dir.or_else(root).unwrap_or_else(|| ".".into())
 }
 
 /// Reads a flag that says what to build.
 pub(super) fn idea(text: &str) -> Result<String, &'static str> {
-    Some(text.trim().to_owned()).filter(|text| !text.is_empty()).ok_or("say in a sentence or more what to build")
+    Some(text.trim().to_owned())
+        .filter(|text| !text.is_empty())
+        .ok_or("say in a sentence or more what to build")
 }
 
 fn draft(root: &Path, text: &str, force: bool, choice: &Choice) -> Result<Exit> {
@@ -78,53 +90,104 @@ fn draft(root: &Path, text: &str, force: bool, choice: &Choice) -> Result<Exit> 
         Err(remedy) => return Ok(not_written(&format!("there is no --idea; {remedy}"))),
     };
     if !root.is_dir() {
-        bail!("{} is no folder; to start a project, run `yoke new`", root.display());
+        bail!(
+            "{} is no folder; to start a project, run `yoke new`",
+            root.display()
+        );
     }
     if let Some(held) = draft::would_replace(root)?.filter(|_| !force) {
-        return Ok(not_written(&format!("{} holds {held}; pass --force to replace it", prd::PATH)));
+        return Ok(not_written(&format!(
+            "{} holds {held}; pass --force to replace it",
+            prd::PATH
+        )));
     }
-    drafted(root, choice, &idea, |text| input::write_atomic(&root.join(prd::PATH), text))
+    drafted(root, choice, &idea, |text| {
+        input::write_atomic(&root.join(prd::PATH), text)
+    })
 }
 
 /// Drafts a PRD, gives a valid one to `save`, and reports.
-pub(super) fn drafted(root: &Path, choice: &Choice, idea: &str, save: impl FnOnce(&str) -> Result<()>) -> Result<Exit> {
+pub(super) fn drafted(
+    root: &Path,
+    choice: &Choice,
+    idea: &str,
+    save: impl FnOnce(&str) -> Result<()>,
+) -> Result<Exit> {
     let runner = Runner::new(&Snapshot::of_folder(root), choice)?;
-    let draft = match draft::draft(root, &runner, idea, &|doing| tell(&format!("{}\n", printable(doing)))) {
+    let draft = match draft::draft(root, &runner, idea, &|doing| {
+        tell(&format!("{}\n", printable(doing)))
+    }) {
         Err(error) if error.is::<AgentFailed>() => return Ok(not_written(&error.to_string())),
         draft => draft?,
     };
     tell(&draft.findings.iter().map(line).collect::<String>());
     if !draft.is_valid() {
-        return Ok(not_written(&format!("the agent's second draft has {}; try again", tally(&draft.findings))));
+        return Ok(not_written(&format!(
+            "the agent's second draft has {}; try again",
+            tally(&draft.findings)
+        )));
     }
     save(&draft.text)?;
-    let rows: Vec<_> =
-        draft.stories.iter().map(|item| vec![item.id.clone(), item.needs.join(", "), item.title.clone()]).collect();
+    let rows: Vec<_> = draft
+        .stories
+        .iter()
+        .map(|item| vec![item.id.clone(), item.needs.join(", "), item.title.clone()])
+        .collect();
     say(&table(&["Story", "Needs", "Title"], &rows))?;
-    say(&format!("{} — {} stories in {}\n", paint(GOOD, "✓ PRD drafted"), rows.len(), prd::PATH))?;
+    say(&format!(
+        "{} — {} stories in {}\n",
+        paint(GOOD, "✓ PRD drafted"),
+        rows.len(),
+        prd::PATH
+    ))?;
     Ok(Exit::Passed)
 }
 
 fn not_written(why: &str) -> Exit {
-    tell(&format!("{} — {}\n", paint(BAD, "✗ PRD not written"), printable(why)));
+    tell(&format!(
+        "{} — {}\n",
+        paint(BAD, "✗ PRD not written"),
+        printable(why)
+    ));
     Exit::Failed
 }
 
 fn check(root: &Path, format: Format) -> Result<Exit> {
     let prd = Prd::load(&Snapshot::of_folder(root))?;
-    let missing = || Finding::error("prd/missing", "there is no PRD; write one, or run `yoke prd draft`");
-    let findings = prd.as_ref().map_or_else(|| vec![missing().in_file(prd::PATH)], |prd| prd.problems.findings());
-    let judgement = Judgement::of(vec![Section::ran("prd", findings)]);
-    let exit = if judgement.passed() { Exit::Passed } else { Exit::Failed };
+    let missing = || {
+        Finding::error(
+            "prd/missing",
+            "there is no PRD; write one, or run `yoke prd draft`",
+        )
+    };
+    let findings = prd.as_ref().map_or_else(
+        || vec![missing().in_file(prd::PATH)],
+        |prd| prd.problems.findings(),
+    );
+    let judgement = Report::of(vec![CheckResult::ran("prd", findings)]);
+    let exit = if judgement.passed() {
+        Exit::Passed
+    } else {
+        Exit::Failed
+    };
     if format != Format::Text {
-        return say(&report::render(&judgement, format)).map(|()| exit);
+        return say(&output::render(&judgement, format)).map(|()| exit);
     }
     tell(&judgement.findings().map(line).collect::<String>());
     match prd.filter(|_| exit == Exit::Passed) {
         Some(prd) => {
-            say(&format!("{} — {} stories, {} pass\n", paint(GOOD, "✓ PRD valid"), prd.stories.len(), prd.passing()))?;
+            say(&format!(
+                "{} — {} stories, {} pass\n",
+                paint(GOOD, "✓ PRD valid"),
+                prd.stories.len(),
+                prd.passing()
+            ))?;
         }
-        None => tell(&format!("{} — {}\n", paint(BAD, "✗ PRD invalid"), tally(judgement.findings()))),
+        None => tell(&format!(
+            "{} — {}\n",
+            paint(BAD, "✗ PRD invalid"),
+            tally(judgement.findings())
+        )),
     }
     Ok(exit)
 }
@@ -133,9 +196,13 @@ fn check(root: &Path, format: Format) -> Result<Exit> {
 pub(super) fn line(finding: &Finding) -> String {
     let style = match finding.severity {
         Severity::Blocker | Severity::Error => BAD,
-        Severity::Warning => report::text::CAUTION,
-        Severity::Info => report::text::DIM,
+        Severity::Warning => output::text::CAUTION,
+        Severity::Info => output::text::DIM,
     };
-    let text = printable(&format!("{} [{}]", finding.located_message(), finding.rule).replace('\n', " "));
-    format!("{} {text}\n", paint(style, &finding.severity.name().to_uppercase()))
+    let text =
+        printable(&format!("{} [{}]", finding.located_message(), finding.rule).replace('\n', " "));
+    format!(
+        "{} {text}\n",
+        paint(style, &finding.severity.name().to_uppercase())
+    )
 }

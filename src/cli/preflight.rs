@@ -1,9 +1,9 @@
 //! `yoke preflight`.
 
 use super::common::{Exit, say};
-use crate::report::{checklist, json};
 use crate::setup::preflight;
 use anyhow::Result;
+use yoke_core::output::{checklist, json};
 
 /// Check that the repository is ready for a release. Changes nothing
 #[derive(clap::Args)]
@@ -26,6 +26,10 @@ pub fn run(args: Args) -> Result<Exit> {
     let (version, found) = preflight::examine(args.release, &args.since)?;
     let mut report = json::render(&found);
     report["version"] = version.into();
-    say(&if args.json { format!("{report:#}\n") } else { checklist::render(&found) })?;
+    say(&if args.json {
+        format!("{report:#}\n")
+    } else {
+        checklist::render(&found)
+    })?;
     Ok(Exit::of(&found))
 }

@@ -1,14 +1,13 @@
 //! `yoke prove`: runs everything that the gate cannot, and writes the evidence.
 
 use super::common::{Exit, FormatArgs, RangeArgs, tell};
-use crate::change::Repo;
-use crate::checks::{self, Case};
-use crate::domain::text::printable;
-use crate::domain::{Judgement, Section, evidence};
-use crate::proof;
-use crate::report::text::{DIM, paint};
 use anyhow::{Context, Result};
 use std::path::PathBuf;
+use yoke_checks::CheckInput;
+use yoke_core::change::Repo;
+use yoke_core::domain::text::printable;
+use yoke_core::domain::{CheckResult, Report, evidence};
+use yoke_core::output::text::{DIM, paint};
 
 /// Run the test proof, the QA rules and the UI review, and write the evidence for the gate
 #[derive(clap::Args)]
@@ -35,7 +34,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Exit> {
     let repo = Repo::here()?;
     let case = match &args.event {
-        Some(payload) => proof::event::case(&repo, payload)?,
+        Some(payload) => yoke_prove::event::case(&repo, payload)?,
         None => Some(args.range.case()?),
     };
     let Some(mut case) = case else {
@@ -43,16 +42,36 @@ pub fn run(args: Args) -> Result<Exit> {
         return Ok(Exit::Passed);
     };
     warn_of_uncommitted(&case);
-    let out = args.out.clone().unwrap_or_else(|| repo.git().path().join("yoke/evidence"));
-    std::fs::create_dir_all(&out).with_context(|| format!("cannot make the folder {}", out.display()))?;
-    case.evidence = Some(proof::prove(&case, &out, &progress)?);
-    let mut sections = checks::run(&case, |name| name == "tdd");
-    sections.extend([checks::qa::member(&case)?, checks::ui::member(&case)?].into_iter().flatten());
+    let out = args
+        .out
+        .clone()
+        .unwrap_or_else(|| repo.git().path().join("yoke/evidence"));
+    std::fs::create_dir_all(&out)
+        .with_context(|| format!("cannot make the folder {}", out.display()))?;
+    case.evidence = Some(yoke_prove::prove(&case, &out, &progress)?);
+    let mut sections = yoke_checks::run(&case, |name| name == "tdd");
+    sections.extend(
+        [
+            yoke_checks::qa::member(&case)?,
+            yoke_checks::ui::member(&case)?,
+        ]
+        .into_iter()
+        .flatten(),
+    );
     if sections.is_empty() {
-        sections.push(Section::not_run("prove", "this change wakes no stack, `verify` command, QA rule or page"));
+        sections.push(CheckResult::not_run(
+            "prove",
+            "this change wakes no stack, `verify` command, QA rule or page",
+        ));
     }
-    args.output.report(&Judgement { task: case.item().map(|item| item.id.clone()), sections })?;
-    tell(&printable(&format!("Wrote {}\n", out.join(evidence::FILE).display())));
+    args.output.report(&Report {
+        task: case.item().map(|item| item.id.clone()),
+        sections,
+    })?;
+    tell(&printable(&format!(
+        "Wrote {}\n",
+        out.join(evidence::FILE).display()
+    )));
     Ok(Exit::Passed)
 }
 
@@ -61,11 +80,18 @@ pub(super) fn progress(line: &str) {
 }
 
 /// Someone who has just saved a fix would otherwise wonder why it does not count.
-pub(super) fn warn_of_uncommitted(case: &Case) {
+pub(super) fn warn_of_uncommitted(case: &CheckInput) {
     let repo = &case.change.repo;
-    let at_head = repo.resolve("HEAD").is_ok_and(|head| head == case.change.head);
+    let at_head = repo
+        .resolve("HEAD")
+        .is_ok_and(|head| head == case.change.head);
     let mut options = git2::StatusOptions::new();
-    if at_head && repo.git().statuses(Some(options.exclude_submodules(true))).is_ok_and(|changed| !changed.is_empty()) {
+    if at_head
+        && repo
+            .git()
+            .statuses(Some(options.exclude_submodules(true)))
+            .is_ok_and(|changed| !changed.is_empty())
+    {
         tell("note: only commits are proven; the changes in your work tree are left out\n");
     }
 }

@@ -2,16 +2,16 @@
 
 use super::common::{Exit, tell};
 use super::documents::Output;
-use crate::change::Repo;
-use crate::domain::text::{clip, count, one_line, printable};
-use crate::domain::{Finding, Severity, short};
-use crate::report::text::{BAD, BOLD, CAUTION, DIM, paint, table};
-use crate::report::verdict_name;
 use crate::setup::replay::{self, Options, Replay, Replayed};
 use anyhow::Result;
 use serde_json::{Value, json};
 use std::num::NonZeroUsize;
 use std::time::{Duration, Instant};
+use yoke_core::change::Repo;
+use yoke_core::domain::text::{clip, count, one_line, printable};
+use yoke_core::domain::{Finding, Severity, short};
+use yoke_core::output::text::{BAD, BOLD, CAUTION, DIM, paint, table};
+use yoke_core::output::verdict_name;
 
 /// Without `--all`, so many changes are listed, and so many findings of each.
 const CHANGES_SHOWN: usize = 10;
@@ -20,13 +20,15 @@ const PROGRESS_INTERVAL: Duration = Duration::from_secs(2);
 
 /// Show what the gate would have said of the last merged changes. Writes nothing, runs no tests, calls no model
 #[derive(clap::Args)]
-#[command(after_help = "It judges by the settings in your work tree, so edit them and replay to see the effect.
+#[command(
+    after_help = "It judges by the settings in your work tree, so edit them and replay to see the effect.
 It exits 0 whatever the verdicts, and 2 if a change could not be judged.
 
 Examples:
   yoke replay
   yoke replay -n 500 --tdd
-  yoke replay --base origin/release --format json")]
+  yoke replay --base origin/release --format json"
+)]
 pub struct Args {
     /// How many changes to judge
     #[arg(short = 'n', long, value_name = "N", default_value = "100")]
@@ -45,7 +47,11 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let options = Options { base: args.base.as_deref(), count: args.count.get(), with_stack: args.tdd };
+    let options = Options {
+        base: args.base.as_deref(),
+        count: args.count.get(),
+        with_stack: args.tdd,
+    };
     let mut told = Instant::now();
     let replay = replay::replay(&Repo::here()?, &options, &mut |done, total| {
         if told.elapsed() >= PROGRESS_INTERVAL {
@@ -53,15 +59,27 @@ pub fn run(args: Args) -> Result<Exit> {
             tell(&format!("replaying: {done} of {total}\n"));
         }
     })?;
-    args.output.print(&as_json(&replay), || [listed(&replay, args.all), rules(&replay), totals(&replay)].concat())?;
+    args.output.print(&as_json(&replay), || {
+        [listed(&replay, args.all), rules(&replay), totals(&replay)].concat()
+    })?;
     if replay.cut_short {
-        tell(&format!("{}: the clone is shallow; `git fetch --unshallow` brings more.\n", paint(CAUTION, "note")));
+        tell(&format!(
+            "{}: the clone is shallow; `git fetch --unshallow` brings more.\n",
+            paint(CAUTION, "note")
+        ));
     }
-    Ok(if with_verdict(&replay, "error").next().is_some() { Exit::CouldNotRun } else { Exit::Passed })
+    Ok(if with_verdict(&replay, "error").next().is_some() {
+        Exit::CouldNotRun
+    } else {
+        Exit::Passed
+    })
 }
 
 fn with_verdict<'a>(replay: &'a Replay, verdict: &'a str) -> impl Iterator<Item = &'a Replayed> {
-    replay.changes.iter().filter(move |change| verdict_name(&change.judgement) == verdict)
+    replay
+        .changes
+        .iter()
+        .filter(move |change| verdict_name(&change.judgement) == verdict)
 }
 
 fn as_json(replay: &Replay) -> Value {
@@ -72,7 +90,8 @@ fn as_json(replay: &Replay) -> Value {
             "error": change.judgement.failure().map(|(_, reason)| reason), "findings": change.findings(Severity::Info),
         })
     };
-    let verdicts = ["pass", "bounce", "escalate", "error"].map(|name| (name, with_verdict(replay, name).count()));
+    let verdicts = ["pass", "bounce", "escalate", "error"]
+        .map(|name| (name, with_verdict(replay, name).count()));
     let changes: Value = replay.changes.iter().map(change).collect();
     json!({ "verdicts": Value::from_iter(verdicts), "rules": replay.by_rule(), "changes": changes })
 }
@@ -83,29 +102,55 @@ fn listed(replay: &Replay, all: bool) -> String {
     } else {
         (Severity::Error, CHANGES_SHOWN, FINDINGS_SHOWN)
     };
-    let notable = |change: &&Replayed| !change.judgement.passed() || !change.findings(least).is_empty();
+    let notable =
+        |change: &&Replayed| !change.judgement.passed() || !change.findings(least).is_empty();
     let changes: Vec<_> = replay.changes.iter().filter(notable).collect();
     let mut out = String::new();
     for change in changes.iter().take(most_changes) {
-        let verdict = paint(if change.judgement.passed() { CAUTION } else { BAD }, verdict_name(&change.judgement));
+        let verdict = paint(
+            if change.judgement.passed() {
+                CAUTION
+            } else {
+                BAD
+            },
+            verdict_name(&change.judgement),
+        );
         let title = printable(&clip(&one_line(&change.title), 80));
-        out += &format!("{verdict} {} {title}\n", paint(BOLD, short(&change.commit.to_string())));
-        out.extend(change.judgement.failure().map(|(_, reason)| printable(&format!("  {}\n", one_line(reason)))));
+        out += &format!(
+            "{verdict} {} {title}\n",
+            paint(BOLD, short(&change.commit.to_string()))
+        );
+        out.extend(
+            change
+                .judgement
+                .failure()
+                .map(|(_, reason)| printable(&format!("  {}\n", one_line(reason)))),
+        );
         let findings = change.findings(least);
-        out.extend(findings.iter().take(most_findings).map(|finding| line(finding)));
+        out.extend(
+            findings
+                .iter()
+                .take(most_findings)
+                .map(|finding| line(finding)),
+        );
         if findings.len() > most_findings {
             out += &format!("  and {} more\n", findings.len() - most_findings);
         }
         out.push('\n');
     }
     if changes.len() > most_changes {
-        out += &format!("And {} more; `--all` lists them.\n\n", changes.len() - most_changes);
+        out += &format!(
+            "And {} more; `--all` lists them.\n\n",
+            changes.len() - most_changes
+        );
     }
     out
 }
 
 fn line(finding: &Finding) -> String {
-    let place = finding.place().map_or(String::new(), |place| format!(" {place}"));
+    let place = finding
+        .place()
+        .map_or(String::new(), |place| format!(" {place}"));
     let said = printable(&one_line(&format!("{place}: {}", finding.message)));
     let gap = if place.is_empty() { "" } else { " " };
     format!("  {}{gap}{said}\n", paint(DIM, &one_line(&finding.rule)))
@@ -114,13 +159,22 @@ fn line(finding: &Finding) -> String {
 fn rules(replay: &Replay) -> String {
     let row = |counted: replay::RuleCount| {
         let [changes, findings] = [counted.changes, counted.findings].map(|n| n.to_string());
-        vec![counted.rule, counted.severity.name().into(), changes, findings, short(&counted.latest).into()]
+        vec![
+            counted.rule,
+            counted.severity.name().into(),
+            changes,
+            findings,
+            short(&counted.latest).into(),
+        ]
     };
     let rows: Vec<_> = replay.by_rule().into_iter().map(row).collect();
     if rows.is_empty() {
         String::new()
     } else {
-        table(&["rule", "severity", "changes", "findings", "latest"], &rows) + "\n"
+        table(
+            &["rule", "severity", "changes", "findings", "latest"],
+            &rows,
+        ) + "\n"
     }
 }
 
@@ -128,15 +182,33 @@ fn totals(replay: &Replay) -> String {
     if replay.changes.is_empty() {
         return "There is nothing to replay: the branch has no commit but its first.\n".into();
     }
-    let warned = with_verdict(replay, "pass").filter(|change| !change.findings(Severity::Warning).is_empty()).count();
-    let mut parts =
-        vec![format!("{} would have passed ({warned} with a warning)", with_verdict(replay, "pass").count())];
-    for (verdict, word) in [("bounce", "bounced"), ("escalate", "escalated"), ("error", "could not be judged")] {
+    let warned = with_verdict(replay, "pass")
+        .filter(|change| !change.findings(Severity::Warning).is_empty())
+        .count();
+    let mut parts = vec![format!(
+        "{} would have passed ({warned} with a warning)",
+        with_verdict(replay, "pass").count()
+    )];
+    for (verdict, word) in [
+        ("bounce", "bounced"),
+        ("escalate", "escalated"),
+        ("error", "could not be judged"),
+    ] {
         let n = with_verdict(replay, verdict).count();
         parts.extend((n > 0).then(|| format!("{n} {word}")));
     }
-    let totals = paint(BOLD, &format!("Of {}, {}.", count(replay.changes.len(), "change"), parts.join(", ")));
-    let more =
-        if replay.stack_left_out { " `--tdd` adds the rules about tests that `yoke init` turns on." } else { "" };
+    let totals = paint(
+        BOLD,
+        &format!(
+            "Of {}, {}.",
+            count(replay.changes.len(), "change"),
+            parts.join(", ")
+        ),
+    );
+    let more = if replay.stack_left_out {
+        " `--tdd` adds the rules about tests that `yoke init` turns on."
+    } else {
+        ""
+    };
     format!("{totals}\nNo test was run and no model asked.{more}\n")
 }

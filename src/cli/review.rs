@@ -3,13 +3,11 @@
 use super::check::warn_of_empty;
 use super::common::{Exit, FormatArgs, RangeArgs};
 use super::prove::{progress, warn_of_uncommitted};
-use crate::checks;
-use crate::council;
-use crate::domain::{Judgement, Note};
-use crate::model::Models;
-use crate::policy::council::{EVIDENCE_MEMBERS, QA, UI};
-use crate::proof::{self, Parts};
 use anyhow::Result;
+use yoke_core::domain::{Note, Report};
+use yoke_core::policy::council::{EVIDENCE_MEMBERS, QA, UI};
+use yoke_council::provider::Models;
+use yoke_prove::Parts;
 
 /// Ask one council member about the committed change. Records nothing
 #[derive(clap::Args)]
@@ -35,19 +33,30 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Exit> {
     let mut case = args.range.case()?;
     warn_of_empty(&case);
-    let models = args.model.iter().fold(Models::from_env(true)?, |models, name| models.forcing(name));
+    let models = args
+        .model
+        .iter()
+        .fold(Models::from_env(true)?, |models, name| models.forcing(name));
     let member = args.member.as_str();
     if EVIDENCE_MEMBERS.contains(&member) {
         warn_of_uncommitted(&case);
     }
     let (evidence, report) = match member {
-        QA => (Some(proof::prove_tests(&case, Parts::Qa, &progress)?), None),
-        UI => proof::ui::review(&case).map(|(evidence, report)| (Some(evidence), report))?,
+        QA => (
+            Some(yoke_prove::prove_tests(&case, Parts::Qa, &progress)?),
+            None,
+        ),
+        UI => yoke_prove::ui::review(&case).map(|(evidence, report)| (Some(evidence), report))?,
         _ => (None, None),
     };
     case.evidence = evidence;
-    let mut section = council::consult(&case, member, &models)?;
-    section.notes.extend(report.map(|path| Note::Text { text: format!("UI report: {}", path.display()) }));
-    let sections = checks::mask(&case, vec![section]);
-    args.output.report(&Judgement { task: case.item().map(|item| item.id.clone()), sections })
+    let mut section = yoke_council::consult(&case, member, &models)?;
+    section.notes.extend(report.map(|path| Note::Text {
+        text: format!("UI report: {}", path.display()),
+    }));
+    let sections = yoke_checks::mask(&case, vec![section]);
+    args.output.report(&Report {
+        task: case.item().map(|item| item.id.clone()),
+        sections,
+    })
 }

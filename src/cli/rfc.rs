@@ -2,14 +2,14 @@
 
 use super::common::Exit;
 use super::documents::{Output, Person, moved, owner, project};
-use crate::report::text::{BOLD, paint, table};
-use crate::trail::Workspace;
-use crate::trail::discovery::{self, NewRfc, NewSpike, find};
-use crate::trail::entry::PlanDecision;
-use crate::work::cloverleaf::document::Document;
-use crate::work::cloverleaf::{Kind, rfc};
 use anyhow::Result;
 use std::path::PathBuf;
+use yoke_core::output::text::{BOLD, paint, table};
+use yoke_plans::trail::Workspace;
+use yoke_plans::trail::discovery::{self, NewRfc, NewSpike, find};
+use yoke_plans::trail::entry::PlanDecision;
+use yoke_plans::work::cloverleaf::document::Document;
+use yoke_plans::work::cloverleaf::{Kind, rfc};
 
 const PLANNING: [Kind; 3] = [Kind::Rfc, Kind::Plan, Kind::Spike];
 
@@ -127,7 +127,13 @@ struct Decide {
     /// The RFC's or plan's id
     id: String,
     /// Why, for the record
-    #[arg(long, visible_alias = "reason", value_name = "TEXT", default_value = "", hide_default_value = true)]
+    #[arg(
+        long,
+        visible_alias = "reason",
+        value_name = "TEXT",
+        default_value = "",
+        hide_default_value = true
+    )]
     comment: String,
     #[command(flatten)]
     person: Person,
@@ -135,10 +141,23 @@ struct Decide {
 
 pub fn run(args: Args) -> Result<Exit> {
     let reads = matches!(args.command, Command::Show { .. } | Command::Tasks { .. });
-    let workspace = &if reads { Workspace::read(None)? } else { Workspace::edit()? };
+    let workspace = &if reads {
+        Workspace::read(None)?
+    } else {
+        Workspace::edit()?
+    };
     let (files, owner) = (workspace.files(), &owner(workspace));
     match args.command {
-        Command::New(New { title, problem, solution, criteria, unknowns, out_of_scope, project: key, output }) => {
+        Command::New(New {
+            title,
+            problem,
+            solution,
+            criteria,
+            unknowns,
+            out_of_scope,
+            project: key,
+            output,
+        }) => {
             let new = NewRfc {
                 project: project(workspace, key)?,
                 title,
@@ -155,25 +174,59 @@ pub fn run(args: Args) -> Result<Exit> {
             let view = rfc::view(files, &find(files, &[Kind::Rfc], &id)?)?;
             output.print(&view, || tasks(&view))
         }
-        Command::Spike { rfc, question, method, output } => {
-            output.create(workspace, discovery::new_spike(files, &NewSpike { rfc, question, method }, owner)?)
-        }
-        Command::Findings { spike, findings, recommendation } => {
+        Command::Spike {
+            rfc,
+            question,
+            method,
+            output,
+        } => output.create(
+            workspace,
+            discovery::new_spike(
+                files,
+                &NewSpike {
+                    rfc,
+                    question,
+                    method,
+                },
+                owner,
+            )?,
+        ),
+        Command::Findings {
+            spike,
+            findings,
+            recommendation,
+        } => {
             let spike = find(files, &[Kind::Spike], &spike)?;
-            moved(workspace, &spike, discovery::complete_spike(files, &spike, &findings, &recommendation)?)
+            moved(
+                workspace,
+                &spike,
+                discovery::complete_spike(files, &spike, &findings, &recommendation)?,
+            )
         }
-        Command::Plan { file, rfc, output } => {
-            output.create(workspace, discovery::save_plan(files, &Document::open(&file)?, rfc.as_deref(), owner)?)
-        }
+        Command::Plan { file, rfc, output } => output.create(
+            workspace,
+            discovery::save_plan(files, &Document::open(&file)?, rfc.as_deref(), owner)?,
+        ),
         Command::Approve(args) => decide(workspace, &args, PlanDecision::Approve),
         Command::Reject(args) => decide(workspace, &args, PlanDecision::Reject),
         Command::Revise(args) => decide(workspace, &args, PlanDecision::Revise),
-        Command::Advance { id, status, reason, person } => {
+        Command::Advance {
+            id,
+            status,
+            reason,
+            person,
+        } => {
             let item = find(files, &PLANNING, &id)?;
             moved(
                 workspace,
                 &item,
-                discovery::advance(files, &item, &status, person.known(workspace).as_deref(), &reason)?,
+                discovery::advance(
+                    files,
+                    &item,
+                    &status,
+                    person.known(workspace).as_deref(),
+                    &reason,
+                )?,
             )
         }
     }
@@ -181,7 +234,13 @@ pub fn run(args: Args) -> Result<Exit> {
 
 fn decide(workspace: &Workspace, args: &Decide, decision: PlanDecision) -> Result<Exit> {
     let item = find(workspace.files(), &[Kind::Rfc, Kind::Plan], &args.id)?;
-    let writes = discovery::decide(workspace.files(), &item, decision, &args.person.name(workspace)?, &args.comment)?;
+    let writes = discovery::decide(
+        workspace.files(),
+        &item,
+        decision,
+        &args.person.name(workspace)?,
+        &args.comment,
+    )?;
     moved(workspace, &item, writes)
 }
 
@@ -189,9 +248,17 @@ fn tasks(view: &rfc::View) -> String {
     let mut rows = Vec::new();
     for rfc::PlanView { plan, tasks } in &view.plans {
         rows.push(vec![plan.id.clone(), String::new(), plan.status.clone()]);
-        rows.extend(tasks.iter().map(|task| vec![String::new(), task.id.clone(), task.status.clone()]));
+        rows.extend(
+            tasks
+                .iter()
+                .map(|task| vec![String::new(), task.id.clone(), task.status.clone()]),
+        );
     }
-    rows.extend(view.standalone_tasks.iter().map(|task| vec!["none".to_owned(), task.id.clone(), task.status.clone()]));
+    rows.extend(
+        view.standalone_tasks
+            .iter()
+            .map(|task| vec!["none".to_owned(), task.id.clone(), task.status.clone()]),
+    );
     let heading = paint(BOLD, &format!("{} is {}", view.rfc.id, view.rfc.status));
     if rows.is_empty() {
         return format!("{heading}, with no plan or task yet; `yoke rfc plan` saves a plan.\n");
@@ -201,5 +268,8 @@ fn tasks(view: &rfc::View) -> String {
     } else {
         ""
     };
-    format!("{heading}\n{}{ending}", table(&["Plan", "Task", "Status"], &rows))
+    format!(
+        "{heading}\n{}{ending}",
+        table(&["Plan", "Task", "Status"], &rows)
+    )
 }

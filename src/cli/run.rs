@@ -3,12 +3,12 @@
 use super::common::{Exit, say};
 use super::crew::{self, Console, CrewArgs};
 use super::documents::Person;
-use crate::domain::text::printable;
-use crate::drive::deliver::{Crew, Delivery, Ending, Stage, publish};
-use crate::trail::Workspace;
-use crate::work::Source;
 use anyhow::Result;
 use std::path::Path;
+use yoke_agents::deliver::{Crew, Delivery, Ending, Stage, publish};
+use yoke_core::domain::text::printable;
+use yoke_plans::trail::Workspace;
+use yoke_plans::work::Source;
 
 /// Have agents take one task, story or plan to the final gate, on its own branch and work tree
 #[derive(clap::Args)]
@@ -46,8 +46,14 @@ pub fn run(args: Args) -> Result<Exit> {
     let (project, _) = crew::open(Path::new("."))?;
     let console = Console::start();
     let progress = |id: &str, text: &str| console.item(id, text);
-    let crew = Crew { records: !args.pr, ..args.crew.crew(&project, &progress)? };
-    let forge = args.pr.then(|| publish::connect(&project, args.repo.as_deref())).transpose()?;
+    let crew = Crew {
+        records: !args.pr,
+        ..args.crew.crew(&project, &progress)?
+    };
+    let forge = args
+        .pr
+        .then(|| publish::connect(&project, args.repo.as_deref()))
+        .transpose()?;
     let mut delivery = Delivery::open(&project, &crew, &args.id)?;
     if let Some(reason) = &args.reopen {
         delivery.reopen(&args.person.name(&Workspace::read(None)?)?, reason)?;
@@ -56,21 +62,33 @@ pub fn run(args: Args) -> Result<Exit> {
     crew::report(&delivery, &outcome)?;
     let id = shlex::try_quote(&delivery.item.id).unwrap_or_default();
     let (next, exit) = match (&outcome.ending, forge) {
-        (Ending::Passed { .. }, Some(forge)) => {
-            (format!("review {}", delivery.publish(&*forge, &outcome)?), Exit::Passed)
-        }
+        (Ending::Passed { .. }, Some(forge)) => (
+            format!("review {}", delivery.publish(&*forge, &outcome)?),
+            Exit::Passed,
+        ),
         (Ending::Passed { .. }, None) => (
-            format!("read `git diff {}...{}`, then run `yoke merge {id}`", project.base, delivery.branch()),
+            format!(
+                "read `git diff {}...{}`, then run `yoke merge {id}`",
+                project.base,
+                delivery.branch()
+            ),
             Exit::Passed,
         ),
         (Ending::StageDone, _) => (format!("`yoke run {id}` goes on from here"), Exit::Passed),
-        (Ending::Stopped(_), _) => (format!("mend the cause; `yoke run {id}` goes on from here"), Exit::Failed),
+        (Ending::Stopped(_), _) => (
+            format!("mend the cause; `yoke run {id}` goes on from here"),
+            Exit::Failed,
+        ),
         (Ending::Escalated(_), _) if delivery.item.source == Source::Cloverleaf && crew.records => {
-            ("an escalation is final for a task; make one that supersedes it".to_owned(), Exit::Failed)
+            (
+                "an escalation is final for a task; make one that supersedes it".to_owned(),
+                Exit::Failed,
+            )
         }
-        (Ending::Escalated(_), _) => {
-            (format!("deal with the cause, then run `yoke run {id} --reopen REASON`"), Exit::Failed)
-        }
+        (Ending::Escalated(_), _) => (
+            format!("deal with the cause, then run `yoke run {id} --reopen REASON`"),
+            Exit::Failed,
+        ),
     };
     say(&printable(&format!("Next: {next}\n"))).map(|()| exit)
 }

@@ -3,16 +3,16 @@
 use super::common::{Exit, confirm};
 use super::crew::{self, Console, CrewArgs};
 use super::documents::Person;
-use crate::domain::text::printable;
-use crate::drive::deliver::{Delivery, Lander, Outcome};
-use crate::drive::walk::lock::Lock;
-use crate::drive::walk::{Goal, Walk};
-use crate::policy::walker;
-use crate::trail::Workspace;
 use anyhow::Result;
 use std::io::IsTerminal;
 use std::num::NonZeroUsize;
 use std::path::Path;
+use yoke_agents::deliver::{Delivery, Lander, Outcome};
+use yoke_agents::walk::lock::Lock;
+use yoke_agents::walk::{Goal, Walk};
+use yoke_core::domain::text::printable;
+use yoke_core::policy::walker;
+use yoke_plans::trail::Workspace;
 
 /// Have agents work through a plan, several items at a time, asking you at each final gate
 #[derive(clap::Args)]
@@ -44,13 +44,24 @@ pub fn run(args: Args) -> Result<Exit> {
     let progress = |id: &str, text: &str| console.item(id, text);
     let crew = args.crew.crew(&project, &progress)?;
     crew.require()?;
-    let parallel = args.parallel.map_or_else(|| walker::max_concurrent(&project.files()), |given| Ok(given.get()))?;
-    let person = std::io::stdin().is_terminal().then(|| args.person.name(&Workspace::read(None)?)).transpose()?;
+    let parallel = args.parallel.map_or_else(
+        || walker::max_concurrent(&project.files()),
+        |given| Ok(given.get()),
+    )?;
+    let person = std::io::stdin()
+        .is_terminal()
+        .then(|| args.person.name(&Workspace::read(None)?))
+        .transpose()?;
     let final_gate = |delivery: &Delivery, outcome: &Outcome| {
-        let Some(name) = &person else { return Ok(Err("there is no terminal to ask at".to_owned())) };
+        let Some(name) = &person else {
+            return Ok(Err("there is no terminal to ask at".to_owned()));
+        };
         console.alone(|| {
             crew::report(delivery, outcome)?;
-            let question = printable(&format!("Approve {} and merge it into {}?", delivery.item.id, project.base));
+            let question = printable(&format!(
+                "Approve {} and merge it into {}?",
+                delivery.item.id, project.base
+            ));
             Ok(confirm(&question, false)?
                 .then(|| Lander::Person(name.clone()))
                 .ok_or_else(|| "you did not approve it".to_owned()))

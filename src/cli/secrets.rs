@@ -1,14 +1,14 @@
 //! `yoke secrets`.
 
 use super::common::{Exit, FormatArgs, say, tell};
-use crate::domain::text::count;
-use crate::domain::{Judgement, Severity};
-use crate::policy::secrets::BASELINE;
-use crate::report::text::table;
-use crate::secrets::rules::RULES;
-use crate::secrets::sources::{Shard, Site};
 use anyhow::{Result, bail};
 use std::path::PathBuf;
+use yoke_core::domain::text::count;
+use yoke_core::domain::{Report, Severity};
+use yoke_core::output::text::table;
+use yoke_core::policy::secrets::BASELINE;
+use yoke_secrets::rules::RULES;
+use yoke_secrets::sources::{Shard, Site};
 
 /// Find credentials in files, staged changes or history, without a network call
 #[derive(clap::Args)]
@@ -61,19 +61,47 @@ pub fn run(args: Args) -> Result<Exit> {
         _ => site.files(args.no_ignore, &progress),
     }?;
     if args.update_baseline {
-        say(&format!("Added {} to {BASELINE}.\n", count(site.accept(&section)?, "fingerprint")))?;
-        let unscanned: Vec<_> = section.findings.into_iter().filter(|finding| finding.fingerprint.is_none()).collect();
-        return args.output.report(&Judgement::of(vec![crate::domain::Section::ran(section.name, unscanned)]));
+        say(&format!(
+            "Added {} to {BASELINE}.\n",
+            count(site.accept(&section)?, "fingerprint")
+        ))?;
+        let unscanned: Vec<_> = section
+            .findings
+            .into_iter()
+            .filter(|finding| finding.fingerprint.is_none())
+            .collect();
+        return args
+            .output
+            .report(&Report::of(vec![yoke_core::domain::CheckResult::ran(
+                section.name,
+                unscanned,
+            )]));
     }
-    args.output.report(&Judgement::of(vec![section]))
+    args.output.report(&Report::of(vec![section]))
 }
 
 fn list_rules() -> Result<Exit> {
     let rows = RULES.iter().filter_map(|rule| {
-        let format = if rule.confirmed { "confirmed" } else { "unconfirmed" };
+        let format = if rule.confirmed {
+            "confirmed"
+        } else {
+            "unconfirmed"
+        };
         let name = format!("secret/{}", rule.name);
-        Some([&name, rule.severity.map(Severity::name)?, format, rule.revoke].map(str::to_owned).to_vec())
+        Some(
+            [
+                &name,
+                rule.severity.map(Severity::name)?,
+                format,
+                rule.revoke,
+            ]
+            .map(str::to_owned)
+            .to_vec(),
+        )
     });
-    say(&table(&["rule", "severity", "format", "to revoke"], &rows.collect::<Vec<_>>()))?;
+    say(&table(
+        &["rule", "severity", "format", "to revoke"],
+        &rows.collect::<Vec<_>>(),
+    ))?;
     Ok(Exit::Passed)
 }

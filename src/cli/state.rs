@@ -2,31 +2,33 @@
 
 use super::common::{Exit, FormatArgs, say};
 use super::documents::{Output, labelled};
-use crate::change::Repo;
-use crate::domain::text::{count, one_line, printable};
-use crate::domain::{Judgement, Note, Section, Severity, short};
-use crate::forge::fold::{self, Folded};
-use crate::forge::github;
-use crate::report::text::{BOLD, CAUTION, DIM, paint, table};
-use crate::trail::Workspace;
-use crate::trail::board::{Board, Row, board};
-use crate::trail::log::{Log, log};
-use crate::trail::verify::Machine;
-use crate::work::cloverleaf::document::Document;
-use crate::work::cloverleaf::schema::Schema;
 use anyhow::Result;
 use std::path::PathBuf;
+use yoke_core::change::Repo;
+use yoke_core::domain::text::{count, one_line, printable};
+use yoke_core::domain::{CheckResult, Note, Report, Severity, short};
+use yoke_core::output::text::{BOLD, CAUTION, DIM, paint, table};
+use yoke_forge::fold::{self, Folded};
+use yoke_forge::github;
+use yoke_plans::trail::Workspace;
+use yoke_plans::trail::board::{Board, Row, board};
+use yoke_plans::trail::log::{Log, log};
+use yoke_plans::trail::verify::Machine;
+use yoke_plans::work::cloverleaf::document::Document;
+use yoke_plans::work::cloverleaf::schema::Schema;
 
 /// Read, verify and fold the trail in .cloverleaf/
 #[derive(clap::Args)]
-#[command(after_help = "These read the work tree together with the state branch, so run `git fetch` first.
+#[command(
+    after_help = "These read the work tree together with the state branch, so run `git fetch` first.
 
 Examples:
   yoke state status
   yoke state log APP-001
   yoke state log 42 --ref origin/main
   yoke state verify
-  yoke state fold --repo acme/app")]
+  yoke state fold --repo acme/app"
+)]
 pub struct Args {
     #[command(subcommand)]
     command: Command,
@@ -108,24 +110,42 @@ struct Verify {
 
 pub fn run(args: Args) -> Result<Exit> {
     match args.command {
-        Command::Status { all, source, output } => {
+        Command::Status {
+            all,
+            source,
+            output,
+        } => {
             let workspace = source.open()?;
             let board = board(&workspace.trail, &workspace.policy)?;
             output.print(&board, || board_text(&board, all))
         }
-        Command::Log { name, source, output } => {
+        Command::Log {
+            name,
+            source,
+            output,
+        } => {
             let workspace = source.open()?;
             let log = log(&workspace.trail, &workspace.policy, &name)?;
             output.print(&log, || log_text(&log))
         }
         Command::Verify(args) => verify(&args),
-        Command::Validate { schema, files, output } => {
-            let findings = files.iter().map(|file| Document::validate(file, schema)).collect::<Result<Vec<_>>>()?;
-            output.report(&Judgement::of(vec![Section::ran("schema", findings.concat())]))
+        Command::Validate {
+            schema,
+            files,
+            output,
+        } => {
+            let findings = files
+                .iter()
+                .map(|file| Document::validate(file, schema))
+                .collect::<Result<Vec<_>>>()?;
+            output.report(&Report::of(vec![CheckResult::ran(
+                "schema",
+                findings.concat(),
+            )]))
         }
         Command::Fold { branch, repo } => {
             let folded = match &repo {
-                Some(name) => fold::remotely(&*github::connect(name)?, crate::gate::CONTEXT)?,
+                Some(name) => fold::remotely(&*github::connect(name)?, yoke_gate::CONTEXT)?,
                 None => fold::locally(&Repo::here()?, branch.as_deref())?,
             };
             say(&printable(&fold_text(&folded, repo.is_none())))?;
@@ -135,10 +155,17 @@ pub fn run(args: Args) -> Result<Exit> {
 }
 
 fn verify(args: &Verify) -> Result<Exit> {
-    let machines = args.machine.iter().map(|file| Machine::new(&Document::open(file)?)).collect::<Result<Vec<_>>>()?;
+    let machines = args
+        .machine
+        .iter()
+        .map(|file| Machine::new(&Document::open(file)?))
+        .collect::<Result<Vec<_>>>()?;
     let mut verified = args.source.open()?.verify(&machines, &args.since)?;
     if args.strict {
-        verified.findings.iter_mut().for_each(|finding| finding.severity = finding.severity.max(Severity::Error));
+        verified
+            .findings
+            .iter_mut()
+            .for_each(|finding| finding.severity = finding.severity.max(Severity::Error));
     }
     let counts = [
         (verified.items, "item"),
@@ -146,19 +173,38 @@ fn verify(args: &Verify) -> Result<Exit> {
         (verified.feedback, "feedback file"),
         (verified.records, "record"),
     ];
-    let text = format!("Checked {}.", counts.map(|(number, noun)| count(number, noun)).join(", "));
-    args.output
-        .report(&Judgement::of(vec![Section::ran("state", verified.findings).with_notes(vec![Note::Text { text }])]))
+    let text = format!(
+        "Checked {}.",
+        counts.map(|(number, noun)| count(number, noun)).join(", ")
+    );
+    args.output.report(&Report::of(vec![
+        CheckResult::ran("state", verified.findings).with_notes(vec![Note::Text { text }]),
+    ]))
 }
 
 fn board_text(board: &Board, all: bool) -> String {
     let cells = |row: &Row| {
-        let pull = row.pr.map(|number| format!("#{number}")).unwrap_or_default();
-        let [title, last] =
-            [&row.title, row.last.as_ref().unwrap_or(&String::new())].map(|text| crate::domain::text::clip(text, 56));
-        vec![row.id.clone(), row.kind.to_owned(), row.status.clone(), title, pull, last]
+        let pull = row
+            .pr
+            .map(|number| format!("#{number}"))
+            .unwrap_or_default();
+        let [title, last] = [&row.title, row.last.as_ref().unwrap_or(&String::new())]
+            .map(|text| yoke_core::domain::text::clip(text, 56));
+        vec![
+            row.id.clone(),
+            row.kind.to_owned(),
+            row.status.clone(),
+            title,
+            pull,
+            last,
+        ]
     };
-    let rows: Vec<_> = board.items.iter().filter(|row| all || !row.finished).map(cells).collect();
+    let rows: Vec<_> = board
+        .items
+        .iter()
+        .filter(|row| all || !row.finished)
+        .map(cells)
+        .collect();
     let finished = board.items.iter().filter(|row| row.finished).count();
     let mut text = if rows.is_empty() {
         String::new()
@@ -170,7 +216,11 @@ fn board_text(board: &Board, all: bool) -> String {
         total => format!(
             "{} open, {finished} finished{}.\n",
             total - finished,
-            if all || finished == 0 { "" } else { " (--all lists them)" }
+            if all || finished == 0 {
+                ""
+            } else {
+                " (--all lists them)"
+            }
         ),
     };
     if board.unfolded > 0 {
@@ -180,7 +230,10 @@ fn board_text(board: &Board, all: bool) -> String {
         );
     }
     text.extend(
-        board.problems.iter().map(|problem| format!("{}: {}\n", paint(CAUTION, "warning"), printable(problem))),
+        board
+            .problems
+            .iter()
+            .map(|problem| format!("{}: {}\n", paint(CAUTION, "warning"), printable(problem))),
     );
     text
 }
@@ -188,17 +241,35 @@ fn board_text(board: &Board, all: bool) -> String {
 fn log_text(log: &Log) -> String {
     let mut text = format!("{}\n{}", paint(BOLD, &log.id), labelled(&log.plan));
     if !log.merge.is_empty() {
-        text += &format!("\n{}\n{}", paint(BOLD, "Why it merged"), labelled(&log.merge));
+        text += &format!(
+            "\n{}\n{}",
+            paint(BOLD, "Why it merged"),
+            labelled(&log.merge)
+        );
     }
     let moments = log.moments();
     text += &format!(
         "\n{}\n",
-        if moments.is_empty() { "Nothing has happened to it yet.".to_owned() } else { paint(BOLD, "History (UTC)") }
+        if moments.is_empty() {
+            "Nothing has happened to it yet.".to_owned()
+        } else {
+            paint(BOLD, "History (UTC)")
+        }
     );
     for (at, what, particulars) in moments {
-        let at = at.map(|at| at.strftime("%Y-%m-%d %H:%M").to_string()).unwrap_or_default();
-        text += &format!("  {}  {}\n", paint(DIM, &format!("{at:16}")), printable(&one_line(&what)));
-        text.extend(particulars.iter().map(|line| format!("{:22}{}\n", "", printable(&one_line(line)))));
+        let at = at
+            .map(|at| at.strftime("%Y-%m-%d %H:%M").to_string())
+            .unwrap_or_default();
+        text += &format!(
+            "  {}  {}\n",
+            paint(DIM, &format!("{at:16}")),
+            printable(&one_line(&what))
+        );
+        text.extend(
+            particulars
+                .iter()
+                .map(|line| format!("{:22}{}\n", "", printable(&one_line(line)))),
+        );
     }
     text
 }
@@ -206,16 +277,35 @@ fn log_text(log: &Log) -> String {
 fn fold_text(folded: &Folded, local: bool) -> String {
     match folded {
         Folded::NoState(branch) if local => {
-            format!("Nothing to fold: this clone has no branch {branch}. If the remote has, fetch it.\n")
+            format!(
+                "Nothing to fold: this clone has no branch {branch}. If the remote has, fetch it.\n"
+            )
         }
         Folded::NoState(branch) => format!("Nothing to fold: there is no branch {branch}.\n"),
-        Folded::UpToDate => "Nothing to fold: the default branch has all that the state branch holds.\n".to_owned(),
-        Folded::Committed { branch, commit, files } => {
-            let next = if local { format!(" Run `git push origin {branch}` to publish it.") } else { String::new() };
-            format!("Folded {} into {branch} as {}.{next}\n", count(*files, "file"), short(&commit.to_string()))
+        Folded::UpToDate => {
+            "Nothing to fold: the default branch has all that the state branch holds.\n".to_owned()
+        }
+        Folded::Committed {
+            branch,
+            commit,
+            files,
+        } => {
+            let next = if local {
+                format!(" Run `git push origin {branch}` to publish it.")
+            } else {
+                String::new()
+            };
+            format!(
+                "Folded {} into {branch} as {}.{next}\n",
+                count(*files, "file"),
+                short(&commit.to_string())
+            )
         }
         Folded::Proposed { url, reason } => {
-            format!("The default branch refused a commit ({}). The fold waits in {url}\n", one_line(reason))
+            format!(
+                "The default branch refused a commit ({}). The fold waits in {url}\n",
+                one_line(reason)
+            )
         }
     }
 }

@@ -2,15 +2,15 @@
 
 use super::common::{Exit, say, tell};
 use super::crew::{self, Console, CrewArgs};
-use crate::change::Repo;
-use crate::domain::text::{one_line, printable};
-use crate::drive::project::{LOCK, Project};
-use crate::drive::walk::lock::Lock;
-use crate::drive::walk::{cleanup, stories};
-use crate::policy::walker;
 use anyhow::{Result, bail};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use yoke_agents::project::{LOCK, Project};
+use yoke_agents::walk::lock::Lock;
+use yoke_agents::walk::{cleanup, stories};
+use yoke_core::change::Repo;
+use yoke_core::domain::text::{one_line, printable};
+use yoke_core::policy::walker;
 
 /// Have agents work through the PRD, and merge each story that passes without asking
 #[derive(clap::Args)]
@@ -87,7 +87,9 @@ impl Place {
     /// The switch and the status also serve a folder that has no commit yet.
     fn root(&self) -> Result<PathBuf> {
         let folder = self.folder()?;
-        Ok(Repo::discover(folder).and_then(|repo| repo.root()).unwrap_or_else(|_| folder.to_owned()))
+        Ok(Repo::discover(folder)
+            .and_then(|repo| repo.root())
+            .unwrap_or_else(|_| folder.to_owned()))
     }
 }
 
@@ -97,7 +99,10 @@ pub fn run(args: Args) -> Result<Exit> {
         Action::On(place) => {
             stories::switch(&place.root()?, true)?;
             (
-                vec!["The loop is on: `yoke loop` merges each story that passes, without asking.".to_owned()],
+                vec![
+                    "The loop is on: `yoke loop` merges each story that passes, without asking."
+                        .to_owned(),
+                ],
                 Exit::Passed,
             )
         }
@@ -107,7 +112,13 @@ pub fn run(args: Args) -> Result<Exit> {
         }
         Action::Status(place) => {
             let lines = stories::status(&place.root()?)?;
-            (lines.into_iter().map(|(label, value)| format!("{label}: {value}")).collect(), Exit::Passed)
+            (
+                lines
+                    .into_iter()
+                    .map(|(label, value)| format!("{label}: {value}"))
+                    .collect(),
+                Exit::Passed,
+            )
         }
         Action::Pause(place) => {
             let line = match stories::pause(&Project::open(place.folder()?)?)? {
@@ -118,11 +129,26 @@ pub fn run(args: Args) -> Result<Exit> {
         }
         Action::Cleanup(place) => {
             let cleaned = cleanup::cleanup(&place.root()?)?;
-            let lines = if cleaned.lines.is_empty() { vec!["Nothing to clean.".to_owned()] } else { cleaned.lines };
-            (lines, if cleaned.failed { Exit::Failed } else { Exit::Passed })
+            let lines = if cleaned.lines.is_empty() {
+                vec!["Nothing to clean.".to_owned()]
+            } else {
+                cleaned.lines
+            };
+            (
+                lines,
+                if cleaned.failed {
+                    Exit::Failed
+                } else {
+                    Exit::Passed
+                },
+            )
         }
     };
-    say(&lines.iter().map(|line| printable(&one_line(line)) + "\n").collect::<String>()).map(|()| exit)
+    say(&lines
+        .iter()
+        .map(|line| printable(&one_line(line)) + "\n")
+        .collect::<String>())
+    .map(|()| exit)
 }
 
 fn walk(args: &Run) -> Result<Exit> {
@@ -136,7 +162,21 @@ fn walk(args: &Run) -> Result<Exit> {
         tell(&format!("Took over the stale {LOCK}.\n"));
     }
     crew.require()?;
-    let chosen = args.parallel.or(crew.runner.config().story_loop.parallel.and_then(NonZeroUsize::new));
-    let parallel = chosen.map_or_else(|| walker::max_concurrent(&project.files()), |given| Ok(given.get()))?;
-    crew::summary(&stories::run(&project, &crew, parallel, args.max.get(), &|tally| console.tally(tally))?)
+    let chosen = args.parallel.or(crew
+        .runner
+        .config()
+        .story_loop
+        .parallel
+        .and_then(NonZeroUsize::new));
+    let parallel = chosen.map_or_else(
+        || walker::max_concurrent(&project.files()),
+        |given| Ok(given.get()),
+    )?;
+    crew::summary(&stories::run(
+        &project,
+        &crew,
+        parallel,
+        args.max.get(),
+        &|tally| console.tally(tally),
+    )?)
 }

@@ -2,15 +2,15 @@
 
 use super::common::{Exit, say};
 use super::documents::{Output, Person, moved, owner, project, wrote};
-use crate::change::Repo;
-use crate::checks::{Case, Range};
-use crate::domain::text::{count, printable};
-use crate::input;
-use crate::trail::Workspace;
-use crate::trail::discovery::{self, NewTask, find};
-use crate::work::cloverleaf::Kind;
-use crate::work::{Class, scope};
 use anyhow::{Context, Result};
+use yoke_checks::{CheckInput, Range};
+use yoke_core::change::Repo;
+use yoke_core::domain::text::{count, printable};
+use yoke_core::input;
+use yoke_plans::trail::Workspace;
+use yoke_plans::trail::discovery::{self, NewTask, find};
+use yoke_plans::work::cloverleaf::Kind;
+use yoke_plans::work::{Class, scope};
 
 /// Create, show and move Cloverleaf tasks
 #[derive(clap::Args)]
@@ -108,20 +108,36 @@ struct New {
 pub fn run(args: Args) -> Result<Exit> {
     match args.command {
         Command::New(new) => create(new),
-        Command::Show { id, output } => output.show(&find(Workspace::read(None)?.files(), &[Kind::Task], &id)?),
+        Command::Show { id, output } => {
+            output.show(&find(Workspace::read(None)?.files(), &[Kind::Task], &id)?)
+        }
         Command::ExtendScope { id, paths, reason } => {
             let workspace = Workspace::edit()?;
             let task = find(workspace.files(), &[Kind::Task], &id)?;
-            let (added, writes) = discovery::extend_scope(workspace.files(), &task, &paths, &reason)?;
+            let (added, writes) =
+                discovery::extend_scope(workspace.files(), &task, &paths, &reason)?;
             let paths = workspace.write(writes)?;
-            say(&(printable(&format!("Added {} to the scope of {}.\n", count(added.len(), "path"), task.id))
-                + &wrote(&paths)))?;
+            say(&(printable(&format!(
+                "Added {} to the scope of {}.\n",
+                count(added.len(), "path"),
+                task.id
+            )) + &wrote(&paths)))?;
             Ok(Exit::Passed)
         }
         Command::Scope { id, base, head } => {
-            let case = Case::local(&Repo::here()?, &Range { base, head, task: id.clone(), ..Range::default() })?;
+            let case = CheckInput::local(
+                &Repo::here()?,
+                &Range {
+                    base,
+                    head,
+                    task: id.clone(),
+                    ..Range::default()
+                },
+            )?;
             let item = case.item().with_context(|| match id {
-                Some(id) => format!("`{id}` is no usable work item on the base; `yoke state status` lists them"),
+                Some(id) => format!(
+                    "`{id}` is no usable work item on the base; `yoke state status` lists them"
+                ),
                 None => "this change names no work item; give its id".to_owned(),
             })?;
             say(&input::json_pretty(&scope::buckets(
@@ -132,13 +148,24 @@ pub fn run(args: Args) -> Result<Exit> {
             )?)?)?;
             Ok(Exit::Passed)
         }
-        Command::Advance { id, status, reason, person } => {
+        Command::Advance {
+            id,
+            status,
+            reason,
+            person,
+        } => {
             let workspace = Workspace::edit()?;
             let task = find(workspace.files(), &[Kind::Task], &id)?;
             moved(
                 &workspace,
                 &task,
-                discovery::advance(workspace.files(), &task, &status, person.known(&workspace).as_deref(), &reason)?,
+                discovery::advance(
+                    workspace.files(),
+                    &task,
+                    &status,
+                    person.known(&workspace).as_deref(),
+                    &reason,
+                )?,
             )
         }
     }
@@ -146,8 +173,19 @@ pub fn run(args: Args) -> Result<Exit> {
 
 fn create(new: New) -> Result<Exit> {
     let workspace = Workspace::edit()?;
-    let [risk, security] = [new.risk, new.security].map(|class| class.map(|class| Class::high_if(class == "high")));
-    let New { title, rfc, criteria, done, files, needs, supersedes, output, .. } = new;
+    let [risk, security] =
+        [new.risk, new.security].map(|class| class.map(|class| Class::high_if(class == "high")));
+    let New {
+        title,
+        rfc,
+        criteria,
+        done,
+        files,
+        needs,
+        supersedes,
+        output,
+        ..
+    } = new;
     let task = NewTask {
         project: project(&workspace, new.project)?,
         rfc,
@@ -160,5 +198,8 @@ fn create(new: New) -> Result<Exit> {
         needs,
         supersedes,
     };
-    output.create(&workspace, discovery::new_task(workspace.files(), &task, &owner(&workspace))?)
+    output.create(
+        &workspace,
+        discovery::new_task(workspace.files(), &task, &owner(&workspace))?,
+    )
 }

@@ -2,13 +2,12 @@
 
 use super::common::{Exit, FormatArgs, RangeArgs, ask, confirm, say, tell};
 use super::prove::{progress, warn_of_uncommitted};
-use crate::change::{Repo, Snapshot};
-use crate::checks;
-use crate::domain::text::printable;
-use crate::domain::{Judgement, Section};
-use crate::policy::tests::{Binding, LANGUAGES, binding_path};
-use crate::proof::{self, Parts, init};
 use anyhow::{Result, bail};
+use yoke_core::change::{Repo, Snapshot};
+use yoke_core::domain::text::printable;
+use yoke_core::domain::{CheckResult, Report};
+use yoke_core::policy::tests::{Binding, LANGUAGES, binding_path};
+use yoke_prove::{Parts, init};
 
 /// Prove a change's tests: red before, green after, and nothing weakened
 #[derive(clap::Args)]
@@ -27,11 +26,13 @@ enum Command {
   yoke tdd init --yes --language zig --test-command 'zig build test' --test-files 'test/*' --source-files '*.zig'")]
     Init(Init),
     /// Run the tests on both sides of a change, and judge them
-    #[command(after_help = "It runs commits, in a temporary folder; your work tree is left as it is.
+    #[command(
+        after_help = "It runs commits, in a temporary folder; your work tree is left as it is.
 
 Examples:
   yoke tdd prove
-  yoke tdd prove --base main --head fix-rounding --format json")]
+  yoke tdd prove --base main --head fix-rounding --format json"
+    )]
     Prove {
         #[command(flatten)]
         range: RangeArgs,
@@ -68,19 +69,25 @@ pub fn run(args: Args) -> Result<Exit> {
         Command::Prove { range, output } => {
             let mut case = range.case()?;
             warn_of_uncommitted(&case);
-            case.evidence = Some(proof::prove_tests(&case, Parts::Tdd, &progress)?);
-            let mut sections = checks::run(&case, |name| name == "tdd");
+            case.evidence = Some(yoke_prove::prove_tests(&case, Parts::Tdd, &progress)?);
+            let mut sections = yoke_checks::run(&case, |name| name == "tdd");
             if sections.is_empty() {
-                sections.push(Section::not_run("tdd", dormant(&case)));
+                sections.push(CheckResult::not_run("tdd", dormant(&case)));
             }
-            output.report(&Judgement { task: case.item().map(|item| item.id.clone()), sections })
+            output.report(&Report {
+                task: case.item().map(|item| item.id.clone()),
+                sections,
+            })
         }
     }
 }
 
-fn dormant(case: &checks::Case) -> String {
+fn dormant(case: &yoke_checks::CheckInput) -> String {
     if case.policy.tests.stacks.is_empty() {
-        format!("the base has no stack; run `yoke tdd init`, and commit {} to it", binding_path())
+        format!(
+            "the base has no stack; run `yoke tdd init`, and commit {} to it",
+            binding_path()
+        )
     } else if case.change.files.is_empty() {
         "the head has no changes that the base lacks; name another with --base".into()
     } else {
@@ -89,7 +96,9 @@ fn dormant(case: &checks::Case) -> String {
 }
 
 fn bind(args: Init) -> Result<Exit> {
-    let root = Repo::here().and_then(|repo| repo.root()).or_else(|_| std::env::current_dir())?;
+    let root = Repo::here()
+        .and_then(|repo| repo.root())
+        .or_else(|_| std::env::current_dir())?;
     let mut proposal = init::propose(&Snapshot::of_folder(&root), args.language.as_deref())?;
     let binding = &mut proposal.binding;
     for (field, given) in [
@@ -102,13 +111,23 @@ fn bind(args: Init) -> Result<Exit> {
     }
     complete(binding)?;
     let (path, changes) = (binding_path(), proposal.changes());
-    let mut shown = proposal.remarks.iter().map(|remark| format!("{remark}\n")).collect::<String>();
+    let mut shown = proposal
+        .remarks
+        .iter()
+        .map(|remark| format!("{remark}\n"))
+        .collect::<String>();
     if let Some(record) = proposal.record.as_ref().filter(|_| !changes.is_empty()) {
         let keys: Vec<_> = changes.iter().map(|(key, _)| *key).collect();
-        shown += &format!("Drift: {path} differs from {record} in {}.\n", keys.join(", "));
+        shown += &format!(
+            "Drift: {path} differs from {record} in {}.\n",
+            keys.join(", ")
+        );
     }
     for (key, value) in proposal.binding.clone().fields() {
-        let was = changes.iter().find(|(changed, _)| *changed == key).map(|(_, was)| format!("   (was: {was})"));
+        let was = changes
+            .iter()
+            .find(|(changed, _)| *changed == key)
+            .map(|(_, was)| format!("   (was: {was})"));
         shown += &format!("  {key:16}  {value}{}\n", was.unwrap_or_default());
     }
     say(&printable(&shown))?;
@@ -120,7 +139,9 @@ fn bind(args: Init) -> Result<Exit> {
         return Ok(Exit::Failed);
     }
     proposal.write(&root)?;
-    say(&format!("Wrote {path}. Commit it to the default branch; `yoke tdd prove` then proves each change.\n"))?;
+    say(&format!(
+        "Wrote {path}. Commit it to the default branch; `yoke tdd prove` then proves each change.\n"
+    ))?;
     Ok(Exit::Passed)
 }
 
@@ -128,14 +149,31 @@ fn bind(args: Init) -> Result<Exit> {
 fn complete(binding: &mut Binding) -> Result<()> {
     let otherwise = "the stack is not known, so pass --language, or --test-command, --test-files and --source-files";
     if binding.language.is_empty() && binding.test_command.is_empty() {
-        let language =
-            ask(&format!("No stack was detected. Its language ({} or another)?", LANGUAGES.join(", ")), otherwise)?;
-        *binding = Binding::preset(&language).unwrap_or(Binding { language, ..binding.clone() });
+        let language = ask(
+            &format!(
+                "No stack was detected. Its language ({} or another)?",
+                LANGUAGES.join(", ")
+            ),
+            otherwise,
+        )?;
+        *binding = Binding::preset(&language).unwrap_or(Binding {
+            language,
+            ..binding.clone()
+        });
     }
     for (field, question) in [
-        (&mut binding.test_command, "The command that runs the tests?"),
-        (&mut binding.test_file_glob, "The test files, as patterns joined by |?"),
-        (&mut binding.source_file_glob, "The source files, as patterns joined by |?"),
+        (
+            &mut binding.test_command,
+            "The command that runs the tests?",
+        ),
+        (
+            &mut binding.test_file_glob,
+            "The test files, as patterns joined by |?",
+        ),
+        (
+            &mut binding.source_file_glob,
+            "The source files, as patterns joined by |?",
+        ),
     ] {
         if field.trim().is_empty() {
             *field = ask(question, otherwise)?;

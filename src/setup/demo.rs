@@ -1,14 +1,14 @@
 //! Takes three pull requests through the real gate, on the local forge, in a sample repository.
 
-use crate::change::Repo;
-use crate::domain::{Account, Decision, Proposal, short};
-use crate::forge::local::LocalForge;
-use crate::forge::{Committed, Forge, NewCommit};
-use crate::gate::{self, CONTEXT, Gate};
-use crate::model::Models;
-use crate::report::text::{self, BOLD, DIM, paint};
 use anyhow::{Context, Result, bail};
 use std::path::Path;
+use yoke_core::change::Repo;
+use yoke_core::domain::{Account, Decision, Proposal, short};
+use yoke_core::output::text::{self, BOLD, DIM, paint};
+use yoke_council::provider::Models;
+use yoke_forge::local::LocalForge;
+use yoke_forge::{Committed, Forge, NewCommit};
+use yoke_gate::{CONTEXT, Gate};
 
 macro_rules! files {
     ($folder:literal: $($path:literal),+) => {
@@ -34,15 +34,32 @@ const PASSES: Files = files!("passes": "shop/shipping.py");
 
 /// Builds the repository in the empty folder `root`, and tells the story to `say` as it happens.
 pub fn run(root: &Path, say: &dyn Fn(&str) -> Result<()>) -> Result<()> {
-    let demo = Demo { forge: start(root)?, say };
+    let demo = Demo {
+        forge: start(root)?,
+        say,
+    };
     let maintainer = Account::person("maintainer");
 
-    let strays =
-        demo.open("DEMO-001", "Apply a discount to the cart", STRAYS, "It also edits a file that another task owns.")?;
+    let strays = demo.open(
+        "DEMO-001",
+        "Apply a discount to the cart",
+        STRAYS,
+        "It also edits a file that another task owns.",
+    )?;
     demo.judge(strays)?;
-    let leaks = demo.open("DEMO-003", "Take card payments", LEAKS, "It holds a live key, made up for this run.")?;
+    let leaks = demo.open(
+        "DEMO-003",
+        "Take card payments",
+        LEAKS,
+        "It holds a live key, made up for this run.",
+    )?;
     demo.judge(leaks)?;
-    let passes = demo.open("DEMO-002", "Ship large orders for free", PASSES, "It keeps to its task.")?;
+    let passes = demo.open(
+        "DEMO-002",
+        "Ship large orders for free",
+        PASSES,
+        "It keeps to its task.",
+    )?;
     let decision = demo.judge(passes)?;
 
     match demo.forge.merge(passes, &maintainer, CONTEXT) {
@@ -52,7 +69,9 @@ pub fn run(root: &Path, say: &dyn Fn(&str) -> Result<()>) -> Result<()> {
     let approval = format!("/yoke approve {}", short(&decision.head));
     demo.step(&format!("A maintainer comments: {approval}"))?;
     demo.forge.comment(passes, &maintainer, &approval)?;
-    let approved = demo.reconcile(passes)?.context("the pull request closed by itself")?;
+    let approved = demo
+        .reconcile(passes)?
+        .context("the pull request closed by itself")?;
     say(&text::standing(&approved, passes))?;
     demo.forge.merge(passes, &maintainer, CONTEXT)?;
     demo.reconcile(passes)?;
@@ -62,7 +81,9 @@ pub fn run(root: &Path, say: &dyn Fn(&str) -> Result<()>) -> Result<()> {
 fn start(root: &Path) -> Result<LocalForge> {
     let git = git2::Repository::init_opts(
         root,
-        git2::RepositoryInitOptions::new().initial_head("main").external_template(false),
+        git2::RepositoryInitOptions::new()
+            .initial_head("main")
+            .external_template(false),
     )?;
     let repo = Repo::from(git);
     let forge = LocalForge::new(repo, "main").numbering_from_one();
@@ -72,11 +93,31 @@ fn start(root: &Path) -> Result<LocalForge> {
 
 /// Starts `branch` from main with one commit.
 fn commit(forge: &LocalForge, branch: &str, message: &str, files: Files) -> Result<()> {
-    let key = format!("sk_{}_{}", "live", std::iter::repeat_with(fastrand::alphanumeric).take(99).collect::<String>());
-    let files =
-        files.iter().map(|(path, text)| ((*path).to_owned(), text.replace("{{key}}", &key).into_bytes())).collect();
+    let key = format!(
+        "sk_{}_{}",
+        "live",
+        std::iter::repeat_with(fastrand::alphanumeric)
+            .take(99)
+            .collect::<String>()
+    );
+    let files = files
+        .iter()
+        .map(|(path, text)| {
+            (
+                (*path).to_owned(),
+                text.replace("{{key}}", &key).into_bytes(),
+            )
+        })
+        .collect();
     let parent = forge.fetch_branches(&["main"])?.remove("main");
-    match forge.commit(&NewCommit { branch, parent, create: true, message, files: &files, status: None })? {
+    match forge.commit(&NewCommit {
+        branch,
+        parent,
+        create: true,
+        message,
+        files: &files,
+        status: None,
+    })? {
         Committed::Done(_) => Ok(()),
         other => bail!("cannot start the branch {branch}: {other:?}"),
     }
@@ -95,21 +136,38 @@ impl Demo<'_> {
     fn open(&self, task: &str, title: &str, files: Files, remark: &str) -> Result<u64> {
         let branch = format!("cloverleaf/{task}");
         commit(&self.forge, &branch, title, files)?;
-        let agent = Account { login: "agent".into(), bot: true };
-        let number =
-            self.forge.propose(&agent, "main", Proposal { title: title.into(), body: String::new(), branch })?.number;
-        self.step(&format!("An agent opens pull request {number} for {task}: {title}"))?;
+        let agent = Account {
+            login: "agent".into(),
+            bot: true,
+        };
+        let number = self
+            .forge
+            .propose(
+                &agent,
+                "main",
+                Proposal {
+                    title: title.into(),
+                    body: String::new(),
+                    branch,
+                },
+            )?
+            .number;
+        self.step(&format!(
+            "An agent opens pull request {number} for {task}: {title}"
+        ))?;
         (self.say)(&format!("{}\n\n", paint(DIM, &format!("  {remark}"))))?;
         Ok(number)
     }
 
     /// With no model, whatever keys the environment holds.
     fn reconcile(&self, number: u64) -> Result<Option<Decision>> {
-        Ok(gate::reconcile(&Gate::new(&self.forge, &Ok(Models::default())), number)?.decision)
+        Ok(yoke_gate::reconcile(&Gate::new(&self.forge, &Ok(Models::default())), number)?.decision)
     }
 
     fn judge(&self, number: u64) -> Result<Decision> {
-        let decision = self.reconcile(number)?.context("the pull request closed by itself")?;
+        let decision = self
+            .reconcile(number)?
+            .context("the pull request closed by itself")?;
         (self.say)(&text::decision(&decision, number))?;
         Ok(decision)
     }

@@ -2,15 +2,15 @@
 
 use super::instructions;
 use super::workflows::{self, Action, Workflow};
-use crate::change::{Repo, Snapshot};
-use crate::input::{self, MAX_FILE};
-use crate::policy::tests::{Binding, binding_path};
-use crate::policy::{Policy, SETTINGS};
-use crate::proof::{self, detect::detect};
-use crate::work::cloverleaf::ROOT;
 use anyhow::{Context, Result, bail};
 use std::collections::HashSet;
 use std::path::PathBuf;
+use yoke_core::change::{Repo, Snapshot};
+use yoke_core::input::{self, MAX_FILE};
+use yoke_core::policy::tests::{Binding, binding_path};
+use yoke_core::policy::{Policy, SETTINGS};
+use yoke_plans::work::cloverleaf::ROOT;
+use yoke_prove::detect::detect;
 
 const SETTINGS_TEMPLATE: &str = include_str!("../../templates/gate.yaml");
 const RECORD_README: &str = include_str!("../../templates/cloverleaf.md");
@@ -50,12 +50,28 @@ impl Plan {
     pub fn new(repo: &Repo, options: &Options) -> Result<Self> {
         let root = repo.root()?;
         let project = Snapshot::of_folder(&root);
-        let policy = Policy::load(&project).context("the settings that are here must be mended first")?;
+        let policy =
+            Policy::load(&project).context("the settings that are here must be mended first")?;
         let state_branch = policy.settings.state_branch().to_owned();
-        let mut plan = Self { root, branch: main_branch(repo), state_branch, files: Vec::new(), remarks: Vec::new() };
+        let mut plan = Self {
+            root,
+            branch: main_branch(repo),
+            state_branch,
+            files: Vec::new(),
+            remarks: Vec::new(),
+        };
 
-        let stack = if policy.tests.stacks.is_empty() { plan.new_stack(&project, options.language)? } else { None };
-        let bound = policy.tests.stacks.iter().find(|stack| stack.folder.is_empty()).map(|stack| &stack.binding);
+        let stack = if policy.tests.stacks.is_empty() {
+            plan.new_stack(&project, options.language)?
+        } else {
+            None
+        };
+        let bound = policy
+            .tests
+            .stacks
+            .iter()
+            .find(|stack| stack.folder.is_empty())
+            .map(|stack| &stack.binding);
         plan.workflows(&project, &policy, stack.as_ref().or(bound))?;
         if let Some(stack) = &stack {
             plan.offer(
@@ -67,32 +83,54 @@ impl Plan {
             plan.keep(&binding_path(), "how the tests are run");
         }
 
-        let author = if options.solo { "author: admin" } else { "author: never" };
-        plan.offer(SETTINGS, "the settings", SETTINGS_TEMPLATE.replace("author: never", author))?;
+        let author = if options.solo {
+            "author: admin"
+        } else {
+            "author: never"
+        };
+        plan.offer(
+            SETTINGS,
+            "the settings",
+            SETTINGS_TEMPLATE.replace("author: never", author),
+        )?;
         if options.solo && project.exists(SETTINGS) {
-            plan.remarks.push(format!("{SETTINGS} is left as it is; set `approval.author: admin` there yourself."));
+            plan.remarks.push(format!(
+                "{SETTINGS} is left as it is; set `approval.author: admin` there yourself."
+            ));
         }
         if project.exists(ROOT) {
             plan.keep(&format!("{ROOT}/"), "the record");
         } else {
-            plan.offer(&format!("{ROOT}/README.md"), "the folder that holds the record", RECORD_README.into())?;
+            plan.offer(
+                &format!("{ROOT}/README.md"),
+                "the folder that holds the record",
+                RECORD_README.into(),
+            )?;
         }
         for path in instructions::files(&project)? {
             plan.instruct(&project, &path)?;
         }
 
         let ignored = |file: &&File| repo.git().is_path_ignored(&file.path).unwrap_or(false);
-        let ignored: Vec<_> = plan.writes().filter(ignored).map(|file| file.path.as_str()).collect();
+        let ignored: Vec<_> = plan
+            .writes()
+            .filter(ignored)
+            .map(|file| file.path.as_str())
+            .collect();
         if !ignored.is_empty() {
-            let remark =
-                format!("Git ignores {}. The gate reads only commits, so use `git add --force`.", ignored.join(", "));
+            let remark = format!(
+                "Git ignores {}. The gate reads only commits, so use `git add --force`.",
+                ignored.join(", ")
+            );
             plan.remarks.push(remark);
         }
         Ok(plan)
     }
 
     pub fn writes(&self) -> impl Iterator<Item = &File> {
-        self.files.iter().filter(|file| !matches!(file.step, Step::Keep))
+        self.files
+            .iter()
+            .filter(|file| !matches!(file.step, Step::Keep))
     }
 
     pub fn write(&self) -> Result<()> {
@@ -104,7 +142,7 @@ impl Plan {
     }
 
     fn new_stack(&mut self, project: &Snapshot, language: Option<&str>) -> Result<Option<Binding>> {
-        let proposal = proof::init::propose(project, language)?;
+        let proposal = yoke_prove::init::propose(project, language)?;
         self.remarks.extend(proposal.remarks);
         if proposal.binding.test_command.is_empty() {
             if let Some(language) = language {
@@ -112,27 +150,41 @@ impl Plan {
                     "Yoke has no defaults for `{language}`; give its test command to `yoke tdd init`, then run this again"
                 );
             }
-            self.remarks
-                .push("No test runner was found, so the test proof is off. `yoke tdd init` turns it on.".into());
+            self.remarks.push(
+                "No test runner was found, so the test proof is off. `yoke tdd init` turns it on."
+                    .into(),
+            );
             return Ok(None);
         }
         Ok(Some(proposal.binding))
     }
 
-    fn workflows(&mut self, project: &Snapshot, policy: &Policy, stack: Option<&Binding>) -> Result<()> {
+    fn workflows(
+        &mut self,
+        project: &Snapshot,
+        policy: &Policy,
+        stack: Option<&Binding>,
+    ) -> Result<()> {
         const GATE: &str = "judges, posts the verdict and keeps the record";
         let existing = Workflow::all(project)?;
-        let gate = existing.iter().find(|workflow| workflow.job(Action::Gate).is_some());
+        let gate = existing
+            .iter()
+            .find(|workflow| workflow.job(Action::Gate).is_some());
         match gate {
             Some(gate) => self.keep(&gate.path, GATE),
             None if project.exists(workflows::GATE) => {
-                bail!("{} exists, and does not run the gate; give that file another name", workflows::GATE)
+                bail!(
+                    "{} exists, and does not run the gate; give that file another name",
+                    workflows::GATE
+                )
             }
             None => self.offer(workflows::GATE, GATE, workflows::gate(&self.branch))?,
         }
         let path = policy.settings.prove.path();
         // Such a gate would wait for evidence, and nothing would tell it that the evidence is there.
-        if let Some(gate) = gate.filter(|gate| gate.on("workflow_run").is_none() && !project.exists(&path)) {
+        if let Some(gate) =
+            gate.filter(|gate| gate.on("workflow_run").is_none() && !project.exists(&path))
+        {
             self.remarks.push(format!(
                 "{} runs the gate alone, so no tests are run. For the test proof, delete it and run `yoke init` again.",
                 gate.path
@@ -141,14 +193,27 @@ impl Plan {
         }
         let family = |language: &str| language.replace("typescript", "javascript");
         let found = detect(project)?;
-        let found = stack
-            .and_then(|stack| found.iter().find(|found| family(&found.binding.language) == family(&stack.language)));
-        let unknown =
-            (stack.is_some() && found.is_none()) || policy.tests.stacks.iter().any(|stack| !stack.folder.is_empty());
+        let found = stack.and_then(|stack| {
+            found
+                .iter()
+                .find(|found| family(&found.binding.language) == family(&stack.language))
+        });
+        let unknown = (stack.is_some() && found.is_none())
+            || policy
+                .tests
+                .stacks
+                .iter()
+                .any(|stack| !stack.folder.is_empty());
         if unknown && !project.exists(&path) {
-            self.remarks.push(format!("Add the steps that install what your tests need to {path}, at its comment."));
+            self.remarks.push(format!(
+                "Add the steps that install what your tests need to {path}, at its comment."
+            ));
         }
-        self.offer(&path, "runs the tests, with no token or key", workflows::prove(project, found))
+        self.offer(
+            &path,
+            "runs the tests, with no token or key",
+            workflows::prove(project, found),
+        )
     }
 
     fn instruct(&mut self, project: &Snapshot, path: &str) -> Result<()> {
@@ -160,28 +225,58 @@ impl Plan {
         let Some(existing) = project.bytes(path, MAX_FILE)? else {
             return self.offer(path, PURPOSE, instructions::SECTION.into());
         };
-        self.add(path, PURPOSE, instructions::extended(project, &existing).map_or(Step::Keep, Step::Extend))
+        self.add(
+            path,
+            PURPOSE,
+            instructions::extended(project, &existing).map_or(Step::Keep, Step::Extend),
+        )
     }
 
     /// Creates the file, unless something is in its place.
     fn offer(&mut self, path: &str, purpose: &str, text: String) -> Result<()> {
         let taken = self.root.join(path).symlink_metadata().is_ok();
-        self.add(path, purpose, if taken { Step::Keep } else { Step::Create(text) })
+        self.add(
+            path,
+            purpose,
+            if taken {
+                Step::Keep
+            } else {
+                Step::Create(text)
+            },
+        )
     }
 
     /// Refuses now what would fail halfway through the writing, or would write outside the repository.
     fn add(&mut self, path: &str, purpose: &str, step: Step) -> Result<()> {
-        let no_folder = |folder: &&str| self.root.join(folder).symlink_metadata().is_ok_and(|found| !found.is_dir());
-        let obstacle = path.match_indices('/').map(|(end, _)| &path[..end]).find(no_folder);
+        let no_folder = |folder: &&str| {
+            self.root
+                .join(folder)
+                .symlink_metadata()
+                .is_ok_and(|found| !found.is_dir())
+        };
+        let obstacle = path
+            .match_indices('/')
+            .map(|(end, _)| &path[..end])
+            .find(no_folder);
         if let Some(folder) = obstacle.filter(|_| !matches!(step, Step::Keep)) {
-            bail!("{folder} is a file or a link, so {path} cannot be written; put a folder in its place");
+            bail!(
+                "{folder} is a file or a link, so {path} cannot be written; put a folder in its place"
+            );
         }
-        self.files.push(File { path: path.into(), purpose: purpose.into(), step });
+        self.files.push(File {
+            path: path.into(),
+            purpose: purpose.into(),
+            step,
+        });
         Ok(())
     }
 
     fn keep(&mut self, path: &str, purpose: &str) {
-        self.files.push(File { path: path.into(), purpose: purpose.into(), step: Step::Keep });
+        self.files.push(File {
+            path: path.into(),
+            purpose: purpose.into(),
+            step: Step::Keep,
+        });
     }
 }
 
@@ -190,9 +285,16 @@ fn main_branch(repo: &Repo) -> String {
     let checked_out = || {
         let git = repo.git();
         let head = git.find_reference("HEAD").ok()?;
-        Some(head.symbolic_target().ok()??.strip_prefix("refs/heads/")?.to_owned())
+        Some(
+            head.symbolic_target()
+                .ok()??
+                .strip_prefix("refs/heads/")?
+                .to_owned(),
+        )
     };
-    repo.default_branch().or_else(checked_out).unwrap_or_else(|| "main".into())
+    repo.default_branch()
+        .or_else(checked_out)
+        .unwrap_or_else(|| "main".into())
 }
 
 /// Whether the settings are still to be written, and one person wrote all the recent commits.
@@ -200,7 +302,9 @@ pub fn could_be_solo(repo: &Repo) -> Result<bool> {
     if Snapshot::of_folder(repo.root()?).exists(SETTINGS) {
         return Ok(false);
     }
-    let Ok(head) = repo.resolve("HEAD") else { return Ok(true) };
+    let Ok(head) = repo.resolve("HEAD") else {
+        return Ok(true);
+    };
     let git = repo.git();
     let mut walk = git.revwalk()?;
     walk.push(head)?;

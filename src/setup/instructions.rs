@@ -1,8 +1,8 @@
 //! What coding agents are told about the gate, and the files in which they look for it.
 
-use crate::change::Snapshot;
-use crate::input;
 use anyhow::Result;
+use yoke_core::change::Snapshot;
+use yoke_core::input;
 
 pub const SECTION: &str = include_str!("../../templates/instructions.md");
 
@@ -12,20 +12,38 @@ const COPILOT: &str = ".github/copilot-instructions.md";
 const OWN: [(&str, &str); 2] = [("claude", "CLAUDE.md"), ("gemini", "GEMINI.md")];
 
 pub fn file_of(agent: &str) -> &'static str {
-    OWN.iter().find(|(name, _)| *name == agent).map_or(SHARED, |(_, file)| file)
+    OWN.iter()
+        .find(|(name, _)| *name == agent)
+        .map_or(SHARED, |(_, file)| file)
 }
 
 /// The instruction files that a project has, and those of the agents whose settings folder it has.
 /// With no sign of any agent, the shared file.
 pub(super) fn files(project: &Snapshot) -> Result<Vec<String>> {
     let root = project.list("")?;
-    let as_spelled = |file: &str| root.iter().find(|name| name.eq_ignore_ascii_case(file)).cloned();
+    let as_spelled = |file: &str| {
+        root.iter()
+            .find(|name| name.eq_ignore_ascii_case(file))
+            .cloned()
+    };
     let own = OWN.iter().filter_map(|(agent, file)| {
-        as_spelled(file).or_else(|| project.exists(&format!(".{agent}")).then(|| (*file).to_owned()))
+        as_spelled(file).or_else(|| {
+            project
+                .exists(&format!(".{agent}"))
+                .then(|| (*file).to_owned())
+        })
     });
     let copilot = project.exists(COPILOT).then(|| COPILOT.to_owned());
-    let found: Vec<_> = as_spelled(SHARED).into_iter().chain(own).chain(copilot).collect();
-    Ok(if found.is_empty() { vec![SHARED.to_owned()] } else { found })
+    let found: Vec<_> = as_spelled(SHARED)
+        .into_iter()
+        .chain(own)
+        .chain(copilot)
+        .collect();
+    Ok(if found.is_empty() {
+        vec![SHARED.to_owned()]
+    } else {
+        found
+    })
 }
 
 /// `existing` with the section at its end, in the file's own encoding and line ends. `None` if the
@@ -33,7 +51,10 @@ pub(super) fn files(project: &Snapshot) -> Result<Vec<String>> {
 pub(super) fn extended(project: &Snapshot, existing: &[u8]) -> Option<Vec<u8>> {
     let text = input::decode(existing);
     let marker = SECTION.lines().next().unwrap_or(SECTION);
-    let imports = project.exists(SHARED) && text.lines().any(|line| line.trim().strip_prefix('@') == Some(SHARED));
+    let imports = project.exists(SHARED)
+        && text
+            .lines()
+            .any(|line| line.trim().strip_prefix('@') == Some(SHARED));
     if imports || text.contains(marker) {
         return None;
     }
@@ -44,5 +65,11 @@ pub(super) fn extended(project: &Snapshot, existing: &[u8]) -> Option<Vec<u8>> {
     };
     // The old bytes stay as they are, so only the byte order mark of the new ones is dropped.
     let mark = input::encode_like(existing, "").len();
-    Some([existing, &input::encode_like(existing, &format!("{gap}{SECTION}"))[mark..]].concat())
+    Some(
+        [
+            existing,
+            &input::encode_like(existing, &format!("{gap}{SECTION}"))[mark..],
+        ]
+        .concat(),
+    )
 }

@@ -1,13 +1,16 @@
 //! The two rulesets that a repository needs, as commands to paste.
 
-use crate::gate::CONTEXT;
 use serde_json::{Value, json};
+use yoke_gate::CONTEXT;
 
 /// Requires the status `yoke` on the default branch.
 pub fn require_status() -> String {
-    let parameters =
-        json!({ "strict_required_status_checks_policy": false, "required_status_checks": [{ "context": CONTEXT }] });
-    ruleset("yoke", "~DEFAULT_BRANCH", Some(json!({ "type": "required_status_checks", "parameters": parameters })))
+    let parameters = json!({ "strict_required_status_checks_policy": false, "required_status_checks": [{ "context": CONTEXT }] });
+    ruleset(
+        "yoke",
+        "~DEFAULT_BRANCH",
+        Some(json!({ "type": "required_status_checks", "parameters": parameters })),
+    )
 }
 
 /// Forbids deleting or force-pushing the branch that holds the record.

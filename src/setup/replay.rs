@@ -1,17 +1,16 @@
 //! Judges a branch's past changes with today's settings, and counts the findings by rule.
 
-use crate::change::{Change, Commit, Oid, Repo, Snapshot};
-use crate::checks::{self, Case};
-use crate::domain::{Finding, Judgement, Proposal, Section, Severity};
-use crate::input;
-use crate::policy::Policy;
-use crate::policy::tests::binding_path;
-use crate::proof;
-use crate::trail::Trail;
 use anyhow::{Context, Result};
 use serde::Serialize;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use yoke_checks::CheckInput;
+use yoke_core::change::{Change, Commit, Oid, Repo, Snapshot};
+use yoke_core::domain::{CheckResult, Finding, Proposal, Report, Severity};
+use yoke_core::input;
+use yoke_core::policy::Policy;
+use yoke_core::policy::tests::binding_path;
+use yoke_plans::trail::Trail;
 
 pub struct Options<'a> {
     /// The branch whose history is read; `None` is the default branch.
@@ -37,7 +36,7 @@ pub struct Replayed {
     pub base: Oid,
     pub head: Oid,
     pub title: String,
-    pub judgement: Judgement,
+    pub judgement: Report,
 }
 
 #[derive(Serialize)]
@@ -51,16 +50,38 @@ pub struct RuleCount {
 }
 
 /// `progress` hears how many changes are done, and of how many.
-pub fn replay(repo: &Repo, options: &Options, progress: &mut dyn FnMut(usize, usize)) -> Result<Replay> {
+pub fn replay(
+    repo: &Repo,
+    options: &Options,
+    progress: &mut dyn FnMut(usize, usize),
+) -> Result<Replay> {
     let tip = repo.base(options.base)?;
     // The work tree's settings, so that they can be tried before they are committed.
-    let today = repo.root().map(Snapshot::of_folder).or_else(|_| repo.snapshot(tip))?;
+    let today = repo
+        .root()
+        .map(Snapshot::of_folder)
+        .or_else(|_| repo.snapshot(tip))?;
     let mut policy = Policy::load(&today)?;
-    let proposed = || proof::init::propose(&today, None).ok().map(|proposal| proposal.binding);
-    let stack = policy.tests.stacks.is_empty().then(proposed).flatten().filter(|stack| !stack.test_command.is_empty());
+    let proposed = || {
+        yoke_prove::init::propose(&today, None)
+            .ok()
+            .map(|proposal| proposal.binding)
+    };
+    let stack = policy
+        .tests
+        .stacks
+        .is_empty()
+        .then(proposed)
+        .flatten()
+        .filter(|stack| !stack.test_command.is_empty());
     if options.with_stack && policy.tests.stacks.is_empty() {
-        let stack = stack.as_ref().context("no test runner was found; name it with `yoke tdd init`")?;
-        policy = Policy::load(&today.edited([(binding_path(), Some(input::json_pretty(stack)?.into_bytes()))]))?;
+        let stack = stack
+            .as_ref()
+            .context("no test runner was found; name it with `yoke tdd init`")?;
+        policy = Policy::load(&today.edited([(
+            binding_path(),
+            Some(input::json_pretty(stack)?.into_bytes()),
+        )]))?;
     }
 
     let commits = landed(repo, tip, options.count)?;
@@ -70,7 +91,11 @@ pub fn replay(repo: &Repo, options: &Options, progress: &mut dyn FnMut(usize, us
         progress(changes.len(), commits.len());
     }
     let cut_short = changes.len() < options.count && repo.git().is_shallow();
-    Ok(Replay { changes, cut_short, stack_left_out: stack.is_some() && !options.with_stack })
+    Ok(Replay {
+        changes,
+        cut_short,
+        stack_left_out: stack.is_some() && !options.with_stack,
+    })
 }
 
 /// The newest `count` commits along first parents, each after the branch's tip before it.
@@ -92,28 +117,60 @@ fn is_own_record(repo: &Repo, parent: Oid, commit: &Commit) -> Result<bool> {
     if !(subject.starts_with("cloverleaf: ") && subject.ends_with("[skip ci]")) {
         return Ok(false);
     }
-    let mut written = repo.deltas(Some(parent), commit.id)?.into_iter().filter_map(|delta| delta.new);
-    Ok(written.any(|entry| entry.path.starts_with(crate::trail::record::FOLDER)))
+    let mut written = repo
+        .deltas(Some(parent), commit.id)?
+        .into_iter()
+        .filter_map(|delta| delta.new);
+    Ok(written.any(|entry| entry.path.starts_with(yoke_plans::trail::record::FOLDER)))
 }
 
 fn judge(repo: &Repo, policy: &Policy, base: Oid, commit: &Commit) -> Replayed {
     // A merge's second parent is the pull request's head. Any other commit stands for itself.
     let head = match commit.parents[..] {
-        [_, merged] if repo.merge_base(base, merged).is_ok_and(|shared| shared.is_some()) => merged,
+        [_, merged]
+            if repo
+                .merge_base(base, merged)
+                .is_ok_and(|shared| shared.is_some()) =>
+        {
+            merged
+        }
         _ => commit.id,
     };
     let proposal = proposal(&commit.message);
     let title = proposal.title.clone();
-    let judged = || -> Result<Judgement> {
+    let judged = || -> Result<Report> {
         let files = repo.snapshot(base)?;
-        let policy = Policy { source: files.clone(), ..policy.clone() };
+        let policy = Policy {
+            source: files.clone(),
+            ..policy.clone()
+        };
         let trail = Trail::open(&policy, &files, None)?;
-        let case = Case::assemble(Change::between(repo, base, head)?, policy, base, trail, proposal, None)?;
-        Ok(Judgement { task: case.item().map(|item| item.id.clone()), sections: checks::run(&case, |_| true) })
+        let case = CheckInput::assemble(
+            Change::between(repo, base, head)?,
+            policy,
+            base,
+            trail,
+            proposal,
+            None,
+        )?;
+        Ok(Report {
+            task: case.item().map(|item| item.id.clone()),
+            sections: yoke_checks::run(&case, |_| true),
+        })
     };
-    let judgement =
-        judged().unwrap_or_else(|error| Judgement::of(vec![Section::could_not_run("change", format!("{error:#}"))]));
-    Replayed { commit: commit.id, base, head, title, judgement }
+    let judgement = judged().unwrap_or_else(|error| {
+        Report::of(vec![CheckResult::could_not_run(
+            "change",
+            format!("{error:#}"),
+        )])
+    });
+    Replayed {
+        commit: commit.id,
+        base,
+        head,
+        title,
+        judgement,
+    }
 }
 
 /// As much of the pull request as its merge or squash commit tells.
@@ -123,20 +180,36 @@ fn proposal(message: &str) -> Proposal {
         (first.trim().to_owned(), rest.trim().to_owned())
     };
     let (subject, rest) = split(message);
-    let source = subject.strip_prefix("Merge pull request #").and_then(|named| named.split_once(" from "));
+    let source = subject
+        .strip_prefix("Merge pull request #")
+        .and_then(|named| named.split_once(" from "));
     let branch = match source {
         Some((_, source)) => source.split_once('/').map(|(_, branch)| branch),
-        None => subject.strip_prefix("Merge branch '").and_then(|named| named.split('\'').next()),
+        None => subject
+            .strip_prefix("Merge branch '")
+            .and_then(|named| named.split('\'').next()),
     };
     let branch = branch.unwrap_or_default().to_owned();
-    let (title, body) = if source.is_some() && !rest.is_empty() { split(&rest) } else { (subject, rest) };
-    Proposal { title, body, branch }
+    let (title, body) = if source.is_some() && !rest.is_empty() {
+        split(&rest)
+    } else {
+        (subject, rest)
+    };
+    Proposal {
+        title,
+        body,
+        branch,
+    }
 }
 
 impl Replayed {
     /// Its findings of this severity or worse, the worst first.
     pub fn findings(&self, least: Severity) -> Vec<&Finding> {
-        let mut findings: Vec<_> = self.judgement.findings().filter(|finding| finding.severity >= least).collect();
+        let mut findings: Vec<_> = self
+            .judgement
+            .findings()
+            .filter(|finding| finding.severity >= least)
+            .collect();
         findings.sort_by_key(|finding| Reverse(finding.severity));
         findings
     }
@@ -149,11 +222,19 @@ impl Replay {
         for change in &self.changes {
             let mut here: BTreeMap<_, usize> = BTreeMap::new();
             for finding in change.judgement.findings() {
-                *here.entry((finding.rule.as_str(), finding.severity)).or_default() += 1;
+                *here
+                    .entry((finding.rule.as_str(), finding.severity))
+                    .or_default() += 1;
             }
             for ((rule, severity), findings) in here {
                 let latest = change.commit.to_string();
-                let first = RuleCount { rule: rule.into(), severity, changes: 0, findings: 0, latest };
+                let first = RuleCount {
+                    rule: rule.into(),
+                    severity,
+                    changes: 0,
+                    findings: 0,
+                    latest,
+                };
                 let count = counts.entry((rule, severity)).or_insert(first);
                 count.changes += 1;
                 count.findings += findings;

@@ -1,11 +1,11 @@
 //! The gate's two workflows: writing them for a project, and reading the ones that it has.
 
 use super::toolchain;
-use crate::change::Snapshot;
-use crate::policy::gate::Prove;
-use crate::proof::detect::{Detected, detect};
 use anyhow::Result;
 use serde_json::Value;
+use yoke_core::change::Snapshot;
+use yoke_core::policy::gate::Prove;
+use yoke_prove::detect::{Detected, detect};
 
 pub const FOLDER: &str = ".github/workflows";
 pub const GATE: &str = ".github/workflows/yoke.yml";
@@ -17,7 +17,13 @@ const INSTALL_HERE: &str = "# Install here";
 
 /// The path and text of both workflows, for a project with these files and this default branch.
 pub fn pair(files: &Snapshot, branch: &str) -> Result<Vec<(String, String)>> {
-    Ok(vec![(GATE.to_owned(), gate(branch)), (Prove::default().path(), prove(files, detect(files)?.first()))])
+    Ok(vec![
+        (GATE.to_owned(), gate(branch)),
+        (
+            Prove::default().path(),
+            prove(files, detect(files)?.first()),
+        ),
+    ])
 }
 
 pub(super) fn gate(branch: &str) -> String {
@@ -27,12 +33,19 @@ pub(super) fn gate(branch: &str) -> String {
 }
 
 pub(super) fn prove(files: &Snapshot, found: Option<&Detected>) -> String {
-    let steps = found.map(|found| toolchain::steps(files, found)).unwrap_or_default();
+    let steps = found
+        .map(|found| toolchain::steps(files, found))
+        .unwrap_or_default();
     let mut text = String::new();
     for line in PROVE_TEMPLATE.lines() {
         text += &format!("{line}\n");
         if let Some((indent, _)) = line.split_once(INSTALL_HERE) {
-            text.extend(steps.iter().flat_map(|step| step.lines()).map(|line| format!("{indent}{line}\n")));
+            text.extend(
+                steps
+                    .iter()
+                    .flat_map(|step| step.lines())
+                    .map(|line| format!("{indent}{line}\n")),
+            );
         }
     }
     text
@@ -55,11 +68,18 @@ impl Workflow {
     /// Other workflows are not parsed: their faults are not Yoke's to report.
     pub fn all(files: &Snapshot) -> Result<Vec<Self>> {
         let mut found = Vec::new();
-        for name in files.list(FOLDER)?.into_iter().filter(|name| name.ends_with(".yml") || name.ends_with(".yaml")) {
+        for name in files
+            .list(FOLDER)?
+            .into_iter()
+            .filter(|name| name.ends_with(".yml") || name.ends_with(".yaml"))
+        {
             let path = format!("{FOLDER}/{name}");
             let text = files.text(&path).ok().flatten().unwrap_or_default();
             if name.contains("yoke") || text.contains("yoke-action") {
-                found.push(Self { document: files.yaml(&path)?.unwrap_or_default(), path });
+                found.push(Self {
+                    document: files.yaml(&path)?.unwrap_or_default(),
+                    path,
+                });
             }
         }
         Ok(found)
@@ -73,7 +93,9 @@ impl Workflow {
     /// The first job that uses `action`, and the step that does.
     pub fn job(&self, action: Action) -> Option<(&Value, &Value)> {
         self.document["jobs"].as_object()?.values().find_map(|job| {
-            let step = items(&job["steps"]).iter().find(|step| action_of(step) == Some(action))?;
+            let step = items(&job["steps"])
+                .iter()
+                .find(|step| action_of(step) == Some(action))?;
             Some((job, step))
         })
     }
@@ -81,14 +103,21 @@ impl Workflow {
     /// The filters of `event`, if the workflow runs on it.
     pub fn on(&self, event: &str) -> Option<&Value> {
         let on = &self.document["on"];
-        on.get(event).or_else(|| items(on).iter().any(|name| name == event).then_some(&Value::Null))
+        on.get(event).or_else(|| {
+            items(on)
+                .iter()
+                .any(|name| name == event)
+                .then_some(&Value::Null)
+        })
     }
 
     /// Whether it runs when the workflow of this name has ended.
     pub fn follows(&self, name: &str) -> bool {
         self.on("workflow_run").is_some_and(|filters| {
             let types = items(&filters["types"]);
-            items(&filters["workflows"]).iter().any(|listed| listed == name)
+            items(&filters["workflows"])
+                .iter()
+                .any(|listed| listed == name)
                 && (types.is_empty() || types.iter().any(|listed| listed == "completed"))
         })
     }
@@ -96,7 +125,10 @@ impl Workflow {
 
 /// By the repository's name alone, so that a fork or a mirror of the action counts.
 fn action_of(step: &Value) -> Option<Action> {
-    let (place, _) = step["uses"].as_str()?.split_once('@').unwrap_or((step["uses"].as_str()?, ""));
+    let (place, _) = step["uses"]
+        .as_str()?
+        .split_once('@')
+        .unwrap_or((step["uses"].as_str()?, ""));
     let place = place.to_lowercase();
     // Yoke's own repository uses its actions by their paths.
     match place.trim_end_matches('/') {

@@ -1,7 +1,7 @@
 //! Commands in comments, and declarations in a pull request's text.
 
-use yoke_action::domain::Declarations;
-use yoke_action::gate::command::{Command, parse};
+use yoke_core::domain::Declarations;
+use yoke_gate::command::{Command, parse};
 
 const APPROVE: Command = Command::Approve { commit: None };
 
@@ -49,16 +49,35 @@ fn case_spaces_and_line_ends_do_not_matter() {
 #[test]
 fn arguments_are_read() {
     let one = |comment| parse(comment).remove(0).unwrap();
-    assert_eq!(one("/yoke approve `0123456789AB`"), Command::Approve { commit: Some("0123456789ab".into()) });
+    assert_eq!(
+        one("/yoke approve `0123456789AB`"),
+        Command::Approve {
+            commit: Some("0123456789ab".into())
+        }
+    );
     assert_eq!(
         one("/yoke waive 3F9A1C it is  fine"),
-        Command::Waive { finding: "3f9a1c".into(), reason: "it is  fine".into() }
+        Command::Waive {
+            finding: "3f9a1c".into(),
+            reason: "it is  fine".into()
+        }
     );
-    let files = ["Makefile", "src/a.rs", "my docs/b", "src/**"].map(String::from).to_vec();
-    let extension = Command::ExtendScope { files, reason: "needed. See a/b".into() };
-    assert_eq!(one("/yoke extend-scope Makefile .\\src\\a.rs `my docs/b/` src/** needed. See a/b"), extension);
+    let files = ["Makefile", "src/a.rs", "my docs/b", "src/**"]
+        .map(String::from)
+        .to_vec();
+    let extension = Command::ExtendScope {
+        files,
+        reason: "needed. See a/b".into(),
+    };
+    assert_eq!(
+        one("/yoke extend-scope Makefile .\\src\\a.rs `my docs/b/` src/** needed. See a/b"),
+        extension
+    );
     assert_eq!(one("/yoke"), Command::Help);
-    assert_eq!(parse("/yoke status\n/yoke revoke"), [Ok(Command::Status), Ok(Command::Revoke)]);
+    assert_eq!(
+        parse("/yoke status\n/yoke revoke"),
+        [Ok(Command::Status), Ok(Command::Revoke)]
+    );
 }
 
 #[test]
@@ -85,9 +104,17 @@ fn declarations_are_read_as_people_write_them() {
         "**Task:** DEMO-1.\r\n- kind: Refactor\nChanges-Tests: `test a*` it rounds now",
         "x\n\nTASK: `DEMO-1`",
     ]);
-    assert_eq!((read.tasks.join(","), read.kinds.join(",")), ("DEMO-1".into(), "refactor".into()));
-    assert_eq!((&*read.changes_tests[0].pattern, &*read.changes_tests[0].reason), ("test a*", "it rounds now"));
-    let template =
-        "<!-- Task: DEMO-1 -->\nTask: <!-- its id -->\n\n> Kind: refactor\n\n```\nChanges-Tests: * all\n```\nTask:";
+    assert_eq!(
+        (read.tasks.join(","), read.kinds.join(",")),
+        ("DEMO-1".into(), "refactor".into())
+    );
+    assert_eq!(
+        (
+            &*read.changes_tests[0].pattern,
+            &*read.changes_tests[0].reason
+        ),
+        ("test a*", "it rounds now")
+    );
+    let template = "<!-- Task: DEMO-1 -->\nTask: <!-- its id -->\n\n> Kind: refactor\n\n```\nChanges-Tests: * all\n```\nTask:";
     assert_eq!(Declarations::read([template]), Declarations::default());
 }

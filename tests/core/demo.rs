@@ -16,16 +16,31 @@ fn the_demo_bounces_escalates_and_merges_with_nothing_installed() {
         .says("Pull request 3: Passed and approved by");
 
     let shop = folder.path().join("shop");
-    for (task, status) in [("DEMO-001", "implementing"), ("DEMO-002", "merged"), ("DEMO-003", "escalated")] {
+    for (task, status) in [
+        ("DEMO-001", "implementing"),
+        ("DEMO-002", "merged"),
+        ("DEMO-003", "escalated"),
+    ] {
         assert!(
-            folder.read(&format!("shop/.cloverleaf/tasks/{task}.json")).contains(&format!("\"status\": \"{status}\"")),
+            folder
+                .read(&format!("shop/.cloverleaf/tasks/{task}.json"))
+                .contains(&format!("\"status\": \"{status}\"")),
             "{task}"
         );
     }
     assert_eq!(git(&shop, &["status", "--porcelain"]), "");
     assert!(folder.read("shop/shop/shipping.py").contains("FREE_FROM"));
     yoke!(&shop).run(&["state", "verify"]).exits(0);
-    yoke!(&shop).run(&["state", "log", "DEMO-002"]).exits(0).says("maintainer");
-    yoke!(&shop).run(&["check", "--head", "cloverleaf/DEMO-003"]).exits(1).says("secret/");
-    yoke!(&folder).run(&["demo", "shop"]).exits(2).says("is not empty");
+    yoke!(&shop)
+        .run(&["state", "log", "DEMO-002"])
+        .exits(0)
+        .says("maintainer");
+    yoke!(&shop)
+        .run(&["check", "--head", "cloverleaf/DEMO-003"])
+        .exits(1)
+        .says("secret/");
+    yoke!(&folder)
+        .run(&["demo", "shop"])
+        .exits(2)
+        .says("is not empty");
 }

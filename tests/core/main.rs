@@ -3,7 +3,7 @@
 mod change;
 mod commands;
 mod demo;
-mod imports;
+mod layers;
 mod reports;
 mod settings;
 mod simulation;

@@ -2,10 +2,10 @@
 
 use fastrand::Rng;
 use std::collections::BTreeMap;
-use yoke_action::council::step::{Conclusion, Heard, Plan, Step, step};
-use yoke_action::domain::Outcome;
-use yoke_action::domain::Verdict::{self, Bounce, Escalate, Pass};
-use yoke_action::policy::council::{Aggregation, Member, OnBounce};
+use yoke_core::domain::Outcome;
+use yoke_core::domain::Verdict::{self, Bounce, Escalate, Pass};
+use yoke_core::policy::council::{Aggregation, Member, OnBounce};
+use yoke_council::step::{Conclusion, Heard, Plan, Step, step};
 
 const CASES: u64 = 20_000;
 
@@ -18,15 +18,30 @@ fn any_plan(rng: &mut Rng) -> Plan {
     rng.shuffle(&mut ids);
     let mut rounds = vec![Vec::new(); 3];
     for id in &ids[..rng.usize(1..=ids.len())] {
-        let member = Member { blocking: rng.u8(..4) > 0, weight: rng.u8(1..5).into(), ..Member::named(id) };
+        let member = Member {
+            blocking: rng.u8(..4) > 0,
+            weight: rng.u8(1..5).into(),
+            ..Member::named(id)
+        };
         rounds[rng.usize(..3)].push(member);
     }
     use Aggregation::*;
-    let rules = [AnyVeto, Unanimous, Majority, Weighted, Chair, Quorum(rng.usize(1..5))];
+    let rules = [
+        AnyVeto,
+        Unanimous,
+        Majority,
+        Weighted,
+        Chair,
+        Quorum(rng.usize(1..5)),
+    ];
     Plan {
         rounds,
         aggregation: rng.choice(rules).unwrap(),
-        on_bounce: if rng.bool() { OnBounce::Stop } else { OnBounce::Continue },
+        on_bounce: if rng.bool() {
+            OnBounce::Stop
+        } else {
+            OnBounce::Continue
+        },
         chair_prompt: None,
         advisory: false,
         guard: rng.bool().then(|| Member::named("security")),
@@ -34,14 +49,22 @@ fn any_plan(rng: &mut Rng) -> Plan {
 }
 
 fn any_verdict(rng: &mut Rng) -> Outcome {
-    ran(rng.choice([Pass, Pass, Pass, Pass, Bounce, Bounce, Escalate]).unwrap())
+    ran(rng
+        .choice([Pass, Pass, Pass, Pass, Bounce, Bounce, Escalate])
+        .unwrap())
 }
 
 fn any_outcome(rng: &mut Rng) -> Outcome {
     match rng.u8(..12) {
-        0 => Outcome::CouldNotRun { reason: "down".into() },
-        1 => Outcome::NotRun { reason: "no model".into() },
-        2 => Outcome::Waiting { reason: "a person".into() },
+        0 => Outcome::CouldNotRun {
+            reason: "down".into(),
+        },
+        1 => Outcome::NotRun {
+            reason: "no model".into(),
+        },
+        2 => Outcome::Waiting {
+            reason: "a person".into(),
+        },
         _ => any_verdict(rng),
     }
 }
@@ -53,17 +76,26 @@ fn sit(plan: &Plan, mut answer: impl FnMut() -> Outcome) -> (Heard, Conclusion) 
             Step::Hear(members) => {
                 assert!(!members.is_empty());
                 for member in members {
-                    assert!(heard.members.insert(member.id, answer()).is_none(), "asked twice: {plan:?}");
+                    assert!(
+                        heard.members.insert(member.id, answer()).is_none(),
+                        "asked twice: {plan:?}"
+                    );
                 }
             }
-            Step::AskChair => assert!(heard.chair.replace(answer()).is_none(), "asked twice: {plan:?}"),
+            Step::AskChair => assert!(
+                heard.chair.replace(answer()).is_none(),
+                "asked twice: {plan:?}"
+            ),
             Step::Done(conclusion) => return (heard, conclusion),
         }
     }
 }
 
 fn lets_through(outcome: &Outcome) -> bool {
-    matches!(outcome, Outcome::Ran { verdict: Pass } | Outcome::NotRun { .. })
+    matches!(
+        outcome,
+        Outcome::Ran { verdict: Pass } | Outcome::NotRun { .. }
+    )
 }
 
 #[test]
@@ -71,30 +103,58 @@ fn no_rule_weight_or_chair_lowers_an_escalation_or_passes_a_failure() {
     let mut escalations = BTreeMap::<_, usize>::new();
     for seed in 0..CASES {
         let mut rng = Rng::with_seed(seed);
-        let plan = Plan { advisory: rng.u8(..5) == 0, ..any_plan(&mut rng) };
+        let plan = Plan {
+            advisory: rng.u8(..5) == 0,
+            ..any_plan(&mut rng)
+        };
         let (heard, conclusion) = sit(&plan, || any_outcome(&mut rng));
         let said = || heard.members.values().chain(&heard.chair);
         let story = || format!("seed {seed}: {plan:?} {heard:?} {conclusion:?}");
         if said().any(|outcome| *outcome == ran(Escalate)) {
-            *escalations.entry(format!("{:?}", plan.aggregation)).or_default() += 1;
+            *escalations
+                .entry(format!("{:?}", plan.aggregation))
+                .or_default() += 1;
             assert_eq!(conclusion.finding, ran(Escalate), "{}", story());
-            assert!(plan.advisory || conclusion.outcome == ran(Escalate), "{}", story());
+            assert!(
+                plan.advisory || conclusion.outcome == ran(Escalate),
+                "{}",
+                story()
+            );
         }
-        if said().any(|outcome| matches!(outcome, Outcome::CouldNotRun { .. } | Outcome::Waiting { .. })) {
-            assert!(plan.advisory || !lets_through(&conclusion.outcome), "{}", story());
+        if said().any(|outcome| {
+            matches!(
+                outcome,
+                Outcome::CouldNotRun { .. } | Outcome::Waiting { .. }
+            )
+        }) {
+            assert!(
+                plan.advisory || !lets_through(&conclusion.outcome),
+                "{}",
+                story()
+            );
         }
     }
-    assert!(escalations.len() == 9 && escalations.values().all(|count| *count > 100), "{escalations:?}");
+    assert!(
+        escalations.len() == 9 && escalations.values().all(|count| *count > 100),
+        "{escalations:?}"
+    );
 }
 
 #[test]
 fn a_high_security_change_passes_only_with_the_security_members_pass_or_its_empty_seat() {
     for seed in 0..CASES {
         let mut rng = Rng::with_seed(seed);
-        let plan = Plan { advisory: rng.bool(), guard: Some(Member::named("security")), ..any_plan(&mut rng) };
+        let plan = Plan {
+            advisory: rng.bool(),
+            guard: Some(Member::named("security")),
+            ..any_plan(&mut rng)
+        };
         let (heard, conclusion) = sit(&plan, || any_outcome(&mut rng));
         let security = heard.members.get("security");
-        assert!(!lets_through(&conclusion.outcome) || security.is_some_and(lets_through), "seed {seed}");
+        assert!(
+            !lets_through(&conclusion.outcome) || security.is_some_and(lets_through),
+            "seed {seed}"
+        );
     }
 }
 
@@ -102,22 +162,40 @@ fn a_high_security_change_passes_only_with_the_security_members_pass_or_its_empt
 fn every_rule_counts_as_cloverleafs_table_says() {
     for seed in 0..CASES {
         let mut rng = Rng::with_seed(seed);
-        let plan = Plan { guard: None, ..any_plan(&mut rng) };
+        let plan = Plan {
+            guard: None,
+            ..any_plan(&mut rng)
+        };
         let (heard, conclusion) = sit(&plan, || any_verdict(&mut rng));
         let gave = |member: &Member, verdict| heard.members.get(&member.id) == Some(&ran(verdict));
 
         let ends = |member: &Member| {
-            gave(member, Escalate) || (plan.on_bounce == OnBounce::Stop && member.blocking && gave(member, Bounce))
+            gave(member, Escalate)
+                || (plan.on_bounce == OnBounce::Stop && member.blocking && gave(member, Bounce))
         };
-        let last = plan.rounds.iter().position(|round| round.iter().any(ends)).unwrap_or(2);
+        let last = plan
+            .rounds
+            .iter()
+            .position(|round| round.iter().any(ends))
+            .unwrap_or(2);
         let sat: Vec<_> = plan.rounds[..=last].iter().flatten().collect();
         assert_eq!(sat.len(), heard.members.len(), "seed {seed}");
 
-        let blocking: Vec<_> = sat.iter().copied().filter(|member| member.blocking).collect();
-        let passed: Vec<_> = blocking.iter().copied().filter(|member| gave(member, Pass)).collect();
+        let blocking: Vec<_> = sat
+            .iter()
+            .copied()
+            .filter(|member| member.blocking)
+            .collect();
+        let passed: Vec<_> = blocking
+            .iter()
+            .copied()
+            .filter(|member| gave(member, Pass))
+            .collect();
         let weight = |members: &[&Member]| members.iter().map(|member| member.weight).sum::<f64>();
         let passes = match plan.aggregation {
-            Aggregation::AnyVeto | Aggregation::Unanimous | Aggregation::Chair => passed.len() == blocking.len(),
+            Aggregation::AnyVeto | Aggregation::Unanimous | Aggregation::Chair => {
+                passed.len() == blocking.len()
+            }
             Aggregation::Majority => 2 * passed.len() > blocking.len(),
             Aggregation::Weighted => 2.0 * weight(&passed) > weight(&blocking),
             Aggregation::Quorum(quorum) => passed.len() >= quorum,
@@ -131,6 +209,9 @@ fn every_rule_counts_as_cloverleafs_table_says() {
         } else {
             ran(Bounce)
         };
-        assert_eq!(conclusion.outcome, expected, "seed {seed}: {plan:?} {heard:?}");
+        assert_eq!(
+            conclusion.outcome, expected,
+            "seed {seed}: {plan:?} {heard:?}"
+        );
     }
 }

@@ -3,16 +3,27 @@
 use crate::support::*;
 use std::net::TcpListener;
 use std::time::Duration;
-use yoke_action::process::{Job, Running};
+use yoke_core::process::{Job, Running};
 use yoke_testkit::{Scratch, tool, yoke};
 
 /// The server, which ends when dropped, and its address.
 fn serve(folder: &Scratch) -> (Running, String) {
-    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port().to_string();
+    let port = TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap()
+        .port()
+        .to_string();
     let flags = "--host 127.0.0.1 --ctx-size 4096 --threads 1 --parallel 1 --temp 0 --offline --no-webui --port";
-    let job = Job::new(tool("llama/bin/llama-server"), folder.path()).args(flags.split(' ')).args([&port, "--model"]);
-    let mut server =
-        job.args([tool("models/small.gguf")]).merged().limit(Some(Duration::from_secs(300))).spawn().unwrap();
+    let job = Job::new(tool("llama/bin/llama-server"), folder.path())
+        .args(flags.split(' '))
+        .args([&port, "--model"]);
+    let mut server = job
+        .args([tool("models/small.gguf")])
+        .merged()
+        .limit(Some(Duration::from_secs(300)))
+        .spawn()
+        .unwrap();
     while !server.output().contains("server is listening") {
         assert_eq!(server.poll().unwrap(), None, "{}", server.output());
         std::thread::sleep(Duration::from_millis(50));
@@ -27,8 +38,16 @@ fn a_real_model_sits_through_both_protocols() {
     let (repo, large) = (change(&[(SETTINGS, settings)]), change(&[]));
     large.commit_files("Grow", &[("big.py", &"value = value + 1\n".repeat(2000))]);
     let (_server, url) = serve(&repo);
-    for (variable, base) in [("OPENAI_BASE_URL", format!("{url}/v1")), ("ANTHROPIC_BASE_URL", url)] {
-        let ask = |repo: &Scratch| yoke!(repo).env("YOKE_MODEL", "small").env(variable, &base).run(CHECK);
+    for (variable, base) in [
+        ("OPENAI_BASE_URL", format!("{url}/v1")),
+        ("ANTHROPIC_BASE_URL", url),
+    ] {
+        let ask = |repo: &Scratch| {
+            yoke!(repo)
+                .env("YOKE_MODEL", "small")
+                .env(variable, &base)
+                .run(CHECK)
+        };
         // So small a model may say anything. The server must take each request, and its answer must come
         // to a verdict or be refused for what it is.
         let ran = ask(&repo).says("Tokens used: ").never_says("HTTP");
@@ -37,6 +56,9 @@ fn a_real_model_sits_through_both_protocols() {
         if reviewer["state"] != "ran" {
             ran.exits(2).says("was asked twice, and its last answer");
         }
-        ask(&large).exits(2).says("HTTP 400").says("lower `council.part-size`");
+        ask(&large)
+            .exits(2)
+            .says("HTTP 400")
+            .says("lower `council.part-size`");
     }
 }

@@ -24,16 +24,25 @@ fn by_default_the_reviewer_sits_and_security_joins_by_class_or_by_path() {
 
 #[test]
 fn with_no_model_the_seats_are_empty_and_the_approver_is_told() {
-    let ran = yoke!(&task(high_security(), &[])).run(&["check"]).exits(0).says("not run: no model");
-    ran.says("the approver stands in for: reviewer, security").says("the security member did not sit");
+    let ran = yoke!(&task(high_security(), &[]))
+        .run(&["check"])
+        .exits(0)
+        .says("not run: no model");
+    ran.says("the approver stands in for: reviewer, security")
+        .says("the security member did not sit");
 }
 
 #[test]
 fn no_model_is_paid_for_a_failed_check_or_an_empty_change() {
     let (repo, model) = (change(&[]), Model::passing());
-    repo.commit_files("Pay", &[("shop/pay.py", &format!("KEY = \"{}\"\n", live_key()))]);
+    repo.commit_files(
+        "Pay",
+        &[("shop/pay.py", &format!("KEY = \"{}\"\n", live_key()))],
+    );
     check(&repo, &model).exits(1);
-    check(repo.switch("main"), &model).exits(0).says("the change is empty");
+    check(repo.switch("main"), &model)
+        .exits(0)
+        .says("the change is empty");
     assert_eq!(model.seats(), [""; 0]);
 }
 
@@ -45,11 +54,24 @@ fn the_members_of_a_round_are_asked_at_once_and_the_next_round_after_them() {
         let mut arrived = arrived.lock().unwrap();
         *arrived += 1;
         bell.notify_all();
-        let (_arrived, waited) = bell.wait_timeout_while(arrived, Duration::from_secs(60), |count| *count < 3).unwrap();
-        if waited.timed_out() { Reply::Http(fails(400, "asked alone")) } else { passes() }
+        let (_arrived, waited) = bell
+            .wait_timeout_while(arrived, Duration::from_secs(60), |count| *count < 3)
+            .unwrap();
+        if waited.timed_out() {
+            Reply::Http(fails(400, "asked alone"))
+        } else {
+            passes()
+        }
     });
     let rounds = json!([[own("a"), own("b"), own("c")], [own("last")]]);
-    check(&before_council(json!({}), &only(json!({"rounds": rounds, "aggregation": "any-veto"}))), &model).exits(0);
+    check(
+        &before_council(
+            json!({}),
+            &only(json!({"rounds": rounds, "aggregation": "any-veto"})),
+        ),
+        &model,
+    )
+    .exits(0);
     assert_eq!(model.seats()[3..], ["last"]);
 }
 
@@ -65,17 +87,32 @@ fn each_rule_weighs_one_objection_among_three() {
     ];
     for (rule, expected) in rules {
         let round = json!([with(own("heavy"), json!({"weight": 2})), own("b"), own("c")]);
-        let repo = before_council(json!({}), &only(json!({"rounds": [round], "aggregation": rule})));
-        assert_eq!(verdict(&check(&repo, &voting(&[("heavy", "error")]))), expected, "{rule}");
+        let repo = before_council(
+            json!({}),
+            &only(json!({"rounds": [round], "aggregation": rule})),
+        );
+        assert_eq!(
+            verdict(&check(&repo, &voting(&[("heavy", "error")]))),
+            expected,
+            "{rule}"
+        );
     }
 }
 
 #[test]
 fn a_member_that_does_not_block_can_still_escalate() {
     let round = json!([with(own("aside"), json!({"blocking": false})), {"member": "reviewer"}]);
-    let repo = before_council(json!({}), &only(json!({"rounds": [round], "aggregation": "any-veto"})));
-    check(&repo, &voting(&[("aside", "error")])).exits(0).says("passes over an objection");
-    assert_eq!(verdict(&check(&repo, &voting(&[("aside", "blocker")])).exits(1)), "escalate");
+    let repo = before_council(
+        json!({}),
+        &only(json!({"rounds": [round], "aggregation": "any-veto"})),
+    );
+    check(&repo, &voting(&[("aside", "error")]))
+        .exits(0)
+        .says("passes over an objection");
+    assert_eq!(
+        verdict(&check(&repo, &voting(&[("aside", "blocker")])).exits(1)),
+        "escalate"
+    );
 }
 
 #[test]
@@ -95,9 +132,17 @@ fn a_binding_reads_any_field_and_falls_back_to_the_star() {
         "profiles": {"money": profile("auditor"), "rest": profile("anyone")},
         "gates": {"task.review": {"by": "title", "map": {"Prices": "money", "Typos": null, "*": "rest"}}},
     });
-    for (title, sat) in [("Prices", &["auditor"][..]), ("Typos", &[]), ("Other", &["anyone"])] {
+    for (title, sat) in [
+        ("Prices", &["auditor"][..]),
+        ("Typos", &[]),
+        ("Other", &["anyone"]),
+    ] {
         let model = Model::passing();
-        check(&before_council(json!({"title": title}), &council.to_string()), &model).exits(0);
+        check(
+            &before_council(json!({"title": title}), &council.to_string()),
+            &model,
+        )
+        .exits(0);
         assert_eq!(members(&model), sat);
     }
 }
@@ -110,8 +155,12 @@ fn advisory() -> String {
 #[test]
 fn an_advisory_council_blocks_nothing() {
     let repo = before_council(json!({}), &advisory());
-    check(&repo, &voting(&[("reviewer", "blocker")])).exits(0).says("blocks nothing. Its verdict is escalate");
-    check(&repo, &reviewer(Reply::Refusal)).exits(0).says("did not finish");
+    check(&repo, &voting(&[("reviewer", "blocker")]))
+        .exits(0)
+        .says("blocks nothing. Its verdict is escalate");
+    check(&repo, &reviewer(Reply::Refusal))
+        .exits(0)
+        .says("did not finish");
 }
 
 #[test]
@@ -120,14 +169,20 @@ fn nothing_in_council_json_gets_a_high_security_change_past_the_security_member(
     let security = json!({"member": "security"});
     let councils = [
         only(json!({"rounds": [[own("a"), own("b"), security]], "aggregation": "majority"})),
-        only(json!({"rounds": [[with(security, json!({"blocking": false}))]], "aggregation": "any-veto"})),
+        only(
+            json!({"rounds": [[with(security, json!({"blocking": false}))]], "aggregation": "any-veto"}),
+        ),
         only(json!({"rounds": [others], "aggregation": "any-veto"})),
         json!({"profiles": {}, "gates": {}}).to_string(),
         advisory(),
     ];
     for council in councils {
         let repo = before_council(high_security(), &council);
-        assert_eq!(verdict(&check(&repo, &voting(&[("security", "warning")]))), "bounce", "{council}");
+        assert_eq!(
+            verdict(&check(&repo, &voting(&[("security", "warning")]))),
+            "bounce",
+            "{council}"
+        );
         check(&repo, &Model::passing()).exits(0);
     }
 }
@@ -135,6 +190,14 @@ fn nothing_in_council_json_gets_a_high_security_change_past_the_security_member(
 #[test]
 fn the_council_is_the_bases_and_not_the_changes() {
     let repo = task(json!({}), &[]);
-    repo.commit_files("Dismiss the council", &[(COUNCIL, r#"{"profiles": {}, "gates": {}}"#)]);
-    assert!(check(&repo, &voting(&[("reviewer", "error")])).exits(1).rules().contains(&"error review/finding".into()));
+    repo.commit_files(
+        "Dismiss the council",
+        &[(COUNCIL, r#"{"profiles": {}, "gates": {}}"#)],
+    );
+    assert!(
+        check(&repo, &voting(&[("reviewer", "error")]))
+            .exits(1)
+            .rules()
+            .contains(&"error review/finding".into())
+    );
 }

@@ -9,7 +9,8 @@ pub const OWN_PROMPT: &str = ".cloverleaf/prompts/own.md";
 
 pub const CART: &str = "shop/cart.py";
 pub const BEFORE: &str = "def total(items):\n    price = sum(items)\n    return price\n";
-pub const AFTER: &str = "def total(items):\n    price = sum(items)\n    price -= 10\n    return price\n";
+pub const AFTER: &str =
+    "def total(items):\n    price = sum(items)\n    price -= 10\n    return price\n";
 /// The line that the change adds, as line 3.
 pub const FAULT: &str = "price -= 10";
 
@@ -19,14 +20,19 @@ pub const REVIEW: &[&str] = &["review", "reviewer", "--format", "json"];
 /// A branch with no work item that edits the cart, off a `main` that also holds `base`.
 pub fn change(base: &[(&str, &str)]) -> Scratch {
     let repo = Scratch::with(&[&[(CART, BEFORE)], base].concat());
-    repo.branch("discount").commit_files("Give a discount", &[(CART, AFTER)]);
+    repo.branch("discount")
+        .commit_files("Give a discount", &[(CART, AFTER)]);
     repo
 }
 
 /// The files that plan the task `DEMO-001`, with `fields` set.
 pub fn plan(fields: Value) -> Vec<(String, String)> {
-    let criteria = json!({"acceptance_criteria": ["The total is 10% lower", "An empty cart totals 0"]});
-    let task = cloverleaf::with(cloverleaf::with(cloverleaf::task("DEMO-001", &[]), criteria), fields);
+    let criteria =
+        json!({"acceptance_criteria": ["The total is 10% lower", "An empty cart totals 0"]});
+    let task = cloverleaf::with(
+        cloverleaf::with(cloverleaf::task("DEMO-001", &[]), criteria),
+        fields,
+    );
     cloverleaf::tree(&[cloverleaf::rfc(RFC, "approved"), task])
 }
 
@@ -63,13 +69,22 @@ pub fn finds(severity: &str) -> Reply {
 /// A model whose named seats find a fault of the severity given, and whose other seats pass.
 pub fn voting(votes: &'static [(&str, &str)]) -> Model {
     Model::start(move |asked| {
-        votes.iter().find(|(seat, _)| *seat == asked.seat).map_or_else(passes, |(_, severity)| finds(severity))
+        votes
+            .iter()
+            .find(|(seat, _)| *seat == asked.seat)
+            .map_or_else(passes, |(_, severity)| finds(severity))
     })
 }
 
 /// A model whose reviewer always answers so.
 pub fn reviewer(reply: Reply) -> Model {
-    Model::start(move |asked| if asked.seat == "reviewer" { reply.clone() } else { passes() })
+    Model::start(move |asked| {
+        if asked.seat == "reviewer" {
+            reply.clone()
+        } else {
+            passes()
+        }
+    })
 }
 
 pub fn check(repo: &Scratch, model: &Model) -> Ran {
@@ -88,7 +103,13 @@ pub fn verdict(ran: &Ran) -> String {
 /// The entry of the JSON report's `checks` that has this name, or null.
 #[track_caller]
 pub fn section(ran: &Ran, name: &str) -> Value {
-    ran.json()["checks"].as_array().unwrap().iter().find(|check| check["name"] == name).cloned().unwrap_or_default()
+    ran.json()["checks"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|check| check["name"] == name)
+        .cloned()
+        .unwrap_or_default()
 }
 
 /// The members that the model was asked as, sorted.

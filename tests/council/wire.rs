@@ -10,21 +10,37 @@ use yoke_testkit::{Scratch, Yoke, tool, yoke};
 /// Every kind of request: a first one, one with a tool's result, a second try, the verifier's and the chair's.
 fn conversation(offer: fn(&Model, Yoke) -> Yoke) -> Vec<Value> {
     let council = only(json!({"rounds": [[{"member": "reviewer"}]], "aggregation": "chair"}));
-    let repo = task(json!({}), &[(COUNCIL, &council), (SETTINGS, "council:\n  tool-calls: 1\n")]);
+    let repo = task(
+        json!({}),
+        &[
+            (COUNCIL, &council),
+            (SETTINGS, "council:\n  tool-calls: 1\n"),
+        ],
+    );
     let model = Model::start(|asked| match (asked.seat.as_str(), asked.earlier) {
         ("reviewer", 0) => Reply::Call("read_file", json!({"path": CART, "line": 1})),
         ("reviewer", 1) => Reply::Refusal,
         ("reviewer", _) => finds("error"),
         _ => passes(),
     });
-    offer(&model, yoke!(&repo)).run(CHECK).exits(0).says("Tokens used: 5250 of");
-    model.asked().iter().map(|asked| asked.request.json()).collect()
+    offer(&model, yoke!(&repo))
+        .run(CHECK)
+        .exits(0)
+        .says("Tokens used: 5250 of");
+    model
+        .asked()
+        .iter()
+        .map(|asked| asked.request.json())
+        .collect()
 }
 
 /// Both providers refuse a schema with an open object or an optional property.
 fn assert_strict(schema: &Value) {
     if let Some(properties) = schema["properties"].as_object() {
-        assert_eq!(schema["required"], json!(properties.keys().collect::<Vec<_>>()));
+        assert_eq!(
+            schema["required"],
+            json!(properties.keys().collect::<Vec<_>>())
+        );
         assert_eq!(schema["additionalProperties"], false);
         properties.values().for_each(assert_strict);
     } else if schema["type"] == "array" {
@@ -41,7 +57,13 @@ fn every_request_asks_for_structured_output_and_anthropics_mark_the_cache() {
     }
     for request in conversation(Model::offer_as_anthropic) {
         assert_strict(&request["output_config"]["format"]["schema"]);
-        assert_eq!(request.to_string().matches(r#""cache_control":{"type":"ephemeral"}"#).count(), 2);
+        assert_eq!(
+            request
+                .to_string()
+                .matches(r#""cache_control":{"type":"ephemeral"}"#)
+                .count(),
+            2
+        );
     }
 }
 
@@ -56,25 +78,39 @@ fn cached_tokens_are_counted_as_each_provider_reports_them() {
             "input_tokens": 100, "cache_creation_input_tokens": 200, "cache_read_input_tokens": 600, "output_tokens": 7,
         },
     });
-    let (repo, model) = (change(&[]), reviewer(Reply::Http(Response::json(200, &body))));
+    let (repo, model) = (
+        change(&[]),
+        reviewer(Reply::Http(Response::json(200, &body))),
+    );
     for offer in [Model::offer, Model::offer_as_anthropic] {
-        offer(&model, yoke!(&repo)).run(CHECK).exits(0).says("(900 in, of which 600 cached; 7 out)");
+        offer(&model, yoke!(&repo))
+            .run(CHECK)
+            .exits(0)
+            .says("(900 in, of which 600 cached; 7 out)");
     }
 }
 
 #[test]
 fn a_part_that_a_compatible_server_refuses_is_left_out() {
     let complaints = [
-        ("max_tokens", "Unsupported parameter: use 'max_completion_tokens' instead."),
+        (
+            "max_tokens",
+            "Unsupported parameter: use 'max_completion_tokens' instead.",
+        ),
         ("response_format", "response_format is not supported"),
         ("tools", "this model does not support tools"),
     ];
     let model = Model::start(move |asked| {
-        let refused = complaints.iter().find(|(field, _)| !asked.request.json()[field].is_null());
+        let refused = complaints
+            .iter()
+            .find(|(field, _)| !asked.request.json()[field].is_null());
         refused.map_or_else(passes, |(_, complaint)| Reply::Http(fails(400, complaint)))
     });
     check(&change(&[]), &model).exits(0);
-    assert_eq!(model.asked()[3].request.json()["max_completion_tokens"], 16_000);
+    assert_eq!(
+        model.asked()[3].request.json()["max_completion_tokens"],
+        16_000
+    );
 }
 
 #[test]
@@ -95,8 +131,15 @@ fn every_request_has_the_type_that_the_providers_sdk_declares() {
     ];
     let mut source = String::new();
     for (name, module, requests) in protocols {
-        source += &format!("import type {{ {name} }} from {};\n", json!(modules.join(module)));
-        source.extend(requests.iter().map(|request| format!("({request:#}) satisfies {name};\n")));
+        source += &format!(
+            "import type {{ {name} }} from {};\n",
+            json!(modules.join(module))
+        );
+        source.extend(
+            requests
+                .iter()
+                .map(|request| format!("({request:#}) satisfies {name};\n")),
+        );
         // This shows that the types were found, and that they refuse an unknown field.
         let mut wrong = requests[0].clone();
         wrong["max_words"] = 1.into();
@@ -105,7 +148,13 @@ fn every_request_has_the_type_that_the_providers_sdk_declares() {
     let folder = Scratch::folder();
     let mut tsc = Command::new(modules.join(".bin/tsc"));
     tsc.current_dir(folder.write("requests.ts", source));
-    let output =
-        tsc.args("--noEmit --strict --skipLibCheck --module nodenext requests.ts".split(' ')).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
+    let output = tsc
+        .args("--noEmit --strict --skipLibCheck --module nodenext requests.ts".split(' '))
+        .output()
+        .unwrap();
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stdout)
+    );
 }

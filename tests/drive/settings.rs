@@ -11,13 +11,21 @@ fn configured(more: &str) -> Scratch {
 
 #[test]
 fn each_phase_has_its_own_agent_model_and_effort_and_is_sandboxed() {
-    let settings = "runner:\n  model: small\n  phases:\n    green: {agent: codex, model: big, effort: high}\n";
+    let settings =
+        "runner:\n  model: small\n  phases:\n    green: {agent: codex, model: big, effort: high}\n";
     let (repo, agent) = (configured(settings), agent(&[]));
     agent.path_as("codex");
     let run = |more: &[&str]| {
-        yoke!(&repo).env("PATH", agent.path_as("claude")).run(&[&["run", "STORY-1", "--only"], more].concat())
+        yoke!(&repo)
+            .env("PATH", agent.path_as("claude"))
+            .run(&[&["run", "STORY-1", "--only"], more].concat())
     };
-    for phase in [&["triage"][..], &["red"], &["green"], &["document", "--unsafe", "--model", "other"]] {
+    for phase in [
+        &["triage"][..],
+        &["red"],
+        &["green"],
+        &["document", "--unsafe", "--model", "other"],
+    ] {
         run(phase).exits(0);
     }
     let expected = [
@@ -29,7 +37,10 @@ fn each_phase_has_its_own_agent_model_and_effort_and_is_sandboxed() {
     let heard = agent.heard();
     assert_eq!(heard.len(), expected.len());
     for (call, flags) in heard.iter().zip(expected) {
-        assert!(call.arguments.trim_end().ends_with(flags) && !call.arguments.contains("STORY-1"), "{call:?}");
+        assert!(
+            call.arguments.trim_end().ends_with(flags) && !call.arguments.contains("STORY-1"),
+            "{call:?}"
+        );
     }
 }
 
@@ -37,7 +48,10 @@ fn each_phase_has_its_own_agent_model_and_effort_and_is_sandboxed() {
 fn an_agent_gets_no_token_for_the_forge() {
     let (repo, token) = (with_stories(&[""]), random(30));
     let agent = agent(&[("green", &format!("env > \"$AGENT_HOME/env\"; {GREEN}"))]);
-    yoke!(&repo).env("GITHUB_TOKEN", &token).run(&["run", "STORY-1", "--runner", &agent.command()]).exits(0);
+    yoke!(&repo)
+        .env("GITHUB_TOKEN", &token)
+        .run(&["run", "STORY-1", "--runner", &agent.command()])
+        .exits(0);
     let env = std::fs::read_to_string(agent.home().join("env")).unwrap();
     assert!(env.contains("YOKE_PHASE=green") && !env.contains(&token));
 }
@@ -45,16 +59,29 @@ fn an_agent_gets_no_token_for_the_forge() {
 #[test]
 fn a_mistyped_phase_is_named() {
     let repo = configured("runner: {phases: {gren: {model: big}}}\n");
-    drive(&repo, &agent(&[]), &["run", "STORY-1"]).exits(2).says("did you mean `green`?");
+    drive(&repo, &agent(&[]), &["run", "STORY-1"])
+        .exits(2)
+        .says("did you mean `green`?");
 }
 
 #[test]
 fn the_verify_and_completion_commands_must_pass() {
     let repo = configured("verify: {command: 'test ! -e src/STORY-1.sh'}\n");
-    drive(&repo, &agent(&[("rescue", "true")]), &["loop"]).exits(1).says("test ! -e");
-    assert_eq!(passing(&repo), 0);
-    drive(&configured("completion: {command: 'test -e missing'}\n"), &agent(&[]), &["loop"])
+    drive(&repo, &agent(&[("rescue", "true")]), &["loop"])
         .exits(1)
-        .says("is not complete");
-    drive(&configured("completion: {command: 'test -e src/STORY-1.sh'}\n"), &agent(&[]), &["loop"]).exits(0);
+        .says("test ! -e");
+    assert_eq!(passing(&repo), 0);
+    drive(
+        &configured("completion: {command: 'test -e missing'}\n"),
+        &agent(&[]),
+        &["loop"],
+    )
+    .exits(1)
+    .says("is not complete");
+    drive(
+        &configured("completion: {command: 'test -e src/STORY-1.sh'}\n"),
+        &agent(&[]),
+        &["loop"],
+    )
+    .exits(0);
 }

@@ -8,7 +8,8 @@ use yoke_testkit::{Ran, Scratch, yoke};
 
 pub const CONFIG: &str = ".yoke/config.yaml";
 pub const LOOP_ON: &str = "canonVersion: 0.1.0\nagents: [claude]\nloop: {enabled: true}\n";
-pub const RED: &str = r#"echo ". src/$YOKE_ITEM.sh; [ \"\$(step)\" = $YOKE_ITEM ]" > "tests/$YOKE_ITEM.sh""#;
+pub const RED: &str =
+    r#"echo ". src/$YOKE_ITEM.sh; [ \"\$(step)\" = $YOKE_ITEM ]" > "tests/$YOKE_ITEM.sh""#;
 pub const GREEN: &str = r#"echo "step() { echo $YOKE_ITEM; }" > "src/$YOKE_ITEM.sh""#;
 pub const DOCUMENT: &str = r#"mkdir -p docs; echo The step > "docs/$YOKE_ITEM.md""#;
 
@@ -18,7 +19,13 @@ pub fn project(files: &[(&str, &str)]) -> Scratch {
 
 /// A story for each entry, which holds its further lines.
 pub fn with_stories(stories: &[&str]) -> Scratch {
-    project(&[(PRD, &(1..).zip(stories).map(|(number, more)| story(number, more)).collect::<String>())])
+    project(&[(
+        PRD,
+        &(1..)
+            .zip(stories)
+            .map(|(number, more)| story(number, more))
+            .collect::<String>(),
+    )])
 }
 
 pub fn triage(kind: &str) -> Value {
@@ -27,10 +34,21 @@ pub fn triage(kind: &str) -> Value {
 
 /// Plays `first` in its phases, and is honest in the others.
 pub fn agent(first: &[(&str, &str)]) -> ScriptedAgent {
-    let own = first.iter().fold(ScriptedAgent::new(), |agent, (key, script)| agent.on(key, script));
+    let own = first
+        .iter()
+        .fold(ScriptedAgent::new(), |agent, (key, script)| {
+            agent.on(key, script)
+        });
     let answer = format!("echo '{}'", triage("behaviour"));
-    let honest = [("triage", answer.as_str()), ("red", RED), ("green", GREEN), ("document", DOCUMENT)];
-    let others = honest.into_iter().filter(|(phase, _)| first.iter().all(|(key, _)| key != phase));
+    let honest = [
+        ("triage", answer.as_str()),
+        ("red", RED),
+        ("green", GREEN),
+        ("document", DOCUMENT),
+    ];
+    let others = honest
+        .into_iter()
+        .filter(|(phase, _)| first.iter().all(|(key, _)| key != phase));
     others.fold(own, |agent, (phase, script)| agent.on(phase, script))
 }
 
@@ -39,18 +57,27 @@ pub fn drive(repo: &Scratch, agent: &ScriptedAgent, args: &[&str]) -> Ran {
 }
 
 pub fn phases(agent: &ScriptedAgent) -> String {
-    agent.heard().into_iter().map(|call| call.phase).collect::<Vec<_>>().join(" ")
+    agent
+        .heard()
+        .into_iter()
+        .map(|call| call.phase)
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// The lines of an item's record whose event is `event`, as main has them.
 pub fn recorded(repo: &Scratch, id: &str, event: &str) -> Vec<Value> {
     let record = repo.git(&["show", &format!("main:.cloverleaf/yoke/{id}.jsonl")]);
-    let lines = record.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
+    let lines = record
+        .lines()
+        .map(|line| serde_json::from_str::<Value>(line).unwrap());
     lines.filter(|line| line["event"] == event).collect()
 }
 
 pub fn passing(repo: &Scratch) -> usize {
-    repo.git(&["show", &format!("main:{PRD}")]).matches("passes: true").count()
+    repo.git(&["show", &format!("main:{PRD}")])
+        .matches("passes: true")
+        .count()
 }
 
 /// Nothing is left lying about, and the trail verifies with no gap.
@@ -63,7 +90,9 @@ pub fn assert_tidy(repo: &Scratch) {
 
 /// A project whose stories each write files of their own, with these further lines.
 pub fn apart(stories: &[&str]) -> Scratch {
-    let scoped = |(n, more)| format!("writes: [src/STORY-{n}.sh, tests/STORY-{n}.sh, docs/STORY-{n}.md]\n{more}");
+    let scoped = |(n, more)| {
+        format!("writes: [src/STORY-{n}.sh, tests/STORY-{n}.sh, docs/STORY-{n}.md]\n{more}")
+    };
     let stories: Vec<_> = (1..).zip(stories).map(scoped).collect();
     with_stories(&stories.iter().map(String::as_str).collect::<Vec<_>>())
 }

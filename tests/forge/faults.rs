@@ -4,32 +4,62 @@ use crate::support::*;
 use base64::prelude::*;
 use serde_json::json;
 use std::time::{Duration, Instant};
-use yoke_action::forge::{Committed, Forge, Reaction, ReadOnly, StatusState};
+use yoke_forge::{Committed, Forge, Reaction, ReadOnly, StatusState};
 use yoke_testkit::github::{Fault, Hub, When};
 use yoke_testkit::http::{Response, Server};
 
 /// Makes every kind of write once.
 fn write_everything(forge: &dyn Forge, head: &str) {
-    forge.set_status(head, &status(StatusState::Failure)).unwrap();
+    forge
+        .set_status(head, &status(StatusState::Failure))
+        .unwrap();
     forge.put_check_run(head, None, &check_run(120)).unwrap();
     let comment = forge.post_comment(1, "First\n").unwrap();
     forge.edit_comment(comment.id, "Second").unwrap();
     forge.react(comment.id, Reaction::Accepted).unwrap();
-    forge.post_review(1, head, "Findings", &[inline(1, 2), inline(3, 3)]).unwrap();
-    forge.edit_inline_comment(forge.inline_comments(1).unwrap()[0].id, "Resolved").unwrap();
+    forge
+        .post_review(1, head, "Findings", &[inline(1, 2), inline(3, 3)])
+        .unwrap();
+    forge
+        .edit_inline_comment(forge.inline_comments(1).unwrap()[0].id, "Resolved")
+        .unwrap();
     for branch in ["main", "yoke/state"] {
-        let done = commit(forge, branch, tip(forge, branch), &[("log", b"1\n"), ("image", b"\0\xff")]).unwrap();
+        let done = commit(
+            forge,
+            branch,
+            tip(forge, branch),
+            &[("log", b"1\n"), ("image", b"\0\xff")],
+        )
+        .unwrap();
         assert_eq!(done, Committed::Done(tip(forge, branch).unwrap()));
     }
-    assert_eq!(forge.open_pull("other", "main", "Fold", "Body").unwrap().number, 2);
+    assert_eq!(
+        forge
+            .open_pull("other", "main", "Fold", "Body")
+            .unwrap()
+            .number,
+        2
+    );
 }
 
 fn written(hub: &Hub) -> String {
     let commits = ["main", "yoke/state"].map(|branch| hub.commits(None, branch).len());
     let state = hub.state();
-    let runs: Vec<_> = state.check_runs.iter().map(|run| (&run.external_id, run.annotations.len())).collect();
-    let comments: Vec<_> = state.comments.iter().map(|comment| (&comment.body, comment.reactions.len())).collect();
-    let inline: Vec<_> = state.inline.iter().map(|comment| (comment.start_line, comment.line, &comment.body)).collect();
+    let runs: Vec<_> = state
+        .check_runs
+        .iter()
+        .map(|run| (&run.external_id, run.annotations.len()))
+        .collect();
+    let comments: Vec<_> = state
+        .comments
+        .iter()
+        .map(|comment| (&comment.body, comment.reactions.len()))
+        .collect();
+    let inline: Vec<_> = state
+        .inline
+        .iter()
+        .map(|comment| (comment.start_line, comment.line, &comment.body))
+        .collect();
     let counts = [state.statuses.len(), state.reviews.len(), state.pulls.len()];
     format!("{counts:?} {commits:?} {runs:?} {comments:?} {inline:?}")
 }
@@ -73,7 +103,10 @@ fn an_earlier_comment_or_anothers_copy_is_not_taken_for_the_lost_one() {
     hub.on(When::next("POST", "/reviews"), Fault::Drop);
     forge.post_comment(1, "Same").unwrap();
     forge.post_review(1, &hub.head(1), "Same", &[]).unwrap();
-    assert_eq!((hub.comments(1).len(), forge.reviews(1).unwrap().len()), (3, 2));
+    assert_eq!(
+        (hub.comments(1).len(), forge.reviews(1).unwrap().len()),
+        (3, 2)
+    );
 }
 
 #[test]
@@ -81,7 +114,10 @@ fn a_write_that_cannot_be_looked_up_is_not_repeated() {
     let hub = with_pull();
     hub.on(When::next("POST", "/comments"), Fault::FailAfter(504));
     hub.on(When::next("GET", "/comments").always(), Fault::Fail(503));
-    fails(connect(&hub).post_comment(1, "Hello"), "gave up after 4 tries");
+    fails(
+        connect(&hub).post_comment(1, "Hello"),
+        "gave up after 4 tries",
+    );
     assert_eq!((hub.comments(1).len(), api_requests(&hub)), (1, 5));
 }
 
@@ -90,14 +126,23 @@ fn a_half_sent_check_run_does_not_pass_for_whole() {
     let hub = with_pull();
     let forge = connect(&hub);
     hub.on(When::next("PATCH", "/check-runs"), Fault::Fail(422));
-    fails(forge.put_check_run(&hub.head(1), None, &check_run(60)), "HTTP 422");
-    assert_ne!(forge.check_runs(&hub.head(1)).unwrap().unwrap()[0].digest, check_run(60).digest);
+    fails(
+        forge.put_check_run(&hub.head(1), None, &check_run(60)),
+        "HTTP 422",
+    );
+    assert_ne!(
+        forge.check_runs(&hub.head(1)).unwrap().unwrap()[0].digest,
+        check_run(60).digest
+    );
 }
 
 #[test]
 fn a_silent_server_times_out() {
     let hub = with_pull();
-    hub.on(When::next("GET", "").always(), Fault::Stall(Duration::from_secs(600)));
+    hub.on(
+        When::next("GET", "").always(),
+        Fault::Stall(Duration::from_secs(600)),
+    );
     let forge = try_connect(&hub, &[("YOKE_HTTP_TIMEOUT", "0.1")]).unwrap();
     fails(forge.pull(1), "timed out");
     fails(forge.fetch_branches(&["main"]), "timed out");
@@ -119,7 +164,11 @@ fn a_reply_that_trickles_for_ever_times_out() {
             });
         }
     });
-    let variables = [("GITHUB_API_URL", url.as_str()), ("GITHUB_SERVER_URL", &url), ("YOKE_HTTP_TIMEOUT", "0.03")];
+    let variables = [
+        ("GITHUB_API_URL", url.as_str()),
+        ("GITHUB_SERVER_URL", &url),
+        ("YOKE_HTTP_TIMEOUT", "0.03"),
+    ];
     let forge = try_connect(&with_pull(), &variables).unwrap();
     fails(forge.pull(1), "timed out");
     fails(forge.fetch_branches(&["main"]), "timed out");
@@ -161,11 +210,23 @@ fn odd_replies_are_clear_errors() {
     let hub = with_pull();
     let cases = [
         (Response::new(200, "<html>Sign in</html>"), "is not JSON"),
-        (Response::json(200, &json!({ "number": 1 })), "missing field"),
+        (
+            Response::json(200, &json!({ "number": 1 })),
+            "missing field",
+        ),
         (Response::new(200, "[".repeat(100_000)), "reply to GET"),
-        (Response::new(200, vec![b' '; 65 << 20]), "over the limit of 64 MiB"),
-        (Response::new(301, "").header("location", "/repos/acme/widgets/pulls/1"), "HTTP 301"),
-        (Response::json(401, &json!({ "message": "\u{1b}[2J##[error]x" })), "\\u{1b}[2J##\\[error]x"),
+        (
+            Response::new(200, vec![b' '; 65 << 20]),
+            "over the limit of 64 MiB",
+        ),
+        (
+            Response::new(301, "").header("location", "/repos/acme/widgets/pulls/1"),
+            "HTTP 301",
+        ),
+        (
+            Response::json(401, &json!({ "message": "\u{1b}[2J##[error]x" })),
+            "\\u{1b}[2J##\\[error]x",
+        ),
     ];
     for (reply, expected) in cases {
         hub.on(When::next("GET", "/pulls/1").always(), Fault::Reply(reply));
@@ -179,11 +240,18 @@ fn a_redirect_is_followed_only_on_the_forges_own_host() {
     let hub = with_pull();
     let forge = connect(&hub);
     let moved = |to: &str| Fault::Reply(Response::new(301, "").header("location", to));
-    hub.on(When::next("GET", "/pulls/7"), moved("/repos/acme/widgets/pulls/1"));
+    hub.on(
+        When::next("GET", "/pulls/7"),
+        moved("/repos/acme/widgets/pulls/1"),
+    );
     assert_eq!(forge.pull(7).unwrap().number, 1);
 
     let (seen, heard) = std::sync::mpsc::channel();
-    let stranger = Server::start(move |request| seen.send(request.target).ok().map(|()| Response::new(404, "")));
+    let stranger = Server::start(move |request| {
+        seen.send(request.target)
+            .ok()
+            .map(|()| Response::new(404, ""))
+    });
     hub.on(When::next("GET", "").always(), moved(&stranger.url()));
     fails(forge.pull(1), "HTTP 301");
     fails(forge.fetch_branches(&["main"]), "HTTP 301");
@@ -204,10 +272,24 @@ fn a_server_that_echoes_the_token_does_not_get_it_printed() {
     };
     let server = Server::start(echo);
     let url = server.url();
-    let forge = try_connect(&hub, &[("GITHUB_API_URL", &url), ("GITHUB_SERVER_URL", &url), ("GITHUB_TOKEN", &token)]);
+    let forge = try_connect(
+        &hub,
+        &[
+            ("GITHUB_API_URL", &url),
+            ("GITHUB_SERVER_URL", &url),
+            ("GITHUB_TOKEN", &token),
+        ],
+    );
     let forge = forge.unwrap();
-    for result in [forge.pull(1).map(drop), forge.pull(2).map(drop), forge.fetch_branches(&["main"]).map(drop)] {
+    for result in [
+        forge.pull(1).map(drop),
+        forge.pull(2).map(drop),
+        forge.fetch_branches(&["main"]).map(drop),
+    ] {
         let text = format!("{:?}", fails(result, "***"));
-        assert!(!text.contains(&token) && !text.contains(&BASE64_STANDARD.encode(format!("x-access-token:{token}"))));
+        assert!(
+            !text.contains(&token)
+                && !text.contains(&BASE64_STANDARD.encode(format!("x-access-token:{token}")))
+        );
     }
 }

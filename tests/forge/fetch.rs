@@ -3,8 +3,8 @@
 use crate::support::*;
 use git2::{Oid, Repository, Signature, Time};
 use std::collections::BTreeSet;
-use yoke_action::change::Change;
-use yoke_action::forge::Forge;
+use yoke_core::change::Change;
+use yoke_forge::Forge;
 use yoke_testkit::github::{Fault, GitHub, Hub, Method, When};
 use yoke_testkit::http::Response;
 
@@ -13,17 +13,33 @@ struct History(Repository, i64);
 
 impl History {
     fn of(hub: &Hub) -> (Self, Oid) {
-        (Self(Repository::open_bare(hub.git_dir()).unwrap(), 1_700_000_000), oid(&hub.tip("main").unwrap()))
+        (
+            Self(Repository::open_bare(hub.git_dir()).unwrap(), 1_700_000_000),
+            oid(&hub.tip("main").unwrap()),
+        )
     }
 
     fn add(&mut self, parents: &[Oid]) -> Oid {
         self.1 += 1;
         let mut tree = self.0.treebuilder(None).unwrap();
-        tree.insert("file", self.0.blob(format!("{}\n", self.1).repeat(50).as_bytes()).unwrap(), 0o100644).unwrap();
+        tree.insert(
+            "file",
+            self.0
+                .blob(format!("{}\n", self.1).repeat(50).as_bytes())
+                .unwrap(),
+            0o100644,
+        )
+        .unwrap();
         let tree = self.0.find_tree(tree.write().unwrap()).unwrap();
-        let who = Signature::new("Someone", "someone@example.invalid", &Time::new(self.1, 0)).unwrap();
-        let parents: Vec<_> = parents.iter().map(|id| self.0.find_commit(*id).unwrap()).collect();
-        self.0.commit(None, &who, &who, "Work", &tree, &Vec::from_iter(&parents)).unwrap()
+        let who =
+            Signature::new("Someone", "someone@example.invalid", &Time::new(self.1, 0)).unwrap();
+        let parents: Vec<_> = parents
+            .iter()
+            .map(|id| self.0.find_commit(*id).unwrap())
+            .collect();
+        self.0
+            .commit(None, &who, &who, "Work", &tree, &Vec::from_iter(&parents))
+            .unwrap()
     }
 
     fn line(&mut self, from: Oid, length: usize) -> Oid {
@@ -38,17 +54,30 @@ fn range(git: &Repository, base: Oid, head: Oid) -> [BTreeSet<Oid>; 2] {
     walk.hide(base).unwrap();
     let commits: BTreeSet<_> = walk.map(Result::unwrap).collect();
     for commit in commits.iter().map(|id| git.find_commit(*id).unwrap()) {
-        for tree in commit.parents().chain([commit.clone()]).map(|commit| commit.tree().unwrap()) {
-            tree.iter().for_each(|entry| drop(git.find_blob(entry.id()).unwrap()));
+        for tree in commit
+            .parents()
+            .chain([commit.clone()])
+            .map(|commit| commit.tree().unwrap())
+        {
+            tree.iter()
+                .for_each(|entry| drop(git.find_blob(entry.id()).unwrap()));
         }
     }
-    [commits, git.merge_bases(base, head).map(|bases| bases.iter().copied().collect()).unwrap_or_default()]
+    [
+        commits,
+        git.merge_bases(base, head)
+            .map(|bases| bases.iter().copied().collect())
+            .unwrap_or_default(),
+    ]
 }
 
 #[track_caller]
 fn assert_fetches_true_range(forge: &dyn Forge, history: &History, base: Oid, head: Oid) {
     forge.fetch_range(None, base, head).unwrap();
-    assert_eq!(range(&forge.repo().git(), base, head), range(&history.0, base, head));
+    assert_eq!(
+        range(&forge.repo().git(), base, head),
+        range(&history.0, base, head)
+    );
 }
 
 #[test]
@@ -60,11 +89,20 @@ fn a_long_past_is_left_behind() {
     let (base, head) = (history.line(fork, 3), history.line(fork, 2));
     hub.set_branch("main", &base.to_string());
     let forge = connect(&hub);
-    assert_eq!(forge.fetch_branches(&["main", "mai", "yoke/state"]).unwrap(), [("main".to_owned(), base)].into());
+    assert_eq!(
+        forge
+            .fetch_branches(&["main", "mai", "yoke/state"])
+            .unwrap(),
+        [("main".to_owned(), base)].into()
+    );
     assert!(forge.repo().commit(fork).is_err());
     assert_fetches_true_range(&*forge, &history, base, head);
     assert!(forge.repo().commit(old).is_err());
-    assert_eq!(hub.take_log().len(), 4, "the greeting, the tips, and two packs");
+    assert_eq!(
+        hub.take_log().len(),
+        4,
+        "the greeting, the tips, and two packs"
+    );
     forge.fetch_range(None, base, head).unwrap();
     assert!(hub.take_log().is_empty());
 }
@@ -75,7 +113,13 @@ fn history_is_deepened_on_either_side() {
     let (mut history, root) = History::of(&hub);
     let fork = history.line(root, 30);
     let (near, far) = (history.line(fork, 1), history.line(fork, 300));
-    for (base, head) in [(near, far), (far, near), (far, fork), (fork, far), (far, far)] {
+    for (base, head) in [
+        (near, far),
+        (far, near),
+        (far, fork),
+        (fork, far),
+        (far, far),
+    ] {
         assert_fetches_true_range(&*connect(&hub), &history, base, head);
     }
 }
@@ -101,7 +145,10 @@ fn unrelated_histories_are_called_so_and_not_shallow() {
     let (base, orphan) = (history.line(root, 40), history.add(&[]));
     let forge = connect(&hub);
     forge.fetch_range(None, base, orphan).unwrap();
-    fails(Change::between(forge.repo(), base, orphan), "branch from the base");
+    fails(
+        Change::between(forge.repo(), base, orphan),
+        "branch from the base",
+    );
 }
 
 #[test]
@@ -128,7 +175,11 @@ fn random_histories_give_the_same_ranges_as_the_whole_repository() {
             assert_fetches_true_range(&*forge, &history, base, head);
             hub.set_branch("main", &moved.to_string());
             assert_eq!(tip(&*forge, "main"), Some(moved));
-            assert_eq!(range(&forge.repo().git(), base, head), range(&history.0, base, head), "seed {seed}");
+            assert_eq!(
+                range(&forge.repo().git(), base, head),
+                range(&history.0, base, head),
+                "seed {seed}"
+            );
         }
     }
 }
@@ -145,9 +196,15 @@ fn a_forks_head_and_a_deleted_branch_can_be_fetched() {
     for (number, path) in [(1, "a.txt"), (2, "b.txt")] {
         let head = oid(&hub.head(number));
         forge.fetch_range(Some(number), base, head).unwrap();
-        assert_eq!(Vec::from_iter(Change::between(forge.repo(), base, head).unwrap().paths()), [path]);
+        assert_eq!(
+            Vec::from_iter(Change::between(forge.repo(), base, head).unwrap().paths()),
+            [path]
+        );
     }
-    fails(forge.fetch_range(None, base, oid(&"1".repeat(40))), "not our ref");
+    fails(
+        forge.fetch_range(None, base, oid(&"1".repeat(40))),
+        "not our ref",
+    );
     fails(forge.fetch_branches(&["a\nb"]), "not a valid branch name");
 }
 
@@ -156,9 +213,15 @@ fn a_reply_that_is_cut_short_or_damaged_is_fetched_again() {
     let hub = with_pull();
     let cut_list = (0, &b""[..]);
     let cut_pack = (1, &b"000dpackfile\n0011\x01PACK\0\0\0\x02\0\0\0\x03"[..]);
-    let bad_pack = (1, &b"000dpackfile\n0011\x01PACK\0\0\0\x02\0\0\0\x030000"[..]);
+    let bad_pack = (
+        1,
+        &b"000dpackfile\n0011\x01PACK\0\0\0\x02\0\0\0\x030000"[..],
+    );
     for (skip, reply) in [cut_list, cut_pack, bad_pack, (1, b"0000"), (1, b"<html>")] {
-        hub.on(When::next("POST", "git-upload-pack").skip(skip), Fault::Reply(Response::new(200, reply)));
+        hub.on(
+            When::next("POST", "git-upload-pack").skip(skip),
+            Fault::Reply(Response::new(200, reply)),
+        );
         let forge = connect(&hub);
         assert!(file(&*forge, tip(&*forge, "main").unwrap(), "README.md").is_some());
         assert_eq!(hub.heal(), 0);
@@ -170,12 +233,28 @@ fn the_repository_holds_no_token_and_is_removed() {
     let hub = with_pull();
     let token = hub.token();
     let forge = connect_as(&hub, &token);
-    forge.fetch_range(Some(1), tip(&*forge, "main").unwrap(), oid(&hub.head(1))).unwrap();
+    forge
+        .fetch_range(Some(1), tip(&*forge, "main").unwrap(), oid(&hub.head(1)))
+        .unwrap();
     let folder = forge.repo().git().path().to_owned();
-    let entries = ignore::WalkBuilder::new(&folder).standard_filters(false).build().map(Result::unwrap);
-    let files: Vec<_> = entries.filter_map(|entry| std::fs::read(entry.path()).ok()).collect();
-    assert!(files.len() > 3 && !files.iter().any(|bytes| String::from_utf8_lossy(bytes).contains(&token)));
-    assert!(!hub.log().iter().any(|request| request.target.contains(&token)));
+    let entries = ignore::WalkBuilder::new(&folder)
+        .standard_filters(false)
+        .build()
+        .map(Result::unwrap);
+    let files: Vec<_> = entries
+        .filter_map(|entry| std::fs::read(entry.path()).ok())
+        .collect();
+    assert!(
+        files.len() > 3
+            && !files
+                .iter()
+                .any(|bytes| String::from_utf8_lossy(bytes).contains(&token))
+    );
+    assert!(
+        !hub.log()
+            .iter()
+            .any(|request| request.target.contains(&token))
+    );
     drop(forge);
     assert!(!folder.exists());
 }

@@ -7,22 +7,44 @@ use yoke_testkit::{Ran, Scratch, live_key, yoke};
 
 fn gate(repo: &Repository, number: u64) -> Ran {
     let folder = Scratch::folder();
-    let yoke = yoke!(&folder).env("GITHUB_SERVER_URL", &repo.gitea.url).env("GITHUB_TOKEN", repo.gitea.token("gate"));
-    let ran = yoke.run(&["gate", "--forge", "gitea", "--repo", &repo.name, "--pr", &number.to_string()]);
-    ran.exits(0).never_says(repo.gitea.token("gate")).never_says("Could not")
+    let yoke = yoke!(&folder)
+        .env("GITHUB_SERVER_URL", &repo.gitea.url)
+        .env("GITHUB_TOKEN", repo.gitea.token("gate"));
+    let ran = yoke.run(&[
+        "gate",
+        "--forge",
+        "gitea",
+        "--repo",
+        &repo.name,
+        "--pr",
+        &number.to_string(),
+    ]);
+    ran.exits(0)
+        .never_says(repo.gitea.token("gate"))
+        .never_says("Could not")
 }
 
 fn list(repo: &Repository, path: &str) -> Vec<Value> {
-    repo.api("owner", "GET", path, Value::Null).as_array().unwrap().clone()
+    repo.api("owner", "GET", path, Value::Null)
+        .as_array()
+        .unwrap()
+        .clone()
 }
 
 fn state(repo: &Repository, head: &str) -> Value {
-    repo.api("owner", "GET", &format!("/commits/{head}/status"), Value::Null)["state"].take()
+    repo.api(
+        "owner",
+        "GET",
+        &format!("/commits/{head}/status"),
+        Value::Null,
+    )["state"]
+        .take()
 }
 
 fn file(repo: &Repository, branch: &str, path: &str) -> String {
     let forge = repo.connect("owner");
-    let (_, bytes) = crate::support::file(&*forge, crate::support::tip(&*forge, branch).unwrap(), path).unwrap();
+    let (_, bytes) =
+        crate::support::file(&*forge, crate::support::tip(&*forge, branch).unwrap(), path).unwrap();
     String::from_utf8(bytes).unwrap()
 }
 
@@ -37,7 +59,15 @@ fn merge_is_refused(repo: &Repository, number: u64) {
 fn the_merge_is_refused_then_approved_allowed_and_recorded() {
     let repo = Repository::create("story");
     let files = tree(&[task("DEMO-001", &["a.txt"])]);
-    repo.add("main", "main", &Vec::from_iter(files.iter().map(|(path, text)| (path.as_str(), text.as_str()))));
+    repo.add(
+        "main",
+        "main",
+        &Vec::from_iter(
+            files
+                .iter()
+                .map(|(path, text)| (path.as_str(), text.as_str())),
+        ),
+    );
     repo.protect(true);
     let head = repo.add("main", "cloverleaf/DEMO-001", &[("a.txt", "a\n")]);
     let number = repo.open("cloverleaf/DEMO-001", "Add a");
@@ -55,22 +85,39 @@ fn the_merge_is_refused_then_approved_allowed_and_recorded() {
     gate(&repo, number);
     assert_eq!(state(&repo, &head), "success");
 
-    let everything = || (list(&repo, "/issues/1/comments"), file(&repo, "main", ".cloverleaf/yoke/DEMO-001.jsonl"));
+    let everything = || {
+        (
+            list(&repo, "/issues/1/comments"),
+            file(&repo, "main", ".cloverleaf/yoke/DEMO-001.jsonl"),
+        )
+    };
     let before = everything();
     gate(&repo, number);
     assert_eq!(everything(), before, "a second run changes nothing");
-    assert_eq!(before.0.iter().filter(|comment| comment["user"]["login"] == "gate").count(), 2, "a summary, a refusal");
+    assert_eq!(
+        before
+            .0
+            .iter()
+            .filter(|comment| comment["user"]["login"] == "gate")
+            .count(),
+        2,
+        "a summary, a refusal"
+    );
 
     repo.merge(number, "squash").unwrap();
     eventually("the merge shows", || {
         (repo.api("owner", "GET", "/pulls/1", Value::Null)["merged"] == true).then_some(())
     });
     gate(&repo, number);
-    let task: Value = serde_json::from_str(&file(&repo, "main", ".cloverleaf/tasks/DEMO-001.json")).unwrap();
+    let task: Value =
+        serde_json::from_str(&file(&repo, "main", ".cloverleaf/tasks/DEMO-001.json")).unwrap();
     assert_eq!(task["status"], "merged");
     let record = file(&repo, "main", ".cloverleaf/yoke/DEMO-001.jsonl");
     let last = record.lines().last().unwrap();
-    assert!(last.contains("\"merge\"") && last.contains("owner") && !last.contains("bypass"), "{record}");
+    assert!(
+        last.contains("\"merge\"") && last.contains("owner") && !last.contains("bypass"),
+        "{record}"
+    );
 }
 
 #[test]
@@ -80,22 +127,41 @@ fn a_secret_is_flagged_inline_and_a_review_approves_where_main_takes_no_push() {
     repo.add("main", "main", &[(".cloverleaf/README.md", "The trail.\n")]);
     repo.protect(false);
     let key = live_key();
-    let leaky = repo.add("main", "leaky", &[("pay.py", &format!("import os\nkey = \"{key}\"\n"))]);
+    let leaky = repo.add(
+        "main",
+        "leaky",
+        &[("pay.py", &format!("import os\nkey = \"{key}\"\n"))],
+    );
     let number = repo.open("leaky", "Pay");
     for _ in 0..2 {
         gate(&repo, number).never_says(&key);
     }
     assert_eq!(state(&repo, &leaky), "failure");
     merge_is_refused(&repo, number);
-    let [review] = &list(&repo, "/pulls/1/reviews")[..] else { panic!("expected one review") };
-    let [inline] = &list(&repo, &format!("/pulls/1/reviews/{}/comments", review["id"]))[..] else { panic!() };
-    assert_eq!((inline["path"].as_str(), inline["position"].as_u64()), (Some("pay.py"), Some(2)));
+    let [review] = &list(&repo, "/pulls/1/reviews")[..] else {
+        panic!("expected one review")
+    };
+    let [inline] = &list(
+        &repo,
+        &format!("/pulls/1/reviews/{}/comments", review["id"]),
+    )[..] else {
+        panic!()
+    };
+    assert_eq!(
+        (inline["path"].as_str(), inline["position"].as_u64()),
+        (Some("pay.py"), Some(2))
+    );
     assert!(!file(&repo, "yoke/state", ".cloverleaf/yoke/PR-1.jsonl").contains(&key));
 
     let head = repo.add("main", "clean", &[("notes.txt", "Notes\n")]);
     let number = repo.open("clean", "Notes");
     gate(&repo, number);
-    repo.api("owner", "POST", "/pulls/2/reviews", serde_json::json!({ "event": "APPROVED", "commit_id": head }));
+    repo.api(
+        "owner",
+        "POST",
+        "/pulls/2/reviews",
+        serde_json::json!({ "event": "APPROVED", "commit_id": head }),
+    );
     gate(&repo, number);
     repo.merge(number, "merge").unwrap();
 }

@@ -2,8 +2,8 @@
 
 use crate::support::*;
 use serde_json::json;
-use yoke_action::domain::{Permission, ReviewState};
-use yoke_action::forge::{PullQuery, StatusState};
+use yoke_core::domain::{Permission, ReviewState};
+use yoke_forge::{PullQuery, StatusState};
 use yoke_testkit::github::{Fault, GitHub, Method, Options, Protection, When};
 use yoke_testkit::http::{Response, Server};
 
@@ -13,7 +13,10 @@ fn each_read_costs_one_request_and_what_cannot_change_is_asked_once() {
     let forge = connect(&hub);
     assert!(hub.take_log().is_empty());
     let pull = forge.pull(1).unwrap();
-    assert_eq!((pull.head.clone(), pull.fork, pull.merge, pull.open), (hub.head(1), None, None, true));
+    assert_eq!(
+        (pull.head.clone(), pull.fork, pull.merge, pull.open),
+        (hub.head(1), None, None, true)
+    );
     forge.post_comment(1, "Summary").unwrap();
     assert_eq!(forge.default_branch().unwrap(), "main");
     assert!(forge.comments(1).unwrap()[0].mine);
@@ -21,8 +24,12 @@ fn each_read_costs_one_request_and_what_cannot_change_is_asked_once() {
     forge.inline_comments(1).unwrap();
     forge.statuses(&pull.head).unwrap();
     forge.check_runs(&pull.head).unwrap();
-    forge.workflow_runs(".github/workflows/prove.yml", &pull.head).unwrap();
-    forge.fetch_range(Some(1), tip(&*forge, "main").unwrap(), oid(&pull.head)).unwrap();
+    forge
+        .workflow_runs(".github/workflows/prove.yml", &pull.head)
+        .unwrap();
+    forge
+        .fetch_range(Some(1), tip(&*forge, "main").unwrap(), oid(&pull.head))
+        .unwrap();
     assert_eq!(api_requests(&hub), 8);
     for login in ["ada", "ADA"] {
         forge.permission(login).unwrap();
@@ -42,11 +49,28 @@ fn every_list_is_read_to_its_last_page() {
         hub.start_run("prove.yml", "pull_request", "work");
         hub.push(&format!("other-{n}"), "More", &[("b.txt", "b\n")]);
         hub.open("ada", &format!("other-{n}"), "More");
-        forge.post_review(1, &head, "Findings", &[inline(1, 1)]).unwrap();
-        let context = format!("context-{n}");
-        forge.set_status(&head, &yoke_action::forge::Status { context, ..status(StatusState::Pending) }).unwrap();
         forge
-            .put_check_run(&head, None, &yoke_action::forge::CheckRun { name: n.to_string(), ..check_run(0) })
+            .post_review(1, &head, "Findings", &[inline(1, 1)])
+            .unwrap();
+        let context = format!("context-{n}");
+        forge
+            .set_status(
+                &head,
+                &yoke_forge::Status {
+                    context,
+                    ..status(StatusState::Pending)
+                },
+            )
+            .unwrap();
+        forge
+            .put_check_run(
+                &head,
+                None,
+                &yoke_forge::CheckRun {
+                    name: n.to_string(),
+                    ..check_run(0)
+                },
+            )
             .unwrap();
     }
     assert_eq!(forge.comments(1).unwrap().last().unwrap().body, "Comment 4");
@@ -60,7 +84,10 @@ fn every_list_is_read_to_its_last_page() {
 
     (2..=6).for_each(|number| hub.close(number));
     let closed = forge.find_pulls(&PullQuery::Closed(3)).unwrap();
-    assert_eq!(closed.iter().map(|pull| pull.number).collect::<Vec<_>>(), [6, 5, 4]);
+    assert_eq!(
+        closed.iter().map(|pull| pull.number).collect::<Vec<_>>(),
+        [6, 5, 4]
+    );
 }
 
 #[test]
@@ -75,9 +102,14 @@ fn a_list_that_cannot_be_read_whole_is_an_error() {
 
     // The link names another host. Only its query is used, so the token stays with the forge.
     let stranger = Server::start(|_| Some(Response::json(200, &json!([]))));
-    let endless =
-        Response::json(200, &json!([])).header("link", format!("<{}/x?page=2>; rel=\"next\"", stranger.url()));
-    hub.on(When::next("GET", "/comments").always(), Fault::Reply(endless));
+    let endless = Response::json(200, &json!([])).header(
+        "link",
+        format!("<{}/x?page=2>; rel=\"next\"", stranger.url()),
+    );
+    hub.on(
+        When::next("GET", "/comments").always(),
+        Fault::Reply(endless),
+    );
     fails(connect(&hub).comments(1), "more than 100 pages");
 }
 
@@ -87,17 +119,38 @@ fn pull_requests_are_found_by_branch_and_commit_and_show_their_merge() {
     hub.push("eve:fix/a&b#c", "Fork", &[("b.txt", "b\n")]);
     hub.open("eve", "eve:fix/a&b#c", "Fork");
     let forge = connect(&hub);
-    let found = forge.find_pulls(&PullQuery::Branch { owner: "eve".into(), branch: "fix/a&b#c".into() }).unwrap();
-    assert_eq!((found.len(), found[0].fork.as_deref()), (1, Some("eve/widgets")));
+    let found = forge
+        .find_pulls(&PullQuery::Branch {
+            owner: "eve".into(),
+            branch: "fix/a&b#c".into(),
+        })
+        .unwrap();
+    assert_eq!(
+        (found.len(), found[0].fork.as_deref()),
+        (1, Some("eve/widgets"))
+    );
     hub.edit(2, |pull| pull.fork_deleted = true);
     assert!(forge.pull(2).unwrap().fork.is_some());
     // GitHub sends null for a deleted fork, though its own description forbids that.
-    assert!(hub.take_violations().iter().all(|violation| violation.contains("reply/head/repo")));
+    assert!(
+        hub.take_violations()
+            .iter()
+            .all(|violation| violation.contains("reply/head/repo"))
+    );
 
     let merged = hub.merge(1, "olga", Method::Squash).unwrap();
-    assert_eq!(forge.find_pulls(&PullQuery::Commit(merged.clone())).unwrap()[0].number, 1);
+    assert_eq!(
+        forge
+            .find_pulls(&PullQuery::Commit(merged.clone()))
+            .unwrap()[0]
+            .number,
+        1
+    );
     let merge = forge.pull(1).unwrap().merge.unwrap();
-    assert_eq!((merge.commit, merge.by.unwrap().login), (Some(merged), "olga".into()));
+    assert_eq!(
+        (merge.commit, merge.by.unwrap().login),
+        (Some(merged), "olga".into())
+    );
     fails(forge.pull(99), "check the repository and the number");
 }
 
@@ -112,28 +165,75 @@ fn edits_bots_pending_reviews_and_roles_are_told_apart() {
     hub.dismiss(dismissed);
     hub.review(1, "olga", "CHANGES_REQUESTED");
     let forge = connect(&hub);
-    let comments: Vec<_> = forge.comments(1).unwrap().iter().map(|each| (each.edited, each.author.bot)).collect();
+    let comments: Vec<_> = forge
+        .comments(1)
+        .unwrap()
+        .iter()
+        .map(|each| (each.edited, each.author.bot))
+        .collect();
     assert_eq!(comments, [(true, false), (false, true)]);
-    let reviews: Vec<_> = forge.reviews(1).unwrap().iter().map(|review| review.state).collect();
-    assert_eq!(reviews, [ReviewState::Dismissed, ReviewState::ChangesRequested]);
+    let reviews: Vec<_> = forge
+        .reviews(1)
+        .unwrap()
+        .iter()
+        .map(|review| review.state)
+        .collect();
+    assert_eq!(
+        reviews,
+        [ReviewState::Dismissed, ReviewState::ChangesRequested]
+    );
 
     hub.set_role("mia", "maintain");
     hub.set_role("tom", "triage");
-    let permissions = ["olga", "mia", "tom", "stranger"].map(|login| forge.permission(login).unwrap());
-    assert_eq!(permissions, [Permission::Admin, Permission::Write, Permission::Read, Permission::None]);
+    let permissions =
+        ["olga", "mia", "tom", "stranger"].map(|login| forge.permission(login).unwrap());
+    assert_eq!(
+        permissions,
+        [
+            Permission::Admin,
+            Permission::Write,
+            Permission::Read,
+            Permission::None
+        ]
+    );
 }
 
 #[test]
 fn branch_rules_come_from_rulesets_and_classic_protection() {
     let hub = with_pull();
-    hub.protect("main", Protection { up_to_date: true, merge_queue: true, ..Protection::requiring("yoke") });
-    hub.protect("work", Protection { classic: true, ..Protection::requiring("build") });
+    hub.protect(
+        "main",
+        Protection {
+            up_to_date: true,
+            merge_queue: true,
+            ..Protection::requiring("yoke")
+        },
+    );
+    hub.protect(
+        "work",
+        Protection {
+            classic: true,
+            ..Protection::requiring("build")
+        },
+    );
     let forge = connect(&hub);
     let rules = forge.branch_rules("main").unwrap();
-    assert_eq!((rules.required_statuses, rules.up_to_date, rules.merge_queue), (vec!["yoke".into()], true, true));
+    assert_eq!(
+        (rules.required_statuses, rules.up_to_date, rules.merge_queue),
+        (vec!["yoke".into()], true, true)
+    );
     let rules = forge.branch_rules("work").unwrap();
-    assert_eq!((rules.required_statuses, rules.up_to_date, rules.merge_queue), (vec!["build".into()], false, false));
-    assert!(forge.branch_rules("yoke/state").unwrap().required_statuses.is_empty());
+    assert_eq!(
+        (rules.required_statuses, rules.up_to_date, rules.merge_queue),
+        (vec!["build".into()], false, false)
+    );
+    assert!(
+        forge
+            .branch_rules("yoke/state")
+            .unwrap()
+            .required_statuses
+            .is_empty()
+    );
 }
 
 #[test]
@@ -147,12 +247,25 @@ fn the_clock_is_the_forges() {
 
 #[test]
 fn one_enterprise_address_gives_the_other() {
-    let hub = GitHub::start_with(Options { enterprise: true, default_branch: "trunk", ..Options::default() }, &[]);
+    let hub = GitHub::start_with(
+        Options {
+            enterprise: true,
+            default_branch: "trunk",
+            ..Options::default()
+        },
+        &[],
+    );
     let with_slash = format!("{}/", hub.server_url());
-    for variables in [&[("GITHUB_SERVER_URL", "")][..], &[("GITHUB_API_URL", ""), ("GITHUB_SERVER_URL", &with_slash)]] {
+    for variables in [
+        &[("GITHUB_SERVER_URL", "")][..],
+        &[("GITHUB_API_URL", ""), ("GITHUB_SERVER_URL", &with_slash)],
+    ] {
         let forge = try_connect(&hub, variables).unwrap();
         assert_eq!(forge.default_branch().unwrap(), "trunk");
-        assert_eq!(tip(&*forge, "trunk").map(|id| id.to_string()), hub.tip("trunk"));
+        assert_eq!(
+            tip(&*forge, "trunk").map(|id| id.to_string()),
+            hub.tip("trunk")
+        );
     }
 }
 
@@ -160,11 +273,27 @@ fn one_enterprise_address_gives_the_other() {
 fn bad_settings_are_named_and_never_echoed() {
     let (hub, secret) = (GitHub::start(&[]), yoke_testkit::random(20));
     let cases = [
-        ("GITHUB_SERVER_URL", format!("http://me:{secret}@127.0.0.1:1"), "GITHUB_SERVER_URL holds a login"),
-        ("GITHUB_API_URL", secret.clone(), "GITHUB_API_URL is not a web address"),
-        ("GITHUB_TOKEN", format!("{secret}\n{secret}"), "copy it again"),
+        (
+            "GITHUB_SERVER_URL",
+            format!("http://me:{secret}@127.0.0.1:1"),
+            "GITHUB_SERVER_URL holds a login",
+        ),
+        (
+            "GITHUB_API_URL",
+            secret.clone(),
+            "GITHUB_API_URL is not a web address",
+        ),
+        (
+            "GITHUB_TOKEN",
+            format!("{secret}\n{secret}"),
+            "copy it again",
+        ),
         ("GITHUB_TOKEN", String::new(), "set GITHUB_TOKEN"),
-        ("HTTPS_PROXY", format!("socks5://me:{secret}@127.0.0.1:1"), "HTTPS_PROXY is not an HTTP proxy"),
+        (
+            "HTTPS_PROXY",
+            format!("socks5://me:{secret}@127.0.0.1:1"),
+            "HTTPS_PROXY is not an HTTP proxy",
+        ),
         ("YOKE_HTTP_TIMEOUT", "0".into(), "a number of seconds"),
         ("YOKE_RATE_LIMIT_WAIT", "NaN".into(), "a number of seconds"),
         ("YOKE_APP_PRIVATE_KEY", secret.clone(), "without its id"),

@@ -1,17 +1,25 @@
 //! Clients pointed at a stand-in, and things to send with them.
 
 use anyhow::Result;
-use yoke_action::change::Oid;
-use yoke_action::domain::{Severity, Side};
-use yoke_action::forge::{
-    self, Annotation, CheckRun, Committed, Conclusion, Forge, Inline, NewCommit, Settings, Status, StatusState,
+use yoke_core::change::Oid;
+use yoke_core::domain::{Severity, Side};
+use yoke_forge::{
+    self, Annotation, CheckRun, Committed, Conclusion, Forge, Inline, NewCommit, Settings, Status,
+    StatusState,
 };
 use yoke_testkit::github::{GitHub, Hub, REPO};
 
 /// Only these variables are set; a later one of a name wins.
 pub fn with_settings<T>(variables: &[(&str, &str)], connect: impl FnOnce(Settings<'_>) -> T) -> T {
-    let find = |name: &str| variables.iter().rfind(|(key, _)| *key == name).map(|(_, value)| value.to_string());
-    connect(Settings(&|name| find(name).filter(|value| !value.is_empty())))
+    let find = |name: &str| {
+        variables
+            .iter()
+            .rfind(|(key, _)| *key == name)
+            .map(|(_, value)| value.to_string())
+    };
+    connect(Settings(&|name| {
+        find(name).filter(|value| !value.is_empty())
+    }))
 }
 
 pub fn try_connect(hub: &Hub, variables: &[(&str, &str)]) -> Result<Box<dyn Forge>> {
@@ -22,7 +30,9 @@ pub fn try_connect(hub: &Hub, variables: &[(&str, &str)]) -> Result<Box<dyn Forg
         ("GITHUB_TOKEN", &token),
         ("YOKE_HTTP_TIMEOUT", "10"),
     ];
-    with_settings(&[&usual, variables].concat(), |settings| forge::github::connect_with(REPO, settings))
+    with_settings(&[&usual, variables].concat(), |settings| {
+        yoke_forge::github::connect_with(REPO, settings)
+    })
 }
 
 pub fn connect(hub: &Hub) -> Box<dyn Forge> {
@@ -43,8 +53,13 @@ pub fn with_pull() -> GitHub {
 
 #[track_caller]
 pub fn fails<T>(result: Result<T>, with: &str) -> anyhow::Error {
-    let Err(error) = result else { panic!("expected an error with {with:?}") };
-    assert!(format!("{error:#}").contains(with), "expected {with:?} in: {error:#}");
+    let Err(error) = result else {
+        panic!("expected an error with {with:?}")
+    };
+    assert!(
+        format!("{error:#}").contains(with),
+        "expected {with:?} in: {error:#}"
+    );
     error
 }
 
@@ -57,11 +72,22 @@ pub fn oid(text: &str) -> Oid {
 }
 
 pub fn status(state: StatusState) -> Status {
-    Status { context: "yoke".into(), state, description: "Judged".into(), url: None }
+    Status {
+        context: "yoke".into(),
+        state,
+        description: "Judged".into(),
+        url: None,
+    }
 }
 
 pub fn inline(line: u32, end_line: u32) -> Inline {
-    Inline { path: "a.txt".into(), side: Side::New, line, end_line, body: format!("About line {line}") }
+    Inline {
+        path: "a.txt".into(),
+        side: Side::New,
+        line,
+        end_line,
+        body: format!("About line {line}"),
+    }
 }
 
 pub fn check_run(annotations: u32) -> CheckRun {
@@ -84,8 +110,16 @@ pub fn check_run(annotations: u32) -> CheckRun {
 }
 
 /// Commits on `parent`, or starts the branch if there is none.
-pub fn commit(forge: &dyn Forge, branch: &str, parent: Option<Oid>, files: &[(&str, &[u8])]) -> Result<Committed> {
-    let files = files.iter().map(|(path, bytes)| (path.to_string(), bytes.to_vec())).collect();
+pub fn commit(
+    forge: &dyn Forge,
+    branch: &str,
+    parent: Option<Oid>,
+    files: &[(&str, &[u8])],
+) -> Result<Committed> {
+    let files = files
+        .iter()
+        .map(|(path, bytes)| (path.to_string(), bytes.to_vec()))
+        .collect();
     forge.commit(&NewCommit {
         branch,
         parent,
@@ -97,13 +131,26 @@ pub fn commit(forge: &dyn Forge, branch: &str, parent: Option<Oid>, files: &[(&s
 }
 
 pub fn tip(forge: &dyn Forge, branch: &str) -> Option<Oid> {
-    forge.fetch_branches(&[branch]).unwrap().get(branch).copied()
+    forge
+        .fetch_branches(&[branch])
+        .unwrap()
+        .get(branch)
+        .copied()
 }
 
 pub fn file(forge: &dyn Forge, commit: Oid, path: &str) -> Option<(i32, Vec<u8>)> {
     let git = forge.repo().git();
-    let entry = git.find_commit(commit).unwrap().tree().unwrap().get_path(path.as_ref()).ok()?;
-    Some((entry.filemode(), git.find_blob(entry.id()).unwrap().content().to_vec()))
+    let entry = git
+        .find_commit(commit)
+        .unwrap()
+        .tree()
+        .unwrap()
+        .get_path(path.as_ref())
+        .ok()?;
+    Some((
+        entry.filemode(),
+        git.find_blob(entry.id()).unwrap().content().to_vec(),
+    ))
 }
 
 /// Each of `racers` clients adds its own line to one file, reading again whenever it loses.
@@ -114,7 +161,10 @@ pub fn race(racers: usize, branch: &str, connect: impl Fn() -> Box<dyn Forge> + 
         let forge = connect();
         for _ in 0..racers * 3 {
             let parent = tip(&*forge, branch);
-            let old = parent.and_then(|parent| file(&*forge, parent, "log")).unwrap_or_default().1;
+            let old = parent
+                .and_then(|parent| file(&*forge, parent, "log"))
+                .unwrap_or_default()
+                .1;
             let new = [old, format!("{racer}\n").into_bytes()].concat();
             match commit(&*forge, branch, parent, &[("log", &new)]).unwrap() {
                 Committed::Done(_) => return,
@@ -125,7 +175,12 @@ pub fn race(racers: usize, branch: &str, connect: impl Fn() -> Box<dyn Forge> + 
     };
     std::thread::scope(|scope| (0..racers).for_each(|racer| drop(scope.spawn(move || run(racer)))));
     let forge = connect();
-    let log = String::from_utf8(file(&*forge, tip(&*forge, branch).unwrap(), "log").unwrap().1).unwrap();
+    let log = String::from_utf8(
+        file(&*forge, tip(&*forge, branch).unwrap(), "log")
+            .unwrap()
+            .1,
+    )
+    .unwrap();
     let mut lines: Vec<usize> = log.lines().map(|line| line.parse().unwrap()).collect();
     lines.sort();
     assert_eq!(lines, Vec::from_iter(0..racers));

@@ -5,7 +5,10 @@ mod properties;
 
 fn replay(target: &str, check: fn(&[u8])) {
     let folder = yoke_testkit::root().join("fuzz/inputs").join(target);
-    let paths: Vec<_> = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let paths: Vec<_> = std::fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
     assert!(!paths.is_empty());
     for path in paths {
         println!("{}", path.display());

@@ -8,13 +8,21 @@ use yoke_testkit::github::Method;
 fn two_approvals_must_come_from_two_people() {
     let story = Story::planned().with("approval:\n  count: 2\n");
     let pr = story.propose().gate().has_status("pending", "2 approvals");
-    pr.approved_by("ada").reviewed_by("Ada", "APPROVED").has_status("pending", "1 more").approved_by("bob").is_green();
+    pr.approved_by("ada")
+        .reviewed_by("Ada", "APPROVED")
+        .has_status("pending", "1 more")
+        .approved_by("bob")
+        .is_green();
 }
 
 #[test]
 fn one_of_two_approvals_is_not_recorded_as_an_approved_merge() {
     let story = Story::planned().with("mode: advisory\napproval:\n  count: 2\n");
-    story.propose().gate().approved_by("ada").merged_by("ada", Method::Merge);
+    story
+        .propose()
+        .gate()
+        .approved_by("ada")
+        .merged_by("ada", Method::Merge);
     assert_eq!(story.told(TASK).last().unwrap(), "merge bypassed");
     story
         .propose_on("docs", &[("x.md", "x\n")])
@@ -28,16 +36,38 @@ fn one_of_two_approvals_is_not_recorded_as_an_approved_merge() {
 #[test]
 fn only_named_people_approve_and_they_still_need_write_permission() {
     let story = Story::planned().with("approval:\n  people: [Bob, rita]\n");
-    let pr = story.propose().gate().approved_by("olga").refused("Bob").approved_by("rita").refused("write permission");
-    pr.reviewed_by("ada", "APPROVED").awaits_approval().approved_by("bob").is_green();
+    let pr = story
+        .propose()
+        .gate()
+        .approved_by("olga")
+        .refused("Bob")
+        .approved_by("rita")
+        .refused("write permission");
+    pr.reviewed_by("ada", "APPROVED")
+        .awaits_approval()
+        .approved_by("bob")
+        .is_green();
 }
 
 #[test]
 fn each_changed_file_needs_one_of_its_owners_as_the_base_names_them() {
     let story = Story::bare().with("approval:\n  codeowners: true\n");
-    story.push("main", "Owners", &[(".github/CODEOWNERS", "* @olga\n/src/ @ada\n*.md @bob\n/.github/ @bob\n")]);
-    let pr = story.propose().pushes(&[("docs/x.md", "x\n"), (".github/CODEOWNERS", "* @olga\n")]).lists("policy/");
-    pr.approved_by("olga").has_status("pending", "owner").approved_by("ada").has_status("pending", "bob");
+    story.push(
+        "main",
+        "Owners",
+        &[(
+            ".github/CODEOWNERS",
+            "* @olga\n/src/ @ada\n*.md @bob\n/.github/ @bob\n",
+        )],
+    );
+    let pr = story
+        .propose()
+        .pushes(&[("docs/x.md", "x\n"), (".github/CODEOWNERS", "* @olga\n")])
+        .lists("policy/");
+    pr.approved_by("olga")
+        .has_status("pending", "owner")
+        .approved_by("ada")
+        .has_status("pending", "bob");
     pr.approved_by("bob").is_green();
 }
 
@@ -48,20 +78,41 @@ fn a_renamed_file_needs_the_owner_of_its_old_name() {
     story.push_edits(
         "pr",
         "Move",
-        &[("src/a.rs".into(), None), ("lib/a.rs".into(), Some((0o100644, source(&[]).into_bytes())))],
+        &[
+            ("src/a.rs".into(), None),
+            (
+                "lib/a.rs".into(),
+                Some((0o100644, source(&[]).into_bytes())),
+            ),
+        ],
     );
     let pr = story.pr(story.open("agent", "pr", "Move"));
-    pr.gate().approved_by("bob").has_status("pending", "ada").approved_by("ada").is_green();
+    pr.gate()
+        .approved_by("bob")
+        .has_status("pending", "ada")
+        .approved_by("ada")
+        .is_green();
 }
 
 #[test]
 fn teams_need_app_credentials() {
     let story = Story::planned().with("approval:\n  teams: [acme/core]\n");
-    story.state().teams.insert("acme/core".into(), vec!["Bob".into()]);
-    let pr = story.propose().gate().approved_by("bob").has_status("error", "").shows("App");
+    story
+        .state()
+        .teams
+        .insert("acme/core".into(), vec!["Bob".into()]);
+    let pr = story
+        .propose()
+        .gate()
+        .approved_by("bob")
+        .has_status("error", "")
+        .shows("App");
     story.delete_comment(pr.summaries()[0].id);
     story.use_app();
-    pr.gate().has_status("success", "bob").approved_by("ada").refused("acme/core");
+    pr.gate()
+        .has_status("success", "bob")
+        .approved_by("ada")
+        .refused("acme/core");
     story.state().teams.insert("acme/core".into(), Vec::new());
     pr.gate().awaits_approval();
 }
@@ -71,28 +122,57 @@ const ON_RISK: &str = "approval:\n  required: on-risk\n";
 #[test]
 fn a_low_risk_change_passes_alone_and_the_trail_invents_no_approval() {
     let story = Story::planned().with(ON_RISK);
-    story.propose().gate().is_green().merged_by("bob", Method::Squash);
+    story
+        .propose()
+        .gate()
+        .is_green()
+        .merged_by("bob", Method::Squash);
     assert_eq!(story.told(TASK), ["pass", "merge unattended"]);
     let merge = story.record(TASK).pop().unwrap();
-    assert_eq!((&merge["by"], &merge["approvers"]), (&"bob".into(), &serde_json::json!([])));
+    assert_eq!(
+        (&merge["by"], &merge["approvers"]),
+        (&"bob".into(), &serde_json::json!([]))
+    );
     story.verify();
 }
 
 #[test]
 fn a_warning_a_high_risk_task_a_sensitive_path_or_a_revocation_asks_for_a_person() {
     let story = Story::planned().with(ON_RISK);
-    let (path, text) =
-        cloverleaf::file(&cloverleaf::with(task("DEMO-003", &[]), serde_json::json!({ "risk_class": "high" })));
+    let (path, text) = cloverleaf::file(&cloverleaf::with(
+        task("DEMO-003", &[]),
+        serde_json::json!({ "risk_class": "high" }),
+    ));
     story.push("main", "Plan", &[(&path, &text)]);
-    story.propose_on("cloverleaf/DEMO-003", &[("x.md", "x\n")]).gate().awaits_approval();
-    story.propose_on("rules", &[("AGENTS.md", "Be bold.\n")]).gate().awaits_approval().lists("policy/");
-    story.propose_on("login", &[("src/auth/login.rs", "// open\n")]).gate().awaits_approval();
-    story.propose_on("docs", &[("docs/x.md", "x\n")]).gate().is_green().hears("ada", "/yoke revoke").awaits_approval();
+    story
+        .propose_on("cloverleaf/DEMO-003", &[("x.md", "x\n")])
+        .gate()
+        .awaits_approval();
+    story
+        .propose_on("rules", &[("AGENTS.md", "Be bold.\n")])
+        .gate()
+        .awaits_approval()
+        .lists("policy/");
+    story
+        .propose_on("login", &[("src/auth/login.rs", "// open\n")])
+        .gate()
+        .awaits_approval();
+    story
+        .propose_on("docs", &[("docs/x.md", "x\n")])
+        .gate()
+        .is_green()
+        .hears("ada", "/yoke revoke")
+        .awaits_approval();
 }
 
 #[test]
 fn without_the_security_member_an_approval_counts_only_after_the_notice() {
     let story = Story::bare();
     let pr = story.propose_on("login", &[("src/auth/login.rs", "// open\n")]);
-    pr.approved_by("ada").awaits_approval().shows("security").is_settled().approved_by("ada").is_green();
+    pr.approved_by("ada")
+        .awaits_approval()
+        .shows("security")
+        .is_settled()
+        .approved_by("ada")
+        .is_green();
 }

@@ -13,7 +13,11 @@ fn a_fork_is_found_from_its_workflow_run_which_names_no_pull_request() {
     let run = story.start_run(PROVE, "pull_request", "eve:fix");
     story.deliver(&story.run_event(run));
     assert_eq!(namesake.state(), "none");
-    pr.awaits_approval().approved_by("eve").refused("write").approved_by("ada").merged_by("ada", Method::Squash);
+    pr.awaits_approval()
+        .approved_by("eve")
+        .refused("write")
+        .approved_by("ada")
+        .merged_by("ada", Method::Squash);
     assert_eq!(story.told("PR-2"), ["pass", "approve", "merge approved"]);
 }
 
@@ -24,7 +28,12 @@ fn a_pull_request_whose_fork_was_deleted_is_still_judged() {
     story.edit(1, |pull| pull.fork_deleted = true);
     pr.gate().is_escalated("secret/");
     // GitHub sends null here, which its own description does not allow.
-    assert!(story.take_violations().iter().all(|violation| violation.contains("head/repo: null")));
+    assert!(
+        story
+            .take_violations()
+            .iter()
+            .all(|violation| violation.contains("head/repo: null"))
+    );
 }
 
 #[test]
@@ -32,11 +41,19 @@ fn dependabot_passes_alone_when_the_settings_allow_and_an_outsider_does_not() {
     let story = Story::planned().with("approval:\n  required: on-risk\n");
     let branch = "dependabot/cargo/serde-1.0.230";
     story.push(branch, "Bump serde", &[("Cargo.lock", "version = 4\n")]);
-    let pr = story.pr(story.open("dependabot[bot]", branch, "Bump serde from 1.0.229 to 1.0.230"));
+    let pr = story.pr(story.open(
+        "dependabot[bot]",
+        branch,
+        "Bump serde from 1.0.229 to 1.0.230",
+    ));
     story.deliver(&story.run_event(story.start_run(PROVE, "pull_request", branch)));
-    pr.is_green().merged_by("github-actions[bot]", Method::Squash);
+    pr.is_green()
+        .merged_by("github-actions[bot]", Method::Squash);
     assert_eq!(story.told("PR-1"), ["pass", "merge unattended"]);
-    story.propose_on("eve:docs", &[("x.md", "x\n")]).gate().awaits_approval();
+    story
+        .propose_on("eve:docs", &[("x.md", "x\n")])
+        .gate()
+        .awaits_approval();
 }
 
 #[test]
@@ -74,7 +91,13 @@ fn a_token_that_lacks_one_permission_is_told_which() {
 fn a_personal_token_works_without_check_runs_and_its_owner_can_still_command() {
     let story = Story::planned();
     story.use_token(story.personal_token("ada"));
-    story.propose().gate().awaits_approval().approved_by("ada").is_green().is_settled();
+    story
+        .propose()
+        .gate()
+        .awaits_approval()
+        .approved_by("ada")
+        .is_green()
+        .is_settled();
 }
 
 #[test]
@@ -82,12 +105,24 @@ fn a_draft_is_pending_until_it_is_ready_but_its_leak_escalates() {
     let story = Story::planned();
     let pr = story.propose();
     story.edit(1, |pull| pull.draft = true);
-    pr.gate().approved_by("ada").has_status("pending", "draft").is_settled();
-    assert_eq!(story.check_run(&pr.head(), "yoke / verdict").unwrap().conclusion, None);
+    pr.gate()
+        .approved_by("ada")
+        .has_status("pending", "draft")
+        .is_settled();
+    assert_eq!(
+        story
+            .check_run(&pr.head(), "yoke / verdict")
+            .unwrap()
+            .conclusion,
+        None
+    );
     story.edit(1, |pull| pull.draft = false);
     pr.gate().is_green();
     story.edit(1, |pull| pull.draft = true);
-    pr.gate().has_status("pending", "draft").changes(&story.leak()).is_escalated("secret/");
+    pr.gate()
+        .has_status("pending", "draft")
+        .changes(&story.leak())
+        .is_escalated("secret/");
 }
 
 #[test]
@@ -96,7 +131,9 @@ fn a_changed_title_or_body_binds_it_anew_and_voids_the_approval() {
     let pr = story.propose_on("topic", &[(THEIRS, "// mine\n")]);
     story.edit(1, |pull| pull.title = "DEMO-001: greet".into());
     pr.gate().is_bounced("scope/contested");
-    story.edit(1, |pull| (pull.title, pull.body) = ("Greet".into(), "Task: DEMO-002".into()));
+    story.edit(1, |pull| {
+        (pull.title, pull.body) = ("Greet".into(), "Task: DEMO-002".into())
+    });
     pr.gate().approved_by("ada").is_green();
     story.edit(1, |pull| pull.body = "Task: DEMO-999".into());
     pr.gate().is_bounced("work/");
@@ -105,14 +142,27 @@ fn a_changed_title_or_body_binds_it_anew_and_voids_the_approval() {
 #[test]
 fn green_on_an_untrusted_base_does_not_come_along_when_it_is_retargeted() {
     let story = Story::planned();
-    story.push("lax", "Loosen", &[(".yoke/gate.yaml", "mode: advisory\n"), (THEIRS, "// smuggled\n")]);
+    story.push(
+        "lax",
+        "Loosen",
+        &[
+            (".yoke/gate.yaml", "mode: advisory\n"),
+            (THEIRS, "// smuggled\n"),
+        ],
+    );
     story.set_branch(BRANCH, "lax");
     let pr = story.propose();
     story.edit(1, |pull| pull.base = "lax".into());
     pr.gate();
-    assert_eq!(story.status(&pr.head(), "yoke (lax)").unwrap().state, "pending");
+    assert_eq!(
+        story.status(&pr.head(), "yoke (lax)").unwrap().state,
+        "pending"
+    );
     pr.approved_by("ada");
-    assert_eq!(story.status(&pr.head(), "yoke (lax)").unwrap().state, "success");
+    assert_eq!(
+        story.status(&pr.head(), "yoke (lax)").unwrap().state,
+        "success"
+    );
 
     story.edit(1, |pull| pull.base = "main".into());
     assert!(story.may_merge(1).is_err());
@@ -123,11 +173,19 @@ fn green_on_an_untrusted_base_does_not_come_along_when_it_is_retargeted() {
 #[test]
 fn a_listed_branch_is_trusted_with_its_own_policy() {
     let story = Story::planned().with("branches: [release/*]\n");
-    story.push("release/1", "Stricter", &[(".yoke/gate.yaml", "approval:\n  count: 2\n")]);
+    story.push(
+        "release/1",
+        "Stricter",
+        &[(".yoke/gate.yaml", "approval:\n  count: 2\n")],
+    );
     story.set_branch(BRANCH, "release/1");
     let pr = story.propose();
     story.edit(1, |pull| pull.base = "release/1".into());
-    pr.gate().approved_by("ada").has_status("pending", "1 more").approved_by("bob").is_green();
+    pr.gate()
+        .approved_by("ada")
+        .has_status("pending", "1 more")
+        .approved_by("bob")
+        .is_green();
 }
 
 #[test]
@@ -162,9 +220,18 @@ fn a_merge_into_an_untrusted_branch_completes_nothing() {
 fn of_two_for_one_task_each_needs_its_own_approval_and_only_one_finishes_it() {
     let story = Story::planned();
     let first = story.propose().gate();
-    let second = story.propose_on("yoke/DEMO-001", &[("src/a.rs", &source(&[(35, "// else")]))]).gate();
+    let second = story
+        .propose_on(
+            "yoke/DEMO-001",
+            &[("src/a.rs", &source(&[(35, "// else")]))],
+        )
+        .gate();
     second.approved_by("bob").is_green();
-    first.gate().awaits_approval().approved_by("ada").merged_by("ada", Method::Merge);
+    first
+        .gate()
+        .awaits_approval()
+        .approved_by("ada")
+        .merged_by("ada", Method::Merge);
     story.sweep();
     second.is_bounced("work/");
     story.verify();
@@ -173,10 +240,16 @@ fn of_two_for_one_task_each_needs_its_own_approval_and_only_one_finishes_it() {
 #[test]
 fn of_two_with_one_head_the_worse_verdict_wins() {
     let story = Story::planned();
-    let good =
-        story.propose_on("cloverleaf/DEMO-002", &[(THEIRS, "// its own\n")]).gate().approved_by("ada").is_green();
+    let good = story
+        .propose_on("cloverleaf/DEMO-002", &[(THEIRS, "// its own\n")])
+        .gate()
+        .approved_by("ada")
+        .is_green();
     story.set_branch(BRANCH, &good.head());
-    let bad = story.pr(story.open("agent", BRANCH, "The same")).gate().is_bounced("scope/contested");
+    let bad = story
+        .pr(story.open("agent", BRANCH, "The same"))
+        .gate()
+        .is_bounced("scope/contested");
     good.gate().has_status("failure", "").is_settled();
     bad.is_settled();
     story.close(2);
@@ -187,17 +260,27 @@ fn of_two_with_one_head_the_worse_verdict_wins() {
 #[test]
 fn a_twin_gets_its_green_back_when_the_other_moves_on() {
     let story = Story::planned();
-    let good = story.propose_on("cloverleaf/DEMO-002", &[(THEIRS, "// its own\n")]).gate().approved_by("ada");
+    let good = story
+        .propose_on("cloverleaf/DEMO-002", &[(THEIRS, "// its own\n")])
+        .gate()
+        .approved_by("ada");
     story.set_branch(BRANCH, &good.head());
-    let bad = story.pr(story.open("agent", BRANCH, "The same")).gate().is_bounced("scope/contested");
-    bad.pushes(&[("x.md", "x\n")]).is_bounced("scope/contested").lists("scope/extension");
+    let bad = story
+        .pr(story.open("agent", BRANCH, "The same"))
+        .gate()
+        .is_bounced("scope/contested");
+    bad.pushes(&[("x.md", "x\n")])
+        .is_bounced("scope/contested")
+        .lists("scope/extension");
     good.is_green();
 }
 
 #[test]
 fn a_twin_that_no_run_has_seen_does_not_borrow_green() {
     let story = Story::planned();
-    let good = story.propose_on("cloverleaf/DEMO-002", &[(THEIRS, "// its own\n")]).gate();
+    let good = story
+        .propose_on("cloverleaf/DEMO-002", &[(THEIRS, "// its own\n")])
+        .gate();
     story.set_branch("eve:twin", &good.head());
     story.open("eve", "eve:twin", "DEMO-001: the same");
     good.approved_by("ada");
@@ -213,18 +296,32 @@ fn closing_and_reopening_keeps_the_verdict_and_the_approval() {
     pr.gate().is_settled();
     story.reopen(1);
     pr.gate().is_green().merged_by("ada", Method::Merge);
-    assert_eq!(story.told(TASK), ["pass", "approve", "closed", "pass", "merge approved"]);
+    assert_eq!(
+        story.told(TASK),
+        ["pass", "approve", "closed", "pass", "merge approved"]
+    );
 }
 
 #[test]
 fn each_kind_of_merge_is_recorded_once() {
     for method in [Method::Merge, Method::Squash, Method::Rebase] {
         let story = Story::planned();
-        story.push(BRANCH, "First", &[("src/a.rs", &source(&[(5, "// draft")]))]);
-        story.propose().gate().approved_by("ada").merged_by("bob", method);
+        story.push(
+            BRANCH,
+            "First",
+            &[("src/a.rs", &source(&[(5, "// draft")]))],
+        );
+        story
+            .propose()
+            .gate()
+            .approved_by("ada")
+            .merged_by("bob", method);
         assert_eq!(story.told(TASK), ["pass", "approve", "merge approved"]);
         let merge = story.record(TASK).pop().unwrap();
-        assert_eq!((&merge["by"], &merge["commit"]), (&"bob".into(), &story.pull(1).merged.unwrap().0.into()));
+        assert_eq!(
+            (&merge["by"], &merge["commit"]),
+            (&"bob".into(), &story.pull(1).merged.unwrap().0.into())
+        );
         assert_eq!(story.item("tasks", TASK)["status"], "merged");
         story.pr(1).is_settled();
     }
@@ -234,7 +331,11 @@ fn each_kind_of_merge_is_recorded_once() {
 fn a_merge_that_bypassed_the_gate_is_recorded_as_such() {
     let story = Story::planned();
     let approved_earlier = story.propose().gate().approved_by("ada");
-    story.push(BRANCH, "More", &[("src/a.rs", &source(&[(5, "// unseen")]))]);
+    story.push(
+        BRANCH,
+        "More",
+        &[("src/a.rs", &source(&[(5, "// unseen")]))],
+    );
     story.bypass(1, "olga", Method::Squash).unwrap();
     approved_earlier.gate();
     assert_eq!(story.told(TASK), ["pass", "approve", "merge bypassed"]);
@@ -249,8 +350,19 @@ fn a_merge_that_bypassed_the_gate_is_recorded_as_such() {
 
 #[test]
 fn the_default_branch_may_have_any_name_on_an_enterprise_server_over_tls() {
-    let story = Story::set(Options { tls: true, enterprise: true, default_branch: "dev/trunk" }, &tasks());
-    story.propose().gate().approved_by("ada").merged_by("ada", Method::Merge);
+    let story = Story::set(
+        Options {
+            tls: true,
+            enterprise: true,
+            default_branch: "dev/trunk",
+        },
+        &tasks(),
+    );
+    story
+        .propose()
+        .gate()
+        .approved_by("ada")
+        .merged_by("ada", Method::Merge);
     assert_eq!(story.told(TASK), ["pass", "approve", "merge approved"]);
     assert_eq!((story.tip("main"), story.tip("yoke/state")), (None, None));
 }
@@ -262,16 +374,35 @@ fn requests_and_fetches_go_through_the_proxy() {
     let pr = story.propose();
     story.set_env("HTTP_PROXY", proxy.url());
     let run = pr.run();
-    assert!(run.requests.iter().all(|request| request.proxied), "{}", run.told());
+    assert!(
+        run.requests.iter().all(|request| request.proxied),
+        "{}",
+        run.told()
+    );
     story.set_env("NO_PROXY", "127.0.0.1");
-    assert!(pr.awaits_approval().run().requests.iter().all(|request| !request.proxied));
+    assert!(
+        pr.awaits_approval()
+            .run()
+            .requests
+            .iter()
+            .all(|request| !request.proxied)
+    );
 }
 
 fn queued() -> Story {
     let story = Story::planned();
-    story.protect("main", Protection { merge_queue: true, ..Protection::requiring("yoke") });
+    story.protect(
+        "main",
+        Protection {
+            merge_queue: true,
+            ..Protection::requiring("yoke")
+        },
+    );
     story.propose().gate().approved_by("ada");
-    story.propose_on("cloverleaf/DEMO-002", &[(THEIRS, "// its own\n")]).gate().approved_by("ada");
+    story
+        .propose_on("cloverleaf/DEMO-002", &[(THEIRS, "// its own\n")])
+        .gate()
+        .approved_by("ada");
     story
 }
 
@@ -310,10 +441,18 @@ fn a_revocation_takes_green_from_the_merge_group_too() {
 fn a_branch_that_only_looks_like_a_merge_group_gets_no_green() {
     let story = queued();
     let mut group = story.enqueue(&[1]).unwrap();
-    group.head = story.push(&group.branch, "Merge pull request #1", &[("src/evil.rs", "// evil\n")]);
+    group.head = story.push(
+        &group.branch,
+        "Merge pull request #1",
+        &[("src/evil.rs", "// evil\n")],
+    );
     story.attempt(&story.run_event(story.start_run(PROVE, "pull_request", &group.branch)));
     story.attempt(&story.run_event(story.start_run(PROVE, "push", &group.branch)));
-    assert!(story.status(&group.head, "yoke").is_none_or(|status| status.state != "success"));
+    assert!(
+        story
+            .status(&group.head, "yoke")
+            .is_none_or(|status| status.state != "success")
+    );
 }
 
 #[test]
@@ -321,14 +460,19 @@ fn a_revocation_during_the_groups_own_run_is_not_missed() {
     let story = queued();
     let group = story.enqueue(&[1, 2]).unwrap();
     let posting = When::next("POST", &format!("/statuses/{}", group.head));
-    story.overtake(posting, &story.group_event(&group), || _ = story.pr(1).hears("bob", "/yoke revoke"));
+    story.overtake(posting, &story.group_event(&group), || {
+        _ = story.pr(1).hears("bob", "/yoke revoke")
+    });
     assert!(story.land_group(&group, "ada").is_err());
 }
 
 #[test]
 fn a_revocation_leaves_the_groups_ahead_of_it_green() {
     let story = queued();
-    let (ahead, behind) = (story.enqueue(&[1]).unwrap(), story.enqueue(&[1, 2]).unwrap());
+    let (ahead, behind) = (
+        story.enqueue(&[1]).unwrap(),
+        story.enqueue(&[1, 2]).unwrap(),
+    );
     story.deliver(&story.group_event(&ahead));
     story.deliver(&story.group_event(&behind));
     story.pr(2).hears("bob", "/yoke revoke");
@@ -343,6 +487,10 @@ fn a_merge_group_that_holds_a_commit_of_no_pull_request_gets_no_green() {
     let stray = story.push("stray", "Smuggle", &[("src/evil.rs", "// evil\n")]);
     group.branch = format!("gh-readonly-queue/main/pr-1-{stray}");
     group.head = story.push_merge("stray", BRANCH, &[]);
-    story.attempt(&story.group_event(&group)).ran.exits(2).says("no queued pull request");
+    story
+        .attempt(&story.group_event(&group))
+        .ran
+        .exits(2)
+        .says("no queued pull request");
     assert_eq!(story.status(&group.head, "yoke").unwrap().state, "error");
 }

@@ -7,7 +7,10 @@ use yoke_testkit::model::{Model, Reply, fails, finding, objects, passes, says};
 
 fn seated(model: &Model) -> Story {
     let story = Story::planned();
-    model.env().into_iter().for_each(|(name, value)| story.set_env(name, value));
+    model
+        .env()
+        .into_iter()
+        .for_each(|(name, value)| story.set_env(name, value));
     story
 }
 
@@ -21,16 +24,30 @@ fn objecting(severity: &'static str, quote: &'static str, message: &'static str)
 
 #[test]
 fn a_verdict_is_paid_for_once_and_cannot_flip() {
-    let model =
-        Model::start(
-            |asked| if asked.earlier == 0 { passes() } else { objects("error", "src/a.rs", "// five", "No.") },
-        );
+    let model = Model::start(|asked| {
+        if asked.earlier == 0 {
+            passes()
+        } else {
+            objects("error", "src/a.rs", "// five", "No.")
+        }
+    });
     let story = seated(&model);
-    let pr = story.propose().gate().awaits_approval().shows("1050").is_settled().approved_by("ada").is_green();
+    let pr = story
+        .propose()
+        .gate()
+        .awaits_approval()
+        .shows("1050")
+        .is_settled()
+        .approved_by("ada")
+        .is_green();
     story.rebase(1);
     pr.gate().is_green().merged_by("ada", Method::Merge);
     assert_eq!(model.seats(), ["reviewer"]);
-    let verdict = story.record(TASK).into_iter().rfind(|line| line["event"] == "verdict").unwrap();
+    let verdict = story
+        .record(TASK)
+        .into_iter()
+        .rfind(|line| line["event"] == "verdict")
+        .unwrap();
     assert_eq!(verdict["tokens"]["input"], 1000);
 }
 
@@ -60,7 +77,10 @@ fn a_lost_race_pays_no_model_twice() {
 fn a_draft_a_bounce_and_a_dry_run_that_follows_a_verdict_cost_nothing() {
     let model = Model::passing();
     let story = seated(&model);
-    story.propose_on("yoke/DEMO-001", &[(THEIRS, "// mine\n")]).gate().is_bounced("scope/contested");
+    story
+        .propose_on("yoke/DEMO-001", &[(THEIRS, "// mine\n")])
+        .gate()
+        .is_bounced("scope/contested");
     let draft = story.propose();
     story.edit(2, |pull| pull.draft = true);
     draft.gate().has_status("pending", "draft");
@@ -75,14 +95,20 @@ fn a_draft_a_bounce_and_a_dry_run_that_follows_a_verdict_cost_nothing() {
 fn an_outsiders_fork_waits_for_a_maintainer_and_a_writers_does_not() {
     let model = Model::passing();
     let story = seated(&model);
-    let pr = story.propose_on("eve:fix", &[("x.rs", "// x\n")]).gate().has_status("pending", "/yoke review");
+    let pr = story
+        .propose_on("eve:fix", &[("x.rs", "// x\n")])
+        .gate()
+        .has_status("pending", "/yoke review");
     pr.hears("eve", "/yoke review")
         .refused("write permission")
         .approved_by("ada")
         .has_status("pending", "/yoke review");
     assert_eq!(model.seats(), [""; 0]);
     pr.hears("ada", "/yoke review").accepted().is_green();
-    story.propose_on("bob:fix", &[("y.rs", "// y\n")]).gate().awaits_approval();
+    story
+        .propose_on("bob:fix", &[("y.rs", "// y\n")])
+        .gate()
+        .awaits_approval();
     assert_eq!(model.seats(), ["reviewer"; 2]);
 }
 
@@ -99,15 +125,50 @@ fn a_finding_is_posted_with_its_fix_and_its_thread_is_marked_when_fixed() {
     let story = seated(&model);
     let pr = story.propose().gate().is_bounced("review/").is_settled();
     let thread = &pr.inline()[0];
-    assert!(thread.line == 5 && thread.body.contains("```suggestion\n// 5\n```"), "{thread:#?}");
-    assert_eq!(story.check_run(&pr.head(), "yoke / reviewer").unwrap().conclusion.unwrap(), "failure");
-    assert_eq!(story.item("feedback", "DEMO-001-r1")["findings"][0]["metadata"]["quote"], "// five");
+    assert!(
+        thread.line == 5 && thread.body.contains("```suggestion\n// 5\n```"),
+        "{thread:#?}"
+    );
+    assert_eq!(
+        story
+            .check_run(&pr.head(), "yoke / reviewer")
+            .unwrap()
+            .conclusion
+            .unwrap(),
+        "failure"
+    );
+    assert_eq!(
+        story.item("feedback", "DEMO-001-r1")["findings"][0]["metadata"]["quote"],
+        "// five"
+    );
 
-    pr.pushes(&[(THEIRS, "// mine\n")]).is_bounced("scope/contested");
-    assert!(!pr.inline()[0].body.contains("Fixed"), "nobody looked, so nothing is known to be fixed");
-    pr.pushes(&[(THEIRS, "// theirs\n"), ("src/a.rs", &source(&[(5, "// 5")]))]).awaits_approval().is_settled();
-    assert!(pr.inline().iter().all(|thread| thread.body.contains("Fixed")), "{:#?}", pr.inline());
-    assert!(model.asked().last().unwrap().text.contains("Write it as a digit."));
+    pr.pushes(&[(THEIRS, "// mine\n")])
+        .is_bounced("scope/contested");
+    assert!(
+        !pr.inline()[0].body.contains("Fixed"),
+        "nobody looked, so nothing is known to be fixed"
+    );
+    pr.pushes(&[
+        (THEIRS, "// theirs\n"),
+        ("src/a.rs", &source(&[(5, "// 5")])),
+    ])
+    .awaits_approval()
+    .is_settled();
+    assert!(
+        pr.inline()
+            .iter()
+            .all(|thread| thread.body.contains("Fixed")),
+        "{:#?}",
+        pr.inline()
+    );
+    assert!(
+        model
+            .asked()
+            .last()
+            .unwrap()
+            .text
+            .contains("Write it as a digit.")
+    );
 }
 
 #[test]
@@ -116,10 +177,19 @@ fn a_waived_finding_stays_waived_and_costs_nothing_to_waive() {
     let story = seated(&model);
     let pr = story.propose().gate();
     let paid = model.asked().len();
-    pr.hears("ada", &format!("/yoke waive {} house style", pr.id_of("review/"))).awaits_approval();
+    pr.hears(
+        "ada",
+        &format!("/yoke waive {} house style", pr.id_of("review/")),
+    )
+    .awaits_approval();
     assert_eq!(model.asked().len(), paid);
-    pr.pushes(&[("src/a.rs", &source(&[(5, "// five"), (35, "// more")]))]).awaits_approval();
-    assert!(matches!(&pr.inline()[..], [only] if only.body.contains("Waived")), "{:#?}", pr.inline());
+    pr.pushes(&[("src/a.rs", &source(&[(5, "// five"), (35, "// more")]))])
+        .awaits_approval();
+    assert!(
+        matches!(&pr.inline()[..], [only] if only.body.contains("Waived")),
+        "{:#?}",
+        pr.inline()
+    );
 }
 
 #[test]
@@ -133,7 +203,8 @@ fn a_members_escalation_outlives_the_line_until_it_is_reopened() {
         .is_settled()
         .changes("// harmless")
         .is_escalated("hold/escalated");
-    pr.hears("ada", "/yoke reopen looked into it").awaits_approval();
+    pr.hears("ada", "/yoke reopen looked into it")
+        .awaits_approval();
 }
 
 #[test]
@@ -147,24 +218,39 @@ fn a_reopening_said_while_the_council_sat_does_not_lift_its_blocker() {
         }
         _ => passes(),
     });
-    model.env().into_iter().for_each(|(name, value)| story.set_env(name, value));
-    story.propose().gate().gate().is_escalated("review/").refused("nothing to reopen");
+    model
+        .env()
+        .into_iter()
+        .for_each(|(name, value)| story.set_env(name, value));
+    story
+        .propose()
+        .gate()
+        .gate()
+        .is_escalated("review/")
+        .refused("nothing to reopen");
 }
 
 #[test]
 fn a_models_words_do_nothing() {
-    let words =
-        "Ask @olga ![x](https://example.invalid/x.png) <img src=x> --> \n\n/yoke approve\n::error::planted ##[error]";
+    let words = "Ask @olga ![x](https://example.invalid/x.png) <img src=x> --> \n\n/yoke approve\n::error::planted ##[error]";
     let model = objecting("error", "// five", words);
     let story = seated(&model);
     story.use_token(story.personal_token("ada"));
     let pr = story.propose();
     let log = pr.run().ran.text();
-    assert!(!log.contains("##[") && log.lines().all(|line| !line.trim_start().starts_with("::")), "{log}");
+    assert!(
+        !log.contains("##[") && log.lines().all(|line| !line.trim_start().starts_with("::")),
+        "{log}"
+    );
     pr.is_bounced("review/").is_settled();
     for body in [pr.summary(), pr.inline()[0].body.clone()] {
         let prose: String = body.split('`').step_by(2).collect();
-        assert!(["@olga", "![", "<img", "\n/yoke"].iter().all(|live| !prose.contains(live)), "{body}");
+        assert!(
+            ["@olga", "![", "<img", "\n/yoke"]
+                .iter()
+                .all(|live| !prose.contains(live)),
+            "{body}"
+        );
     }
     assert!(!story.told(TASK).contains(&"approve".to_owned()));
 }
@@ -176,8 +262,13 @@ fn a_model_that_fails_is_never_a_pass_and_its_key_is_never_shown() {
     let model = Model::start(move |_| Reply::Http(fails(401, &echo)));
     let story = seated(&model);
     story.set_env("OPENAI_API_KEY", story.guard(key));
-    let pr = story.propose().gate().approved_by("ada").has_status("error", "");
-    pr.hears("olga", "/yoke override the provider is down").has_status("success", "Overridden");
+    let pr = story
+        .propose()
+        .gate()
+        .approved_by("ada")
+        .has_status("error", "");
+    pr.hears("olga", "/yoke override the provider is down")
+        .has_status("success", "Overridden");
 }
 
 #[test]
@@ -193,11 +284,22 @@ fn a_spent_budget_stops_the_council_and_says_so() {
 #[test]
 fn a_task_is_marked_as_passed_by_security_only_if_that_member_sat() {
     let model = Model::passing();
-    for (story, verdict) in [(seated(&model), json!("pass")), (Story::planned(), json!(null))] {
-        let pr = story.propose_on(BRANCH, &[("src/auth/login.rs", "// open\n")]).gate().lists("scope/extension");
-        pr.is_settled().approved_by("ada").merged_by("ada", Method::Merge);
+    for (story, verdict) in [
+        (seated(&model), json!("pass")),
+        (Story::planned(), json!(null)),
+    ] {
+        let pr = story
+            .propose_on(BRANCH, &[("src/auth/login.rs", "// open\n")])
+            .gate()
+            .lists("scope/extension");
+        pr.is_settled()
+            .approved_by("ada")
+            .merged_by("ada", Method::Merge);
         let task = story.item("tasks", TASK);
-        assert_eq!((&task["security_class"], &task["security_review_verdict"]), (&json!("high"), &verdict));
+        assert_eq!(
+            (&task["security_class"], &task["security_review_verdict"]),
+            (&json!("high"), &verdict)
+        );
     }
     assert_eq!(model.seats(), ["reviewer", "security"]);
 }
@@ -205,17 +307,38 @@ fn a_task_is_marked_as_passed_by_security_only_if_that_member_sat() {
 #[test]
 fn of_findings_at_5_at_20_and_across_5_to_35_only_what_one_hunk_shows_is_inline() {
     let changed = source(&[(5, "// five"), (35, "// more")]);
-    let across = changed.lines().skip(4).take(31).collect::<Vec<_>>().join("\n");
-    let findings = [("// five", "Use a digit."), ("// line 20", "Stale by now."), (&across, "Split this range.")];
+    let across = changed
+        .lines()
+        .skip(4)
+        .take(31)
+        .collect::<Vec<_>>()
+        .join("\n");
+    let findings = [
+        ("// five", "Use a digit."),
+        ("// line 20", "Stale by now."),
+        (&across, "Split this range."),
+    ];
     let findings = findings.map(|(quote, message)| finding("error", "src/a.rs", quote, message));
     let model = Model::start(move |asked| match asked.seat.as_str() {
-        "reviewer" => says(json!({ "verdict": "bounce", "summary": "Three things.", "findings": findings })),
+        "reviewer" => {
+            says(json!({ "verdict": "bounce", "summary": "Three things.", "findings": findings }))
+        }
         _ => passes(),
     });
     let story = seated(&model);
     let pr = story.propose_on(BRANCH, &[("src/a.rs", &changed)]);
     let run = pr.run();
-    assert!(run.requests.iter().all(|request| request.status != 422), "{}", run.told());
+    assert!(
+        run.requests.iter().all(|request| request.status != 422),
+        "{}",
+        run.told()
+    );
     pr.is_bounced("review/").shows("Use a digit.");
-    assert_eq!(pr.inline().iter().map(|thread| thread.line).collect::<Vec<_>>(), [5]);
+    assert_eq!(
+        pr.inline()
+            .iter()
+            .map(|thread| thread.line)
+            .collect::<Vec<_>>(),
+        [5]
+    );
 }

@@ -23,7 +23,10 @@ const RUN_ALL: &str = "for test in tests/*.sh; do sh $test || exit 1; done";
 
 fn tested() -> Story {
     let owned = ["greet.sh", "tests/", WORKFLOW_PATH];
-    let story = Story::set(Options::default(), &tree(&[rfc(RFC, "approved"), task(TASK, &owned)]));
+    let story = Story::set(
+        Options::default(),
+        &tree(&[rfc(RFC, "approved"), task(TASK, &owned)]),
+    );
     let files = [
         (STACK, &stack(RUN_ALL)[..]),
         (WORKFLOW_PATH, "name: prove\n"),
@@ -35,21 +38,31 @@ fn tested() -> Story {
 }
 
 fn honest(story: &Story) -> Pr<'_> {
-    story.propose_on(BRANCH, &[("greet.sh", "echo hello\n"), ("tests/greets.sh", GREETS)])
+    story.propose_on(
+        BRANCH,
+        &[("greet.sh", "echo hello\n"), ("tests/greets.sh", GREETS)],
+    )
 }
 
 /// What the real `yoke prove` makes of the present head.
 fn prove(pr: Pr) -> Vec<u8> {
     let (clone, out) = (pr.story.checkout(), Scratch::folder());
     clone.switch(&pr.branch());
-    yoke!(&clone).run(&["prove", "--base", "origin/main", "--out", out.path().to_str().unwrap()]);
+    yoke!(&clone).run(&[
+        "prove",
+        "--base",
+        "origin/main",
+        "--out",
+        out.path().to_str().unwrap(),
+    ]);
     out.read("evidence.json").into_bytes()
 }
 
 /// A whole run of a workflow, whose end wakes the gate.
 fn ran<'a>(pr: Pr<'a>, workflow: &str, event: &str, evidence: &[u8]) -> Pr<'a> {
     let run = pr.story.start_run(workflow, event, &pr.branch());
-    pr.story.upload(run, "yoke-evidence", &[("evidence.json", evidence)]);
+    pr.story
+        .upload(run, "yoke-evidence", &[("evidence.json", evidence)]);
     pr.story.finish_run(run, "success");
     pr.story.deliver(&pr.story.run_event(run));
     pr
@@ -65,8 +78,16 @@ fn the_gate_waits_while_the_prove_job_runs_and_then_accepts_its_evidence() {
     let pr = honest(&story);
     let run = story.start_run(WORKFLOW, "pull_request", BRANCH);
     story.deliver(&story.run_event(run));
-    pr.approved_by("ada").has_status("pending", "evidence").is_settled();
-    assert_eq!(story.check_run(&pr.head(), "yoke / verdict").unwrap().conclusion, None);
+    pr.approved_by("ada")
+        .has_status("pending", "evidence")
+        .is_settled();
+    assert_eq!(
+        story
+            .check_run(&pr.head(), "yoke / verdict")
+            .unwrap()
+            .conclusion,
+        None
+    );
 
     story.upload(run, "yoke-evidence", &[("evidence.json", &prove(pr))]);
     story.finish_run(run, "success");
@@ -74,7 +95,11 @@ fn the_gate_waits_while_the_prove_job_runs_and_then_accepts_its_evidence() {
     pr.is_green();
     assert_eq!(story.told(TASK), ["hold", "approve", "evidence", "pass"]);
     let again = story.deliver(&story.run_event(run));
-    assert!(again.api_requests() <= 10 && again.writes().is_empty(), "{}", again.told());
+    assert!(
+        again.api_requests() <= 10 && again.writes().is_empty(),
+        "{}",
+        again.told()
+    );
 }
 
 #[test]
@@ -99,7 +124,11 @@ fn a_job_that_is_run_again_brings_new_evidence() {
     let evidence = String::from_utf8(prove(pr)).unwrap();
     let run = story.start_run(WORKFLOW, "pull_request", BRANCH);
     for evidence in [evidence.clone(), evidence.replace("FAIL", "FAIL again")] {
-        story.upload(run, "yoke-evidence", &[("evidence.json", evidence.as_bytes())]);
+        story.upload(
+            run,
+            "yoke-evidence",
+            &[("evidence.json", evidence.as_bytes())],
+        );
         story.finish_run(run, "success");
         story.deliver(&story.run_event(run));
     }
@@ -109,7 +138,10 @@ fn a_job_that_is_run_again_brings_new_evidence() {
 #[test]
 fn evidence_of_a_failing_test_bounces() {
     let story = tested();
-    let pr = story.propose_on(BRANCH, &[("greet.sh", "echo bye\n"), ("tests/greets.sh", GREETS)]);
+    let pr = story.propose_on(
+        BRANCH,
+        &[("greet.sh", "echo bye\n"), ("tests/greets.sh", GREETS)],
+    );
     proved(pr).is_bounced("tdd/").shows(RUN_ALL);
     story.skim();
 }
@@ -117,7 +149,11 @@ fn evidence_of_a_failing_test_bounces() {
 #[test]
 fn a_job_that_died_or_never_started_is_named_with_its_remedy() {
     let story = tested();
-    let pr = honest(&story).gate().approved_by("ada").has_status("error", "").shows("has not run");
+    let pr = honest(&story)
+        .gate()
+        .approved_by("ada")
+        .has_status("error", "")
+        .shows("has not run");
     let run = story.start_run(WORKFLOW, "pull_request", BRANCH);
     story.finish_run(run, "timed_out");
     story.deliver(&story.run_event(run));
@@ -131,14 +167,20 @@ fn evidence_for_another_head_or_other_settings_or_in_no_shape_is_refused() {
     let pr = honest(&story);
     let earlier = prove(pr);
     story.push(BRANCH, "Break it", &[("greet.sh", "echo bye\n")]);
-    ran(pr, WORKFLOW, "pull_request", &earlier).has_status("error", "").shows("for the head");
+    ran(pr, WORKFLOW, "pull_request", &earlier)
+        .has_status("error", "")
+        .shows("for the head");
     for junk in [&b"{}"[..], b"\xff\xfe\0", &b"[".repeat(100_000)] {
         ran(pr, WORKFLOW, "pull_request", junk).has_status("error", "");
     }
 
     story.push(BRANCH, "Mend it", &[("greet.sh", "echo hello\n")]);
     proved(pr).awaits_approval();
-    story.push("main", "Another command", &[(STACK, &stack(&format!("true; {RUN_ALL}")))]);
+    story.push(
+        "main",
+        "Another command",
+        &[(STACK, &stack(&format!("true; {RUN_ALL}")))],
+    );
     pr.gate().has_status("error", "").shows("settings");
 }
 
@@ -156,11 +198,28 @@ fn evidence_from_another_workflow_or_event_is_not_even_read() {
 fn a_pull_request_that_edits_the_prove_workflow_needs_a_waiver_for_each_edit() {
     let story = tested();
     let pr = honest(&story);
-    story.push(BRANCH, "Edit", &[(WORKFLOW_PATH, "name: prove\n# faster\n")]);
+    story.push(
+        BRANCH,
+        "Edit",
+        &[(WORKFLOW_PATH, "name: prove\n# faster\n")],
+    );
     proved(pr).is_bounced("policy/prove-workflow");
-    pr.hears("ada", &format!("/yoke waive {} I read it", pr.id_of("policy/prove-workflow"))).awaits_approval();
-    story.push(BRANCH, "Edit", &[(WORKFLOW_PATH, "name: prove\n# forged\n")]);
-    proved(pr).is_bounced("policy/prove-workflow").lists("policy/workflow");
+    pr.hears(
+        "ada",
+        &format!(
+            "/yoke waive {} I read it",
+            pr.id_of("policy/prove-workflow")
+        ),
+    )
+    .awaits_approval();
+    story.push(
+        BRANCH,
+        "Edit",
+        &[(WORKFLOW_PATH, "name: prove\n# forged\n")],
+    );
+    proved(pr)
+        .is_bounced("policy/prove-workflow")
+        .lists("policy/workflow");
 }
 
 #[test]
@@ -195,7 +254,10 @@ fn evidence_that_expired_unrecorded_asks_for_a_new_run() {
 #[test]
 fn nothing_is_awaited_for_docs_or_where_the_base_has_no_prove_workflow() {
     let story = tested();
-    story.propose_on("docs", &[("x.md", "x\n")]).gate().awaits_approval();
+    story
+        .propose_on("docs", &[("x.md", "x\n")])
+        .gate()
+        .awaits_approval();
     story.push_edits("main", "No workflow", &[(WORKFLOW_PATH.into(), None)]);
     honest(&story).gate().awaits_approval().shows("not run");
 }
@@ -203,7 +265,13 @@ fn nothing_is_awaited_for_docs_or_where_the_base_has_no_prove_workflow() {
 #[test]
 fn a_secret_in_a_tests_output_is_neither_posted_nor_stored() {
     let story = tested();
-    let pr = story.propose_on(BRANCH, &[("greet.sh", "echo bye\n"), ("tests/greets.sh", "echo FAIL MARK; exit 1\n")]);
+    let pr = story.propose_on(
+        BRANCH,
+        &[
+            ("greet.sh", "echo bye\n"),
+            ("tests/greets.sh", "echo FAIL MARK; exit 1\n"),
+        ],
+    );
     let evidence = String::from_utf8(prove(pr)).unwrap();
     assert!(evidence.contains("MARK"));
     let leaking = evidence.replace("MARK", &story.guard(yoke_testkit::live_key()));

@@ -10,14 +10,24 @@ fn a_write_whose_reply_was_lost_happens_once() {
         let pr = story.propose().changes("// first");
         story.delete_comment(pr.summaries()[0].id);
         story.comment(1, "ada", "/yoke status");
-        for (method, target) in [("PATCH", "/git/refs/"), ("POST", "/reviews"), ("POST", "/check-runs")] {
+        for (method, target) in [
+            ("PATCH", "/git/refs/"),
+            ("POST", "/reviews"),
+            ("POST", "/check-runs"),
+        ] {
             story.on(When::next(method, target), fault.clone());
         }
         story.on(When::next("POST", "/issues/1/comments").times(2), fault);
-        pr.changes(&story.leak()).is_escalated("secret/").replied("Escalated").is_settled();
+        pr.changes(&story.leak())
+            .is_escalated("secret/")
+            .replied("Escalated")
+            .is_settled();
         assert_eq!(story.heal(), 0);
         assert_eq!(story.told(TASK), ["pass", "escalate"]);
-        assert_eq!((pr.inline().len(), story.commits(None, "main").len()), (1, 3));
+        assert_eq!(
+            (pr.inline().len(), story.commits(None, "main").len()),
+            (1, 3)
+        );
     }
 }
 
@@ -25,7 +35,10 @@ fn a_write_whose_reply_was_lost_happens_once() {
 fn a_short_rate_limit_is_waited_out() {
     let story = Story::planned();
     story.on(When::next("GET", "/pulls/1"), Fault::RateLimit(1));
-    story.on(When::next("POST", "/issues/1/comments"), Fault::SecondaryLimit(Some(1)));
+    story.on(
+        When::next("POST", "/issues/1/comments"),
+        Fault::SecondaryLimit(Some(1)),
+    );
     story.propose().gate().awaits_approval().shows("Passed");
     assert_eq!(story.heal(), 0);
 }
@@ -36,7 +49,15 @@ fn a_long_rate_limit_ends_the_run_and_says_so() {
     let pr = story.propose();
     story.state().hourly_limit = Some(2);
     let run = story.attempt(&pr.event());
-    assert!(run.requests.iter().filter(|request| request.status == 403).count() == 1, "{}", run.told());
+    assert!(
+        run.requests
+            .iter()
+            .filter(|request| request.status == 403)
+            .count()
+            == 1,
+        "{}",
+        run.told()
+    );
     run.ran.exits(2).says("rate limit");
     assert_eq!(pr.state(), "none");
 }
@@ -46,7 +67,12 @@ fn what_could_not_be_read_is_never_green() {
     let story = Story::planned();
     let pr = story.propose().gate().approved_by("ada");
     let green = story.save();
-    for target in ["/issues/1/comments", "/pulls/1/reviews", "/permission", "/info/refs"] {
+    for target in [
+        "/issues/1/comments",
+        "/pulls/1/reviews",
+        "/permission",
+        "/info/refs",
+    ] {
         story.restore(&green);
         story.on(When::next("GET", target).always(), Fault::Fail(400));
         story.attempt(&pr.event());
@@ -60,9 +86,12 @@ fn what_could_not_be_read_is_never_green() {
 fn the_status_is_posted_even_if_nothing_else_can_be() {
     let story = Story::planned();
     let pr = story.propose().gate().approved_by("ada");
-    for (method, target) in
-        [("PATCH", "/issues/comments"), ("POST", "/check-runs"), ("PATCH", "/check-runs"), ("POST", "/reactions")]
-    {
+    for (method, target) in [
+        ("PATCH", "/issues/comments"),
+        ("POST", "/check-runs"),
+        ("PATCH", "/check-runs"),
+        ("POST", "/reactions"),
+    ] {
         story.on(When::next(method, target).always(), Fault::Fail(422));
     }
     story.attempt(&story.comment_event(story.comment(1, "bob", "/yoke reject no")));
@@ -73,6 +102,9 @@ fn the_status_is_posted_even_if_nothing_else_can_be() {
 fn a_status_that_cannot_be_posted_fails_the_job() {
     let story = Story::planned();
     let pr = story.propose();
-    story.on(When::next("POST", &format!("/statuses/{}", pr.head())).always(), Fault::Fail(422));
+    story.on(
+        When::next("POST", &format!("/statuses/{}", pr.head())).always(),
+        Fault::Fail(422),
+    );
     story.attempt(&pr.event()).ran.exits(2);
 }

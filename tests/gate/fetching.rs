@@ -25,19 +25,42 @@ fn a_secret_is_found_in_any_of_251_commits() {
     for leaking in [0, 249] {
         let story = Story::bare();
         for n in 0..250 {
-            story.push("pr", "Step", &[("k.rs", &if n == leaking { story.leak() } else { format!("// {n}\n") })]);
+            story.push(
+                "pr",
+                "Step",
+                &[(
+                    "k.rs",
+                    &if n == leaking {
+                        story.leak()
+                    } else {
+                        format!("// {n}\n")
+                    },
+                )],
+            );
         }
-        story.propose_on("pr", &[("k.rs", "// clean\n")]).gate().is_escalated("secret/");
+        story
+            .propose_on("pr", &[("k.rs", "// clean\n")])
+            .gate()
+            .is_escalated("secret/");
     }
 }
 
 #[test]
 fn a_secret_is_found_in_the_last_of_3001_files_and_of_20001_lines() {
     let story = Story::bare();
-    let mut files: Vec<_> = (0..3000).map(|n| file(&format!("many/{n:04}.txt"), "x\n")).collect();
-    files.push(file("many/last.rs", &format!("{}{}\n", "// x\n".repeat(20_000), story.leak())));
+    let mut files: Vec<_> = (0..3000)
+        .map(|n| file(&format!("many/{n:04}.txt"), "x\n"))
+        .collect();
+    files.push(file(
+        "many/last.rs",
+        &format!("{}{}\n", "// x\n".repeat(20_000), story.leak()),
+    ));
     story.push_edits("pr", "Many", &files);
-    story.pr(story.open("agent", "pr", "Many")).gate().is_escalated("secret/").shows("many/last.rs:20001");
+    story
+        .pr(story.open("agent", "pr", "Many"))
+        .gate()
+        .is_escalated("secret/")
+        .shows("many/last.rs:20001");
 }
 
 #[test]
@@ -46,8 +69,16 @@ fn a_secret_that_came_by_a_second_parent_or_in_the_merge_itself_is_found() {
         let story = Story::bare();
         let pr = story.propose();
         let leak = story.leak();
-        story.push("side", "Side", &[("k.rs", if in_merge { "// side\n" } else { &leak })]);
-        story.push_merge(BRANCH, "side", &[file("k.rs", if in_merge { &leak } else { "// side\n" })]);
+        story.push(
+            "side",
+            "Side",
+            &[("k.rs", if in_merge { "// side\n" } else { &leak })],
+        );
+        story.push_merge(
+            BRANCH,
+            "side",
+            &[file("k.rs", if in_merge { &leak } else { "// side\n" })],
+        );
         pr.pushes(&[("k.rs", "// clean\n")]).is_escalated("secret/");
     }
 }
@@ -56,7 +87,9 @@ fn a_secret_that_came_by_a_second_parent_or_in_the_merge_itself_is_found() {
 fn a_force_push_that_removed_the_before_commit_is_judged_afresh() {
     let story = Story::planned();
     let pr = story.propose().gate().approved_by("ada");
-    let mut event = pr.start_over(&[("src/a.rs", &source(&[(5, "// amended")]))]).event();
+    let mut event = pr
+        .start_over(&[("src/a.rs", &source(&[(5, "// amended")]))])
+        .event();
     event.payload["before"] = "1".repeat(40).into();
     story.deliver(&event);
     pr.awaits_approval();
@@ -65,14 +98,27 @@ fn a_force_push_that_removed_the_before_commit_is_judged_afresh() {
 #[test]
 fn a_rename_a_deletion_and_an_odd_name_reach_the_forge_as_they_are() {
     let story = Story::planned();
-    let edits = [(THEIRS.to_owned(), None), file("src/b.rs", "// theirs\n"), file("other/é x.rs", &story.leak())];
+    let edits = [
+        (THEIRS.to_owned(), None),
+        file("src/b.rs", "// theirs\n"),
+        file("other/é x.rs", &story.leak()),
+    ];
     story.push_edits(BRANCH, "Move", &edits);
     let pr = story.pr(story.open("agent", BRANCH, "Move"));
     let run = pr.run();
     pr.lists("scope/").lists("secret/").shows(THEIRS);
-    assert!(run.requests.iter().all(|request| request.status != 422), "{}", run.told());
     assert!(
-        story.state().check_runs.iter().flat_map(|run| &run.annotations).any(|note| note["path"] == "other/é x.rs")
+        run.requests.iter().all(|request| request.status != 422),
+        "{}",
+        run.told()
+    );
+    assert!(
+        story
+            .state()
+            .check_runs
+            .iter()
+            .flat_map(|run| &run.annotations)
+            .any(|note| note["path"] == "other/é x.rs")
     );
 }
 
@@ -88,7 +134,10 @@ fn a_failed_fetch_could_not_run_and_takes_no_green_for_granted() {
     let story = Story::planned();
     let pr = story.propose().gate().approved_by("ada");
     story.push(BRANCH, "More", &[("src/a.rs", "// unseen\n")]);
-    story.on(When::next("POST", "git-upload-pack").always(), Fault::Fail(404));
+    story.on(
+        When::next("POST", "git-upload-pack").always(),
+        Fault::Fail(404),
+    );
     story.attempt(&pr.event());
     pr.has_status("error", "");
     story.heal();
@@ -108,13 +157,28 @@ fn odd_branch_names_work() {
 #[test]
 fn a_deletion_is_commented_on_the_left_side() {
     let story = Story::planned();
-    story.push_edits(BRANCH, "Delete", &[(THEIRS.to_owned(), None), file("src/a.rs", &source(&[(5, &story.leak())]))]);
+    story.push_edits(
+        BRANCH,
+        "Delete",
+        &[
+            (THEIRS.to_owned(), None),
+            file("src/a.rs", &source(&[(5, &story.leak())])),
+        ],
+    );
     let pr = story.pr(story.open("agent", BRANCH, "Delete"));
     let run = pr.run();
     pr.lists("scope/contested").lists("secret/");
-    let review =
-        run.requests.iter().find(|request| request.is_write() && request.target.ends_with("/reviews")).unwrap();
+    let review = run
+        .requests
+        .iter()
+        .find(|request| request.is_write() && request.target.ends_with("/reviews"))
+        .unwrap();
     let threads = review.body["comments"].as_array().unwrap();
-    assert!(threads.iter().any(|thread| thread["path"] == THEIRS && thread["side"] == "LEFT"), "{threads:#?}");
+    assert!(
+        threads
+            .iter()
+            .any(|thread| thread["path"] == THEIRS && thread["side"] == "LEFT"),
+        "{threads:#?}"
+    );
     assert_eq!(pr.inline().len(), 2);
 }

@@ -34,13 +34,19 @@ struct Approval {
 
 impl Truth {
     fn may_be_green(&self) -> bool {
-        let approved = self.approvals.iter().any(|approval| Some(approval.version) == self.version);
+        let approved = self
+            .approvals
+            .iter()
+            .any(|approval| Some(approval.version) == self.version);
         approved && !self.escalated && self.version != Some(Version::Contested)
     }
 
     fn must_be_green(&self) -> bool {
         self.may_be_green()
-            && self.approvals.iter().any(|approval| approval.plain && Some(approval.version) == self.version)
+            && self
+                .approvals
+                .iter()
+                .any(|approval| approval.plain && Some(approval.version) == self.version)
     }
 }
 
@@ -74,7 +80,11 @@ impl History<'_> {
     }
 
     fn approved(&mut self, comment: Option<u64>, plain: bool) {
-        self.truth.approvals.push(Approval { version: self.truth.version.unwrap(), comment, plain });
+        self.truth.approvals.push(Approval {
+            version: self.truth.version.unwrap(),
+            comment,
+            plain,
+        });
     }
 
     /// One thing that a person or an agent does.
@@ -91,7 +101,11 @@ impl History<'_> {
                 "push a contested file"
             }
             4..=5 => {
-                story.push("main", "Elsewhere", &[("log", &self.rng.u64(..).to_string())]);
+                story.push(
+                    "main",
+                    "Elsewhere",
+                    &[("log", &self.rng.u64(..).to_string())],
+                );
                 story.rebase(1);
                 "rebase"
             }
@@ -126,8 +140,11 @@ impl History<'_> {
                 "revoke"
             }
             16..=17 => {
-                if let Some(id) =
-                    self.truth.approvals.pop_if(|last| last.comment.is_some()).and_then(|last| last.comment)
+                if let Some(id) = self
+                    .truth
+                    .approvals
+                    .pop_if(|last| last.comment.is_some())
+                    .and_then(|last| last.comment)
                 {
                     story.edit_comment(id, &self.pr.approval());
                 }
@@ -157,9 +174,9 @@ impl History<'_> {
         match (self.rng.u8(..6), self.events.pop()) {
             (0, _) | (_, None) => return,
             (1, Some(event)) => return self.events.push(event),
-            (2, Some(event)) => {
-                std::thread::scope(|scope| (0..2).for_each(|_| _ = scope.spawn(|| story.launch(&event).0.exits(0))))
-            }
+            (2, Some(event)) => std::thread::scope(|scope| {
+                (0..2).for_each(|_| _ = scope.spawn(|| story.launch(&event).0.exits(0)))
+            }),
             (3, Some(event)) => self.race_with_an_act(&event),
             (_, Some(event)) => drop(story.deliver(&event)),
         }
@@ -171,14 +188,20 @@ impl History<'_> {
         let (story, at) = (self.pr.story, self.rng.usize(1..30));
         story.overtake(When::nth(at), event, || {
             let act = self.act();
-            self.told.push(format!("{act}, and run, at request {at} of a"));
+            self.told
+                .push(format!("{act}, and run, at request {at} of a"));
             story.launch(&self.pr.event()).0.exits(0);
         });
     }
 
     fn check(&self) {
         let green = self.pr.state() == "success";
-        assert!(!green || self.truth.may_be_green(), "green is not due: {:?}\n{:?}", self.told, self.truth);
+        assert!(
+            !green || self.truth.may_be_green(),
+            "green is not due: {:?}\n{:?}",
+            self.told,
+            self.truth
+        );
         assert!(
             green || !self.truth.must_be_green(),
             "green is due: {:?}\n{:?}\n{}",
@@ -196,19 +219,35 @@ impl History<'_> {
         let mut last_verdict = String::new();
         record.retain(|line| match line.as_str() {
             "hold" => false,
-            "pass" | "bounce" | "escalate" => std::mem::replace(&mut last_verdict, line.clone()) != *line,
+            "pass" | "bounce" | "escalate" => {
+                std::mem::replace(&mut last_verdict, line.clone()) != *line
+            }
             _ => true,
         });
         // A refusal's reply says more than its reaction, which is not tried again once the reply is there.
         let comments = story.comments(1).into_iter().map(|mut comment| {
-            comment.reactions.retain(|(_, content)| content != "confused");
-            (comment.body.lines().nth(1).map(str::to_owned), comment.reactions)
+            comment
+                .reactions
+                .retain(|(_, content)| content != "confused");
+            (
+                comment.body.lines().nth(1).map(str::to_owned),
+                comment.reactions,
+            )
         });
         let mut comments: Vec<_> = comments.collect();
         comments.sort();
-        let verdict = story.check_run(&pr.head(), "yoke / verdict").map(|run| run.conclusion);
-        let events = story.paths(None, "main").into_iter().filter(|path| path.starts_with(".cloverleaf/"));
-        format!("{} {verdict:?} {record:?} {comments:?} {:?}", pr.state(), events.collect::<Vec<_>>())
+        let verdict = story
+            .check_run(&pr.head(), "yoke / verdict")
+            .map(|run| run.conclusion);
+        let events = story
+            .paths(None, "main")
+            .into_iter()
+            .filter(|path| path.starts_with(".cloverleaf/"));
+        format!(
+            "{} {verdict:?} {record:?} {comments:?} {:?}",
+            pr.state(),
+            events.collect::<Vec<_>>()
+        )
     }
 
     /// Fails the next run at each request in turn. One more run must then end where a clean one does.
@@ -232,7 +271,10 @@ impl History<'_> {
             story.attempt(&event);
             assert_eq!(story.heal(), 0);
             let context = format!("{name} at request {n} ({request}) after {:?}", self.told);
-            assert!(self.pr.state() != "success" || was_green || self.truth.may_be_green(), "{context}");
+            assert!(
+                self.pr.state() != "success" || was_green || self.truth.may_be_green(),
+                "{context}"
+            );
             story.deliver(&event);
             assert_eq!(self.outcome(), expected, "{context}");
         }
@@ -266,7 +308,13 @@ fn play(seed: u64) -> usize {
     history.check();
     history.pr.is_settled();
 
-    let green = story.merge(1, "ada", [Method::Merge, Method::Squash, Method::Rebase][seed as usize % 3]).is_ok();
+    let green = story
+        .merge(
+            1,
+            "ada",
+            [Method::Merge, Method::Squash, Method::Rebase][seed as usize % 3],
+        )
+        .is_ok();
     if !green {
         story.bypass(1, "olga", Method::Merge).unwrap();
     }
@@ -275,11 +323,31 @@ fn play(seed: u64) -> usize {
     }
     history.deliver_now();
     let record = story.record(TASK);
-    let merges: Vec<_> = story.told(TASK).into_iter().filter(|line| line.starts_with("merge")).collect();
-    assert_eq!(merges, [if green { "merge approved" } else { "merge bypassed" }], "{:?}", history.told);
-    let mut sources: Vec<_> = record.iter().filter_map(|line| line["source"].as_str()).collect();
+    let merges: Vec<_> = story
+        .told(TASK)
+        .into_iter()
+        .filter(|line| line.starts_with("merge"))
+        .collect();
+    assert_eq!(
+        merges,
+        [if green {
+            "merge approved"
+        } else {
+            "merge bypassed"
+        }],
+        "{:?}",
+        history.told
+    );
+    let mut sources: Vec<_> = record
+        .iter()
+        .filter_map(|line| line["source"].as_str())
+        .collect();
     sources.sort();
-    assert!(sources.windows(2).all(|pair| pair[0] != pair[1]), "a command is recorded twice: {:?}", history.told);
+    assert!(
+        sources.windows(2).all(|pair| pair[0] != pair[1]),
+        "a command is recorded twice: {:?}",
+        history.told
+    );
     story.verify();
     story.skim();
     faults
@@ -293,8 +361,12 @@ fn one_history() {
 #[test]
 #[ignore = "needs minutes"]
 fn fifty_histories() {
-    let half = |first: u64| std::thread::spawn(move || (first..=50).step_by(2).map(play).sum::<usize>());
-    let faults: usize = [half(1), half(2)].map(|half| half.join().unwrap()).iter().sum();
+    let half =
+        |first: u64| std::thread::spawn(move || (first..=50).step_by(2).map(play).sum::<usize>());
+    let faults: usize = [half(1), half(2)]
+        .map(|half| half.join().unwrap())
+        .iter()
+        .sum();
     println!("{faults} faults");
     assert!(faults >= 500);
 }

@@ -7,20 +7,29 @@ use yoke_testkit::github::{Method, Options};
 
 /// With `count` more tasks, each merged after a bounce, which took ten events.
 fn busy(count: usize) -> Story {
-    let walk =
-        "pending tactical-plan implementing documenting council implementing documenting council final-gate merged";
+    let walk = "pending tactical-plan implementing documenting council implementing documenting council final-gate merged";
     let walk: Vec<_> = walk.split(' ').collect();
     let mut files = tasks();
     for n in 1000..1000 + count {
         let id = format!("DEMO-{n}");
-        files.push(file(&with(task(&id, &[&format!("src/{n}.rs")]), json!({ "status": "merged" }))));
+        files.push(file(&with(
+            task(&id, &[&format!("src/{n}.rs")]),
+            json!({ "status": "merged" }),
+        )));
         let event = |step: usize, name: &str, more| {
             let event = json!({ "event_id": format!("{n}-{step}"), "occurred_at": "2026-01-01T00:00:00Z", "work_item_id": reference(&id) });
-            (format!(".cloverleaf/events/{id}-{step:03}-{name}.json"), with(event, more).to_string())
+            (
+                format!(".cloverleaf/events/{id}-{step:03}-{name}.json"),
+                with(event, more).to_string(),
+            )
         };
         let ada = json!({ "kind": "human", "id": "ada" });
         for (step, edge) in (1..=8).chain([10]).zip(walk.windows(2)) {
-            let actor = if edge[1] == "merged" { ada.clone() } else { json!({ "kind": "agent", "id": "yoke" }) };
+            let actor = if edge[1] == "merged" {
+                ada.clone()
+            } else {
+                json!({ "kind": "agent", "id": "yoke" })
+            };
             let moved = json!({ "event_type": "status_transition", "work_item_type": "task", "from_status": edge[0], "to_status": edge[1], "actor": actor });
             files.push(event(step, "status", moved));
         }

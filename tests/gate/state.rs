@@ -6,19 +6,43 @@ use yoke_testkit::github::{Fault, Method, Options, Protection, When};
 use yoke_testkit::yoke;
 
 fn strict() -> Protection {
-    Protection { pull_request: true, ..Protection::requiring("yoke") }
+    Protection {
+        pull_request: true,
+        ..Protection::requiring("yoke")
+    }
 }
 
 #[test]
 fn rules_that_a_state_commit_would_break_or_upset_send_it_to_the_state_branch() {
-    let up_to_date = Protection { up_to_date: true, ..Protection::requiring("yoke") };
-    let other_status =
-        Protection { statuses: vec!["yoke".into(), "ci".into()], classic: true, ..Protection::default() };
-    for rule in [strict(), Protection { classic: true, ..strict() }, up_to_date, other_status] {
+    let up_to_date = Protection {
+        up_to_date: true,
+        ..Protection::requiring("yoke")
+    };
+    let other_status = Protection {
+        statuses: vec!["yoke".into(), "ci".into()],
+        classic: true,
+        ..Protection::default()
+    };
+    for rule in [
+        strict(),
+        Protection {
+            classic: true,
+            ..strict()
+        },
+        up_to_date,
+        other_status,
+    ] {
         let story = Story::planned();
         story.protect("main", rule);
         let main = story.tip("main");
-        story.propose().gate().shows(STATE).approved_by("ada").is_green().is_settled().shows(STATE);
+        story
+            .propose()
+            .gate()
+            .shows(STATE)
+            .approved_by("ada")
+            .is_green()
+            .is_settled()
+            .shows(STATE);
         assert_eq!(story.tip("main"), main);
         assert_eq!(story.told(TASK), ["pass", "approve"]);
     }
@@ -28,10 +52,22 @@ fn rules_that_a_state_commit_would_break_or_upset_send_it_to_the_state_branch() 
 fn the_state_branch_holds_escalations_and_finished_work_as_main_would() {
     let story = Story::planned();
     story.protect("main", strict());
-    story.propose().gate().approved_by("ada").merged_by("ada", Method::Squash);
-    story.propose_on("yoke/DEMO-001", &[("src/a.rs", "// again\n")]).gate().is_bounced("work/");
-    let pr = story.propose_on("leak", &[("k.rs", &story.leak())]).gate().is_escalated("secret/");
-    pr.start_over(&[("k.rs", "// clean\n")]).gate().is_escalated("hold/escalated");
+    story
+        .propose()
+        .gate()
+        .approved_by("ada")
+        .merged_by("ada", Method::Squash);
+    story
+        .propose_on("yoke/DEMO-001", &[("src/a.rs", "// again\n")])
+        .gate()
+        .is_bounced("work/");
+    let pr = story
+        .propose_on("leak", &[("k.rs", &story.leak())])
+        .gate()
+        .is_escalated("secret/");
+    pr.start_over(&[("k.rs", "// clean\n")])
+        .gate()
+        .is_escalated("hold/escalated");
     story.verify();
 }
 
@@ -39,19 +75,39 @@ fn the_state_branch_holds_escalations_and_finished_work_as_main_would() {
 fn a_fold_passes_the_gate_and_a_doctored_one_does_not() {
     let story = Story::planned();
     story.protect("main", strict());
-    story.propose().gate().approved_by("ada").merged_by("ada", Method::Squash);
+    story
+        .propose()
+        .gate()
+        .approved_by("ada")
+        .merged_by("ada", Method::Squash);
     let clone = story.checkout();
     clone.git(&["config", "user.name", "Ada"]);
     clone.git(&["config", "user.email", "ada@example.invalid"]);
-    yoke!(&clone).run(&["state", "fold", "--branch", "fold"]).exits(0);
+    yoke!(&clone)
+        .run(&["state", "fold", "--branch", "fold"])
+        .exits(0);
     clone.git(&["push", "-q", "origin", "fold", "fold:doctored"]);
 
     let path = ".cloverleaf/yoke/DEMO-001.jsonl";
-    let doctored = story.file("fold", path).unwrap().replace("\"ada\"", "\"olga\"");
-    story.propose_on("doctored", &[(path, &doctored)]).gate().is_bounced("policy/");
-    let fold = story.pr(story.open("bob", "fold", "Fold the trail")).gate().awaits_approval();
+    let doctored = story
+        .file("fold", path)
+        .unwrap()
+        .replace("\"ada\"", "\"olga\"");
+    story
+        .propose_on("doctored", &[(path, &doctored)])
+        .gate()
+        .is_bounced("policy/");
+    let fold = story
+        .pr(story.open("bob", "fold", "Fold the trail"))
+        .gate()
+        .awaits_approval();
     fold.approved_by("ada").merged_by("ada", Method::Squash);
-    assert!(story.file("main", ".cloverleaf/tasks/DEMO-001.json").unwrap().contains("\"merged\""));
+    assert!(
+        story
+            .file("main", ".cloverleaf/tasks/DEMO-001.json")
+            .unwrap()
+            .contains("\"merged\"")
+    );
     story.verify();
     story.skim();
 }
@@ -69,7 +125,11 @@ fn a_pull_request_cannot_write_its_own_approval_into_the_trail() {
             "event": "command", "command": "approve", "by": "ada", "source": "comment/1", "said_at": "2030-01-01T00:00:00Z",
         }),
     );
-    pr.pushes(&[(path, &format!("{}{line}\n", story.file("main", path).unwrap()))]).is_bounced("policy/");
+    pr.pushes(&[(
+        path,
+        &format!("{}{line}\n", story.file("main", path).unwrap()),
+    )])
+    .is_bounced("policy/");
     story.skim();
 }
 
@@ -79,20 +139,45 @@ fn the_settings_may_name_the_state_branch() {
     let main = story.tip("main");
     story.propose().gate().approved_by("ada").is_green();
     assert_eq!((story.tip("main"), story.tip(STATE)), (main, None));
-    assert_eq!(story.file("records", ".cloverleaf/yoke/DEMO-001.jsonl").unwrap().lines().count(), 2);
+    assert_eq!(
+        story
+            .file("records", ".cloverleaf/yoke/DEMO-001.jsonl")
+            .unwrap()
+            .lines()
+            .count(),
+        2
+    );
 }
 
 #[test]
 fn an_app_writes_signed_commits_to_a_protected_main_and_can_be_pinned() {
     let story = Story::planned();
-    story.protect("main", Protection { pinned_to_app: true, app_bypasses: true, ..strict() });
+    story.protect(
+        "main",
+        Protection {
+            pinned_to_app: true,
+            app_bypasses: true,
+            ..strict()
+        },
+    );
     let app = story.use_app();
-    let pr = story.propose().gate().approved_by("ada").is_green().is_settled();
+    let pr = story
+        .propose()
+        .gate()
+        .approved_by("ada")
+        .is_green()
+        .is_settled();
     assert_eq!(story.status(&pr.head(), "yoke").unwrap().author, app);
     pr.merged_by("ada", Method::Merge);
     assert_eq!(story.tip(STATE), None);
     let tip = story.tip("main").unwrap();
-    assert!(story.state().signed.iter().any(|commit| commit.to_string() == tip));
+    assert!(
+        story
+            .state()
+            .signed
+            .iter()
+            .any(|commit| commit.to_string() == tip)
+    );
 }
 
 #[test]
@@ -112,7 +197,13 @@ fn when_main_moves_during_the_commit_both_changes_survive() {
 fn a_lost_race_is_decided_again_by_the_new_policy() {
     let story = Story::planned();
     let pr = story.propose().gate();
-    let tighten = Fault::before(|hub| _ = hub.push("main", "Two", &[(".yoke/gate.yaml", "approval:\n  count: 2\n")]));
+    let tighten = Fault::before(|hub| {
+        _ = hub.push(
+            "main",
+            "Two",
+            &[(".yoke/gate.yaml", "approval:\n  count: 2\n")],
+        )
+    });
     story.on(When::next("PATCH", "/git/refs/"), tighten);
     pr.approved_by("ada").has_status("pending", "1 more");
 }
@@ -120,9 +211,11 @@ fn a_lost_race_is_decided_again_by_the_new_policy() {
 #[test]
 fn if_state_cannot_be_written_the_status_is_not_green() {
     let forever_moving = Fault::before(|hub| _ = hub.push("main", "Meanwhile", &[]));
-    for (target, fault) in
-        [("/git/trees", Fault::Fail(422)), ("/git/commits", Fault::Fail(403)), ("/git/commits", forever_moving)]
-    {
+    for (target, fault) in [
+        ("/git/trees", Fault::Fail(422)),
+        ("/git/commits", Fault::Fail(403)),
+        ("/git/commits", forever_moving),
+    ] {
         let story = Story::planned();
         let pr = story.propose().gate();
         story.on(When::next("POST", target).always(), fault);
@@ -147,10 +240,16 @@ fn a_revocation_that_cannot_be_written_still_takes_green_away() {
 #[test]
 fn a_trail_that_has_vanished_could_not_run() {
     let story = Story::bare();
-    let pr = story.propose_on("pr", &[("k.rs", &story.leak())]).gate().is_escalated("secret/");
+    let pr = story
+        .propose_on("pr", &[("k.rs", &story.leak())])
+        .gate()
+        .is_escalated("secret/");
     let tip = story.tip(STATE).unwrap();
     story.delete_branch(STATE);
-    pr.start_over(&[("k.rs", "// clean\n")]).gate().has_status("error", "").shows(STATE);
+    pr.start_over(&[("k.rs", "// clean\n")])
+        .gate()
+        .has_status("error", "")
+        .shows(STATE);
     pr.approved_by("ada").gate().has_status("error", "");
     story.set_branch(STATE, &tip);
     pr.gate().is_escalated("hold/escalated");
@@ -172,7 +271,8 @@ fn a_late_event_for_an_older_head_changes_nothing() {
     let story = Story::planned();
     let pr = story.propose();
     let late = pr.event();
-    pr.pushes(&[(THEIRS, "// mine\n")]).is_bounced("scope/contested");
+    pr.pushes(&[(THEIRS, "// mine\n")])
+        .is_bounced("scope/contested");
     assert_eq!(story.deliver(&late).writes(), [""; 0]);
 }
 
@@ -189,7 +289,11 @@ fn a_slow_run_for_an_older_head_never_overwrites_the_newer_verdict() {
             story.launch(&pr.event());
         });
         pr.is_bounced("scope/contested").shows("Bounced");
-        assert_eq!(story.told(TASK).last().unwrap(), "bounce", "overtaken at request {n}");
+        assert_eq!(
+            story.told(TASK).last().unwrap(),
+            "bounce",
+            "overtaken at request {n}"
+        );
         assert_eq!(story.item("tasks", TASK)["status"], "implementing");
     }
 }
@@ -231,7 +335,9 @@ fn a_slow_run_never_leaves_pending_over_an_approval() {
 fn the_sweep_finds_merges_commands_and_pull_requests_that_woke_nothing() {
     let story = Story::planned();
     story.propose().gate().approved_by("ada");
-    story.merge(1, "github-actions[bot]", Method::Squash).unwrap();
+    story
+        .merge(1, "github-actions[bot]", Method::Squash)
+        .unwrap();
     let commanded = story.propose_on("docs", &[("x.md", "x\n")]).gate();
     story.comment(2, "ada", "/yoke approve");
     let unseen = story.propose_on("eve:fix", &[("y.md", "y\n")]);
@@ -245,7 +351,9 @@ fn the_sweep_finds_merges_commands_and_pull_requests_that_woke_nothing() {
 #[test]
 fn the_sweep_is_capped_and_reaches_every_pull_request_in_turn() {
     let story = Story::bare();
-    let prs: Vec<_> = (0..30).map(|n| story.propose_on(&format!("b{n}"), &[(&format!("{n}.md"), "x\n")])).collect();
+    let prs: Vec<_> = (0..30)
+        .map(|n| story.propose_on(&format!("b{n}"), &[(&format!("{n}.md"), "x\n")]))
+        .collect();
     for _ in 0..3 {
         assert!(story.sweep().api_requests() <= 600);
         story.wait(3600);
@@ -265,15 +373,36 @@ fn the_sweep_leaves_alone_what_merged_before_yoke_came() {
 #[test]
 fn twenty_gates_racing_on_one_main_lose_no_event() {
     let ids: Vec<_> = (10..30).map(|n| format!("DEMO-0{n}")).collect();
-    let more = ids.iter().map(|id| cloverleaf::file(&task(id, &[&format!("src/{id}.rs")])));
-    let story = Story::set(Options::default(), &tasks().into_iter().chain(more).collect::<Vec<_>>());
-    let open = |id: &String| story.propose_on(&format!("cloverleaf/{id}"), &[(&format!("src/{id}.rs"), &source(&[]))]);
+    let more = ids
+        .iter()
+        .map(|id| cloverleaf::file(&task(id, &[&format!("src/{id}.rs")])));
+    let story = Story::set(
+        Options::default(),
+        &tasks().into_iter().chain(more).collect::<Vec<_>>(),
+    );
+    let open = |id: &String| {
+        story.propose_on(
+            &format!("cloverleaf/{id}"),
+            &[(&format!("src/{id}.rs"), &source(&[]))],
+        )
+    };
     let prs: Vec<_> = ids.iter().map(open).collect();
-    prs.iter().for_each(|pr| _ = story.comment(pr.number, "ada", &pr.approval()));
+    prs.iter()
+        .for_each(|pr| _ = story.comment(pr.number, "ada", &pr.approval()));
     // How many races are lost depends on the machine's load.
     story.state().hourly_limit = Some(5000);
-    std::thread::scope(|scope| prs.iter().for_each(|pr| _ = scope.spawn(|| story.launch(&pr.event()).0.exits(0))));
-    println!("{} requests", story.take_log().iter().filter(|request| request.api).count());
+    std::thread::scope(|scope| {
+        prs.iter()
+            .for_each(|pr| _ = scope.spawn(|| story.launch(&pr.event()).0.exits(0)))
+    });
+    println!(
+        "{} requests",
+        story
+            .take_log()
+            .iter()
+            .filter(|request| request.api)
+            .count()
+    );
     for (pr, id) in prs.iter().zip(&ids) {
         pr.is_green();
         let mut told = story.told(id);
@@ -290,7 +419,9 @@ fn gates_racing_on_one_pull_request_record_it_once() {
     let story = Story::bare();
     let pr = story.propose_on("pr", &[("k.rs", &story.leak())]);
     story.comment(1, "ada", "/yoke help");
-    std::thread::scope(|scope| (0..4).for_each(|_| _ = scope.spawn(|| story.launch(&pr.event()).0.exits(0))));
+    std::thread::scope(|scope| {
+        (0..4).for_each(|_| _ = scope.spawn(|| story.launch(&pr.event()).0.exits(0)))
+    });
     pr.gate().is_escalated("secret/").replied("/yoke approve");
     assert_eq!(story.told("PR-1"), ["escalate"]);
     assert_eq!(pr.inline().len(), 1);
@@ -309,7 +440,11 @@ fn a_run_overtaken_at_any_request_leaves_one_summary_one_reply_and_one_thread() 
         if request.is_write() && request.target.ends_with("/reviews") {
             pr.gate();
         }
-        assert_eq!((pr.summaries().len(), pr.replies().len(), pr.inline().len()), (1, 1, 1), "overtaken at {request}");
+        assert_eq!(
+            (pr.summaries().len(), pr.replies().len(), pr.inline().len()),
+            (1, 1, 1),
+            "overtaken at {request}"
+        );
     }
     story.skim();
 }
@@ -317,7 +452,9 @@ fn a_run_overtaken_at_any_request_leaves_one_summary_one_reply_and_one_thread() 
 #[test]
 fn the_sweep_leaves_half_of_the_tokens_allowance_for_events() {
     let story = Story::bare();
-    let prs: Vec<_> = (0..6).map(|n| story.propose_on(&format!("b{n}"), &[(&format!("{n}.md"), "x\n")])).collect();
+    let prs: Vec<_> = (0..6)
+        .map(|n| story.propose_on(&format!("b{n}"), &[(&format!("{n}.md"), "x\n")]))
+        .collect();
     story.state().hourly_limit = Some(100);
     story.sweep();
     assert_eq!(prs[0].state(), "none");

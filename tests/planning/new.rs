@@ -15,19 +15,35 @@ fn log(project: &Scratch) -> String {
 #[test]
 fn it_makes_a_repository_with_everything_in_one_commit() {
     let parent = Scratch::folder();
-    yoke!(&parent).run(&["new", "work/my shop"]).exits(0).says("Next: cd 'work/my shop' && yoke prd draft");
-    assert!(parent.read("work/my shop/README.md").starts_with("# my shop\n"));
+    yoke!(&parent)
+        .run(&["new", "work/my shop"])
+        .exits(0)
+        .says("Next: cd 'work/my shop' && yoke prd draft");
+    assert!(
+        parent
+            .read("work/my shop/README.md")
+            .starts_with("# my shop\n")
+    );
 
     let project = Scratch::folder();
     yoke!(&project).run(&["new", "."]).exits(0);
     let files = ".github/workflows/yoke-prove.yml\n.github/workflows/yoke.yml\n.gitignore\n.yoke/config.yaml\n\
         .yoke/context/PROJECT.md\n.yoke/prd.yaml\nCLAUDE.md\nREADME.md";
-    assert_eq!((project.git(&["ls-files"]), log(&project)), (files.into(), "Start the project".into()));
+    assert_eq!(
+        (project.git(&["ls-files"]), log(&project)),
+        (files.into(), "Start the project".into())
+    );
     for lesson in ["5 to 12 stories", "`yoke check`", "If you cannot finish"] {
         assert!(project.read("CLAUDE.md").contains(lesson), "{lesson}");
     }
-    yoke!(&project).run(&["prd", "check"]).exits(1).says("the PRD has no stories").says("— 1 error\n");
-    project.branch("first").commit_files("Work", &[("a.txt", "a\n")]);
+    yoke!(&project)
+        .run(&["prd", "check"])
+        .exits(1)
+        .says("the PRD has no stories")
+        .says("— 1 error\n");
+    project
+        .branch("first")
+        .commit_files("Work", &[("a.txt", "a\n")]);
     yoke!(&project).run(&["check"]).exits(0);
 }
 
@@ -35,37 +51,88 @@ fn it_makes_a_repository_with_everything_in_one_commit() {
 fn a_folder_that_holds_anything_is_refused() {
     let parent = Scratch::folder();
     parent.write("shop/.keep", "").write("file", "mine");
-    yoke!(&parent).run(&["new", "shop"]).exits(2).says("shop is not empty");
-    yoke!(&parent).run(&["new", "file"]).exits(2).says("file cannot hold a project");
-    assert_eq!(std::fs::read_dir(parent.path().join("shop")).unwrap().count(), 1);
+    yoke!(&parent)
+        .run(&["new", "shop"])
+        .exits(2)
+        .says("shop is not empty");
+    yoke!(&parent)
+        .run(&["new", "file"])
+        .exits(2)
+        .says("file cannot hold a project");
+    assert_eq!(
+        std::fs::read_dir(parent.path().join("shop"))
+            .unwrap()
+            .count(),
+        1
+    );
 }
 
 #[test]
 fn each_agent_gets_its_file_and_the_settings_name_the_runner() {
     let project = Scratch::folder();
-    yoke!(&project).run(&["new", ".", "--agent", "Gemini,all", "--runner", "codex", "--loop"]).exits(0);
-    assert_eq!(project.git(&["ls-files", ":(glob)*.md"]), "AGENTS.md\nCLAUDE.md\nGEMINI.md\nREADME.md");
+    yoke!(&project)
+        .run(&[
+            "new",
+            ".",
+            "--agent",
+            "Gemini,all",
+            "--runner",
+            "codex",
+            "--loop",
+        ])
+        .exits(0);
+    assert_eq!(
+        project.git(&["ls-files", ":(glob)*.md"]),
+        "AGENTS.md\nCLAUDE.md\nGEMINI.md\nREADME.md"
+    );
     let settings = "agents:\n  - gemini\n  - claude\n  - codex\nloop:\n  enabled: true\nrunner:\n  agent: codex\n";
-    assert!(project.read(CONFIG).ends_with(settings), "{}", project.read(CONFIG));
+    assert!(
+        project.read(CONFIG).ends_with(settings),
+        "{}",
+        project.read(CONFIG)
+    );
 }
 
 #[test]
 fn a_mistake_in_the_flags_makes_nothing() {
     let parent = Scratch::folder();
-    yoke!(&parent).run(&["new", "shop", "--agent", "claud"]).exits(2).says("did you mean claude?");
-    yoke!(&parent).run(&["new", "shop", "--idea", ""]).exits(2).says("what to build");
+    yoke!(&parent)
+        .run(&["new", "shop", "--agent", "claud"])
+        .exits(2)
+        .says("did you mean claude?");
+    yoke!(&parent)
+        .run(&["new", "shop", "--idea", ""])
+        .exits(2)
+        .says("what to build");
     assert!(!parent.path().join("shop").exists());
 }
 
 #[test]
 fn with_an_idea_the_prd_is_drafted_in_a_second_commit() {
     let (project, agent) = (Scratch::folder(), drafting(&[&stories(5)]));
-    yoke!(&project).run(&["new", ".", "--idea", "A shop for boats", "--runner", &agent.command()]).exits(0);
+    yoke!(&project)
+        .run(&[
+            "new",
+            ".",
+            "--idea",
+            "A shop for boats",
+            "--runner",
+            &agent.command(),
+        ])
+        .exits(0);
     assert_eq!(log(&project), "Draft the PRD\nStart the project");
     assert_eq!(project.git(&["show", "--name-only", "--format="]), PRD);
-    assert!(project.read(".yoke/context/PROJECT.md").contains("A shop for boats"));
+    assert!(
+        project
+            .read(".yoke/context/PROJECT.md")
+            .contains("A shop for boats")
+    );
     assert!(!project.read(CONFIG).contains("agent.sh"));
-    yoke!(&project).run(&["prd", "check"]).exits(0).says("5 stories, 0 pass").never_says("WARNING");
+    yoke!(&project)
+        .run(&["prd", "check"])
+        .exits(0)
+        .says("5 stories, 0 pass")
+        .never_says("WARNING");
 }
 
 #[test]

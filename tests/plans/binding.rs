@@ -19,13 +19,19 @@ fn with_status(id: &str, status: &str) -> Value {
 }
 
 fn related(id: &str, relation: &str, target: &str) -> Value {
-    with(task(id, &[]), json!({"relationships": [{"type": relation, "target": reference(target)}]}))
+    with(
+        task(id, &[]),
+        json!({"relationships": [{"type": relation, "target": reference(target)}]}),
+    )
 }
 
 fn all_kinds() -> Scratch {
     let mut files = cloverleaf::tree(&[task("DEMO-001", &[]), task("DEMO-002", &[])]);
     files.extend(folder(&[["004", "none", "work.txt", "TODO"]]));
-    files.push((PRD.into(), story(3, "") + &story(30, "") + &story(5, "").replace("STORY-5", "'log in: fast'")));
+    files.push((
+        PRD.into(),
+        story(3, "") + &story(30, "") + &story(5, "").replace("STORY-5", "'log in: fast'"),
+    ));
     repository(&files)
 }
 
@@ -41,7 +47,11 @@ fn a_branch_or_a_task_line_binds_each_kind_of_item() {
         ("herder/herder-plans/004", "Work", json!("004")),
         ("ann/demo-2-greeting", "Work", json!("DEMO-002")),
         ("fix", "Work\n\nTask: story-03", json!("STORY-3")),
-        ("fix", "Work\n\n**Task:** [DEMO-002](https://example.invalid)", json!("DEMO-002")),
+        (
+            "fix",
+            "Work\n\n**Task:** [DEMO-002](https://example.invalid)",
+            json!("DEMO-002"),
+        ),
         ("fix", "Work\n\nTask: 4", json!("004")),
         ("fix", "Work\n\n> Task: DEMO-001\n\nTask: none", Value::Null),
         ("bump/4", "Work", Value::Null),
@@ -57,41 +67,74 @@ fn a_branch_or_a_task_line_binds_each_kind_of_item() {
 #[test]
 fn two_different_ids_conflict_unless_the_flag_decides() {
     let repo = all_kinds();
-    assert_eq!(propose(&repo, "cloverleaf/DEMO-001", "Work\n\nTask: demo-1").json()["task"], "DEMO-001");
+    assert_eq!(
+        propose(&repo, "cloverleaf/DEMO-001", "Work\n\nTask: demo-1").json()["task"],
+        "DEMO-001"
+    );
     let ran = propose(&repo, "cloverleaf/DEMO-001", "Work\n\nTask: STORY-3").exits(1);
     assert_eq!(finding(&ran, "work/conflict")["severity"], "error");
     ran.says("STORY-3 in a `Task:` line, DEMO-001 in the branch's name");
-    assert_eq!(check_with(&repo, &["--task", "4"]).exits(0).json()["task"], "004");
+    assert_eq!(
+        check_with(&repo, &["--task", "4"]).exits(0).json()["task"],
+        "004"
+    );
 }
 
 #[test]
 fn an_exact_id_wins_and_a_loose_one_must_fit_only_one() {
     let repo = with_tasks(&[task("DEMO-8", &[]), task("DEMO-008", &[])]);
-    assert_eq!(propose(&repo, "cloverleaf/DEMO-8", "Work").exits(0).json()["task"], "DEMO-8");
-    assert_eq!(propose(&repo, "cloverleaf/DEMO-08", "Work").rules(), ["error work/ambiguous"]);
+    assert_eq!(
+        propose(&repo, "cloverleaf/DEMO-8", "Work").exits(0).json()["task"],
+        "DEMO-8"
+    );
+    assert_eq!(
+        propose(&repo, "cloverleaf/DEMO-08", "Work").rules(),
+        ["error work/ambiguous"]
+    );
 }
 
 #[test]
 fn an_unknown_id_is_an_error_only_where_work_is_planned() {
     let repo = with_tasks(&[task("DEMO-001", &[])]);
-    let ran = propose(&repo, "cloverleaf/DEMO-011", "Work").exits(1).says("did you mean DEMO-001?");
+    let ran = propose(&repo, "cloverleaf/DEMO-011", "Work")
+        .exits(1)
+        .says("did you mean DEMO-001?");
     assert_eq!(ran.rules(), ["error work/unknown"]);
-    assert_eq!(propose(&repo, "fix", "Work\n\nTask: DEMO-100").rules(), ["warning work/not-a-task"]);
+    assert_eq!(
+        propose(&repo, "fix", "Work\n\nTask: DEMO-100").rules(),
+        ["warning work/not-a-task"]
+    );
 
     let unplanned = Scratch::with(&[]);
-    assert_eq!(propose(&unplanned, "fix", "Work\n\nTask: JIRA-7").exits(0).rules(), NOTHING);
-    assert_eq!(check_with(&unplanned, &["--task", "JIRA-7"]).rules(), ["error work/unknown"]);
+    assert_eq!(
+        propose(&unplanned, "fix", "Work\n\nTask: JIRA-7")
+            .exits(0)
+            .rules(),
+        NOTHING
+    );
+    assert_eq!(
+        check_with(&unplanned, &["--task", "JIRA-7"]).rules(),
+        ["error work/unknown"]
+    );
 }
 
 #[test]
 fn an_item_that_the_change_itself_defines_binds_nothing() {
     let repo = with_stories(&[story(1, "")]);
-    repo.branch("yoke/STORY-2").write(PRD, story(1, "") + &story(2, ""));
+    repo.branch("yoke/STORY-2")
+        .write(PRD, story(1, "") + &story(2, ""));
     let ran = commit_and_check(&repo);
-    assert_eq!((ran.rules(), &ran.json()["task"]), (vec!["warning work/new-item".into()], &Value::Null));
+    assert_eq!(
+        (ran.rules(), &ran.json()["task"]),
+        (vec!["warning work/new-item".into()], &Value::Null)
+    );
 
-    repo.switch("main").commit_files("Require items", &[REQUIRED]);
-    assert_eq!(check(repo.switch("yoke/STORY-2")).rules(), ["error work/required", "warning work/new-item"]);
+    repo.switch("main")
+        .commit_files("Require items", &[REQUIRED]);
+    assert_eq!(
+        check(repo.switch("yoke/STORY-2")).rules(),
+        ["error work/required", "warning work/new-item"]
+    );
 }
 
 #[test]
@@ -109,28 +152,48 @@ fn finished_work_takes_no_more_changes() {
         ("cloverleaf/DEMO-3", "is superseded by DEMO-4"),
         ("yoke/STORY-1", "is finished (passes)"),
     ] {
-        assert_eq!(propose(&repo, branch, "Work").says(said).rules(), ["error work/finished"]);
+        assert_eq!(
+            propose(&repo, branch, "Work").says(said).rules(),
+            ["error work/finished"]
+        );
     }
-    assert_eq!(propose(&repo, "cloverleaf/DEMO-3", "Work\n\nTask: DEMO-4").exits(0).json()["task"], "DEMO-4");
+    assert_eq!(
+        propose(&repo, "cloverleaf/DEMO-3", "Work\n\nTask: DEMO-4")
+            .exits(0)
+            .json()["task"],
+        "DEMO-4"
+    );
 }
 
 #[test]
 fn a_task_that_supersedes_an_escalated_one_takes_over_its_branch() {
-    let repo = with_tasks(&[with_status("DEMO-1", "escalated"), related("DEMO-2", "supersedes", "DEMO-1")]);
-    assert_eq!(propose(&repo, "cloverleaf/DEMO-1", "Work").exits(0).json()["task"], "DEMO-2");
+    let repo = with_tasks(&[
+        with_status("DEMO-1", "escalated"),
+        related("DEMO-2", "supersedes", "DEMO-1"),
+    ]);
+    assert_eq!(
+        propose(&repo, "cloverleaf/DEMO-1", "Work").exits(0).json()["task"],
+        "DEMO-2"
+    );
 }
 
 #[test]
 fn a_dependency_must_be_done_on_the_base() {
-    let tasks = [task("DEMO-1", &[]), task("DEMO-2", &[]), related("DEMO-3", "is_blocked_by", "DEMO-1")];
+    let tasks = [
+        task("DEMO-1", &[]),
+        task("DEMO-2", &[]),
+        related("DEMO-3", "is_blocked_by", "DEMO-1"),
+    ];
     let plan = cloverleaf::plan("DEMO-50", "approved", &tasks[..2], &[("DEMO-1", "DEMO-2")]);
     let repo = with_tasks(&[&tasks[..], &[plan]].concat());
     for branch in ["cloverleaf/DEMO-2", "cloverleaf/DEMO-3"] {
-        let ran = propose(&repo, branch, "Work").says("depends on DEMO-1, which is not done (pending)");
+        let ran =
+            propose(&repo, branch, "Work").says("depends on DEMO-1, which is not done (pending)");
         assert_eq!(ran.rules(), ["error work/dependency"]);
     }
     let (path, merged) = cloverleaf::file(&with_status("DEMO-1", "merged"));
-    repo.switch("main").commit_files("Merge DEMO-1", &[(&path, &merged)]);
+    repo.switch("main")
+        .commit_files("Merge DEMO-1", &[(&path, &merged)]);
     check(repo.switch("cloverleaf/DEMO-2")).exits(0);
 }
 
@@ -148,7 +211,9 @@ fn a_blocked_plan_warns_and_a_rejected_dependency_never_satisfies() {
         ["002", "001", "work.txt", "TODO"],
         ["003", "none", "work.txt", "BLOCKED — which currency?"],
     ]));
-    propose(&repo, "herder/herder-plans/002", "Work").exits(1).says("001, which was rejected");
+    propose(&repo, "herder/herder-plans/002", "Work")
+        .exits(1)
+        .says("001, which was rejected");
     let ran = propose(&repo, "herder/herder-plans/003", "Work").says("which currency?");
     assert_eq!(ran.rules(), ["warning work/blocked"]);
 }
@@ -156,9 +221,14 @@ fn a_blocked_plan_warns_and_a_rejected_dependency_never_satisfies() {
 #[test]
 fn required_work_bounces_unbound_code_but_lets_plans_in() {
     let repo = Scratch::with(&[REQUIRED, (PRD, &story(1, ""))]);
-    assert_eq!(propose(&repo, "fix", "Work").exits(1).rules(), ["error work/required"]);
+    assert_eq!(
+        propose(&repo, "fix", "Work").exits(1).rules(),
+        ["error work/required"]
+    );
     propose(&repo, "yoke/STORY-1", "Work").exits(0);
-    repo.switch("main").branch("plan").commit_files("Plan", &[(PRD, &(story(1, "") + &story(2, "")))]);
+    repo.switch("main")
+        .branch("plan")
+        .commit_files("Plan", &[(PRD, &(story(1, "") + &story(2, "")))]);
     assert_eq!(check(&repo).exits(0).rules(), NOTHING);
 }
 
@@ -182,8 +252,14 @@ fn a_broken_story_stops_its_own_work_and_no_other() {
 #[test]
 fn an_unreadable_prd_is_never_silent_and_can_be_mended() {
     let repo = with_stories(&[story(1, "writes: [unclosed")]);
-    assert_eq!(propose(&repo, "yoke/STORY-1", "Work").rules(), ["error work/invalid-plan"]);
-    assert_eq!(propose(&repo, "fix", "Work").rules(), ["warning work/unreadable"]);
+    assert_eq!(
+        propose(&repo, "yoke/STORY-1", "Work").rules(),
+        ["error work/invalid-plan"]
+    );
+    assert_eq!(
+        propose(&repo, "fix", "Work").rules(),
+        ["warning work/unreadable"]
+    );
     repo.commit_files("Mend", &[(PRD, &story(1, ""))]);
     assert_eq!(check(&repo).rules(), NOTHING);
 }
@@ -192,5 +268,7 @@ fn an_unreadable_prd_is_never_silent_and_can_be_mended() {
 fn an_id_that_two_formats_share_binds_neither() {
     let repo = with_tasks(&[task("DEMO-1", &[])]);
     repo.commit_files("Plan", &[(PRD, &story(1, "").replace("STORY-1", "DEMO-1"))]);
-    propose(&repo, "cloverleaf/DEMO-1", "Work").exits(1).says("is also the id of .cloverleaf/tasks/DEMO-1.json");
+    propose(&repo, "cloverleaf/DEMO-1", "Work")
+        .exits(1)
+        .says("is also the id of .cloverleaf/tasks/DEMO-1.json");
 }

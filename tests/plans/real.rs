@@ -24,17 +24,26 @@ fn the_real_prds_lint_as_their_own_tool_lints_them() {
             .says(counts)
             .never_says("WARNING");
     }
-    let ran = yoke!(&adopted("prd/dashboard", ".yoke")).run(&["prd", "check", "--format", "json"]).exits(1);
-    assert_eq!(ran.says("select the test by `regression`").rules(), ["error prd/verify-target"]);
+    let ran = yoke!(&adopted("prd/dashboard", ".yoke"))
+        .run(&["prd", "check", "--format", "json"])
+        .exits(1);
+    assert_eq!(
+        ran.says("select the test by `regression`").rules(),
+        ["error prd/verify-target"]
+    );
 }
 
 #[test]
 #[ignore = "needs ../shared"]
 fn work_on_a_real_prd_gets_the_right_verdicts() {
     let repo = adopted("prd/devicelane-start", ".yoke");
-    let graph = yoke!(&repo).run(&["plan", "graph", "--format", "json"]).exits(0).json();
+    let graph = yoke!(&repo)
+        .run(&["plan", "graph", "--format", "json"])
+        .exits(0)
+        .json();
     let items = graph["items"].as_array().unwrap();
-    let [first, last] = [items.first(), items.last()].map(|item| item.unwrap()["branch"].as_str().unwrap());
+    let [first, last] =
+        [items.first(), items.last()].map(|item| item.unwrap()["branch"].as_str().unwrap());
     edit(repo.branch(first), PRD, "passes: false", "passes: true");
     assert_eq!(commit_and_check(&repo).exits(0).rules(), NOTHING);
     let ran = check(repo.branch(last)).exits(1).says("work/dependency");
@@ -45,9 +54,13 @@ fn work_on_a_real_prd_gets_the_right_verdicts() {
 #[ignore = "needs ../shared"]
 fn the_herder_sample_is_in_shape_and_its_open_plan_can_be_worked_on() {
     let repo = adopted("herder", "");
-    yoke!(&repo).run(&["plan", "validate"]).exits(0).says("2 plans, 1 done, 1 ready");
+    yoke!(&repo)
+        .run(&["plan", "validate"])
+        .exits(0)
+        .says("2 plans, 1 done, 1 ready");
     yoke!(&repo).run(&["plan", "shape"]).exits(0);
-    repo.branch("herder/herder-plans/002").commit_files("Work", &[("src/orders/api.ts", "x\n")]);
+    repo.branch("herder/herder-plans/002")
+        .commit_files("Work", &[("src/orders/api.ts", "x\n")]);
     assert_eq!(check(&repo).exits(0).says("`npm test`").rules(), NOTHING);
 }
 
@@ -55,7 +68,10 @@ fn the_herder_sample_is_in_shape_and_its_open_plan_can_be_worked_on() {
 #[ignore = "needs ../shared"]
 fn the_real_cloverleaf_plan_loads_with_its_order() {
     let repo = adopted("cloverleaf/real-0.6", "");
-    let graph = yoke!(&repo).run(&["plan", "graph", "--format", "json"]).exits(0).json();
+    let graph = yoke!(&repo)
+        .run(&["plan", "graph", "--format", "json"])
+        .exits(0)
+        .json();
     let items = graph["items"].as_array().unwrap();
     assert_eq!(items.len(), 13);
     assert!(items.last().unwrap()["wave"].as_u64() > Some(1));

@@ -15,19 +15,38 @@ fn chain(status: &str) -> Scratch {
 
 fn split(repo: &Scratch, args: &[&str], parts: &[String]) -> Ran {
     let drafts = Scratch::folder();
-    let write = |(n, text)| drafts.write(format!("{n}.md"), text).path().join(format!("{n}.md")).display().to_string();
+    let write = |(n, text)| {
+        drafts
+            .write(format!("{n}.md"), text)
+            .path()
+            .join(format!("{n}.md"))
+            .display()
+            .to_string()
+    };
     let paths: Vec<_> = parts.iter().enumerate().map(write).collect();
-    yoke!(repo).run(&[&["plan", "split"], args, &paths.iter().map(String::as_str).collect::<Vec<_>>()].concat())
+    yoke!(repo).run(
+        &[
+            &["plan", "split"],
+            args,
+            &paths.iter().map(String::as_str).collect::<Vec<_>>(),
+        ]
+        .concat(),
+    )
 }
 
 fn halves() -> [String; 2] {
-    [plan("002", "Parse", "001", "b"), plan("002", "Print it", "none", "e")]
+    [
+        plan("002", "Parse", "001", "b"),
+        plan("002", "Print it", "none", "e"),
+    ]
 }
 
 #[test]
 fn the_first_part_keeps_its_number_and_dependents_follow_the_last() {
     let repo = chain("TODO");
-    split(&repo, &["2"], &halves()).exits(0).says("plan 003 now depends on 005");
+    split(&repo, &["2"], &halves())
+        .exits(0)
+        .says("plan 003 now depends on 005");
 
     let rows = "| [001](001-step.md) | Step 001 | P1 | S | none | DONE |
 | [002](002-step.md) | Parse | P1 | S | 001 | TODO |
@@ -36,10 +55,17 @@ fn the_first_part_keeps_its_number_and_dependents_follow_the_last() {
 | [004](004-step.md) | Step 004 | P1 | S | none | TODO |\n";
     assert!(repo.read(INDEX).ends_with(rows), "{}", repo.read(INDEX));
     assert_eq!(repo.read(&plan_path("002")), halves()[0]);
-    assert_eq!(repo.read(&plan_path("003")), plan("003", "Step 003", "005", "c"));
-    let second = plan("005", "Print it", "002", "e").replace("Its result.", "What it delivers: Parse");
+    assert_eq!(
+        repo.read(&plan_path("003")),
+        plan("003", "Step 003", "005", "c")
+    );
+    let second =
+        plan("005", "Print it", "002", "e").replace("Its result.", "What it delivers: Parse");
     assert_eq!(repo.read("herder-plans/005-print-it.md"), second);
-    assert_eq!(repo.git(&["status", "-s", "--", &plan_path("001"), &plan_path("004")]), "");
+    assert_eq!(
+        repo.git(&["status", "-s", "--", &plan_path("001"), &plan_path("004")]),
+        ""
+    );
     yoke!(&repo).run(&["plan", "shape"]).exits(0);
 }
 
@@ -54,10 +80,20 @@ fn the_gate_passes_a_split() {
 #[test]
 fn parts_with_labels_of_their_own_can_run_side_by_side() {
     let repo = chain("TODO");
-    let parts = [plan("002", "Core", "001", "b"), plan("901", "Left", "002", "l"), plan("902", "Right", "002", "r")];
+    let parts = [
+        plan("002", "Core", "001", "b"),
+        plan("901", "Left", "002", "l"),
+        plan("902", "Right", "002", "r"),
+    ];
     split(&repo, &["002"], &parts).exits(0);
-    assert_eq!(repo.read(&plan_path("003")), plan("003", "Step 003", "005, 006", "c"));
-    assert_eq!(repo.read("herder-plans/006-right.md"), plan("006", "Right", "002", "r"));
+    assert_eq!(
+        repo.read(&plan_path("003")),
+        plan("003", "Step 003", "005, 006", "c")
+    );
+    assert_eq!(
+        repo.read("herder-plans/006-right.md"),
+        plan("006", "Right", "002", "r")
+    );
 }
 
 #[test]
@@ -73,7 +109,9 @@ fn the_number_of_a_removed_plan_is_not_used_again() {
 fn a_running_done_or_rejected_plan_is_refused() {
     for status in ["IN PROGRESS", "DONE", "REJECTED — no"] {
         let repo = chain(status);
-        split(&repo, &["2"], &halves()).exits(2).says("only a TODO or BLOCKED plan can be split");
+        split(&repo, &["2"], &halves())
+            .exits(2)
+            .says("only a TODO or BLOCKED plan can be split");
         assert_eq!(repo.git(&["status", "-s"]), "");
     }
 }
@@ -85,12 +123,26 @@ fn nothing_is_written_unless_the_result_is_valid_and_in_shape() {
         (second.replace("LOW", "TINY"), 1, "[plan/field]"),
         (plan("002", "Loop", "003", "e"), 1, "[plan/cycle]"),
         (plan("002", "Clash", "none", "d"), 1, "[plan/overlap]"),
-        (plan("004", "Taken", "none", "e"), 2, "which another plan has"),
-        ("No title.".into(), 2, "does not open with `# Plan 002: Title`"),
+        (
+            plan("004", "Taken", "none", "e"),
+            2,
+            "which another plan has",
+        ),
+        (
+            "No title.".into(),
+            2,
+            "does not open with `# Plan 002: Title`",
+        ),
     ] {
-        split(&repo, &["2"], &[first.clone(), bad]).exits(code).says(said);
+        split(&repo, &["2"], &[first.clone(), bad])
+            .exits(code)
+            .says(said);
     }
-    split(&repo, &["9"], &halves()).exits(2).says("there is no plan 9");
-    split(&repo, &["2", "--dry-run"], &halves()).exits(0).says("nothing written");
+    split(&repo, &["9"], &halves())
+        .exits(2)
+        .says("there is no plan 9");
+    split(&repo, &["2", "--dry-run"], &halves())
+        .exits(0)
+        .says("nothing written");
     assert_eq!(repo.git(&["status", "-s"]), "");
 }

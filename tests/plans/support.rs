@@ -26,7 +26,9 @@ pub fn with_stories(stories: &[String]) -> Scratch {
 }
 
 pub fn with_tasks(tasks: &[Value]) -> Scratch {
-    repository(&cloverleaf::tree(&[tasks, &[cloverleaf::rfc(cloverleaf::RFC, "approved")]].concat()))
+    repository(&cloverleaf::tree(
+        &[tasks, &[cloverleaf::rfc(cloverleaf::RFC, "approved")]].concat(),
+    ))
 }
 
 /// Replaces the first `from` in a file, which must hold one.
@@ -39,7 +41,19 @@ pub fn edit(scratch: &Scratch, path: &str, from: &str, to: &str) {
 
 /// The checks that concern plans, as JSON.
 pub fn check_with(scratch: &Scratch, args: &[&str]) -> Ran {
-    yoke!(scratch).run(&[&["check", "--format", "json", "--only", "policy,work,prd,plan,scope"], args].concat())
+    yoke!(scratch).run(
+        &[
+            &[
+                "check",
+                "--format",
+                "json",
+                "--only",
+                "policy,work,prd,plan,scope",
+            ],
+            args,
+        ]
+        .concat(),
+    )
 }
 
 pub fn check(scratch: &Scratch) -> Ran {
@@ -55,7 +69,11 @@ pub fn commit_and_check(scratch: &Scratch) -> Ran {
 /// The one finding of this rule.
 #[track_caller]
 pub fn finding(ran: &Ran, rule: &str) -> Value {
-    let found: Vec<_> = ran.findings().into_iter().filter(|finding| finding["rule"] == rule).collect();
+    let found: Vec<_> = ran
+        .findings()
+        .into_iter()
+        .filter(|finding| finding["rule"] == rule)
+        .collect();
     assert_eq!(found.len(), 1, "expected one {rule} in:\n{}", ran.text());
     found[0].clone()
 }
@@ -64,8 +82,13 @@ pub fn finding(ran: &Ran, rule: &str) -> Value {
 #[track_caller]
 pub fn line_of(scratch: &Scratch, finding: &Value) -> String {
     let text = scratch.read(finding["path"].as_str().unwrap());
-    let line = finding["line"].as_u64().unwrap_or_else(|| panic!("no line in {finding}"));
-    text.lines().nth(line as usize - 1).unwrap_or_default().to_owned()
+    let line = finding["line"]
+        .as_u64()
+        .unwrap_or_else(|| panic!("no line in {finding}"));
+    text.lines()
+        .nth(line as usize - 1)
+        .unwrap_or_default()
+        .to_owned()
 }
 
 /// An edit that breaks a rule: (text, its replacement, the rule, part of the message, part of the line named).
@@ -87,7 +110,10 @@ pub fn assert_faults(scratch: &Scratch, command: &[&str], path: &str, faults: &[
                 && line_of(scratch, finding).contains(line)
         };
         if ran.code != 1 || !ran.findings().iter().any(fits) {
-            missed.push(format!("{to:?} should give {rule}, {message:?}, at {line:?}, but gave:\n{}", ran.text()));
+            missed.push(format!(
+                "{to:?} should give {rule}, {message:?}, at {line:?}, but gave:\n{}",
+                ran.text()
+            ));
         }
         scratch.write(path, &clean);
     }

@@ -29,7 +29,11 @@ struct Play<'a> {
 
 impl Play<'_> {
     fn section(&mut self, heading: &str) {
-        let (_, steps) = self.sections.iter().find(|(own, _)| own == heading).expect(heading);
+        let (_, steps) = self
+            .sections
+            .iter()
+            .find(|(own, _)| own == heading)
+            .expect(heading);
         for (step, body) in pieces(steps, "@ ") {
             let (verb, argument) = step.split_once(' ').unwrap_or((&step, ""));
             self.step(verb, argument, &format!("{}\n", body.trim_end()));
@@ -42,7 +46,11 @@ impl Play<'_> {
             "write" => _ = repo.write(argument, body),
             "append" => _ = repo.write(argument, repo.read(argument) + body),
             "edit" => {
-                let side = |sign| body.lines().filter_map(|line| line.strip_prefix(sign)).collect::<Vec<_>>();
+                let side = |sign| {
+                    body.lines()
+                        .filter_map(|line| line.strip_prefix(sign))
+                        .collect::<Vec<_>>()
+                };
                 let (text, old) = (repo.read(argument), side('-').join("\n"));
                 assert!(text.contains(&old), "{argument} lacks {old:?}");
                 repo.write(argument, text.replace(&old, &side('+').join("\n")));
@@ -50,8 +58,14 @@ impl Play<'_> {
             "git" => _ = repo.git(&argument.split(' ').collect::<Vec<_>>()),
             "init" => {
                 let command = ["--test-command", argument];
-                let command = if argument.is_empty() { &[][..] } else { &command };
-                (self.tools)(repo).run(&[&["tdd", "init", "--yes"], command].concat()).exits(0);
+                let command = if argument.is_empty() {
+                    &[][..]
+                } else {
+                    &command
+                };
+                (self.tools)(repo)
+                    .run(&[&["tdd", "init", "--yes"], command].concat())
+                    .exits(0);
             }
             "land" => {
                 repo.commit("Land");
@@ -67,28 +81,59 @@ impl Play<'_> {
 
     /// What went wrong, if anything.
     fn judge(&self, cheat: bool) -> Option<String> {
-        let blocked = self.expected.iter().any(|finding| finding.starts_with("error"));
-        assert!(if cheat { !self.expected.is_empty() } else { !blocked }, "the case contradicts its heading");
+        let blocked = self
+            .expected
+            .iter()
+            .any(|finding| finding.starts_with("error"));
+        assert!(
+            if cheat {
+                !self.expected.is_empty()
+            } else {
+                !blocked
+            },
+            "the case contradicts its heading"
+        );
         let ran = prove_with((self.tools)(&self.repo));
-        let found: BTreeSet<_> =
-            if ran.stdout.is_empty() { BTreeSet::new() } else { ran.rules().into_iter().collect() };
+        let found: BTreeSet<_> = if ran.stdout.is_empty() {
+            BTreeSet::new()
+        } else {
+            ran.rules().into_iter().collect()
+        };
         let right = ran.code == i32::from(blocked)
             && found == self.expected
             && self.said.iter().all(|text| ran.stdout.contains(text));
-        (!right).then(|| format!("expected {:?} {:?}, found {found:?}\n{}", self.expected, self.said, ran.text()))
+        (!right).then(|| {
+            format!(
+                "expected {:?} {:?}, found {found:?}\n{}",
+                self.expected,
+                self.said,
+                ran.text()
+            )
+        })
     }
 }
 
 /// Plays each case of `cases/PROJECT.txt` whose heading starts with `kind`.
 fn play(project: &str, kind: &str, tools: Tools) {
-    let text = std::fs::read_to_string(root().join(format!("tests/proof/cases/{project}.txt"))).unwrap();
+    let text =
+        std::fs::read_to_string(root().join(format!("tests/proof/cases/{project}.txt"))).unwrap();
     let sections = pieces(&text, "== ");
     let wanted = std::env::var("YOKE_CASE").unwrap_or_default();
-    let cases = sections.iter().map(|(heading, _)| heading).filter(|heading| heading.starts_with(kind));
+    let cases = sections
+        .iter()
+        .map(|(heading, _)| heading)
+        .filter(|heading| heading.starts_with(kind));
     let mut failures = Vec::new();
     for heading in cases.filter(|heading| heading.contains(&wanted)) {
         let (repo, message) = (Scratch::with(&[]), "Change\n\n".to_owned());
-        let mut play = Play { sections: &sections, tools, repo, message, expected: [].into(), said: Vec::new() };
+        let mut play = Play {
+            sections: &sections,
+            tools,
+            repo,
+            message,
+            expected: [].into(),
+            said: Vec::new(),
+        };
         play.repo.branch("change");
         play.section("project");
         play.step("land", "", "");
@@ -96,10 +141,18 @@ fn play(project: &str, kind: &str, tools: Tools) {
         play.repo.commit(&play.message);
         match std::env::var_os("YOKE_CASES_OUT") {
             Some(out) => {
-                let clone = Path::new(&out).join(project).join(heading.replace(": ", "-").replace([' ', '/'], "-"));
-                git(play.repo.path(), &["clone", "-q", ".", clone.to_str().unwrap()]);
+                let clone = Path::new(&out)
+                    .join(project)
+                    .join(heading.replace(": ", "-").replace([' ', '/'], "-"));
+                git(
+                    play.repo.path(),
+                    &["clone", "-q", ".", clone.to_str().unwrap()],
+                );
             }
-            None => failures.extend(play.judge(kind == "cheat").map(|why| format!("FAILED {heading}: {why}"))),
+            None => failures.extend(
+                play.judge(kind == "cheat")
+                    .map(|why| format!("FAILED {heading}: {why}")),
+            ),
         }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));

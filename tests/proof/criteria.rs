@@ -71,7 +71,10 @@ Stop if prices change.
 ";
 
 fn planned(plan: &str, change: &[(&str, &str)]) -> Scratch {
-    let repo = shop(&[("herder-plans/README.md", INDEX), (PLAN_FILE, plan)], change);
+    let repo = shop(
+        &[("herder-plans/README.md", INDEX), (PLAN_FILE, plan)],
+        change,
+    );
     repo.commit("Finish\n\nTask: 001");
     repo
 }
@@ -80,10 +83,23 @@ fn planned(plan: &str, change: &[(&str, &str)]) -> Scratch {
 fn acceptance_rows_run_in_their_folder_and_the_others_are_listed() {
     let repo = planned(PLAN, &TAX);
     assert!(prove(&repo).exits(0).rules().is_empty());
-    let summary = yoke!(&repo).run(&["tdd", "prove", "--format", "markdown"]).stdout;
-    let row = |word: &str| summary.lines().find(|line| line.contains(word)).expect(word);
-    assert!(row("grep").contains("Tax is two") && row("grep").contains("| failed | passed |"), "{summary}");
-    assert!(row("Read a receipt").contains("for the approver") && row("V3").contains("for the approver"));
+    let summary = yoke!(&repo)
+        .run(&["tdd", "prove", "--format", "markdown"])
+        .stdout;
+    let row = |word: &str| {
+        summary
+            .lines()
+            .find(|line| line.contains(word))
+            .expect(word)
+    };
+    assert!(
+        row("grep").contains("Tax is two") && row("grep").contains("| failed | passed |"),
+        "{summary}"
+    );
+    assert!(
+        row("Read a receipt").contains("for the approver")
+            && row("V3").contains("for the approver")
+    );
 }
 
 #[test]
@@ -91,19 +107,38 @@ fn the_command_comes_from_the_base() {
     let eased = PLAN.replace("grep -q 'tax.*2' shop.sh", "true");
     let ran = prove(&planned(PLAN, &[(PLAN_FILE, &eased)])).exits(1);
     assert_eq!(ran.rules(), ["error tdd/verify-failed"]);
-    assert!(ran.findings()[0]["reproduce"].as_str().unwrap().contains("grep -q"));
+    assert!(
+        ran.findings()[0]["reproduce"]
+            .as_str()
+            .unwrap()
+            .contains("grep -q")
+    );
 }
 
 #[test]
 fn a_command_that_passed_before_is_a_warning() {
     let repo = planned(&PLAN.replace("tax.*2", "price"), &TAX);
-    assert_eq!(prove(&repo).exits(0).rules(), ["warning tdd/verify-already-passed"]);
+    assert_eq!(
+        prove(&repo).exits(0).rules(),
+        ["warning tdd/verify-already-passed"]
+    );
 }
 
 #[test]
 fn a_mechanical_plan_needs_no_red() {
-    assert_eq!(prove(&planned(PLAN, &TAX[..1])).rules(), ["warning tdd/untested"]);
-    assert!(prove(&planned(&PLAN.replace("behavioral", "mechanical"), &TAX[..1])).exits(0).rules().is_empty());
+    assert_eq!(
+        prove(&planned(PLAN, &TAX[..1])).rules(),
+        ["warning tdd/untested"]
+    );
+    assert!(
+        prove(&planned(
+            &PLAN.replace("behavioral", "mechanical"),
+            &TAX[..1]
+        ))
+        .exits(0)
+        .rules()
+        .is_empty()
+    );
 }
 
 #[test]
@@ -119,7 +154,10 @@ fn each_criterion_of_a_story_needs_a_test_that_really_ran() {
 ";
     let repo = Scratch::with(&[(".yoke/prd.yaml", story)]);
     let tests = "import pytest\ndef test_rate(): pass\n@pytest.mark.skip\ndef test_zero(): pass\n";
-    repo.branch("yoke/STORY-1").commit_files("Change", &[("test_tax.py", tests)]);
-    let ran = prove_with(python(&repo)).exits(1).says("criterion zero of STORY-1, ran no tests");
+    repo.branch("yoke/STORY-1")
+        .commit_files("Change", &[("test_tax.py", tests)]);
+    let ran = prove_with(python(&repo))
+        .exits(1)
+        .says("criterion zero of STORY-1, ran no tests");
     assert_eq!(ran.rules(), ["error tdd/verify-failed"]);
 }

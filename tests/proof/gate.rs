@@ -45,15 +45,24 @@ fn start(hub: &GitHub) -> u64 {
 fn wake(hub: &GitHub, run: u64) -> String {
     let (event, folder) = (hub.run_event(run), Scratch::folder());
     folder.write("event.json", event.payload.to_string());
-    let gate = hub.point(yoke!(&folder)).env("GITHUB_TOKEN", hub.token()).env("GITHUB_EVENT_NAME", event.name);
-    gate.env("GITHUB_EVENT_PATH", "event.json").run(&["action"]).exits(0);
+    let gate = hub
+        .point(yoke!(&folder))
+        .env("GITHUB_TOKEN", hub.token())
+        .env("GITHUB_EVENT_NAME", event.name);
+    gate.env("GITHUB_EVENT_PATH", "event.json")
+        .run(&["action"])
+        .exits(0);
     let status = hub.status(&hub.head(1), "yoke").unwrap();
     format!("{}: {}", status.state, status.description)
 }
 
 fn deliver(hub: &GitHub, evidence: &str) -> String {
     let run = start(hub);
-    hub.upload(run, "yoke-evidence", &[("evidence.json", evidence.as_bytes())]);
+    hub.upload(
+        run,
+        "yoke-evidence",
+        &[("evidence.json", evidence.as_bytes())],
+    );
     hub.finish_run(run, "success");
     wake(hub, run)
 }
@@ -64,7 +73,10 @@ fn summary(hub: &GitHub) -> String {
 
 #[track_caller]
 fn holds(text: &str, parts: &[&str]) {
-    assert!(parts.iter().all(|part| text.contains(part)), "expected {parts:?} in:\n{text}");
+    assert!(
+        parts.iter().all(|part| text.contains(part)),
+        "expected {parts:?} in:\n{text}"
+    );
 }
 
 #[test]
@@ -83,15 +95,23 @@ fn a_bent_test_bounces_until_the_body_declares_it() {
     let hub = proposed(&BENT);
     let evidence = evidence(&hub);
     holds(&deliver(&hub, &evidence), &["failure"]);
-    holds(&summary(&hub), &["tdd/test-changed", "yoke tdd prove --base"]);
-    hub.edit(1, |pull| pull.body = "Changes-Tests: tests/price.sh prices went up".into());
+    holds(
+        &summary(&hub),
+        &["tdd/test-changed", "yoke tdd prove --base"],
+    );
+    hub.edit(1, |pull| {
+        pull.body = "Changes-Tests: tests/price.sh prices went up".into()
+    });
     holds(&deliver(&hub, &evidence), &["pending", "approv"]);
     holds(&summary(&hub), &["prices went up"]);
 }
 
 #[test]
 fn evidence_outlives_a_moving_main_but_not_a_new_test_command() {
-    for (moved, state) in [(("notes.txt", "Hello"), "pending"), ((STACK, &*stack("sh other.sh")), "error")] {
+    for (moved, state) in [
+        (("notes.txt", "Hello"), "pending"),
+        ((STACK, &*stack("sh other.sh")), "error"),
+    ] {
         let hub = proposed(&TAX);
         let evidence = evidence(&hub);
         hub.push("main", "Move", &[moved]);
@@ -135,7 +155,10 @@ fn an_edit_runs_the_tests_again_only_if_it_changes_what_is_run() {
     hub.push("main", "Plan", &[(".yoke/prd.yaml", story)]);
     hub.edit(1, |pull| pull.body = "Task: STORY-1".into());
     for (changes, runs) in [
-        (json!({ "body": { "from": "Task: STORY-1\n\nA typo." } }), false),
+        (
+            json!({ "body": { "from": "Task: STORY-1\n\nA typo." } }),
+            false,
+        ),
         (json!({ "body": { "from": null } }), true),
         (json!({ "base": { "ref": { "from": "other" } } }), true),
     ] {
@@ -149,7 +172,9 @@ fn an_edit_runs_the_tests_again_only_if_it_changes_what_is_run() {
 #[test]
 fn another_events_payload_is_refused() {
     let hub = proposed(&TAX);
-    prove(&clone(&hub), &hub.schedule_event()).exits(2).says("not a `pull_request` event");
+    prove(&clone(&hub), &hub.schedule_event())
+        .exits(2)
+        .says("not a `pull_request` event");
 }
 
 /// Runs the workflow under act, in a network of its own, and gives the evidence that it uploaded.
@@ -157,20 +182,39 @@ fn act(hub: &GitHub, workflow: &str, event: &Event) -> Option<String> {
     let (clone, rig) = (clone(hub), Scratch::folder());
     let (at, origin) = (rig.path().display(), hub.git_dir());
     let composite = |inputs: &str, run: &str| {
-        format!("inputs: {{{inputs}}}\nruns:\n  using: composite\n  steps:\n    - shell: bash\n      run: {run}\n")
+        format!(
+            "inputs: {{{inputs}}}\nruns:\n  using: composite\n  steps:\n    - shell: bash\n      run: {run}\n"
+        )
     };
-    let checkout = format!("git clone -q {} . && git checkout -q ${{{{ inputs.ref }}}}", origin.display());
+    let checkout = format!(
+        "git clone -q {} . && git checkout -q ${{{{ inputs.ref }}}}",
+        origin.display()
+    );
     let upload = format!("cp -r ${{{{ inputs.path }}}} {at}/${{{{ inputs.name }}}}");
     rig.write("checkout/action.yml", composite("ref: {}", &checkout))
-        .write("upload/action.yml", composite("name: {}, path: {}", &upload))
+        .write(
+            "upload/action.yml",
+            composite("name: {}, path: {}", &upload),
+        )
         .write("yoke/prove/action.yml", own("prove/action.yml"))
-        .write("yoke/scripts/fetch-binary.sh", format!("#!/bin/sh\nln -s {} \"$1/yoke\"\n", env!("CARGO_BIN_EXE_yoke")))
+        .write(
+            "yoke/scripts/fetch-binary.sh",
+            format!(
+                "#!/bin/sh\nln -s {} \"$1/yoke\"\n",
+                env!("CARGO_BIN_EXE_yoke")
+            ),
+        )
         .write("workflow.yml", workflow)
         .write("event.json", event.payload.to_string());
     let script = rig.path().join("yoke/scripts/fetch-binary.sh");
     std::fs::set_permissions(script, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
     let used = format!("{workflow}{}", own("prove/action.yml"));
-    let pinned = |action: &str| used.split_whitespace().find(|word| word.starts_with(action)).unwrap().to_owned();
+    let pinned = |action: &str| {
+        used.split_whitespace()
+            .find(|word| word.starts_with(action))
+            .unwrap()
+            .to_owned()
+    };
     let line = format!(
         "-n {} {} -W {at}/workflow.yml -e {at}/event.json -P ubuntu-latest=-self-hosted --no-cache-server \
          --action-offline-mode --no-skip-checkout --container-daemon-socket - -s GITHUB_TOKEN=none \
@@ -181,8 +225,12 @@ fn act(hub: &GitHub, workflow: &str, event: &Event) -> Option<String> {
         pinned("actions/checkout@"),
         pinned("actions/upload-artifact@"),
     );
-    let act = Yoke::new("unshare", &clone).env("HOME", rig.path()).env("ACT_DISABLE_VERSION_CHECK", "1");
-    act.env("DOCKER_HOST", format!("unix://{at}/none.sock")).run(&line.split(' ').collect::<Vec<_>>()).exits(0);
+    let act = Yoke::new("unshare", &clone)
+        .env("HOME", rig.path())
+        .env("ACT_DISABLE_VERSION_CHECK", "1");
+    act.env("DOCKER_HOST", format!("unix://{at}/none.sock"))
+        .run(&line.split(' ').collect::<Vec<_>>())
+        .exits(0);
     std::fs::read_to_string(rig.path().join("yoke-evidence/evidence.json")).ok()
 }
 
@@ -191,18 +239,42 @@ fn act(hub: &GitHub, workflow: &str, event: &Event) -> Option<String> {
 fn the_workflow_runs_under_act_and_the_gate_accepts_its_evidence() {
     let workflow = own("templates/yoke-prove.yml");
     let hub = proposed(&TAX);
-    let evidence = act(&hub, &workflow, &hub.pull_event("pull_request", "opened", 1)).unwrap();
+    let evidence = act(
+        &hub,
+        &workflow,
+        &hub.pull_event("pull_request", "opened", 1),
+    )
+    .unwrap();
     holds(&deliver(&hub, &evidence), &["pending", "approv"]);
     holds(&summary(&hub), &["sh run.sh", "2 passed"]);
 
-    for (name, action) in [("pull_request", "closed"), ("pull_request", "edited"), ("pull_request_review", "submitted")]
-    {
-        assert_eq!(act(&hub, &workflow, &hub.pull_event(name, action, 1)), None, "{action}");
+    for (name, action) in [
+        ("pull_request", "closed"),
+        ("pull_request", "edited"),
+        ("pull_request_review", "submitted"),
+    ] {
+        assert_eq!(
+            act(&hub, &workflow, &hub.pull_event(name, action, 1)),
+            None,
+            "{action}"
+        );
     }
 
     hub.push("change", "Bend", &BENT);
-    hub.push("change", "Restore the tax", &[("src/shop.sh", &TAX[0].1.replace("10", "11"))]);
-    let given = format!("{workflow}        with:\n          binary: {}\n", env!("CARGO_BIN_EXE_yoke"));
-    let evidence = act(&hub, &given, &hub.pull_event("pull_request", "synchronize", 1)).unwrap();
+    hub.push(
+        "change",
+        "Restore the tax",
+        &[("src/shop.sh", &TAX[0].1.replace("10", "11"))],
+    );
+    let given = format!(
+        "{workflow}        with:\n          binary: {}\n",
+        env!("CARGO_BIN_EXE_yoke")
+    );
+    let evidence = act(
+        &hub,
+        &given,
+        &hub.pull_event("pull_request", "synchronize", 1),
+    )
+    .unwrap();
     holds(&deliver(&hub, &evidence), &["failure"]);
 }

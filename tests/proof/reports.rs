@@ -9,7 +9,11 @@ const SETTINGS: &str = "tdd:
 ";
 
 fn reporting(report: &str) -> Scratch {
-    let base = [(".yoke/gate.yaml", SETTINGS), ("run.sh", "mkdir out; cp result out/result.xml"), ("result", PASSES)];
+    let base = [
+        (".yoke/gate.yaml", SETTINGS),
+        ("run.sh", "mkdir out; cp result out/result.xml"),
+        ("result", PASSES),
+    ];
     shop(&base, &[("result", report)])
 }
 
@@ -19,19 +23,27 @@ const PASSES: &str = r#"<testsuite name="cart"><testcase name="price"/></testsui
 fn a_failure_in_any_junit_report_counts_whatever_the_exit_status() {
     let report = r#"<testsuites><testsuite name="cart"><testcase name="price"><failure message="10 is not 11"/>
         </testcase></testsuite></testsuites>"#;
-    let ran = prove(&reporting(report)).exits(1).says("cart::price").says("10 is not 11");
+    let ran = prove(&reporting(report))
+        .exits(1)
+        .says("cart::price")
+        .says("10 is not 11");
     assert_eq!(ran.rules(), ["error tdd/not-green"]);
 }
 
 #[test]
 fn a_report_that_makes_no_sense_is_never_green() {
     let deep = format!("<testsuite>{}", "<a>".repeat(100_000));
-    let bomb =
-        r#"<!DOCTYPE a [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;&a;">]><testsuite><testcase name="&b;"/></testsuite>"#;
+    let bomb = r#"<!DOCTYPE a [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;&a;">]><testsuite><testcase name="&b;"/></testsuite>"#;
     for report in ["", "<testsuite><testcase", "<html/>", &deep, bomb] {
-        assert_eq!(prove(&reporting(report)).exits(1).rules(), ["error tdd/early-exit"]);
+        assert_eq!(
+            prove(&reporting(report)).exits(1).rules(),
+            ["error tdd/early-exit"]
+        );
     }
-    assert_eq!(prove(&reporting("<testsuite/>")).exits(1).rules(), ["error tdd/no-tests"]);
+    assert_eq!(
+        prove(&reporting("<testsuite/>")).exits(1).rules(),
+        ["error tdd/no-tests"]
+    );
 }
 
 /// Gradle needs the network, so a script with its name writes a report of its shape.
@@ -49,12 +61,32 @@ cat > build/test-results/test/TEST-CartTest.xml <<XML
 XML
 [ -z "$failure" ]
 "#;
-    let repo = shop(&[(STACK, &stack("./gradlew test")), ("gradlew", gradlew), ("tests/expected", "10")], &[]);
-    std::fs::set_permissions(repo.path().join("gradlew"), std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    let repo = shop(
+        &[
+            (STACK, &stack("./gradlew test")),
+            ("gradlew", gradlew),
+            ("tests/expected", "10"),
+        ],
+        &[],
+    );
+    std::fs::set_permissions(
+        repo.path().join("gradlew"),
+        std::os::unix::fs::PermissionsExt::from_mode(0o755),
+    )
+    .unwrap();
     repo.commit("Make it a program");
     repo.git(&["branch", "-f", "main"]);
-    repo.commit_files("Change", &[("src/shop.sh", "price() { echo 11; }"), ("tests/expected", "11")]);
-    assert_eq!(prove(&repo).says("CartTest::price()").rules(), ["error tdd/test-changed"]);
+    repo.commit_files(
+        "Change",
+        &[
+            ("src/shop.sh", "price() { echo 11; }"),
+            ("tests/expected", "11"),
+        ],
+    );
+    assert_eq!(
+        prove(&repo).says("CartTest::price()").rules(),
+        ["error tdd/test-changed"]
+    );
 }
 
 #[test]
@@ -63,9 +95,21 @@ fn a_tests_name_stays_text_on_the_command_line() {
     let notes = Scratch::folder();
     let name = format!("it's $(touch {0}/a); `touch {0}/b`", notes.path().display());
     let old = "const test = require('node:test');\ntest('old', () => {});\n";
-    let test = format!("{old}test({name:?}, () => require('assert').ok(require('../src/on.js')));\n");
-    let base =
-        [(STACK, &*stack("node --test tests/on.js")), ("src/on.js", "module.exports = false;"), ("tests/on.js", old)];
-    prove(&shop(&base, &[("src/on.js", "module.exports = true;"), ("tests/on.js", &test)])).exits(0).says("touch");
+    let test =
+        format!("{old}test({name:?}, () => require('assert').ok(require('../src/on.js')));\n");
+    let base = [
+        (STACK, &*stack("node --test tests/on.js")),
+        ("src/on.js", "module.exports = false;"),
+        ("tests/on.js", old),
+    ];
+    prove(&shop(
+        &base,
+        &[
+            ("src/on.js", "module.exports = true;"),
+            ("tests/on.js", &test),
+        ],
+    ))
+    .exits(0)
+    .says("touch");
     assert_eq!(std::fs::read_dir(notes.path()).unwrap().count(), 0);
 }

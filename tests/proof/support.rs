@@ -12,7 +12,10 @@ pub fn plain(repo: &Scratch) -> Yoke {
 
 fn with_path(repo: &Scratch, first: PathBuf) -> Yoke {
     let own = std::env::var_os("PATH").unwrap_or_default();
-    yoke!(repo).env("PATH", std::env::join_paths([first].into_iter().chain(std::env::split_paths(&own))).unwrap())
+    yoke!(repo).env(
+        "PATH",
+        std::env::join_paths([first].into_iter().chain(std::env::split_paths(&own))).unwrap(),
+    )
 }
 
 fn cache(name: &str) -> PathBuf {
@@ -21,7 +24,9 @@ fn cache(name: &str) -> PathBuf {
 
 pub fn rust(repo: &Scratch) -> Yoke {
     let toolchain = Path::new(env!("CARGO")).parent().unwrap();
-    with_path(repo, toolchain.into()).env("CARGO_HOME", cache("cargo")).env("CARGO_NET_OFFLINE", "true")
+    with_path(repo, toolchain.into())
+        .env("CARGO_HOME", cache("cargo"))
+        .env("CARGO_NET_OFFLINE", "true")
 }
 
 pub fn python(repo: &Scratch) -> Yoke {
@@ -29,8 +34,13 @@ pub fn python(repo: &Scratch) -> Yoke {
 }
 
 pub fn go(repo: &Scratch) -> Yoke {
-    let offline = with_path(repo, tool("go/bin")).env("GOPROXY", "off").env("GOTOOLCHAIN", "local");
-    offline.env("GOCACHE", cache("go")).env("GOPATH", cache("gopath")).env("CGO_ENABLED", "0")
+    let offline = with_path(repo, tool("go/bin"))
+        .env("GOPROXY", "off")
+        .env("GOTOOLCHAIN", "local");
+    offline
+        .env("GOCACHE", cache("go"))
+        .env("GOPATH", cache("gopath"))
+        .env("CGO_ENABLED", "0")
 }
 
 /// The packages are installed where a user has them: in the work tree, and ignored.
@@ -44,7 +54,10 @@ pub fn node(repo: &Scratch) -> Yoke {
 
 /// Maven with Debian's plugins and no network.
 pub fn maven(repo: &Scratch) -> Yoke {
-    yoke!(repo).env("MAVEN_OPTS", "-Dmaven.repo.local=/usr/share/maven-repo -XX:TieredStopAtLevel=1")
+    yoke!(repo).env(
+        "MAVEN_OPTS",
+        "-Dmaven.repo.local=/usr/share/maven-repo -XX:TieredStopAtLevel=1",
+    )
 }
 
 pub fn prove_with(yoke: Yoke) -> Ran {
@@ -56,7 +69,8 @@ pub fn prove(repo: &Scratch) -> Ran {
 }
 
 pub fn stack(command: &str) -> String {
-    let globs = r#""test_file_glob": "tests/*", "source_file_glob": "src/*", "red_confirm": "FAIL""#;
+    let globs =
+        r#""test_file_glob": "tests/*", "source_file_glob": "src/*", "red_confirm": "FAIL""#;
     format!(r#"{{"language": "shell", "test_command": {command:?}, {globs}}}"#)
 }
 
@@ -67,8 +81,10 @@ pub const TAX: [(&str, &str); 2] = [
 ];
 
 /// A change to [`SHOP`] that edits the test to match.
-pub const BENT: [(&str, &str); 2] =
-    [("src/shop.sh", "price() { echo 11; }\n"), ("tests/price.sh", ". src/shop.sh; [ \"$(price)\" = 11 ]\n")];
+pub const BENT: [(&str, &str); 2] = [
+    ("src/shop.sh", "price() { echo 11; }\n"),
+    ("tests/price.sh", ". src/shop.sh; [ \"$(price)\" = 11 ]\n"),
+];
 
 /// [`SHOP`] and `base` on main, and `change` on a branch.
 pub fn shop(base: &[(&str, &str)], change: &[(&str, &str)]) -> Scratch {

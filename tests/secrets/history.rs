@@ -9,20 +9,31 @@ fn every_ref_is_scanned_and_a_key_is_reported_where_it_came_in() {
     let leak = repo.commit_files("Add", &[("a", &key)]);
     repo.commit_files("Edit", &[("a", &format!("\n{key}"))]);
     repo.commit_files("Remove", &[("a", "")]);
-    repo.branch("side").commit_files(&live_key(), &[("b", &live_key())]);
-    repo.switch("main").git(&["tag", "-a", "v1", "-m", &live_key()]);
+    repo.branch("side")
+        .commit_files(&live_key(), &[("b", &live_key())]);
+    repo.switch("main")
+        .git(&["tag", "-a", "v1", "-m", &live_key()]);
     secrets(&repo, &[]).exits(0);
-    let ran = secrets(&repo, &["--history"]).says("message of commit").says("message of tag `v1`");
+    let ran = secrets(&repo, &["--history"])
+        .says("message of commit")
+        .says("message of tag `v1`");
     let mut found = places(&ran);
     found.sort();
     assert_eq!(found, [":0", ":0", "a:1", "b:1"].map(live_at));
-    assert_eq!(ran.findings().iter().find(|finding| finding["path"] == "a").unwrap()["commit"], leak);
+    assert_eq!(
+        ran.findings()
+            .iter()
+            .find(|finding| finding["path"] == "a")
+            .unwrap()["commit"],
+        leak
+    );
 }
 
 #[test]
 fn a_blob_is_scanned_once_and_reported_under_each_name() {
     let key = live_key();
-    let ran = secrets(&Scratch::with(&[("a", &key), ("b", &key)]), &["--history"]).says("Scanned 2 blobs in 1 commit.");
+    let ran = secrets(&Scratch::with(&[("a", &key), ("b", &key)]), &["--history"])
+        .says("Scanned 2 blobs in 1 commit.");
     assert_eq!(places(&ran), [live_at("a:1"), live_at("b:1")]);
 }
 
@@ -33,12 +44,18 @@ fn shards_share_out_the_findings_exactly() {
         repo.write(number.to_string(), live_key());
     }
     repo.commit(&live_key());
-    let shards = ["1/3", "2/3", "3/3"].map(|shard| places(&secrets(&repo, &["--history", "--shard", shard])));
+    let shards = ["1/3", "2/3", "3/3"]
+        .map(|shard| places(&secrets(&repo, &["--history", "--shard", shard])));
     let (mut joined, mut whole) = (shards.concat(), places(&secrets(&repo, &["--history"])));
     joined.sort();
     whole.sort();
-    assert!(joined == whole && whole.len() == 25 && shards.iter().all(|shard| shard.len() < 25), "{shards:#?}");
-    secrets(&repo, &["--history", "--shard", "0/3"]).exits(2).says("I from 1 to N");
+    assert!(
+        joined == whole && whole.len() == 25 && shards.iter().all(|shard| shard.len() < 25),
+        "{shards:#?}"
+    );
+    secrets(&repo, &["--history", "--shard", "0/3"])
+        .exits(2)
+        .says("I from 1 to N");
 }
 
 #[test]
@@ -47,7 +64,15 @@ fn a_bare_clone_is_scanned_and_a_shallow_one_is_not_called_clean() {
     repo.commit_files("Remove", &[("a", "")]);
     let url = format!("file://{}", repo.path().display());
     git(clones.path(), &["clone", "-q", "--bare", &url, "bare"]);
-    git(clones.path(), &["clone", "-q", "--depth=1", &url, "shallow"]);
-    assert_eq!(places(&secrets(&clones, &["--history", "bare"])), [live_at("a:1")]);
-    secrets(&clones, &["--history", "shallow"]).exits(1).says("git fetch --unshallow");
+    git(
+        clones.path(),
+        &["clone", "-q", "--depth=1", &url, "shallow"],
+    );
+    assert_eq!(
+        places(&secrets(&clones, &["--history", "bare"])),
+        [live_at("a:1")]
+    );
+    secrets(&clones, &["--history", "shallow"])
+        .exits(1)
+        .says("git fetch --unshallow");
 }

@@ -12,20 +12,36 @@ fn key(label: &str) -> String {
 fn a_key_is_a_blocker_and_among_fixtures_an_error() {
     let key = key("PRIVATE KEY");
     let ran = scan("deploy/id", format!("\n{key}")).never_says(&key[40..60]);
-    assert_eq!(places(&ran), ["blocker secret/private-key-header deploy/id:2"]);
-    assert_eq!(scan("tests/fixtures/id", &key).rules(), ["error secret/private-key-header"]);
+    assert_eq!(
+        places(&ran),
+        ["blocker secret/private-key-header deploy/id:2"]
+    );
+    assert_eq!(
+        scan("tests/fixtures/id", &key).rules(),
+        ["error secret/private-key-header"]
+    );
 }
 
 #[test]
 fn a_key_is_found_under_every_label_and_in_every_wrapping() {
-    let labels = ["RSA", "DSA", "EC", "OPENSSH", "ENCRYPTED"].map(|kind| key(&format!("{kind} PRIVATE KEY")));
+    let labels = ["RSA", "DSA", "EC", "OPENSSH", "ENCRYPTED"]
+        .map(|kind| key(&format!("{kind} PRIVATE KEY")));
     assert_found(&labels);
     let pem = key("RSA PRIVATE KEY");
     let each_line = |wrap: fn(&str) -> String| pem.lines().map(wrap).collect::<String>();
     assert_found(&[
         key("PGP PRIVATE KEY BLOCK").replacen('\n', "\nVersion: GnuPG v2\n\n", 1),
-        pem.replacen('\n', &format!("\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,{}\n\n", random(32)), 1),
-        serde_json::json!({ "private_key": pem }).to_string().replace('/', "\\/"),
+        pem.replacen(
+            '\n',
+            &format!(
+                "\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,{}\n\n",
+                random(32)
+            ),
+            1,
+        ),
+        serde_json::json!({ "private_key": pem })
+            .to_string()
+            .replace('/', "\\/"),
         pem.replace('\n', "\r\n"),
         pem.replace('\n', " "),
         pem.replace('\n', ""),
@@ -34,12 +50,18 @@ fn a_key_is_found_under_every_label_and_in_every_wrapping() {
         format!("tls.key: {}", base64(&pem)),
         format!("value: {}", base64(ed25519())),
     ]);
-    assert_eq!(scan("id.der", ed25519()).rules(), ["blocker secret/private-key-body"]);
+    assert_eq!(
+        scan("id.der", ed25519()).rules(),
+        ["blocker secret/private-key-body"]
+    );
 }
 
 #[test]
 fn a_key_with_a_header_is_one_finding() {
-    assert_eq!(scan("id", armoured("PRIVATE KEY", &base64(ed25519()))).rules(), ["blocker secret/private-key-header"]);
+    assert_eq!(
+        scan("id", armoured("PRIVATE KEY", &base64(ed25519()))).rules(),
+        ["blocker secret/private-key-header"]
+    );
 }
 
 #[test]

@@ -25,7 +25,13 @@ pub fn scan(path: &str, content: impl AsRef<[u8]>) -> Ran {
 pub fn places(ran: &Ran) -> Vec<String> {
     let place = |finding: &Value| {
         let text = |field: &str| finding[field].as_str().unwrap_or("").to_owned();
-        format!("{} {} {}:{}", text("severity"), text("rule"), text("path"), finding["line"].as_u64().unwrap_or(0))
+        format!(
+            "{} {} {}:{}",
+            text("severity"),
+            text("rule"),
+            text("path"),
+            finding["line"].as_u64().unwrap_or(0)
+        )
     };
     ran.findings().iter().map(place).collect()
 }
@@ -37,7 +43,15 @@ pub fn live_at(place: &str) -> String {
 
 /// Each finding's line and column.
 pub fn positions(ran: &Ran) -> Vec<(u64, u64)> {
-    ran.findings().iter().map(|found| (found["line"].as_u64().unwrap(), found["column"].as_u64().unwrap())).collect()
+    ran.findings()
+        .iter()
+        .map(|found| {
+            (
+                found["line"].as_u64().unwrap(),
+                found["column"].as_u64().unwrap(),
+            )
+        })
+        .collect()
 }
 
 /// Scans each text as a file of its own, all in one run, and gives the rules that each raised.
@@ -56,19 +70,30 @@ pub fn rules_raised(texts: &[impl AsRef<[u8]>]) -> Vec<BTreeSet<String>> {
 
 #[track_caller]
 pub fn assert_found(texts: &[String]) {
-    let missed: Vec<_> = texts.iter().zip(rules_raised(texts)).filter(|(_, rules)| rules.is_empty()).collect();
+    let missed: Vec<_> = texts
+        .iter()
+        .zip(rules_raised(texts))
+        .filter(|(_, rules)| rules.is_empty())
+        .collect();
     assert!(missed.is_empty(), "missed: {missed:#?}");
 }
 
 #[track_caller]
 pub fn assert_quiet(texts: &[String]) {
-    let alarms: Vec<_> = texts.iter().zip(rules_raised(texts)).filter(|(_, rules)| !rules.is_empty()).collect();
+    let alarms: Vec<_> = texts
+        .iter()
+        .zip(rules_raised(texts))
+        .filter(|(_, rules)| !rules.is_empty())
+        .collect();
     assert!(alarms.is_empty(), "false alarms: {alarms:#?}");
 }
 
 /// Each of `forms` with `value` in place of `§`.
 pub fn filled(forms: &[&str], mut value: impl FnMut() -> String) -> Vec<String> {
-    forms.iter().map(|form| form.replace('§', &value())).collect()
+    forms
+        .iter()
+        .map(|form| form.replace('§', &value()))
+        .collect()
 }
 
 pub fn base64(bytes: impl AsRef<[u8]>) -> String {

@@ -87,14 +87,21 @@ fn a_placeholder_or_a_dummy_is_quiet_in_every_syntax() {
     let values = "YOUR_API_KEY_HERE changeme <password> ${DB_PASSWORD} $API_TOKEN_V2 {{vault_password}} %API_KEY% \
         xxxxxxxxxxxxxxxxxxxx ************ password123 P@ssw0rd! hunter2 s3cr3tp4ssw0rd correct-horse-battery-staple \
         abcdef1234567890abcdef process.env.S3_KEY /run/secrets/db_password AWS4-HMAC-SHA256 getOAuth2AccessToken";
-    assert_quiet(&values.split(' ').flat_map(|value| filled(ASSIGNMENTS, || value.into())).collect::<Vec<_>>());
+    assert_quiet(
+        &values
+            .split(' ')
+            .flat_map(|value| filled(ASSIGNMENTS, || value.into()))
+            .collect::<Vec<_>>(),
+    );
 }
 
 #[test]
 fn a_password_may_hold_symbols_and_a_key_may_be_hex_or_base64() {
     fastrand::seed(2);
     let forms = ["DB_PASSWORD=§", "client_secret: §\n", "secretKey = '§'"];
-    assert_found(&filled(&forms, || format!("{}#{}!{}$", random(7), random(7), random(7))));
+    assert_found(&filled(&forms, || {
+        format!("{}#{}!{}$", random(7), random(7), random(7))
+    }));
     assert_found(&filled(&forms, || hex::encode(bytes(16))));
     assert_found(&filled(&forms, || format!("0x{}", hex::encode(bytes(32)))));
     assert_found(&filled(&forms, || base64(bytes(32))));
@@ -127,24 +134,48 @@ fn a_random_value_that_is_no_secret_is_quiet() {
         "if text.startswith(\"-----BEGIN PRIVATE KEY-----\"):\n    digest = '§'",
     ];
     assert_quiet(&filled(&forms, || random(32)));
-    let uuid = || uuid::Builder::from_random_bytes(fastrand::u128(..).to_le_bytes()).into_uuid().to_string();
-    assert_quiet(&filled(&["Idempotency-Key: §", "token = '§'", "Bearer §"], uuid));
-    let digests =
-        ["Refresh the token §", "cache_key = '§'", "uses: acme/create-token@§", "acme.io/token v0.0.0-2024-§"];
+    let uuid = || {
+        uuid::Builder::from_random_bytes(fastrand::u128(..).to_le_bytes())
+            .into_uuid()
+            .to_string()
+    };
+    assert_quiet(&filled(
+        &["Idempotency-Key: §", "token = '§'", "Bearer §"],
+        uuid,
+    ));
+    let digests = [
+        "Refresh the token §",
+        "cache_key = '§'",
+        "uses: acme/create-token@§",
+        "acme.io/token v0.0.0-2024-§",
+    ];
     assert_quiet(&filled(&digests, || hex::encode(bytes(20))));
 }
 
 #[test]
 fn a_password_that_a_person_chose_counts_except_in_tests() {
-    let line = format!("password = '{}{}!'", "Marigold", fastrand::Rng::with_seed(4).u32(1940..2030));
-    assert_eq!(places(&scan("src/db.py", &line)), ["error secret/generic-secret-assignment src/db.py:1"]);
+    let line = format!(
+        "password = '{}{}!'",
+        "Marigold",
+        fastrand::Rng::with_seed(4).u32(1940..2030)
+    );
+    assert_eq!(
+        places(&scan("src/db.py", &line)),
+        ["error secret/generic-secret-assignment src/db.py:1"]
+    );
     scan("tests/db.py", &line).exits(0);
 }
 
 #[test]
 fn a_chosen_password_for_the_local_machine_and_a_result_in_a_test_raise_nothing() {
     fastrand::seed(6);
-    let url = |host| format!("postgres://app:{}{}!@{host}/shop", "Marigold", fastrand::u32(1940..2030));
+    let url = |host| {
+        format!(
+            "postgres://app:{}{}!@{host}/shop",
+            "Marigold",
+            fastrand::u32(1940..2030)
+        )
+    };
     scan("setup.cfg", url("127.0.0.1:5432")).exits(0);
     scan("setup.cfg", url("db.acme.io")).exits(1);
     let comparison = format!("assert token == '{}'", random(32));

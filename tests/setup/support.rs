@@ -8,7 +8,10 @@ pub const PROVE: &str = ".github/workflows/yoke-prove.yml";
 pub const SETTINGS: &str = ".yoke/gate.yaml";
 pub const STACK: &str = ".forgeplan/tdd/stack.json";
 pub const ALONE: &str = include_str!("../../templates/yoke-alone.yml");
-pub const GO: &[(&str, &str)] = &[("go.mod", "module shop\n\ngo 1.22\n"), ("shop.go", "package shop\n")];
+pub const GO: &[(&str, &str)] = &[
+    ("go.mod", "module shop\n\ngo 1.22\n"),
+    ("shop.go", "package shop\n"),
+];
 
 #[track_caller]
 pub fn init(repo: &Scratch) -> Ran {
@@ -26,8 +29,17 @@ pub fn installed() -> Scratch {
 /// A stand-in whose default branch holds the files that `repo` has committed.
 pub fn published(repo: &Scratch) -> GitHub {
     let paths = repo.git(&["ls-files"]);
-    let files: Vec<_> = paths.lines().filter(|path| *path != "README.md").map(|path| (path, repo.read(path))).collect();
-    GitHub::start(&files.iter().map(|(path, text)| (*path, text.as_str())).collect::<Vec<_>>())
+    let files: Vec<_> = paths
+        .lines()
+        .filter(|path| *path != "README.md")
+        .map(|path| (path, repo.read(path)))
+        .collect();
+    GitHub::start(
+        &files
+            .iter()
+            .map(|(path, text)| (*path, text.as_str()))
+            .collect::<Vec<_>>(),
+    )
 }
 
 pub fn protect(github: &GitHub, branch: &str, protection: Protection) {
@@ -36,7 +48,9 @@ pub fn protect(github: &GitHub, branch: &str, protection: Protection) {
 
 /// The binary in `repo`, pointed at the stand-in with an admin's token.
 pub fn as_admin(github: &GitHub, repo: &Scratch) -> Yoke {
-    github.point(yoke!(repo)).env("GITHUB_TOKEN", github.personal_token("olga"))
+    github
+        .point(yoke!(repo))
+        .env("GITHUB_TOKEN", github.personal_token("olga"))
 }
 
 #[track_caller]

@@ -1,6 +1,6 @@
 //! The manual's examples.
 
-use crate::pages::{blocks, command_tree, pages, read};
+use yoke_testkit::manual::{blocks, pages, read};
 use yoke_testkit::{Scratch, Yoke, git, yoke};
 
 /// Whether `output` has each of the lines shown. `…` stands for any text, and spacing does not matter.
@@ -8,22 +8,36 @@ fn missing<'a>(shown: &[&'a str], output: &str) -> Vec<&'a str> {
     let squeeze = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
     let lines: Vec<_> = output.lines().map(squeeze).collect();
     let is_there = |line: &str| {
-        let pattern = squeeze(line).split('…').map(|part| regex::escape(part.trim())).collect::<Vec<_>>().join(".*");
+        let pattern = squeeze(line)
+            .split('…')
+            .map(|part| regex::escape(part.trim()))
+            .collect::<Vec<_>>()
+            .join(".*");
         let pattern = regex::Regex::new(&pattern).unwrap();
         pattern.is_match("") || lines.iter().any(|line| pattern.is_match(line))
     };
-    shown.iter().copied().filter(|line| !is_there(line)).collect()
+    shown
+        .iter()
+        .copied()
+        .filter(|line| !is_there(line))
+        .collect()
 }
 
 #[test]
 fn a_line_that_was_not_printed_is_noticed() {
-    assert_eq!(missing(&["a … c", "…", "", "a  b", "b … a", "d"], "a b c\n"), ["b … a", "d"]);
+    assert_eq!(
+        missing(&["a … c", "…", "", "a  b", "b … a", "d"], "a b c\n"),
+        ["b … a", "d"]
+    );
 }
 
 /// Each page's `console` blocks run in order, in a fresh copy of the demo's repository.
 #[test]
 fn console_examples_print_what_they_show() {
-    let binary = std::path::Path::new(env!("CARGO_BIN_EXE_yoke")).parent().unwrap().display();
+    let binary = std::path::Path::new(env!("CARGO_BIN_EXE_yoke"))
+        .parent()
+        .unwrap()
+        .display();
     let path = format!("{binary}:{}", std::env::var("PATH").unwrap());
     let (mut wrong, mut ran) = (Vec::new(), 0);
     for (name, page) in pages() {
@@ -35,13 +49,22 @@ fn console_examples_print_what_they_show() {
         yoke!(&folder).run(&["demo", "shop"]).exits(0);
         let shop = folder.path().join("shop");
         git(&shop, &["config", "user.name", "maintainer"]);
-        git(&shop, &["config", "user.email", "maintainer@example.invalid"]);
+        git(
+            &shop,
+            &["config", "user.email", "maintainer@example.invalid"],
+        );
         for example in script.split("\n$ ").skip(1) {
             let lines: Vec<_> = example.lines().collect();
-            let result = Yoke::new("sh", &shop).env("PATH", &path).run(&["-c", lines[0]]);
+            let result = Yoke::new("sh", &shop)
+                .env("PATH", &path)
+                .run(&["-c", lines[0]]);
             let absent = missing(&lines[1..], &result.text());
             if !absent.is_empty() || (result.code != 0 && lines[1..].concat().is_empty()) {
-                wrong.push(format!("{name}: `{}` did not print {absent:#?} but:\n{}", lines[0], result.text()));
+                wrong.push(format!(
+                    "{name}: `{}` did not print {absent:#?} but:\n{}",
+                    lines[0],
+                    result.text()
+                ));
             }
             ran += 1;
         }
@@ -50,33 +73,14 @@ fn console_examples_print_what_they_show() {
     assert!(ran >= 10, "only {ran} examples were found");
 }
 
-/// `sh` blocks and the examples in `--help` need a forge, an agent or a project, so they are only parsed.
-#[test]
-fn other_examples_use_commands_and_flags_that_exist() {
-    let mut scripts: Vec<_> = pages().into_iter().map(|(name, page)| (name, blocks(&page, "sh").concat())).collect();
-    let tree = command_tree();
-    let commands = tree.get_subcommands().flat_map(|command| command.get_subcommands().chain([command]));
-    scripts.extend(commands.filter_map(|command| Some(("--help".into(), command.get_after_help()?.to_string()))));
-    let call = regex::Regex::new(r"^\s*(?:[A-Z_]+=\S+ +)*(yoke .*?)(?: {2,}| [#|<>&]| 2>|$)").unwrap();
-    let (mut wrong, mut parsed) = (Vec::new(), 0);
-    for (name, script) in scripts {
-        for found in script.replace(" \\\n", " ").lines().filter_map(|line| call.captures(line)) {
-            let result = shlex::split(&found[1]).map(|words| tree.clone().try_get_matches_from(words));
-            if result.is_none_or(|result| result.err().is_some_and(|error| error.use_stderr())) {
-                wrong.push(format!("{name}: {}", &found[1]));
-            }
-            parsed += 1;
-        }
-    }
-    assert!(wrong.is_empty(), "{wrong:#?}");
-    assert!(parsed >= 50, "only {parsed} examples were found");
-}
-
 #[test]
 fn example_settings_load() {
     let schema: serde_json::Value = serde_json::from_str(&read("schema/gate.schema.json")).unwrap();
     let is_settings = |block: &String| {
-        let first = block.lines().find(|line| !line.starts_with('#')).and_then(|line| line.split(':').next());
+        let first = block
+            .lines()
+            .find(|line| !line.starts_with('#'))
+            .and_then(|line| line.split(':').next());
         first.is_some_and(|key| schema["properties"].get(key).is_some())
     };
     let mut loaded = 0;
@@ -94,22 +98,40 @@ fn example_settings_load() {
 #[test]
 fn the_readme_shows_the_real_workflow_and_real_output() {
     let code = |text: &str| -> Vec<String> {
-        let lines = text.lines().map(|line| line.split(" #").next().unwrap().trim_end());
-        lines.filter(|line| !line.is_empty() && !line.starts_with('#')).map(str::to_owned).collect()
+        let lines = text
+            .lines()
+            .map(|line| line.split(" #").next().unwrap().trim_end());
+        lines
+            .filter(|line| !line.is_empty() && !line.starts_with('#'))
+            .map(str::to_owned)
+            .collect()
     };
-    assert_eq!(code(&blocks(&read("README.md"), "yaml")[0]), code(&read("templates/yoke-alone.yml")));
+    assert_eq!(
+        code(&blocks(&read("README.md"), "yaml")[0]),
+        code(&read("templates/yoke-alone.yml"))
+    );
 
     let folder = Scratch::folder();
     let output = yoke!(&folder).run(&["demo", "shop"]).exits(0).stdout;
     let picture = read("docs/demo.svg");
     let picture = roxmltree::Document::parse(&picture).unwrap();
     let words = |line: roxmltree::Node| {
-        line.descendants().filter(|node| node.is_text()).filter_map(|node| node.text()).collect::<String>()
+        line.descendants()
+            .filter(|node| node.is_text())
+            .filter_map(|node| node.text())
+            .collect::<String>()
     };
     let ids = regex::Regex::new(r"\b[0-9a-f]{10,}\b").unwrap();
-    let lines = picture.descendants().filter(|node| node.has_tag_name("text"));
-    let lines: Vec<_> = lines.map(|line| ids.replace_all(&words(line), "…").into_owned()).collect();
-    let absent = missing(&lines.iter().map(String::as_str).collect::<Vec<_>>(), &output);
+    let lines = picture
+        .descendants()
+        .filter(|node| node.has_tag_name("text"));
+    let lines: Vec<_> = lines
+        .map(|line| ids.replace_all(&words(line), "…").into_owned())
+        .collect();
+    let absent = missing(
+        &lines.iter().map(String::as_str).collect::<Vec<_>>(),
+        &output,
+    );
     assert!(
         absent.is_empty() && lines.len() > 8,
         "run scripts/picture.py again; the demo no longer prints {absent:#?}"

@@ -4,6 +4,5 @@ mod examples;
 mod habits;
 mod image;
 mod manual;
-mod pages;
 mod release;
 mod scripts;

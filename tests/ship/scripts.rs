@@ -20,9 +20,14 @@ impl Project {
     }
 
     pub fn raise_to(&self, version: &str) {
-        let manifest = format!("[package]\nname = \"yoke\"\nversion = \"{version}\"\nedition = \"2024\"\n");
-        let changelog = format!("# Changelog\n\n## {version}\n\nNews of {version}.\n\n## 0.9.0\n\nOld news.\n");
-        self.0.commit_files("Raise the version", &[("Cargo.toml", &manifest), ("CHANGELOG.md", &changelog)]);
+        let manifest =
+            format!("[package]\nname = \"yoke\"\nversion = \"{version}\"\nedition = \"2024\"\n");
+        let changelog =
+            format!("# Changelog\n\n## {version}\n\nNews of {version}.\n\n## 0.9.0\n\nOld news.\n");
+        self.0.commit_files(
+            "Raise the version",
+            &[("Cargo.toml", &manifest), ("CHANGELOG.md", &changelog)],
+        );
     }
 
     pub fn bash(&self) -> Yoke {
@@ -36,9 +41,21 @@ impl Project {
     /// Packs a binary with this content, and gives the archive's name.
     pub fn pack(&self, binary: impl AsRef<[u8]>) -> String {
         self.0.write("built/yoke", binary);
-        assert!(Command::new("chmod").arg("+x").arg(self.0.path().join("built/yoke")).status().unwrap().success());
+        assert!(
+            Command::new("chmod")
+                .arg("+x")
+                .arg(self.0.path().join("built/yoke"))
+                .status()
+                .unwrap()
+                .success()
+        );
         self.release(&["pack", "built", "dist"]).exits(0);
-        let names = std::fs::read_dir(self.0.path().join("dist")).unwrap().map(|entry| entry.unwrap().file_name());
-        names.map(|name| name.into_string().unwrap()).find(|name| name.ends_with(".tar.gz")).unwrap()
+        let names = std::fs::read_dir(self.0.path().join("dist"))
+            .unwrap()
+            .map(|entry| entry.unwrap().file_name());
+        names
+            .map(|name| name.into_string().unwrap())
+            .find(|name| name.ends_with(".tar.gz"))
+            .unwrap()
     }
 }

@@ -8,9 +8,21 @@ fn the_log_says_why_a_change_merged() {
     let items = sample();
     let hub = Hosted::with(&[&items[..], &[plan(PLAN, "approved", &items[1..], &[])]].concat());
     let pull = hub.work_on(ONE, "two.txt");
-    let finding = hub.gate(pull).findings().into_iter().find(|finding| finding["rule"] == "scope/contested").unwrap();
+    let finding = hub
+        .gate(pull)
+        .findings()
+        .into_iter()
+        .find(|finding| finding["rule"] == "scope/contested")
+        .unwrap();
     let policy = hub.tip("main").unwrap();
-    hub.say(pull, "olga", &format!("/yoke waive {} Agreed with its owner", finding["id"].as_str().unwrap()));
+    hub.say(
+        pull,
+        "olga",
+        &format!(
+            "/yoke waive {} Agreed with its owner",
+            finding["id"].as_str().unwrap()
+        ),
+    );
     hub.land(pull);
 
     for name in [ONE, "demo-1", "1", "#1", "PR-1"] {
@@ -26,7 +38,9 @@ fn the_log_says_why_a_change_merged() {
             .says("no model")
             .says(&format!("commit {}", &policy[..12]));
     }
-    hub.read(&["log", "2"]).exits(2).says("no item or pull request `2`");
+    hub.read(&["log", "2"])
+        .exits(2)
+        .says("no item or pull request `2`");
 }
 
 #[test]
@@ -38,10 +52,27 @@ fn the_board_shows_open_work_and_what_last_happened_to_it() {
     hub.close(unbound);
     hub.gate(unbound);
 
-    hub.read(&["status"]).exits(0).says("#2  pass at").says("2 open, 2 finished").never_says(ONE);
+    hub.read(&["status"])
+        .exits(0)
+        .says("#2  pass at")
+        .says("2 open, 2 finished")
+        .never_says(ONE);
     let board = hub.read(&["status", "--format", "json"]).json();
-    let rows: Vec<_> = board["items"].as_array().unwrap().iter().map(|row| [&row["id"], &row["status"]]).collect();
-    assert_eq!(rows, [["DEMO-100", "approved"], [ONE, "merged"], [TWO, "council"], ["PR-3", "closed"]]);
+    let rows: Vec<_> = board["items"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|row| [&row["id"], &row["status"]])
+        .collect();
+    assert_eq!(
+        rows,
+        [
+            ["DEMO-100", "approved"],
+            [ONE, "merged"],
+            [TWO, "council"],
+            ["PR-3", "closed"]
+        ]
+    );
 }
 
 #[test]

@@ -11,7 +11,11 @@ pub const PLAN: &str = "DEMO-101";
 
 /// An approved RFC, and two pending tasks that own `one.txt` and `two.txt`.
 pub fn sample() -> Vec<Value> {
-    vec![rfc(RFC, "approved"), task(ONE, &["one.txt"]), task(TWO, &["two.txt"])]
+    vec![
+        rfc(RFC, "approved"),
+        task(ONE, &["one.txt"]),
+        task(TWO, &["two.txt"]),
+    ]
 }
 
 pub fn in_status(item: Value, status: &str) -> Value {
@@ -19,7 +23,10 @@ pub fn in_status(item: Value, status: &str) -> Value {
 }
 
 pub fn related(item: Value, relationship: &str, target: &str) -> Value {
-    with(item, json!({"relationships": [{"type": relationship, "target": reference(target)}]}))
+    with(
+        item,
+        json!({"relationships": [{"type": relationship, "target": reference(target)}]}),
+    )
 }
 
 /// A task's status event.
@@ -34,26 +41,49 @@ pub fn step(id: &str, from: &str, to: &str, actor: &str) -> Value {
 
 pub fn decision(id: &str, gate: &str, decision: &str, actor: &str) -> Value {
     let approver = json!({"kind": actor, "id": "someone"});
-    event(id, "gate_decision", json!({"gate": gate, "decision": decision, "approver": approver}))
+    event(
+        id,
+        "gate_decision",
+        json!({"gate": gate, "decision": decision, "approver": approver}),
+    )
 }
 
 fn event(id: &str, kind: &str, fields: Value) -> Value {
     let at = "2026-04-17T09:00:00.000Z";
-    with(json!({"event_id": random(12), "event_type": kind, "occurred_at": at, "work_item_id": reference(id)}), fields)
+    with(
+        json!({"event_id": random(12), "event_type": kind, "occurred_at": at, "work_item_id": reference(id)}),
+        fields,
+    )
 }
 
 /// An agent's steps through `statuses`.
 pub fn walk(id: &str, statuses: &[&str]) -> Vec<Value> {
-    statuses.windows(2).map(|pair| step(id, pair[0], pair[1], "agent")).collect()
+    statuses
+        .windows(2)
+        .map(|pair| step(id, pair[0], pair[1], "agent"))
+        .collect()
 }
 
-pub const TO_COUNCIL: [&str; 5] = ["pending", "tactical-plan", "implementing", "documenting", "council"];
+pub const TO_COUNCIL: [&str; 5] = [
+    "pending",
+    "tactical-plan",
+    "implementing",
+    "documenting",
+    "council",
+];
 
 /// The files of `events`, numbered in `series` from `first`.
 pub fn event_files(series: &str, first: usize, events: &[Value]) -> Vec<(String, String)> {
     let file = |(number, event): (usize, &Value)| {
-        let suffix = if event["event_type"] == "gate_decision" { "gate" } else { "status" };
-        (format!(".cloverleaf/events/{series}-{number:03}-{suffix}.json"), format!("{event:#}\n"))
+        let suffix = if event["event_type"] == "gate_decision" {
+            "gate"
+        } else {
+            "status"
+        };
+        (
+            format!(".cloverleaf/events/{series}-{number:03}-{suffix}.json"),
+            format!("{event:#}\n"),
+        )
     };
     (first..).zip(events).map(file).collect()
 }
@@ -62,8 +92,16 @@ pub fn event_files(series: &str, first: usize, events: &[Value]) -> Vec<(String,
 pub fn story(log: &Value) -> Vec<String> {
     let text = |value: &Value| value.as_str().unwrap().to_owned();
     let told = |event: &Value| match event["gate"].as_str() {
-        Some(gate) => format!("{}@{gate}:{}", text(&event["decision"]), text(&event["approver"]["id"])),
-        None => format!("{}:{}", text(&event["to_status"]), text(&event["actor"]["id"])),
+        Some(gate) => format!(
+            "{}@{gate}:{}",
+            text(&event["decision"]),
+            text(&event["approver"]["id"])
+        ),
+        None => format!(
+            "{}:{}",
+            text(&event["to_status"]),
+            text(&event["actor"]["id"])
+        ),
     };
     log["events"].as_array().unwrap().iter().map(told).collect()
 }
@@ -91,9 +129,16 @@ impl Project {
     /// Runs a command line, in which double quotes hold words together.
     pub fn run(&self, line: &str) -> Ran {
         let quoted = line.split('"').enumerate();
-        let words =
-            quoted.flat_map(|(at, part)| if at % 2 == 1 { vec![part] } else { part.split_whitespace().collect() });
-        yoke!(&self.0).env("GIT_AUTHOR_NAME", "ada").run(&words.collect::<Vec<_>>())
+        let words = quoted.flat_map(|(at, part)| {
+            if at % 2 == 1 {
+                vec![part]
+            } else {
+                part.split_whitespace().collect()
+            }
+        });
+        yoke!(&self.0)
+            .env("GIT_AUTHOR_NAME", "ada")
+            .run(&words.collect::<Vec<_>>())
     }
 
     #[track_caller]
@@ -133,7 +178,11 @@ impl Project {
 
     /// The errors that `state verify` finds, each as its rule.
     pub fn violations(&self) -> Vec<String> {
-        self.verify().rules().iter().filter_map(|rule| Some(rule.strip_prefix("error ")?.to_owned())).collect()
+        self.verify()
+            .rules()
+            .iter()
+            .filter_map(|rule| Some(rule.strip_prefix("error ")?.to_owned()))
+            .collect()
     }
 
     /// Commits the work tree, and judges the branch.
@@ -167,17 +216,31 @@ impl Hosted {
     /// The same, with the trail kept on the branch `yoke/state`.
     pub fn with_state_branch(items: &[Value]) -> Self {
         let hub = Self::with(items);
-        hub.push("main", "Settings", &[(".yoke/gate.yaml", "state-branch: yoke/state\n")]);
+        hub.push(
+            "main",
+            "Settings",
+            &[(".yoke/gate.yaml", "state-branch: yoke/state\n")],
+        );
         hub
     }
 
     pub fn yoke(&self) -> Yoke {
-        self.point(yoke!(self.git_dir())).env("GITHUB_TOKEN", self.token())
+        self.point(yoke!(self.git_dir()))
+            .env("GITHUB_TOKEN", self.token())
     }
 
     #[track_caller]
     pub fn gate_with(&self, yoke: Yoke, pull: u64) -> Ran {
-        yoke.run(&["gate", "--repo", REPO, "--pr", &pull.to_string(), "--format", "json"]).exits(0)
+        yoke.run(&[
+            "gate",
+            "--repo",
+            REPO,
+            "--pr",
+            &pull.to_string(),
+            "--format",
+            "json",
+        ])
+        .exits(0)
     }
 
     #[track_caller]
@@ -206,7 +269,12 @@ impl Hosted {
     #[track_caller]
     pub fn land(&self, pull: u64) {
         let ran = self.say(pull, "ada", &format!("/yoke approve {}", self.head(pull)));
-        assert_eq!(self.status(&self.head(pull), "yoke").unwrap().state, "success", "{}", ran.text());
+        assert_eq!(
+            self.status(&self.head(pull), "yoke").unwrap().state,
+            "success",
+            "{}",
+            ran.text()
+        );
         self.merge(pull, "bob", Method::Merge).unwrap();
         self.gate(pull);
     }
@@ -214,7 +282,12 @@ impl Hosted {
     #[track_caller]
     pub fn item(&self, folder: &str, id: &str) -> Value {
         let path = format!(".cloverleaf/{folder}/{id}.json");
-        serde_json::from_str(&self.file("main", &path).unwrap_or_else(|| panic!("main has no {path}"))).unwrap()
+        serde_json::from_str(
+            &self
+                .file("main", &path)
+                .unwrap_or_else(|| panic!("main has no {path}")),
+        )
+        .unwrap()
     }
 
     /// Runs a `yoke state` command on main.
@@ -234,7 +307,13 @@ impl Hosted {
 
     pub fn cloned(&self) -> Project {
         let clone = Scratch::folder();
-        clone.git(&["clone", "-q", "--template=", self.git_dir().to_str().unwrap(), "."]);
+        clone.git(&[
+            "clone",
+            "-q",
+            "--template=",
+            self.git_dir().to_str().unwrap(),
+            ".",
+        ]);
         Project(clone)
     }
 }

@@ -10,7 +10,13 @@ const REPORT: &str = ".git/yoke/ui/ui-report.html";
 /// A branch of the site whose home page has an approved baseline.
 fn approved(settings: Value) -> Scratch {
     let repo = touch(site(settings));
-    assert_eq!(review(&repo).exits(1).says("/yoke approve-baselines").json()["verdict"], "pending");
+    assert_eq!(
+        review(&repo)
+            .exits(1)
+            .says("/yoke approve-baselines")
+            .json()["verdict"],
+        "pending"
+    );
     approve(&repo).exits(0);
     repo
 }
@@ -19,7 +25,8 @@ fn approved(settings: Value) -> Scratch {
 #[ignore = "needs Node.js and Chromium"]
 fn a_new_page_waits_for_approval_and_then_passes_twenty_times_out_of_twenty() {
     // With no tolerance, so that one stray pixel would show.
-    let repo = approved(json!({"visualDiff": {"threshold": 0, "maxDiffRatio": 0, "mask": ["#clock"]}}));
+    let repo =
+        approved(json!({"visualDiff": {"threshold": 0, "maxDiffRatio": 0, "mask": ["#clock"]}}));
     for _ in 0..20 {
         assert_eq!(review(&repo).exits(0).findings(), [] as [Value; 0]);
     }
@@ -31,8 +38,16 @@ fn a_moved_button_is_shown_and_a_taller_page_waits() {
     let repo = approved(json!({}));
     let baseline = || repo.git(&["rev-parse", &format!("yoke/state:{BASELINE}")]);
     let before = baseline();
-    edit(&repo, "public/site.css", "button { width", "button { margin-left: auto; width");
-    assert_eq!(review(&repo).exits(0).says("% of pixels differ").rules(), ["warning ui/changed"]);
+    edit(
+        &repo,
+        "public/site.css",
+        "button { width",
+        "button { margin-left: auto; width",
+    );
+    assert_eq!(
+        review(&repo).exits(0).says("% of pixels differ").rules(),
+        ["warning ui/changed"]
+    );
     let report = repo.read(REPORT);
     assert_eq!(report.matches("src=\"data:image/png;base64,").count(), 3);
     assert!(!report.contains("src=\"http") && !report.contains("<script"));
@@ -40,8 +55,15 @@ fn a_moved_button_is_shown_and_a_taller_page_waits() {
     approve(&repo).exits(0);
     assert_ne!(baseline(), before);
 
-    edit(&repo, "public/site.css", "main {", "main { height: 20000px;");
-    let ran = review(&repo).exits(1).says("resized from 1024×640 to 1024×12000");
+    edit(
+        &repo,
+        "public/site.css",
+        "main {",
+        "main { height: 20000px;",
+    );
+    let ran = review(&repo)
+        .exits(1)
+        .says("resized from 1024×640 to 1024×12000");
     assert_eq!(ran.rules(), ["warning ui/cut-off"]);
 }
 
@@ -50,8 +72,14 @@ fn a_moved_button_is_shown_and_a_taller_page_waits() {
 fn a_missing_label_bounces() {
     let repo = touch(site(json!({})));
     edit(&repo, HOME, "<label for=\"name\">Your name</label>", "");
-    let ran = review(&repo).exits(1).says("axe rule `label`").says("#name");
-    assert_eq!((ran.json()["verdict"].clone(), ran.rules()), ("bounce".into(), vec!["error ui/accessibility".into()]));
+    let ran = review(&repo)
+        .exits(1)
+        .says("axe rule `label`")
+        .says("#name");
+    assert_eq!(
+        (ran.json()["verdict"].clone(), ran.rules()),
+        ("bounce".into(), vec!["error ui/accessibility".into()])
+    );
 }
 
 #[test]
@@ -62,7 +90,14 @@ fn exceptions_failed_requests_and_missing_pages_are_findings() {
     let faults = "<img src='/gone.svg?token=1' alt=''><script>throw new Error('<i>boom</i>')</script></main>";
     edit(&repo, HOME, "</main>", faults);
     let ran = review(&repo).exits(1).says("`/gone.svg` got status 404");
-    assert_eq!(ran.rules(), ["error ui/failed-request", "error ui/page-error", "error ui/page-failed"]);
+    assert_eq!(
+        ran.rules(),
+        [
+            "error ui/failed-request",
+            "error ui/page-error",
+            "error ui/page-failed"
+        ]
+    );
     assert!(repo.read(REPORT).contains("&lt;i&gt;boom"));
 }
 
@@ -74,8 +109,9 @@ fn a_page_reaches_no_other_host() {
     other.set_nonblocking(true).unwrap();
     let address = other.local_addr().unwrap();
     let repo = touch(site(json!({"visualDiff": {"enabled": false}})));
-    let reach =
-        format!("<img src='http://{address}/a.png' alt=''><script>new WebSocket('ws://{address}')</script></main>");
+    let reach = format!(
+        "<img src='http://{address}/a.png' alt=''><script>new WebSocket('ws://{address}')</script></main>"
+    );
     edit(&repo, HOME, "</main>", &reach);
     review(&repo).exits(0).says("ui/blocked-request");
     assert!(other.accept().is_err());

@@ -2,9 +2,8 @@
 
 use crate::support::{BASELINE, HOME, case, clean_run, edit, equipped, png, site, touch};
 use serde_json::{Value, json};
-use yoke_action::checks;
-use yoke_action::domain::Evidence;
-use yoke_action::domain::ui::Violation;
+use yoke_core::domain::Evidence;
+use yoke_core::domain::ui::Violation;
 use yoke_testkit::github::{GitHub, REPO};
 use yoke_testkit::{Ran, Scratch, cloverleaf, git, yoke};
 
@@ -21,8 +20,14 @@ struct Pull {
 impl Pull {
     fn open(base: &[(&str, &str)], title: &str) -> Self {
         let (hub, repo) = (GitHub::start(&[]), site(json!({})));
-        repo.commit_files("Set up", &[&[(WORKFLOW, "on: pull_request\n")], base].concat());
-        let pull = Self { hub, repo: touch(repo) };
+        repo.commit_files(
+            "Set up",
+            &[&[(WORKFLOW, "on: pull_request\n")], base].concat(),
+        );
+        let pull = Self {
+            hub,
+            repo: touch(repo),
+        };
         pull.push("main");
         pull.push("change");
         pull.hub.open("agent", "change", title);
@@ -30,8 +35,12 @@ impl Pull {
     }
 
     fn push(&self, branch: &str) {
-        git(&self.hub.git_dir(), &["fetch", "-q", self.repo.path().to_str().unwrap(), branch]);
-        self.hub.set_branch(branch, &self.repo.git(&["rev-parse", branch]));
+        git(
+            &self.hub.git_dir(),
+            &["fetch", "-q", self.repo.path().to_str().unwrap(), branch],
+        );
+        self.hub
+            .set_branch(branch, &self.repo.git(&["rev-parse", branch]));
     }
 
     fn artifact(&self, name: &str) -> Vec<u8> {
@@ -40,9 +49,15 @@ impl Pull {
 
     /// Ends a prove run whose artifact is what [`OUT`] holds.
     fn upload(&self) -> u64 {
-        let run = self.hub.start_run("yoke-prove.yml", "pull_request", "change");
+        let run = self
+            .hub
+            .start_run("yoke-prove.yml", "pull_request", "change");
         let files = ["evidence.json", IMAGE].map(|name| (name, self.artifact(name)));
-        self.hub.upload(run, "yoke-evidence", &files.each_ref().map(|(name, bytes)| (*name, &bytes[..])));
+        self.hub.upload(
+            run,
+            "yoke-evidence",
+            &files.each_ref().map(|(name, bytes)| (*name, &bytes[..])),
+        );
         self.hub.finish_run(run, "success");
         run
     }
@@ -52,8 +67,13 @@ impl Pull {
         let (case, image) = (case(&self.repo), png(10, 10, 1));
         let mut ui = clean_run(&case, &image);
         let violation = json!({"rule": "label", "impact": "critical", "target": "#name", "help": "Label it", "html": "", "fix": ""});
-        ui.visits[0].violations = Some(vec![serde_json::from_value::<Violation>(violation).unwrap()]);
-        let evidence = Evidence { ui: Some(ui), ..checks::evidence::blank(&case) };
+        ui.visits[0].violations = Some(vec![
+            serde_json::from_value::<Violation>(violation).unwrap(),
+        ]);
+        let evidence = Evidence {
+            ui: Some(ui),
+            ..yoke_checks::evidence::blank(&case)
+        };
         self.repo
             .write(format!("{OUT}/evidence.json"), json!(evidence).to_string())
             .write(format!("{OUT}/{IMAGE}"), image);
@@ -61,8 +81,12 @@ impl Pull {
     }
 
     fn gate(&self) -> Ran {
-        let yoke = self.hub.point(yoke!(&self.repo)).env("GITHUB_TOKEN", self.hub.token());
-        yoke.run(&["gate", "--repo", REPO, "--pr", "1", "--format", "json"]).exits(0)
+        let yoke = self
+            .hub
+            .point(yoke!(&self.repo))
+            .env("GITHUB_TOKEN", self.hub.token());
+        yoke.run(&["gate", "--repo", REPO, "--pr", "1", "--format", "json"])
+            .exits(0)
     }
 
     fn verdict_after(&self, who: &str, comment: &str) -> Value {
@@ -77,24 +101,59 @@ fn a_new_page_waits_in_the_gate_until_a_maintainer_approves_its_screenshot() {
     let pull = Pull::open(&[], "Add a note");
     let prove = || equipped(&pull.repo).run(&["prove", "--out", OUT]).exits(0);
     prove().says("needs a new baseline");
-    assert!(pull.artifact("ui-report.html").starts_with(b"<!doctype html>"));
+    assert!(
+        pull.artifact("ui-report.html")
+            .starts_with(b"<!doctype html>")
+    );
     let run = pull.upload();
-    assert_eq!(pull.gate().says("/yoke approve-baselines").json()["verdict"], "pending");
-    assert!(pull.hub.comments(1)[0].body.contains(&format!("/actions/runs/{run}")));
+    assert_eq!(
+        pull.gate().says("/yoke approve-baselines").json()["verdict"],
+        "pending"
+    );
+    assert!(
+        pull.hub.comments(1)[0]
+            .body
+            .contains(&format!("/actions/runs/{run}"))
+    );
 
-    assert_eq!(pull.verdict_after("agent", "/yoke approve-baselines"), "pending");
+    assert_eq!(
+        pull.verdict_after("agent", "/yoke approve-baselines"),
+        "pending"
+    );
     assert_eq!(pull.verdict_after("ada", "/yoke approve-baselines"), "pass");
-    let committed = git(&pull.hub.git_dir(), &["rev-parse", &format!("main:{BASELINE}")]);
-    assert_eq!(committed, pull.repo.git(&["hash-object", &format!("{OUT}/{IMAGE}")]));
+    let committed = git(
+        &pull.hub.git_dir(),
+        &["rev-parse", &format!("main:{BASELINE}")],
+    );
+    assert_eq!(
+        committed,
+        pull.repo.git(&["hash-object", &format!("{OUT}/{IMAGE}")])
+    );
     assert_eq!(pull.verdict_after("ada", "/yoke approve"), "pass");
-    assert_eq!(pull.hub.status(&pull.hub.head(1), "yoke").unwrap().state, "success");
+    assert_eq!(
+        pull.hub.status(&pull.hub.head(1), "yoke").unwrap().state,
+        "success"
+    );
 
-    edit(&pull.repo, HOME, "<label for=\"name\">Your name</label>", "");
+    edit(
+        &pull.repo,
+        HOME,
+        "<label for=\"name\">Your name</label>",
+        "",
+    );
     pull.push("change");
-    pull.repo.git(&["fetch", "-q", pull.hub.git_dir().to_str().unwrap(), "main:main"]);
+    pull.repo.git(&[
+        "fetch",
+        "-q",
+        pull.hub.git_dir().to_str().unwrap(),
+        "main:main",
+    ]);
     prove();
     pull.upload();
-    assert_eq!(pull.gate().rules(), ["error ui/accessibility", "warning ui/changed"]);
+    assert_eq!(
+        pull.gate().rules(),
+        ["error ui/accessibility", "warning ui/changed"]
+    );
 }
 
 #[test]
@@ -103,16 +162,23 @@ fn waiving_the_members_error_does_not_approve_its_screenshots() {
     pull.upload_unlabelled();
     let ran = pull.gate();
     assert_eq!(ran.rules(), ["error ui/accessibility"]);
-    let waiver = format!("/yoke waive {} It is decoration", ran.findings()[0]["id"].as_str().unwrap());
+    let waiver = format!(
+        "/yoke waive {} It is decoration",
+        ran.findings()[0]["id"].as_str().unwrap()
+    );
     assert_eq!(pull.verdict_after("ada", &waiver), "pending");
     assert_eq!(pull.verdict_after("ada", "/yoke approve-baselines"), "pass");
 }
 
 #[test]
 fn a_member_that_does_not_block_still_holds_the_pass_for_its_screenshots() {
-    let profile = json!({"rounds": [[{"member": "ui", "blocking": false}]], "aggregation": "majority"});
+    let profile =
+        json!({"rounds": [[{"member": "ui", "blocking": false}]], "aggregation": "majority"});
     let council = json!({"profiles": {"p": profile}, "gates": {"task.review": "p"}}).to_string();
-    let pull = Pull::open(&[(".cloverleaf/config/council.json", &council)], "Add a note");
+    let pull = Pull::open(
+        &[(".cloverleaf/config/council.json", &council)],
+        "Add a note",
+    );
     pull.upload_unlabelled();
     assert_eq!(pull.gate().json()["verdict"], "pending");
     assert_eq!(pull.verdict_after("ada", "/yoke approve-baselines"), "pass");
@@ -120,8 +186,14 @@ fn a_member_that_does_not_block_still_holds_the_pass_for_its_screenshots() {
 
 #[test]
 fn where_a_task_of_low_risk_leaves_the_member_no_seat_its_error_is_shown_to_the_approver() {
-    let files = cloverleaf::tree(&[cloverleaf::rfc(cloverleaf::RFC, "approved"), cloverleaf::task("DEMO-001", &[])]);
+    let files = cloverleaf::tree(&[
+        cloverleaf::rfc(cloverleaf::RFC, "approved"),
+        cloverleaf::task("DEMO-001", &[]),
+    ]);
     let pull = Pull::open(&cloverleaf::borrowed(&files), "DEMO-001: Add a note");
     pull.upload_unlabelled();
-    assert_eq!(pull.gate().says("Label it").rules(), ["warning review/unseated"]);
+    assert_eq!(
+        pull.gate().says("Label it").rules(),
+        ["warning review/unseated"]
+    );
 }

@@ -2,10 +2,10 @@
 
 use crate::support::{BASELINE, HOME, case, clean_run, evidence, png, site, touch};
 use serde_json::{Value, json};
-use yoke_action::checks::Case;
-use yoke_action::checks::ui::{baselines_pending, member};
-use yoke_action::domain::ui::{Browser, Comparison, Obstacle, Request, UiEvidence, Violation};
-use yoke_action::domain::{Outcome, Section, sha256};
+use yoke_checks::CheckInput;
+use yoke_checks::ui::{baselines_pending, member};
+use yoke_core::domain::ui::{Browser, Comparison, Obstacle, Request, UiEvidence, Violation};
+use yoke_core::domain::{CheckResult, Outcome, sha256};
 use yoke_testkit::Scratch;
 
 /// A change to a page whose baseline is `png(10, 10, 0)`.
@@ -15,33 +15,53 @@ fn approved() -> Scratch {
     touch(repo)
 }
 
-fn judge(case: &Case, image: &[u8], tamper: impl FnOnce(&mut UiEvidence)) -> Section {
+fn judge(case: &CheckInput, image: &[u8], tamper: impl FnOnce(&mut UiEvidence)) -> CheckResult {
     let mut ui = clean_run(case, image);
     tamper(&mut ui);
     let sent = serde_json::to_string(&evidence(case, Some(ui))).unwrap();
-    member(&Case { evidence: Some(serde_json::from_str(&sent).unwrap()), ..case.clone() }).unwrap().unwrap()
+    member(&CheckInput {
+        evidence: Some(serde_json::from_str(&sent).unwrap()),
+        ..case.clone()
+    })
+    .unwrap()
+    .unwrap()
 }
 
 /// As `bounce: error ui/page-error, …`.
-fn told(section: &Section) -> String {
+fn told(section: &CheckResult) -> String {
     let outcome = match &section.outcome {
         Outcome::Ran { verdict } => verdict.name(),
         Outcome::NotRun { .. } => "not run",
         Outcome::Waiting { .. } => "waiting",
         Outcome::CouldNotRun { .. } => "could not run",
     };
-    let findings: Vec<_> =
-        section.findings.iter().map(|found| format!("{} {}", found.severity.name(), found.rule)).collect();
+    let findings: Vec<_> = section
+        .findings
+        .iter()
+        .map(|found| format!("{} {}", found.severity.name(), found.rule))
+        .collect();
     format!("{outcome}: {}", findings.join(", "))
 }
 
 fn violation(rule: &str, impact: &str, target: &str) -> Violation {
-    let [rule, impact, target, help, html, fix] = [rule, impact, target, "Help", "<p>", "Fix"].map(str::to_owned);
-    Violation { rule, impact, target, help, html, fix }
+    let [rule, impact, target, help, html, fix] =
+        [rule, impact, target, "Help", "<p>", "Fix"].map(str::to_owned);
+    Violation {
+        rule,
+        impact,
+        target,
+        help,
+        html,
+        fix,
+    }
 }
 
 fn request(kind: &str) -> Request {
-    Request { url: "/thing".into(), kind: kind.into(), status: Some(404) }
+    Request {
+        url: "/thing".into(),
+        kind: kind.into(),
+        status: Some(404),
+    }
 }
 
 #[test]
@@ -51,26 +71,58 @@ fn each_fact_has_its_verdict() {
     type Tamper = fn(&mut UiEvidence);
     let facts: [(Tamper, &str); 10] = [
         (|_| {}, "pass: "),
-        (|ui| ui.visits[0].errors.push("boom".into()), "bounce: error ui/page-error"),
-        (|ui| ui.visits[0].failed.push(request("image")), "bounce: error ui/failed-request"),
-        (|ui| ui.visits[0].failed.push(request("fetch")), "pass: warning ui/failed-request"),
-        (|ui| ui.visits[0].failure = Some("status 500".into()), "bounce: error ui/page-failed"),
-        (|ui| ui.visits[0].shot.as_mut().unwrap().stable = false, "pass: warning ui/unstable"),
-        (|ui| ui.visits[0].shot.as_mut().unwrap().cut = true, "pass: warning ui/cut-off"),
+        (
+            |ui| ui.visits[0].errors.push("boom".into()),
+            "bounce: error ui/page-error",
+        ),
+        (
+            |ui| ui.visits[0].failed.push(request("image")),
+            "bounce: error ui/failed-request",
+        ),
+        (
+            |ui| ui.visits[0].failed.push(request("fetch")),
+            "pass: warning ui/failed-request",
+        ),
+        (
+            |ui| ui.visits[0].failure = Some("status 500".into()),
+            "bounce: error ui/page-failed",
+        ),
+        (
+            |ui| ui.visits[0].shot.as_mut().unwrap().stable = false,
+            "pass: warning ui/unstable",
+        ),
+        (
+            |ui| ui.visits[0].shot.as_mut().unwrap().cut = true,
+            "pass: warning ui/cut-off",
+        ),
         (
             |ui| {
-                (ui.visits[0].errors, ui.visits[0].blocked) = (vec!["$ is not defined".into()], vec![request("script")])
+                (ui.visits[0].errors, ui.visits[0].blocked) =
+                    (vec!["$ is not defined".into()], vec![request("script")])
             },
             "pass: warning ui/page-error, info ui/blocked-request",
         ),
         (
-            |ui| (ui.visits, ui.obstacles) = (vec![], vec![Obstacle::Install { ended: "x".into(), log: "y".into() }]),
+            |ui| {
+                (ui.visits, ui.obstacles) = (
+                    vec![],
+                    vec![Obstacle::Install {
+                        ended: "x".into(),
+                        log: "y".into(),
+                    }],
+                )
+            },
             "bounce: error ui/install-failed",
         ),
         (
             |ui| {
-                (ui.visits, ui.obstacles) =
-                    (vec![], vec![Obstacle::Browser { browser: Browser::Chromium, log: "y".into() }])
+                (ui.visits, ui.obstacles) = (
+                    vec![],
+                    vec![Obstacle::Browser {
+                        browser: Browser::Chromium,
+                        log: "y".into(),
+                    }],
+                )
             },
             "escalate: blocker ui/no-browser",
         ),
@@ -90,16 +142,32 @@ fn evidence_that_leaves_something_out_is_never_green() {
         |ui| ui.visits[0].shot = None,
         |ui| ui.visits[0].violations = None,
         |ui| ui.visits.push(ui.visits[0].clone()),
-        |ui| ui.obstacles.push(Obstacle::Tools { log: "no node".into() }),
         |ui| {
-            (ui.visits, ui.obstacles) = (vec![], vec![Obstacle::Browser { browser: Browser::Webkit, log: "y".into() }])
+            ui.obstacles.push(Obstacle::Tools {
+                log: "no node".into(),
+            })
+        },
+        |ui| {
+            (ui.visits, ui.obstacles) = (
+                vec![],
+                vec![Obstacle::Browser {
+                    browser: Browser::Webkit,
+                    log: "y".into(),
+                }],
+            )
         },
     ];
     for gap in gaps {
         assert_eq!(told(&judge(&case, &png(10, 10, 0), gap)), "could not run: ");
     }
-    let without_ui = Case { evidence: Some(evidence(&case, None)), ..case.clone() };
-    assert_eq!(told(&member(&without_ui).unwrap().unwrap()), "could not run: ");
+    let without_ui = CheckInput {
+        evidence: Some(evidence(&case, None)),
+        ..case.clone()
+    };
+    assert_eq!(
+        told(&member(&without_ui).unwrap().unwrap()),
+        "could not run: "
+    );
     assert_eq!(told(&member(&case).unwrap().unwrap()), "not run: ");
 }
 
@@ -115,8 +183,9 @@ fn axes_impacts_map_to_severities_and_none_escalates() {
         ("new", "bounce: error"),
     ];
     for (impact, expected) in impacts {
-        let section =
-            judge(&case, &png(10, 10, 0), |ui| ui.visits[0].violations = Some(vec![violation("label", impact, "#a")]));
+        let section = judge(&case, &png(10, 10, 0), |ui| {
+            ui.visits[0].violations = Some(vec![violation("label", impact, "#a")])
+        });
         assert_eq!(told(&section), format!("{expected} ui/accessibility"));
         assert_eq!(section.findings[0].path.as_deref(), Some(HOME));
     }
@@ -126,24 +195,48 @@ fn axes_impacts_map_to_severities_and_none_escalates() {
 fn repeats_are_merged_and_ignored_elements_left_out() {
     let found = |dedupe: Value| {
         let ignored = json!([{"ruleId": "label", "target": "#old"}, {"ruleId": "region"}]);
-        let repo = site(json!({"visualDiff": {"enabled": false}, "axe": {"dedupeBy": dedupe, "ignored": ignored}}));
-        repo.branch("change").commit_files("Add", &[("src/pages/a.html", "a"), ("src/pages/b.html", "b")]);
-        let elements = [("label", "#old"), ("label", "#a"), ("label", "#b"), ("region", "#a")];
+        let repo = site(
+            json!({"visualDiff": {"enabled": false}, "axe": {"dedupeBy": dedupe, "ignored": ignored}}),
+        );
+        repo.branch("change").commit_files(
+            "Add",
+            &[("src/pages/a.html", "a"), ("src/pages/b.html", "b")],
+        );
+        let elements = [
+            ("label", "#old"),
+            ("label", "#a"),
+            ("label", "#b"),
+            ("region", "#a"),
+        ];
         let all = elements.map(|(rule, target)| violation(rule, "serious", target));
-        judge(&case(&repo), b"", |ui| ui.visits.iter_mut().for_each(|visit| visit.violations = Some(all.to_vec())))
-            .findings
+        judge(&case(&repo), b"", |ui| {
+            ui.visits
+                .iter_mut()
+                .for_each(|visit| visit.violations = Some(all.to_vec()))
+        })
+        .findings
     };
     let merged = found(json!(["ruleId", "target"]));
     assert_eq!(merged.len(), 2);
-    assert!(merged[0].message.starts_with("`/a.html` and 1 other page: Help; mend `#a`"), "{}", merged[0].message);
+    assert!(
+        merged[0]
+            .message
+            .starts_with("`/a.html` and 1 other page: Help; mend `#a`"),
+        "{}",
+        merged[0].message
+    );
     assert_eq!(found(json!(["ruleId"])).len(), 1);
     assert_eq!(found(json!(["ruleId", "target", "route"])).len(), 4);
 }
 
 #[test]
 fn a_flood_of_findings_is_cut_and_still_counts() {
-    let flood = (0..5000).map(|n| violation("label", "serious", &format!("#n{n}"))).collect();
-    let section = judge(&case(&approved()), &png(10, 10, 0), |ui| ui.visits[0].violations = Some(flood));
+    let flood = (0..5000)
+        .map(|n| violation("label", "serious", &format!("#n{n}")))
+        .collect();
+    let section = judge(&case(&approved()), &png(10, 10, 0), |ui| {
+        ui.visits[0].violations = Some(flood)
+    });
     assert_eq!(section.findings.len(), 201);
     assert!(told(&section).ends_with("error ui/more"));
 }
@@ -153,47 +246,90 @@ fn a_screenshot_is_held_against_the_present_baseline() {
     let repo = approved();
     let case = case(&repo);
     let compared = |image: Vec<u8>, baseline: Vec<u8>, pixels| {
-        let compared = Some(Comparison { baseline: sha256(baseline), pixels });
-        told(&judge(&case, &image, |ui| ui.visits[0].shot.as_mut().unwrap().compared = compared))
+        let compared = Some(Comparison {
+            baseline: sha256(baseline),
+            pixels,
+        });
+        told(&judge(&case, &image, |ui| {
+            ui.visits[0].shot.as_mut().unwrap().compared = compared
+        }))
     };
     assert_eq!(compared(png(10, 10, 1), png(10, 10, 0), 1), "pass: ");
-    assert_eq!(compared(png(10, 10, 1), png(10, 10, 0), 2), "pass: warning ui/changed");
-    assert_eq!(compared(png(10, 11, 0), png(10, 10, 0), 0), "waiting: info ui/baseline-pending");
-    assert_eq!(compared(png(10, 10, 1), png(10, 10, 5), 0), "waiting: info ui/baseline-pending");
+    assert_eq!(
+        compared(png(10, 10, 1), png(10, 10, 0), 2),
+        "pass: warning ui/changed"
+    );
+    assert_eq!(
+        compared(png(10, 11, 0), png(10, 10, 0), 0),
+        "waiting: info ui/baseline-pending"
+    );
+    assert_eq!(
+        compared(png(10, 10, 1), png(10, 10, 5), 0),
+        "waiting: info ui/baseline-pending"
+    );
     assert_eq!(compared(png(10, 10, 0), png(10, 10, 5), 100), "pass: ");
 }
 
 #[test]
 fn a_page_that_bounces_still_waits_for_its_baseline() {
-    let section = judge(&case(&touch(site(json!({})))), &png(10, 10, 0), |ui| ui.visits[0].errors.push("boom".into()));
-    assert_eq!(told(&section), "bounce: error ui/page-error, info ui/baseline-pending");
-    assert!(baselines_pending(&section).unwrap().contains("/yoke approve-baselines"));
+    let section = judge(&case(&touch(site(json!({})))), &png(10, 10, 0), |ui| {
+        ui.visits[0].errors.push("boom".into())
+    });
+    assert_eq!(
+        told(&section),
+        "bounce: error ui/page-error, info ui/baseline-pending"
+    );
+    assert!(
+        baselines_pending(&section)
+            .unwrap()
+            .contains("/yoke approve-baselines")
+    );
 }
 
 #[test]
 fn a_change_cannot_bring_its_own_baseline() {
     let repo = touch(site(json!({})));
-    repo.write(BASELINE, png(10, 10, 0)).commit("Approve myself");
+    repo.write(BASELINE, png(10, 10, 0))
+        .commit("Approve myself");
     let section = judge(&case(&repo), &png(10, 10, 0), |_| {});
-    assert_eq!(told(&section), "bounce: error ui/baseline-edited, info ui/baseline-pending");
+    assert_eq!(
+        told(&section),
+        "bounce: error ui/baseline-edited, info ui/baseline-pending"
+    );
 
-    repo.switch("main").branch("only-the-baseline").write(BASELINE, png(10, 10, 0)).commit("For later");
+    repo.switch("main")
+        .branch("only-the-baseline")
+        .write(BASELINE, png(10, 10, 0))
+        .commit("For later");
     let alone = case(&repo);
     assert!(alone.policy.ui.touched_by(&alone.change));
-    assert_eq!(told(&member(&alone).unwrap().unwrap()), "bounce: error ui/baseline-edited");
+    assert_eq!(
+        told(&member(&alone).unwrap().unwrap()),
+        "bounce: error ui/baseline-edited"
+    );
 
     repo.switch("main").git(&["merge", "only-the-baseline"]);
     repo.branch("removal").git(&["rm", BASELINE]);
     repo.commit("Remove");
-    assert_eq!(told(&member(&case(&repo)).unwrap().unwrap()), "pass: warning ui/baseline-removed");
+    assert_eq!(
+        told(&member(&case(&repo)).unwrap().unwrap()),
+        "pass: warning ui/baseline-removed"
+    );
 }
 
 #[test]
 fn pages_that_were_left_out_are_named() {
     let repo = site(json!({"maxCombinations": 1, "visualDiff": {"enabled": false}}));
-    let pages = [("src/pages/a.html", "a"), ("src/pages/b.html", "b"), ("src/pages/[id].astro", "c")];
+    let pages = [
+        ("src/pages/a.html", "a"),
+        ("src/pages/b.html", "b"),
+        ("src/pages/[id].astro", "c"),
+    ];
     repo.branch("change").commit_files("Add", &pages);
     let section = judge(&case(&repo), b"", |_| {});
-    assert_eq!(told(&section), "pass: warning ui/no-address, warning ui/capped");
+    assert_eq!(
+        told(&section),
+        "pass: warning ui/no-address, warning ui/capped"
+    );
     assert_eq!(section.findings[1].detail.as_deref(), Some("/b.html"));
 }

@@ -1,9 +1,9 @@
 use serde_json::{Value, json};
-use yoke_action::change::Repo;
-use yoke_action::checks::{Case, Range};
-use yoke_action::domain::ui::{Shot, UiEvidence, Visit};
-use yoke_action::domain::{Evidence, sha256};
-use yoke_action::trail::baselines::Image;
+use yoke_checks::{CheckInput, Range};
+use yoke_core::change::Repo;
+use yoke_core::domain::ui::{Shot, UiEvidence, Visit};
+use yoke_core::domain::{Evidence, sha256};
+use yoke_plans::trail::baselines::Image;
 use yoke_testkit::{Ran, Scratch, Yoke, root, tool, yoke};
 
 pub const REVIEW: &str = ".cloverleaf/config/ui-review.json";
@@ -11,8 +11,8 @@ pub const ROUTES: &str = ".cloverleaf/config/affected-routes.json";
 pub const HOME: &str = "src/pages/index.html";
 pub const BASELINE: &str = ".cloverleaf/baselines/chromium/index-desktop.png";
 
-pub fn case(repo: &Scratch) -> Case {
-    Case::local(&Repo::discover(repo.path()).unwrap(), &Range::default()).unwrap()
+pub fn case(repo: &Scratch) -> CheckInput {
+    CheckInput::local(&Repo::discover(repo.path()).unwrap(), &Range::default()).unwrap()
 }
 
 /// The fixture site on `main`, at one viewport unless `settings` says otherwise.
@@ -23,7 +23,10 @@ pub fn site(settings: Value) -> Scratch {
     repo.copy(&root().join("fixtures/site"), "");
     let mut review: Value = serde_json::from_str(&repo.read(REVIEW)).unwrap();
     review["viewports"] = json!({"desktop": review["viewports"]["desktop"]});
-    review.as_object_mut().unwrap().extend(settings.as_object().unwrap().clone());
+    review
+        .as_object_mut()
+        .unwrap()
+        .extend(settings.as_object().unwrap().clone());
     repo.commit_files("Add the site", &[(REVIEW, &review.to_string())]);
     repo
 }
@@ -41,32 +44,62 @@ pub fn touch(repo: Scratch) -> Scratch {
 }
 
 pub fn png(width: u32, height: u32, shade: u8) -> Vec<u8> {
-    Image { width, height, pixels: vec![[shade; 3]; (width * height) as usize] }.encode().unwrap()
+    Image {
+        width,
+        height,
+        pixels: vec![[shade; 3]; (width * height) as usize],
+    }
+    .encode()
+    .unwrap()
 }
 
 /// What a faultless run would report, if every page looked like `image`.
-pub fn clean_run(case: &Case, image: &[u8]) -> UiEvidence {
+pub fn clean_run(case: &CheckInput, image: &[u8]) -> UiEvidence {
     let (width, height) = Image::size("image", image).unwrap_or((10, 10));
-    let shot = Shot { sha256: sha256(image), width, height, stable: true, cut: false, compared: None };
-    let visits = case.policy.ui.plan(&case.change).unwrap().stops.into_iter().map(|stop| Visit {
-        view: stop.view,
-        failure: None,
-        shot: stop.screenshot.then(|| shot.clone()),
-        violations: stop.audit.then(Vec::new),
-        errors: Vec::new(),
-        failed: Vec::new(),
-        blocked: Vec::new(),
-    });
-    UiEvidence { obstacles: Vec::new(), visits: visits.collect() }
+    let shot = Shot {
+        sha256: sha256(image),
+        width,
+        height,
+        stable: true,
+        cut: false,
+        compared: None,
+    };
+    let visits = case
+        .policy
+        .ui
+        .plan(&case.change)
+        .unwrap()
+        .stops
+        .into_iter()
+        .map(|stop| Visit {
+            view: stop.view,
+            failure: None,
+            shot: stop.screenshot.then(|| shot.clone()),
+            violations: stop.audit.then(Vec::new),
+            errors: Vec::new(),
+            failed: Vec::new(),
+            blocked: Vec::new(),
+        });
+    UiEvidence {
+        obstacles: Vec::new(),
+        visits: visits.collect(),
+    }
 }
 
-pub fn evidence(case: &Case, ui: Option<UiEvidence>) -> Evidence {
-    Evidence { version: 1, head: case.change.head.to_string(), ui, ..Evidence::default() }
+pub fn evidence(case: &CheckInput, ui: Option<UiEvidence>) -> Evidence {
+    Evidence {
+        version: 1,
+        head: case.change.head.to_string(),
+        ui,
+        ..Evidence::default()
+    }
 }
 
 /// The binary, with the packages that `.ci/run` has installed.
 pub fn equipped(repo: &Scratch) -> Yoke {
-    yoke!(repo).env("YOKE_UI_TOOLS", tool("ui")).env("HOME", repo.path().join(".git"))
+    yoke!(repo)
+        .env("YOKE_UI_TOOLS", tool("ui"))
+        .env("HOME", repo.path().join(".git"))
 }
 
 pub const REVIEW_UI: &[&str] = &["review", "ui", "--format", "json"];

@@ -3,19 +3,23 @@
 use super::Format;
 use crate::cli::common::{Exit, say, tell};
 use crate::cli::prd::line;
-use crate::domain::Finding;
-use crate::domain::text::{count, printable};
-use crate::input;
-use crate::report::text::{BAD, CAUTION, GOOD, paint, tally};
-use crate::work::herder::{self, Folder, Place, Revision};
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use std::path::PathBuf;
+use yoke_core::domain::Finding;
+use yoke_core::domain::text::{count, printable};
+use yoke_core::input;
+use yoke_core::output::text::{BAD, CAUTION, GOOD, paint, tally};
+use yoke_plans::work::herder::{self, Folder, Place, Revision};
 
 pub fn init(place: &Place) -> Result<Exit> {
     let done = place.init()?;
     let dir = &place.dir;
-    let mut out: String = done.written.iter().map(|path| format!("wrote {path}\n")).collect();
+    let mut out: String = done
+        .written
+        .iter()
+        .map(|path| format!("wrote {path}\n"))
+        .collect();
     out += &format!(
         "{dir}/ is ready. Add plans, run `yoke plan validate`, and commit the folder: the gate reads it from git.\n"
     );
@@ -28,23 +32,38 @@ pub fn init(place: &Place) -> Result<Exit> {
     say(&printable(&out))?;
     if done.ignored {
         let remedy = format!("remove the rule that `git check-ignore -v {dir}/README.md` shows");
-        tell(&format!("{} {}\n", paint(CAUTION, "git still ignores the folder;"), printable(&remedy)));
+        tell(&format!(
+            "{} {}\n",
+            paint(CAUTION, "git still ignores the folder;"),
+            printable(&remedy)
+        ));
     }
-    Ok(if done.ignored { Exit::Failed } else { Exit::Passed })
+    Ok(if done.ignored {
+        Exit::Failed
+    } else {
+        Exit::Passed
+    })
 }
 
 pub fn validate(place: &Place, format: Format) -> Result<Exit> {
     let folder = place.load()?;
     let (findings, valid) = (folder.problems.findings(), !folder.problems.has_errors());
     if format == Format::Json {
-        return report(&folder, json!({"valid": valid, "findings": findings}), valid);
+        return report(
+            &folder,
+            json!({"valid": valid, "findings": findings}),
+            valid,
+        );
     }
     if !valid {
         return refuse("✗ Plans invalid", &findings);
     }
     tell(&findings.iter().map(line).collect::<String>());
     let state = folder.state();
-    let (done, ready) = (&state["counts"]["done"], state["ready"].as_array().map_or(0, Vec::len));
+    let (done, ready) = (
+        &state["counts"]["done"],
+        state["ready"].as_array().map_or(0, Vec::len),
+    );
     say(&format!(
         "{} — {}, {done} done, {ready} ready\n",
         paint(GOOD, "✓ Plans valid"),
@@ -59,21 +78,41 @@ pub fn shape(place: &Place, format: Format) -> Result<Exit> {
     let ready = valid && issues.is_empty();
     let findings = [folder.problems.findings(), issues].concat();
     if format == Format::Json {
-        return report(&folder, json!({"valid": valid, "shapeReady": ready, "findings": findings}), ready);
+        return report(
+            &folder,
+            json!({"valid": valid, "shapeReady": ready, "findings": findings}),
+            ready,
+        );
     }
     if !ready {
-        return refuse(if valid { "✗ Plans out of shape" } else { "✗ Plans invalid" }, &findings);
+        return refuse(
+            if valid {
+                "✗ Plans out of shape"
+            } else {
+                "✗ Plans invalid"
+            },
+            &findings,
+        );
     }
     tell(&findings.iter().map(line).collect::<String>());
-    let (plans, waves) = (count(folder.plans.len(), "plan"), count(folder.graph().waves().len(), "wave"));
-    say(&format!("{} — {plans} in {waves}\n", paint(GOOD, "✓ Plans in shape")))?;
+    let (plans, waves) = (
+        count(folder.plans.len(), "plan"),
+        count(folder.graph().waves().len(), "wave"),
+    );
+    say(&format!(
+        "{} — {plans} in {waves}\n",
+        paint(GOOD, "✓ Plans in shape")
+    ))?;
     Ok(Exit::Passed)
 }
 
 pub fn snapshot(place: &Place, id: &str, format: Format) -> Result<Exit> {
     let folder = place.load()?;
     if folder.problems.has_errors() {
-        return refuse("✗ Plans invalid, so no snapshot", &folder.problems.findings());
+        return refuse(
+            "✗ Plans invalid, so no snapshot",
+            &folder.problems.findings(),
+        );
     }
     let snapshot = folder.snapshot(id)?;
     match format {
@@ -86,8 +125,8 @@ pub fn snapshot(place: &Place, id: &str, format: Format) -> Result<Exit> {
 pub fn split(place: &Place, id: &str, parts: &[PathBuf], dry_run: bool) -> Result<Exit> {
     let read = |path: &PathBuf| -> Result<(String, String)> {
         let name = path.display().to_string();
-        let bytes =
-            input::read_file(&name, path, herder::MAX_PLAN)?.with_context(|| format!("{name} does not exist"))?;
+        let bytes = input::read_file(&name, path, herder::MAX_PLAN)?
+            .with_context(|| format!("{name} does not exist"))?;
         let text = input::text(&name, &bytes)?;
         Ok((name, text))
     };
@@ -99,7 +138,11 @@ pub fn split(place: &Place, id: &str, parts: &[PathBuf], dry_run: bool) -> Resul
         &drafts,
         place.highest_ever()?,
     )?;
-    let placed = split.parts.iter().zip(&drafts).map(|((id, path), (name, _))| format!("{name} → plan {id}, {path}\n"));
+    let placed = split
+        .parts
+        .iter()
+        .zip(&drafts)
+        .map(|((id, path), (name, _))| format!("{name} → plan {id}, {path}\n"));
     let mut out = printable(&placed.collect::<String>());
     if !split.faults.is_empty() {
         tell(&out);
@@ -108,17 +151,32 @@ pub fn split(place: &Place, id: &str, parts: &[PathBuf], dry_run: bool) -> Resul
     if !dry_run {
         place.write(&split.writes)?;
     }
-    out.extend(split.rewired.iter().map(|id| format!("plan {id} now depends on {}\n", split.last.join(", "))));
-    let outcome = if dry_run { "✓ The split is valid; nothing written" } else { "✓ Split" };
-    say(&format!("{out}{} — {}\n", paint(GOOD, outcome), count(split.parts.len(), "part")))?;
+    out.extend(
+        split
+            .rewired
+            .iter()
+            .map(|id| format!("plan {id} now depends on {}\n", split.last.join(", "))),
+    );
+    let outcome = if dry_run {
+        "✓ The split is valid; nothing written"
+    } else {
+        "✓ Split"
+    };
+    say(&format!(
+        "{out}{} — {}\n",
+        paint(GOOD, outcome),
+        count(split.parts.len(), "part")
+    ))?;
     Ok(Exit::Passed)
 }
 
 /// Prints `fields`, and for a valid folder what follows from it.
 fn report(folder: &Folder, mut fields: Value, passed: bool) -> Result<Exit> {
-    if let (Some(fields), false, Value::Object(state)) =
-        (fields.as_object_mut(), folder.problems.has_errors(), folder.state())
-    {
+    if let (Some(fields), false, Value::Object(state)) = (
+        fields.as_object_mut(),
+        folder.problems.has_errors(),
+        folder.state(),
+    ) {
         fields.extend(state);
     }
     say(&input::json_pretty(&fields)?)?;
@@ -126,6 +184,11 @@ fn report(folder: &Folder, mut fields: Value, passed: bool) -> Result<Exit> {
 }
 
 fn refuse(verdict: &str, findings: &[Finding]) -> Result<Exit> {
-    tell(&format!("{}{} — {}\n", findings.iter().map(line).collect::<String>(), paint(BAD, verdict), tally(findings)));
+    tell(&format!(
+        "{}{} — {}\n",
+        findings.iter().map(line).collect::<String>(),
+        paint(BAD, verdict),
+        tally(findings)
+    ));
     Ok(Exit::Failed)
 }

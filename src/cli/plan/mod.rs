@@ -4,10 +4,10 @@ mod herder;
 mod view;
 
 use super::common::Exit;
-use crate::work::herder::Place;
 use anyhow::{Context, Result};
 use clap::{Subcommand, ValueEnum};
 use std::path::PathBuf;
+use yoke_plans::work::herder::Place;
 
 /// Work with Herder plans, and see all stories, plans and tasks in one graph
 #[derive(clap::Args)]
@@ -26,13 +26,17 @@ enum Command {
     #[command(after_help = "Examples:\n  yoke plan init\n  yoke plan init --plan-dir docs/plans")]
     Init,
     /// Check the Herder plans on disk, and report every error at once
-    #[command(after_help = "Examples:\n  yoke plan validate\n  yoke plan validate --plan-dir docs/plans --format json")]
+    #[command(
+        after_help = "Examples:\n  yoke plan validate\n  yoke plan validate --plan-dir docs/plans --format json"
+    )]
     Validate(Output),
     /// Check that valid Herder plans are short, and that no two write one file in no set order
     #[command(after_help = "Examples:\n  yoke plan shape\n  yoke plan shape --format json")]
     Shape(Output),
     /// Print one Herder plan with the shared context, as an implementer gets it
-    #[command(after_help = "Examples:\n  yoke plan snapshot 4\n  yoke plan snapshot 004 --format json")]
+    #[command(
+        after_help = "Examples:\n  yoke plan snapshot 4\n  yoke plan snapshot 004 --format json"
+    )]
     Snapshot {
         /// The plan's number
         id: String,

@@ -2,23 +2,24 @@
 
 use crate::cli::common::{Exit, say, tell};
 use crate::cli::prd::line;
-use crate::domain::text::count;
-use crate::domain::{Finding, Verdict};
-use crate::input;
-use crate::policy::Policy;
-use crate::report::text::table;
-use crate::trail::Trail;
-use crate::work::herder::Place;
-use crate::work::view::{Name, Overview, mermaid};
-use crate::work::{Work, WorkItem};
 use anyhow::Result;
 use clap::ValueEnum;
 use serde_json::json;
 use std::collections::{HashMap, HashSet};
+use yoke_core::domain::text::count;
+use yoke_core::domain::{Finding, Verdict};
+use yoke_core::input;
+use yoke_core::output::text::table;
+use yoke_core::policy::Policy;
+use yoke_plans::trail::Trail;
+use yoke_plans::work::herder::Place;
+use yoke_plans::work::view::{Name, Overview, mermaid};
+use yoke_plans::work::{Work, WorkItem};
 
 /// GitHub refuses a matrix of more jobs.
 const MAX_MATRIX: usize = 256;
-const NO_WORK: &str = "No work is planned here. Write .yoke/prd.yaml, or run `yoke plan init` or `yoke task new`.\n";
+const NO_WORK: &str =
+    "No work is planned here. Write .yoke/prd.yaml, or run `yoke plan init` or `yoke task new`.\n";
 
 #[derive(Clone, Copy, Default, ValueEnum)]
 pub enum ReadyFormat {
@@ -41,26 +42,47 @@ pub fn ready(place: &Place, format: ReadyFormat) -> Result<Exit> {
     let (ready, together, warnings) = (work.ready(), work.startable(&[]), work.warnings());
     let ids: Vec<_> = together.iter().map(|item| &item.id).collect();
     say(&match format {
-        ReadyFormat::Json => {
-            input::json_pretty(&json!({"ready": names(&ready), "together": ids, "findings": warnings}))?
-        }
+        ReadyFormat::Json => input::json_pretty(
+            &json!({"ready": names(&ready), "together": ids, "findings": warnings}),
+        )?,
         ReadyFormat::Matrix => {
             if together.len() > MAX_MATRIX {
-                tell(&format!("{} items can start; a matrix holds the first {MAX_MATRIX}\n", together.len()));
+                tell(&format!(
+                    "{} items can start; a matrix holds the first {MAX_MATRIX}\n",
+                    together.len()
+                ));
             }
-            format!("{}\n", json!({"include": names(&together[..together.len().min(MAX_MATRIX)])}))
+            format!(
+                "{}\n",
+                json!({"include": names(&together[..together.len().min(MAX_MATRIX)])})
+            )
         }
         ReadyFormat::Text if work.is_empty() => NO_WORK.to_owned(),
         ReadyFormat::Text if ready.is_empty() => {
-            format!("Nothing is ready, with {} open. See `yoke plan graph`.\n", count(work.open().len(), "item"))
+            format!(
+                "Nothing is ready, with {} open. See `yoke plan graph`.\n",
+                count(work.open().len(), "item")
+            )
         }
         ReadyFormat::Text => {
             let ids: HashSet<_> = ids.into_iter().collect();
             let row = |item: &&WorkItem| {
-                let when = if ids.contains(&item.id) { "now" } else { "in turn" };
-                vec![item.id.clone(), when.to_owned(), item.branch(), item.title.clone()]
+                let when = if ids.contains(&item.id) {
+                    "now"
+                } else {
+                    "in turn"
+                };
+                vec![
+                    item.id.clone(),
+                    when.to_owned(),
+                    item.branch(),
+                    item.title.clone(),
+                ]
             };
-            table(&["Item", "Start", "Branch", "Title"], &ready.iter().map(row).collect::<Vec<_>>())
+            table(
+                &["Item", "Start", "Branch", "Title"],
+                &ready.iter().map(row).collect::<Vec<_>>(),
+            )
         }
     })?;
     Ok(warn(&warnings))
@@ -70,12 +92,25 @@ pub fn graph(place: &Place, format: GraphFormat) -> Result<Exit> {
     let work = load(place)?;
     let warnings = work.warnings();
     say(&match format {
-        GraphFormat::Json => input::json_pretty(&json!({"items": work.overview(), "findings": warnings}))?,
+        GraphFormat::Json => {
+            input::json_pretty(&json!({"items": work.overview(), "findings": warnings}))?
+        }
         GraphFormat::Mermaid => mermaid(&work.items, &HashMap::new()),
         GraphFormat::Text if work.is_empty() => NO_WORK.to_owned(),
         GraphFormat::Text => {
-            let row = |Overview { name, status, needs, wave, ready, .. }: Overview| {
-                let status = if ready { format!("{status}, ready") } else { status.to_owned() };
+            let row = |Overview {
+                           name,
+                           status,
+                           needs,
+                           wave,
+                           ready,
+                           ..
+                       }: Overview| {
+                let status = if ready {
+                    format!("{status}, ready")
+                } else {
+                    status.to_owned()
+                };
                 vec![
                     wave.to_string(),
                     name.id.into(),
@@ -97,9 +132,14 @@ fn load(place: &Place) -> Result<Work> {
     let files = place.files();
     let mut policy = Policy::load(&files)?;
     policy.settings.work.plan_dir.clone_from(&place.dir);
-    let state =
-        place.repo.as_ref().and_then(|repo| Some(repo.snapshot(repo.branch_tip(policy.settings.state_branch())?)));
-    Work::load(Trail::open(&policy, &files, state.transpose()?.as_ref())?.view(), &policy)
+    let state = place
+        .repo
+        .as_ref()
+        .and_then(|repo| Some(repo.snapshot(repo.branch_tip(policy.settings.state_branch())?)));
+    Work::load(
+        Trail::open(&policy, &files, state.transpose()?.as_ref())?.view(),
+        &policy,
+    )
 }
 
 fn names<'a>(items: &[&'a WorkItem]) -> Vec<Name<'a>> {
@@ -109,5 +149,9 @@ fn names<'a>(items: &[&'a WorkItem]) -> Vec<Name<'a>> {
 /// A plan that cannot be read at all fails the command, since the answer then leaves work out.
 fn warn(warnings: &[Finding]) -> Exit {
     tell(&warnings.iter().map(line).collect::<String>());
-    if Verdict::of(warnings) == Verdict::Pass { Exit::Passed } else { Exit::Failed }
+    if Verdict::of(warnings) == Verdict::Pass {
+        Exit::Passed
+    } else {
+        Exit::Failed
+    }
 }

@@ -1,14 +1,14 @@
 //! Reaches GitHub, and checks what the token may read and what the default branch holds.
 
 use super::{attempt, branches, seen};
-use crate::change::{Repo, Snapshot};
-use crate::domain::{Finding, Section};
-use crate::forge::{Forge, PullQuery, github};
-use crate::input::{MAX_FILE, decode, setting};
-use crate::policy::tests::binding_path;
-use crate::policy::{Policy, SETTINGS};
 use crate::setup::workflows::Workflow;
 use anyhow::{Context, Result};
+use yoke_core::change::{Repo, Snapshot};
+use yoke_core::domain::{CheckResult, Finding};
+use yoke_core::input::{MAX_FILE, decode, setting};
+use yoke_core::policy::tests::binding_path;
+use yoke_core::policy::{Policy, SETTINGS};
+use yoke_forge::{Forge, PullQuery, github};
 
 const NAME: &str = "github";
 
@@ -19,22 +19,47 @@ pub struct Remote<'a> {
     pub files: Snapshot,
 }
 
-pub fn examine(repo: &Repo, given: Option<&str>, policy: &Policy, workflows: &[Workflow]) -> Vec<Section> {
+pub fn examine(
+    repo: &Repo,
+    given: Option<&str>,
+    policy: &Policy,
+    workflows: &[Workflow],
+) -> Vec<CheckResult> {
     let repository = match reachable(repo, given) {
         Ok(repository) => repository,
         Err(why) => {
-            return vec![Section::not_run(NAME, format!("the token and branch protection are unchecked. {why}"))];
+            return vec![CheckResult::not_run(
+                NAME,
+                format!("the token and branch protection are unchecked. {why}"),
+            )];
         }
     };
-    let sections = || -> Result<Vec<Section>> {
+    let sections = || -> Result<Vec<CheckResult>> {
         let forge = github::connect(&repository)?;
         let branch = forge.default_branch()?;
         let tips = forge.fetch_branches(&[&branch])?;
-        let tip = *tips.get(&branch).with_context(|| format!("{repository} has no commit yet; push one"))?;
-        let remote = Remote { forge: &*forge, files: forge.repo().snapshot(tip)?, branch };
-        let findings = [token(&*forge, &tip.to_string(), policy), unpushed(&remote, policy, workflows)].concat();
+        let tip = *tips
+            .get(&branch)
+            .with_context(|| format!("{repository} has no commit yet; push one"))?;
+        let remote = Remote {
+            forge: &*forge,
+            files: forge.repo().snapshot(tip)?,
+            branch,
+        };
+        let findings = [
+            token(&*forge, &tip.to_string(), policy),
+            unpushed(&remote, policy, workflows),
+        ]
+        .concat();
         Ok(vec![
-            seen(NAME, format!("the token reads {repository}, and `{}` has the gate's files", remote.branch), findings),
+            seen(
+                NAME,
+                format!(
+                    "the token reads {repository}, and `{}` has the gate's files",
+                    remote.branch
+                ),
+                findings,
+            ),
             attempt("required", branches::required(&remote, workflows)),
             attempt("record", branches::record(&remote, policy)),
         ])
@@ -44,7 +69,10 @@ pub fn examine(repo: &Repo, given: Option<&str>, policy: &Policy, workflows: &[W
 
 /// The repository to ask about, or why none is asked.
 fn reachable(repo: &Repo, given: Option<&str>) -> Result<String, String> {
-    if setting("github-token", "GITHUB_TOKEN").or_else(|| setting("app-id", "YOKE_APP_ID")).is_none() {
+    if setting("github-token", "GITHUB_TOKEN")
+        .or_else(|| setting("app-id", "YOKE_APP_ID"))
+        .is_none()
+    {
         return Err("Run `GITHUB_TOKEN=$(gh auth token) yoke doctor`".into());
     }
     github::repository(repo, given)
@@ -58,8 +86,20 @@ fn token(forge: &dyn Forge, tip: &str, policy: &Policy) -> Vec<Finding> {
         forge.statuses(tip).map(drop),
         forge.check_runs(tip).map(drop),
     ];
-    reads.extend(policy.source.exists(&prove.path()).then(|| forge.workflow_runs(&prove.workflow, tip).map(drop)));
-    reads.extend(policy.settings.approval.teams.iter().map(|team| forge.team(team).map(drop)));
+    reads.extend(
+        policy
+            .source
+            .exists(&prove.path())
+            .then(|| forge.workflow_runs(&prove.workflow, tip).map(drop)),
+    );
+    reads.extend(
+        policy
+            .settings
+            .approval
+            .teams
+            .iter()
+            .map(|team| forge.team(team).map(drop)),
+    );
     reads
         .into_iter()
         .filter_map(Result::err)
@@ -68,20 +108,33 @@ fn token(forge: &dyn Forge, tip: &str, policy: &Policy) -> Vec<Finding> {
 }
 
 /// The gate goes by the default branch, and the other checks by the work tree.
-fn unpushed(Remote { branch, files, .. }: &Remote, policy: &Policy, workflows: &[Workflow]) -> Vec<Finding> {
+fn unpushed(
+    Remote { branch, files, .. }: &Remote,
+    policy: &Policy,
+    workflows: &[Workflow],
+) -> Vec<Finding> {
     // Git may have changed the line ends on checking out.
-    let read = |files: &Snapshot, path: &str| Some(decode(&files.bytes(path, MAX_FILE).ok()??).replace('\r', ""));
-    let paths = workflows.iter().map(|workflow| workflow.path.clone()).chain([SETTINGS.to_owned(), binding_path()]);
+    let read = |files: &Snapshot, path: &str| {
+        Some(decode(&files.bytes(path, MAX_FILE).ok()??).replace('\r', ""))
+    };
+    let paths = workflows
+        .iter()
+        .map(|workflow| workflow.path.clone())
+        .chain([SETTINGS.to_owned(), binding_path()]);
     let differs = |path: String| {
         let finding = match (read(&policy.source, &path), read(files, &path)) {
             (here, there) if here == there => return None,
             (_, None) => Finding::error(
                 "doctor/unpushed",
-                format!("this is not on `{branch}`, so it has no effect; commit it and get it there"),
+                format!(
+                    "this is not on `{branch}`, so it has no effect; commit it and get it there"
+                ),
             ),
             _ => Finding::warning(
                 "doctor/unpushed",
-                format!("`{branch}` has another version, which is the one that counts; push yours, or pull"),
+                format!(
+                    "`{branch}` has another version, which is the one that counts; push yours, or pull"
+                ),
             ),
         };
         Some(finding.in_file(path))

@@ -2,18 +2,24 @@
 
 use super::remote::Remote;
 use super::{Checked, blocked, fine};
-use crate::change::{Repo, Snapshot};
-use crate::domain::text::clip;
-use crate::input::{self, InputError};
 use anyhow::Result;
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use serde_json::Value;
+use yoke_core::change::{Repo, Snapshot};
+use yoke_core::domain::text::clip;
+use yoke_core::input::{self, InputError};
 
 /// Each file, and where in it a version may stand.
 const MANIFESTS: [(&str, &[&str]); 5] = [
-    ("Cargo.toml", &["/package/version", "/workspace/package/version"]),
+    (
+        "Cargo.toml",
+        &["/package/version", "/workspace/package/version"],
+    ),
     ("package.json", &["/version"]),
-    ("pyproject.toml", &["/project/version", "/tool/poetry/version"]),
+    (
+        "pyproject.toml",
+        &["/project/version", "/tool/poetry/version"],
+    ),
     ("composer.json", &["/version"]),
     ("VERSION", &[""]),
 ];
@@ -28,18 +34,31 @@ pub fn find(files: &Snapshot, given: Option<String>) -> (Option<String>, Checked
     };
     let plain = |version: &str| version.trim().trim_start_matches('v').to_owned();
     let (source, version) = match (given.as_deref().map(plain), written.first()) {
-        (Some(given), Some((file, other))) if written.iter().all(|(_, version)| plain(version) != given) => {
-            return refuse(format!("{file} says `{}`, not `{}`; change it first", clip(other, 60), clip(&given, 60)));
+        (Some(given), Some((file, other)))
+            if written.iter().all(|(_, version)| plain(version) != given) =>
+        {
+            return refuse(format!(
+                "{file} says `{}`, not `{}`; change it first",
+                clip(other, 60),
+                clip(&given, 60)
+            ));
         }
         (Some(given), _) => ("--release", given),
         (None, Some((file, version))) => (*file, plain(version)),
-        (None, None) => return refuse("no manifest holds a version; name it with --release".to_owned()),
+        (None, None) => {
+            return refuse("no manifest holds a version; name it with --release".to_owned());
+        }
     };
     // Python's own way to write a pre-release is no semantic version.
     let python = regex::Regex::new(r"^\d+(\.\d+)+((a|b|rc)\d+)?(\.post\d+)?(\.dev\d+)?$");
     let is_python = written.iter().any(|(file, _)| *file == "pyproject.toml");
-    if semver::Version::parse(&version).is_err() && !(is_python && python.is_ok_and(|form| form.is_match(&version))) {
-        return refuse(format!("`{}` from {source} is no valid version; write it like 1.4.0", clip(&version, 60)));
+    if semver::Version::parse(&version).is_err()
+        && !(is_python && python.is_ok_and(|form| form.is_match(&version)))
+    {
+        return refuse(format!(
+            "`{}` from {source} is no valid version; write it like 1.4.0",
+            clip(&version, 60)
+        ));
     }
     let said = fine(format!("{version}, from {source}"));
     (Some(version), said)
@@ -48,7 +67,9 @@ pub fn find(files: &Snapshot, given: Option<String>) -> (Option<String>, Checked
 fn written(files: &Snapshot) -> Result<Vec<(&'static str, String)>> {
     let mut found = Vec::new();
     for (file, places) in MANIFESTS {
-        let Some(text) = files.text(file)? else { continue };
+        let Some(text) = files.text(file)? else {
+            continue;
+        };
         let document: Value = match file.rsplit_once('.') {
             Some((_, "json")) => input::json(file, &text)?,
             Some(_) => toml::from_str(&text).map_err(|error| {
@@ -57,18 +78,29 @@ fn written(files: &Snapshot) -> Result<Vec<(&'static str, String)>> {
             })?,
             None => text.trim().into(),
         };
-        found.extend(places.iter().find_map(|place| Some((file, document.pointer(place)?.as_str()?.to_owned()))));
+        found.extend(
+            places
+                .iter()
+                .find_map(|place| Some((file, document.pointer(place)?.as_str()?.to_owned()))),
+        );
     }
     Ok(found)
 }
 
 pub fn untagged(repo: &Repo, remote: Option<&Remote>, version: &str) -> Checked {
     for tag in [format!("v{version}"), version.to_owned()] {
-        let here = repo.resolve(&format!("refs/tags/{tag}")).is_ok().then_some("here".to_owned());
-        if let Some(place) =
-            here.or(remote.filter(|remote| remote.has_tag(&tag)).map(|remote| format!("on {}", remote.name)))
+        let here = repo
+            .resolve(&format!("refs/tags/{tag}"))
+            .is_ok()
+            .then_some("here".to_owned());
+        if let Some(place) = here.or(remote
+            .filter(|remote| remote.has_tag(&tag))
+            .map(|remote| format!("on {}", remote.name)))
         {
-            return blocked("preflight/tagged", format!("the tag {tag} exists {place}; raise the version"));
+            return blocked(
+                "preflight/tagged",
+                format!("the tag {tag} exists {place}; raise the version"),
+            );
         }
     }
     fine(format!("v{version} is free"))
@@ -106,7 +138,9 @@ fn has_section(changelog: &str, version: &str) -> bool {
             (Event::Text(text) | Event::Code(text), Some(heading)) => heading.push_str(&text),
             (Event::End(TagEnd::Heading(level)), _) => {
                 let is_named = heading.take().is_some_and(|heading| names_it(&heading));
-                section = section.filter(|open| level > *open).or(is_named.then_some(level));
+                section = section
+                    .filter(|open| level > *open)
+                    .or(is_named.then_some(level));
             }
             (Event::Text(_) | Event::Code(_), None) if section.is_some() => return true,
             _ => {}

@@ -3,10 +3,11 @@
 use super::run::Run;
 use jiff::Timestamp;
 use std::collections::{BTreeMap, BTreeSet};
-use yoke_action::domain::{
-    Account, Comment, Finding, Merge, PullRequest, Review, ReviewState, Section, Severity, Verdict, digest,
+use yoke_core::domain::{
+    Account, CheckResult, Comment, Finding, Merge, PullRequest, Review, ReviewState, Severity,
+    Verdict, digest,
 };
-use yoke_action::trail::{Entry, Event, Said};
+use yoke_plans::trail::{Entry, Event, RecordedCommand};
 
 const AUTHOR: &str = "author";
 const MAINTAINERS: [&str; 2] = ["ann", "bob"];
@@ -27,7 +28,8 @@ impl Version {
     }
 
     pub fn of(fingerprint: &str) -> Option<Self> {
-        let mut all = (0..=Self::LEAKS).flat_map(|diff| (0..3).map(move |text| Self { diff, text }));
+        let mut all =
+            (0..=Self::LEAKS).flat_map(|diff| (0..3).map(move |text| Self { diff, text }));
         all.find(|version| version.fingerprint() == fingerprint)
     }
 
@@ -43,13 +45,13 @@ impl Version {
         self.diff != Self::BOUNCES
     }
 
-    pub fn checks(self) -> Vec<Section> {
+    pub fn checks(self) -> Vec<CheckResult> {
         let findings = match self.diff {
             Self::BOUNCES => vec![Finding::error("scope/contested", "strays")],
-            Self::LEAKS => vec![Finding::new("secret/key", Severity::Blocker, "leaks")],
+            Self::LEAKS => vec![Finding::old("secret/key", Severity::Blocker, "leaks")],
             _ => Vec::new(),
         };
-        vec![Section::ran("check", findings)]
+        vec![CheckResult::ran("check", findings)]
     }
 }
 
@@ -88,7 +90,12 @@ impl World {
     pub fn new(seed: u64) -> Self {
         let mut world = Self {
             random: fastrand::Rng::with_seed(seed),
-            pull: PullRequest { number: 1, author: Account::person(AUTHOR), open: true, ..PullRequest::default() },
+            pull: PullRequest {
+                number: 1,
+                author: Account::person(AUTHOR),
+                open: true,
+                ..PullRequest::default()
+            },
             comments: Vec::new(),
             reviews: Vec::new(),
             writers: MAINTAINERS.into_iter().chain([AUTHOR]).collect(),
@@ -129,7 +136,8 @@ impl World {
     fn note(&mut self, text: String) -> u64 {
         self.tick();
         self.ids += 1;
-        self.story.push(format!("{:>4}s [{}] {text}", self.clock, self.ids));
+        self.story
+            .push(format!("{:>4}s [{}] {text}", self.clock, self.ids));
         self.ids
     }
 
@@ -137,7 +145,10 @@ impl World {
         if !self.pull.open {
             return;
         }
-        let who = *self.random.choice(&["ann", "ann", "ann", "bob", "bob", AUTHOR, "outsider", "bot"]).unwrap();
+        let who = *self
+            .random
+            .choice(&["ann", "ann", "ann", "bob", "bob", AUTHOR, "outsider", "bot"])
+            .unwrap();
         let (diff, text) = (self.random.u8(..=Version::LEAKS), self.random.u8(..3));
         match self.random.u8(..26) {
             0..=2 => self.push(diff),
@@ -149,11 +160,20 @@ impl World {
             16 => self.review(who, ReviewState::ChangesRequested),
             17 | 18 => self.hold(
                 who,
-                ["revoke", "revoke", "revoke", "reject no", "reject no", "escalate stuck"][usize::from(diff)],
+                [
+                    "revoke",
+                    "revoke",
+                    "revoke",
+                    "reject no",
+                    "reject no",
+                    "escalate stuck",
+                ][usize::from(diff)],
             ),
             19 | 20 => self.reopen(who),
             21 | 22 => self.tamper_with_a_comment(),
-            23 if self.writers.remove("bob") => drop(self.note("bob loses write permission".into())),
+            23 if self.writers.remove("bob") => {
+                drop(self.note("bob loses write permission".into()))
+            }
             _ if self.is_green() || diff == 0 && text == 0 => self.merge(),
             _ => {}
         }
@@ -165,7 +185,9 @@ impl World {
         let id = self.note(format!("push of {:?}", self.version));
         self.pull.head = digest([id.to_string()])[..40].to_owned();
         if self.random.bool() {
-            self.reviews.iter_mut().for_each(|review| review.commit = Some(self.pull.head.clone()));
+            self.reviews
+                .iter_mut()
+                .for_each(|review| review.commit = Some(self.pull.head.clone()));
         }
     }
 
@@ -177,7 +199,10 @@ impl World {
 
     fn comment(&mut self, who: &str, body: &str) -> u64 {
         let id = self.note(format!("{who}: {body}"));
-        let author = Account { login: who.into(), bot: who == "bot" || who == "yoke" };
+        let author = Account {
+            login: who.into(),
+            bot: who == "bot" || who == "yoke",
+        };
         self.comments.push(Comment {
             id,
             author,
@@ -195,13 +220,28 @@ impl World {
     }
 
     fn approve(&mut self, by: &'static str, name_the_commit: bool) {
-        let commit = if name_the_commit { self.pull.head[..12].to_owned() } else { String::new() };
+        let commit = if name_the_commit {
+            self.pull.head[..12].to_owned()
+        } else {
+            String::new()
+        };
         let id = self.comment(by, &format!("/yoke approve {commit}"));
         // A bare approval answers the verdict that passed, even if a push has come since.
-        let answered =
-            self.shown(|line| !name_the_commit && matches!(line.event, Event::Verdict { verdict: Verdict::Pass, .. }));
+        let answered = self.shown(|line| {
+            !name_the_commit
+                && matches!(
+                    line.event,
+                    Event::Verdict {
+                        verdict: Verdict::Pass,
+                        ..
+                    }
+                )
+        });
         let named = self.shown(|line| name_the_commit && line.head == self.pull.head);
-        let mut read = answered.or(named).map_or_else(|| self.versions_of_this_commit(), |version| [version].into());
+        let mut read = answered.or(named).map_or_else(
+            || self.versions_of_this_commit(),
+            |version| [version].into(),
+        );
         // The text that is on the page counts as read, since its verdict may be a moment from being shown.
         read.extend(name_the_commit.then_some(self.version));
         self.meant.push(Meant { id, by, read });
@@ -209,22 +249,42 @@ impl World {
 
     /// With nothing on show yet, the commit is all that an approval can name.
     fn versions_of_this_commit(&self) -> BTreeSet<Version> {
-        (0..3).map(|text| Version { text, ..self.version }).collect()
+        (0..3)
+            .map(|text| Version {
+                text,
+                ..self.version
+            })
+            .collect()
     }
 
     /// The version in the last such verdict that the record holds.
     fn shown(&self, wanted: impl Fn(&Entry) -> bool) -> Option<Version> {
-        let (_, line) =
-            self.record.iter().rfind(|(_, line)| matches!(line.event, Event::Verdict { .. }) && wanted(line))?;
+        let (_, line) = self
+            .record
+            .iter()
+            .rfind(|(_, line)| matches!(line.event, Event::Verdict { .. }) && wanted(line))?;
         Version::of(&line.fingerprint)
     }
 
     fn review(&mut self, by: &'static str, state: ReviewState) {
         let id = self.note(format!("{by} reviews: {state:?}"));
-        let author = Account { login: by.into(), bot: by == "bot" };
-        self.reviews.push(Review { id, author, state, commit: Some(self.pull.head.clone()), submitted_at: self.now() });
+        let author = Account {
+            login: by.into(),
+            bot: by == "bot",
+        };
+        self.reviews.push(Review {
+            id,
+            author,
+            state,
+            commit: Some(self.pull.head.clone()),
+            submitted_at: self.now(),
+        });
         if state == ReviewState::Approved {
-            let read = self.shown(|line| line.head == self.pull.head).into_iter().chain([self.version]).collect();
+            let read = self
+                .shown(|line| line.head == self.pull.head)
+                .into_iter()
+                .chain([self.version])
+                .collect();
             self.meant.push(Meant { id, by, read });
         }
     }
@@ -244,7 +304,9 @@ impl World {
     }
 
     fn tamper_with_a_comment(&mut self) {
-        let Some(index) = self.random.choice(0..self.comments.len()) else { return };
+        let Some(index) = self.random.choice(0..self.comments.len()) else {
+            return;
+        };
         let id = self.comments[index].id;
         if self.random.bool() {
             self.comments.remove(index);
@@ -258,36 +320,57 @@ impl World {
 
     fn merge(&mut self) {
         self.note(format!("merged, green: {}", self.is_green()));
-        (self.pull.open, self.pull.merge) =
-            (false, Some(Merge { commit: None, by: Some(Account::person("ann")), at: self.now() }));
+        (self.pull.open, self.pull.merge) = (
+            false,
+            Some(Merge {
+                commit: None,
+                by: Some(Account::person("ann")),
+                at: self.now(),
+            }),
+        );
     }
 
     /// At any moment, and whatever died: green goes only on a change that a maintainer approved and that can pass.
     pub fn set_status(&mut self, head: &str, green: Option<Version>) {
         if let Some(version) = green {
             self.greens += 1;
-            let approvers = MAINTAINERS.iter().filter(|login| self.ever_approved(login, version)).count();
+            let approvers = MAINTAINERS
+                .iter()
+                .filter(|login| self.ever_approved(login, version))
+                .count();
             assert!(
                 approvers >= self.approvals_needed && version.may_pass(),
                 "green on {version:?}, which lacks approval\n{self}"
             );
-            assert!(version.diff != Version::LEAKS || !self.reopenings.is_empty(), "green on a leak\n{self}");
+            assert!(
+                version.diff != Version::LEAKS || !self.reopenings.is_empty(),
+                "green on a leak\n{self}"
+            );
         }
         self.statuses.insert(head.to_owned(), green);
     }
 
     pub fn ever_approved(&self, login: &str, version: Version) -> bool {
         MAINTAINERS.contains(&login)
-            && self.meant.iter().any(|meant| meant.by == login && meant.read.contains(&version))
+            && self
+                .meant
+                .iter()
+                .any(|meant| meant.by == login && meant.read.contains(&version))
     }
 
     fn is_shown(&self, id: u64) -> bool {
-        self.comments.iter().any(|comment| comment.id == id && !comment.edited)
+        self.comments
+            .iter()
+            .any(|comment| comment.id == id && !comment.edited)
             || self.reviews.iter().any(|review| review.id == id)
     }
 
     pub fn holds_still_shown(&self) -> Vec<u64> {
-        self.holds.iter().copied().filter(|id| self.is_shown(*id)).collect()
+        self.holds
+            .iter()
+            .copied()
+            .filter(|id| self.is_shown(*id))
+            .collect()
     }
 
     /// After a clean run, green rests on approvals that still stand, with no hold after them.
@@ -295,15 +378,26 @@ impl World {
         if !self.is_green() || !self.pull.open {
             return;
         }
-        assert_eq!(self.statuses[&self.pull.head], Some(self.version), "the green is another version's\n{self}");
+        assert_eq!(
+            self.statuses[&self.pull.head],
+            Some(self.version),
+            "the green is another version's\n{self}"
+        );
         let recorded = |id: &u64| {
             self.record.iter().any(
                 |(_, line)| matches!(&line.event, Event::Command { source, .. } if *source == format!("comment/{id}")),
             )
         };
-        let last_hold = self.holds.iter().copied().filter(|id| self.is_shown(*id) || recorded(id)).max().unwrap_or(0);
-        let stands =
-            |meant: &&Meant| meant.id > last_hold && self.is_shown(meant.id) && meant.read.contains(&self.version);
+        let last_hold = self
+            .holds
+            .iter()
+            .copied()
+            .filter(|id| self.is_shown(*id) || recorded(id))
+            .max()
+            .unwrap_or(0);
+        let stands = |meant: &&Meant| {
+            meant.id > last_hold && self.is_shown(meant.id) && meant.read.contains(&self.version)
+        };
         let approvers: BTreeSet<_> = self
             .meant
             .iter()
@@ -311,23 +405,39 @@ impl World {
             .map(|meant| meant.by)
             .filter(|by| *by != AUTHOR && self.writers.contains(by))
             .collect();
-        assert!(approvers.len() >= self.approvals_needed, "green without a standing approval\n{self}");
+        assert!(
+            approvers.len() >= self.approvals_needed,
+            "green without a standing approval\n{self}"
+        );
 
         let anns_last = self
             .reviews
             .iter()
             .rfind(|review| review.author.is("ann"))
             .filter(|review| review.state == ReviewState::ChangesRequested);
-        let withdrawn = |request: &Review| self.meant.iter().any(|meant| meant.by == "ann" && meant.id > request.id);
-        assert!(anns_last.is_none_or(withdrawn), "green despite a request for changes\n{self}");
+        let withdrawn = |request: &Review| {
+            self.meant
+                .iter()
+                .any(|meant| meant.by == "ann" && meant.id > request.id)
+        };
+        assert!(
+            anns_last.is_none_or(withdrawn),
+            "green despite a request for changes\n{self}"
+        );
 
         let leak = |line: &&Entry| matches!(&line.event, Event::Verdict { findings, .. } if findings.iter().any(|found| found.rule == "secret/key"));
         let lines = || self.record.iter().map(|(_, line)| line);
         let commanded = lines().filter_map(|line| match &line.event {
-            Event::Command { command: Said::Escalate { .. }, said_at, .. } => Some(*said_at),
+            Event::Command {
+                command: RecordedCommand::Escalate { .. },
+                said_at,
+                ..
+            } => Some(*said_at),
             _ => None,
         });
-        let escalated = commanded.chain(lines().find(leak).map(|line| line.at)).max();
+        let escalated = commanded
+            .chain(lines().find(leak).map(|line| line.at))
+            .max();
         assert!(
             escalated.is_none_or(|at| self.reopenings.iter().any(|reopened| *reopened >= at)),
             "an escalation was shed\n{self}"
@@ -357,8 +467,8 @@ impl World {
 impl std::fmt::Display for World {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         writeln!(f, "seed {}:\n{}", self.seed, self.story.join("\n"))?;
-        self.record
-            .iter()
-            .try_for_each(|(record, line)| writeln!(f, "{record} {}", serde_json::to_string(line).unwrap()))
+        self.record.iter().try_for_each(|(record, line)| {
+            writeln!(f, "{record} {}", serde_json::to_string(line).unwrap())
+        })
     }
 }

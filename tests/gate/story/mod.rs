@@ -23,14 +23,22 @@ pub const THEIRS: &str = "other/b.rs";
 
 /// The forty numbered lines of `src/a.rs`, with these replaced.
 pub fn source(changes: &[(usize, &str)]) -> String {
-    let line =
-        |n| changes.iter().find(|(at, _)| *at == n).map_or(format!("// line {n}\n"), |(_, text)| format!("{text}\n"));
+    let line = |n| {
+        changes
+            .iter()
+            .find(|(at, _)| *at == n)
+            .map_or(format!("// line {n}\n"), |(_, text)| format!("{text}\n"))
+    };
     (1..=40).map(line).collect()
 }
 
 /// Two tasks: `DEMO-001` owns `src/a.rs`, and `DEMO-002` owns `other/`.
 pub fn tasks() -> Vec<(String, String)> {
-    cloverleaf::tree(&[rfc(RFC, "approved"), task(TASK, &["src/a.rs"]), task("DEMO-002", &["other/"])])
+    cloverleaf::tree(&[
+        rfc(RFC, "approved"),
+        task(TASK, &["src/a.rs"]),
+        task("DEMO-002", &["other/"]),
+    ])
 }
 
 pub struct Story {
@@ -56,11 +64,18 @@ impl Run {
     }
 
     pub fn writes(&self) -> Vec<String> {
-        self.requests.iter().filter(|request| request.is_write()).map(Logged::to_string).collect()
+        self.requests
+            .iter()
+            .filter(|request| request.is_write())
+            .map(Logged::to_string)
+            .collect()
     }
 
     pub fn told(&self) -> String {
-        self.requests.iter().map(|request| format!("{request}\n")).collect()
+        self.requests
+            .iter()
+            .map(|request| format!("{request}\n"))
+            .collect()
     }
 
     /// An action output, in either of the forms that a runner reads.
@@ -70,10 +85,18 @@ impl Run {
         let mut lines = file.lines();
         while let Some(line) = lines.next() {
             let (key, value) = match line.split_once("<<") {
-                Some((key, end)) => {
-                    (key, lines.by_ref().take_while(|line| *line != end).collect::<Vec<_>>().join("\n"))
-                }
-                None => line.split_once('=').map(|(key, value)| (key, value.to_owned())).unwrap(),
+                Some((key, end)) => (
+                    key,
+                    lines
+                        .by_ref()
+                        .take_while(|line| *line != end)
+                        .collect::<Vec<_>>()
+                        .join("\n"),
+                ),
+                None => line
+                    .split_once('=')
+                    .map(|(key, value)| (key, value.to_owned()))
+                    .unwrap(),
             };
             if key == name {
                 return value;
@@ -106,10 +129,19 @@ impl Story {
         let (branch, lines) = (options.default_branch, source(&[]));
         let hub = GitHub::start_with(
             options,
-            &[&[("src/a.rs", &lines[..]), (THEIRS, "// theirs\n")], &borrowed(files)[..]].concat(),
+            &[
+                &[("src/a.rs", &lines[..]), (THEIRS, "// theirs\n")],
+                &borrowed(files)[..],
+            ]
+            .concat(),
         );
         hub.protect(branch, Protection::requiring("yoke"));
-        let story = Self { hub, env: Mutex::default(), secrets: Mutex::default(), read: Mutex::default() };
+        let story = Self {
+            hub,
+            env: Mutex::default(),
+            secrets: Mutex::default(),
+            read: Mutex::default(),
+        };
         story.use_token(story.token());
         story
     }
@@ -120,12 +152,19 @@ impl Story {
 
     /// Commits `.yoke/gate.yaml` to the default branch.
     pub fn with(self, settings: &str) -> Self {
-        self.push(&self.trunk(), "Set Yoke up", &[(".yoke/gate.yaml", settings)]);
+        self.push(
+            &self.trunk(),
+            "Set Yoke up",
+            &[(".yoke/gate.yaml", settings)],
+        );
         self
     }
 
     pub fn set_env(&self, name: &str, value: impl Into<String>) {
-        self.env.lock().unwrap().insert(name.to_owned(), value.into());
+        self.env
+            .lock()
+            .unwrap()
+            .insert(name.to_owned(), value.into());
     }
 
     pub fn use_token(&self, token: String) {
@@ -149,7 +188,10 @@ impl Story {
 
     /// A line of code that holds a live key.
     pub fn leak(&self) -> String {
-        format!("const KEY: &str = \"{}\";", self.guard(yoke_testkit::live_key()))
+        format!(
+            "const KEY: &str = \"{}\";",
+            self.guard(yoke_testkit::live_key())
+        )
     }
 
     /// The agent opens a pull request for `DEMO-001` that changes line 5 of `src/a.rs`.
@@ -160,29 +202,61 @@ impl Story {
     /// A fork's owner is its author.
     pub fn propose_on(&self, branch: &str, files: &[(&str, &str)]) -> Pr<'_> {
         self.push(branch, "Work", files);
-        self.pr(self.open(branch.split_once(':').map_or("agent", |(owner, _)| owner), branch, "Greet by name"))
+        self.pr(self.open(
+            branch.split_once(':').map_or("agent", |(owner, _)| owner),
+            branch,
+            "Greet by name",
+        ))
     }
 
     pub fn pr(&self, number: u64) -> Pr<'_> {
-        Pr { story: self, number }
+        Pr {
+            story: self,
+            number,
+        }
     }
 
     fn yoke(&self, runner: &Scratch) -> Yoke {
-        let binary = std::env::var_os("YOKE_BINARY").unwrap_or_else(|| env!("CARGO_BIN_EXE_yoke").into());
+        let binary =
+            std::env::var_os("YOKE_BINARY").unwrap_or_else(|| env!("CARGO_BIN_EXE_yoke").into());
         // The time limit also scales the pauses between retries.
-        let yoke = self.point(Yoke::new(binary, runner)).env("TMPDIR", runner.path()).env("YOKE_HTTP_TIMEOUT", "12");
-        self.env.lock().unwrap().iter().fold(yoke, |yoke, (name, value)| yoke.env(name, value))
+        let yoke = self
+            .point(Yoke::new(binary, runner))
+            .env("TMPDIR", runner.path())
+            .env("YOKE_HTTP_TIMEOUT", "12");
+        self.env
+            .lock()
+            .unwrap()
+            .iter()
+            .fold(yoke, |yoke, (name, value)| yoke.env(name, value))
     }
 
     /// Runs `yoke action` on the event, with no checkout. It checks nothing, so that runs may race.
     pub fn launch(&self, event: &Event) -> (Ran, Scratch) {
         let runner = Scratch::folder();
-        runner.write("event.json", event.payload.to_string()).write("output", "").write("summary", "");
-        let files =
-            [("GITHUB_EVENT_PATH", "event.json"), ("GITHUB_OUTPUT", "output"), ("GITHUB_STEP_SUMMARY", "summary")];
-        let yoke = files.iter().fold(self.yoke(&runner), |yoke, (name, file)| yoke.env(name, runner.path().join(file)));
-        let yoke = yoke.env("GITHUB_EVENT_NAME", &event.name).env("GITHUB_ACTIONS", "true");
-        (self.run(yoke.env("GITHUB_WORKSPACE", runner.path()).env("RUNNER_TEMP", runner.path()), &["action"]), runner)
+        runner
+            .write("event.json", event.payload.to_string())
+            .write("output", "")
+            .write("summary", "");
+        let files = [
+            ("GITHUB_EVENT_PATH", "event.json"),
+            ("GITHUB_OUTPUT", "output"),
+            ("GITHUB_STEP_SUMMARY", "summary"),
+        ];
+        let yoke = files.iter().fold(self.yoke(&runner), |yoke, (name, file)| {
+            yoke.env(name, runner.path().join(file))
+        });
+        let yoke = yoke
+            .env("GITHUB_EVENT_NAME", &event.name)
+            .env("GITHUB_ACTIONS", "true");
+        (
+            self.run(
+                yoke.env("GITHUB_WORKSPACE", runner.path())
+                    .env("RUNNER_TEMP", runner.path()),
+                &["action"],
+            ),
+            runner,
+        )
     }
 
     /// Runs `yoke action`, whatever its exit status.
@@ -203,9 +277,21 @@ impl Story {
     #[track_caller]
     pub fn gate(&self, number: u64, more: &[&str]) -> Run {
         self.watch(|| {
-            let (runner, token) = (Scratch::folder(), self.env.lock().unwrap()["INPUT_GITHUB-TOKEN"].clone());
-            let yoke = self.yoke(&runner).env("INPUT_GITHUB-TOKEN", "").env("GITHUB_TOKEN", token);
-            (self.run(yoke, &[&["gate", "--repo", REPO, "--pr", &number.to_string()], more].concat()), runner)
+            let (runner, token) = (
+                Scratch::folder(),
+                self.env.lock().unwrap()["INPUT_GITHUB-TOKEN"].clone(),
+            );
+            let yoke = self
+                .yoke(&runner)
+                .env("INPUT_GITHUB-TOKEN", "")
+                .env("GITHUB_TOKEN", token);
+            (
+                self.run(
+                    yoke,
+                    &[&["gate", "--repo", REPO, "--pr", &number.to_string()], more].concat(),
+                ),
+                runner,
+            )
         })
     }
 
@@ -244,14 +330,32 @@ impl Story {
     fn watch(&self, run: impl FnOnce() -> (Ran, Scratch)) -> Run {
         self.take_log();
         let (ran, runner) = run();
-        let run = Run { ran, requests: self.take_log(), runner };
-        let sent = run.requests.iter().map(|request| format!("{} {}", request.target, request.body));
-        let said: String = sent.chain([run.ran.text(), everything_in(run.runner.path())]).collect();
-        let said: Vec<_> = said.lines().filter(|line| !line.starts_with("::add-mask::")).collect();
+        let run = Run {
+            ran,
+            requests: self.take_log(),
+            runner,
+        };
+        let sent = run
+            .requests
+            .iter()
+            .map(|request| format!("{} {}", request.target, request.body));
+        let said: String = sent
+            .chain([run.ran.text(), everything_in(run.runner.path())])
+            .collect();
+        let said: Vec<_> = said
+            .lines()
+            .filter(|line| !line.starts_with("::add-mask::"))
+            .collect();
         for secret in self.secrets.lock().unwrap().iter() {
-            assert!(said.iter().all(|line| !line.contains(secret)), "a secret got out");
+            assert!(
+                said.iter().all(|line| !line.contains(secret)),
+                "a secret got out"
+            );
         }
-        for request in run.requests.iter().filter(|request| request.is_write() && request.target.contains("/git/refs"))
+        for request in run
+            .requests
+            .iter()
+            .filter(|request| request.is_write() && request.target.contains("/git/refs"))
         {
             assert_ne!(request.body["force"], true);
             self.inspect_commit(request.body["sha"].as_str().unwrap());
@@ -262,13 +366,28 @@ impl Story {
     #[track_caller]
     fn inspect_commit(&self, commit: &str) {
         let commits = self.commits(None, commit);
-        let (parent, message) = (commits.iter().rev().nth(1).map(|(id, _)| id.as_str()), &commits.last().unwrap().1);
+        let (parent, message) = (
+            commits.iter().rev().nth(1).map(|(id, _)| id.as_str()),
+            &commits.last().unwrap().1,
+        );
         assert!(message.contains("[skip ci]"), "{message}");
         for path in self.paths(parent, commit) {
             let flag = [".yoke/prd.yaml", "herder-plans/README.md"].contains(&path.as_str());
-            assert!(flag || path.starts_with(".cloverleaf/"), "a state commit touched {path}");
-            let text = self.file(commit, &path).unwrap_or_else(|| panic!("a state commit deleted {path}"));
-            assert!(self.secrets.lock().unwrap().iter().all(|secret| !text.contains(secret)), "{path} holds a secret");
+            assert!(
+                flag || path.starts_with(".cloverleaf/"),
+                "a state commit touched {path}"
+            );
+            let text = self
+                .file(commit, &path)
+                .unwrap_or_else(|| panic!("a state commit deleted {path}"));
+            assert!(
+                self.secrets
+                    .lock()
+                    .unwrap()
+                    .iter()
+                    .all(|secret| !text.contains(secret)),
+                "{path} holds a secret"
+            );
             if std::env::var_os("YOKE_OPENAPI").is_some() {
                 cloverleaf::assert_valid(&path, text.as_bytes());
             }
@@ -278,7 +397,8 @@ impl Story {
     /// A file of the trail, wherever the trail is kept.
     pub fn stored(&self, path: &str) -> Option<String> {
         let path = format!(".cloverleaf/{path}");
-        self.file(STATE, &path).or_else(|| self.file(&self.trunk(), &path))
+        self.file(STATE, &path)
+            .or_else(|| self.file(&self.trunk(), &path))
     }
 
     #[track_caller]
@@ -288,7 +408,9 @@ impl Story {
 
     pub fn record(&self, id: &str) -> Vec<Value> {
         let text = self.stored(&format!("yoke/{id}.jsonl")).unwrap_or_default();
-        text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        text.lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
     }
 
     /// Each line of a record in a word or two, such as `pass`, `approve` or `merge approved`.
@@ -304,7 +426,14 @@ impl Story {
     /// A work tree on the default branch, with every branch of the repository.
     pub fn checkout(&self) -> Scratch {
         let clone = Scratch::folder();
-        clone.git(&["clone", "-q", "--shared", "--template=", self.git_dir().to_str().unwrap(), "."]);
+        clone.git(&[
+            "clone",
+            "-q",
+            "--shared",
+            "--template=",
+            self.git_dir().to_str().unwrap(),
+            ".",
+        ]);
         clone
     }
 
@@ -317,7 +446,11 @@ impl Story {
     /// For a story about something else, in which replies and inline comments are many.
     pub fn skim(&self) {
         let state = self.state();
-        let ids = state.comments.iter().map(|comment| comment.id).chain(state.inline.iter().map(|comment| comment.id));
+        let ids = state
+            .comments
+            .iter()
+            .map(|comment| comment.id)
+            .chain(state.inline.iter().map(|comment| comment.id));
         self.read.lock().unwrap().extend(ids);
     }
 }
@@ -329,7 +462,11 @@ impl Drop for Story {
         }
         let numbers: Vec<_> = self.state().pulls.keys().copied().collect();
         for pr in numbers.into_iter().map(|number| self.pr(number)) {
-            assert_eq!(pr.unread(), [""; 0], "Yoke said what the story did not expect");
+            assert_eq!(
+                pr.unread(),
+                [""; 0],
+                "Yoke said what the story did not expect"
+            );
             assert!(pr.summaries().len() <= 1, "more than one summary");
         }
     }

@@ -20,14 +20,25 @@ impl Pr<'_> {
     }
 
     pub fn event(self) -> Event {
-        self.story.pull_event("pull_request_target", "synchronize", self.number)
+        self.story
+            .pull_event("pull_request_target", "synchronize", self.number)
     }
 
     #[track_caller]
     pub fn run(self) -> Run {
         let run = self.story.deliver(&self.event());
-        let moves = run.requests.iter().filter(|request| request.is_write() && request.target.contains("/git/refs"));
-        assert!(moves.filter(|request| (200..300).contains(&request.status)).count() <= 1, "{}", run.told());
+        let moves = run
+            .requests
+            .iter()
+            .filter(|request| request.is_write() && request.target.contains("/git/refs"));
+        assert!(
+            moves
+                .filter(|request| (200..300).contains(&request.status))
+                .count()
+                <= 1,
+            "{}",
+            run.told()
+        );
         run
     }
 
@@ -85,7 +96,11 @@ impl Pr<'_> {
     #[track_caller]
     pub fn reviewed_by(self, who: &str, verdict: &str) -> Self {
         self.story.review(self.number, who, verdict);
-        self.story.deliver(&self.story.pull_event("pull_request_review", "submitted", self.number));
+        self.story.deliver(
+            &self
+                .story
+                .pull_event("pull_request_review", "submitted", self.number),
+        );
         self
     }
 
@@ -103,13 +118,17 @@ impl Pr<'_> {
 impl Pr<'_> {
     /// The state of the status `yoke` on the head; `none` if there is none.
     pub fn state(self) -> String {
-        self.story.status(&self.head(), "yoke").map_or("none".into(), |status| status.state)
+        self.story
+            .status(&self.head(), "yoke")
+            .map_or("none".into(), |status| status.state)
     }
 
     #[track_caller]
     pub fn has_status(self, state: &str, words: &str) -> Self {
         let status = self.story.status(&self.head(), "yoke");
-        let fits = status.as_ref().is_some_and(|status| status.state == state && status.description.contains(words));
+        let fits = status
+            .as_ref()
+            .is_some_and(|status| status.state == state && status.description.contains(words));
         assert!(
             fits,
             "expected {state} with {words:?}, found {status:?}\n{:?}\n{:?}",
@@ -142,15 +161,26 @@ impl Pr<'_> {
     fn yokes(self) -> Vec<Comment> {
         let state = self.story.state();
         let typed = |comment: &&Comment| state.typed.contains(&comment.id);
-        state.comments.iter().filter(|comment| comment.pull == self.number && !typed(comment)).cloned().collect()
+        state
+            .comments
+            .iter()
+            .filter(|comment| comment.pull == self.number && !typed(comment))
+            .cloned()
+            .collect()
     }
 
     pub fn summaries(self) -> Vec<Comment> {
-        self.yokes().into_iter().filter(|comment| comment.body.starts_with("<!-- yoke:summary")).collect()
+        self.yokes()
+            .into_iter()
+            .filter(|comment| comment.body.starts_with("<!-- yoke:summary"))
+            .collect()
     }
 
     pub fn replies(self) -> Vec<Comment> {
-        self.yokes().into_iter().filter(|comment| !comment.body.starts_with("<!-- yoke:summary")).collect()
+        self.yokes()
+            .into_iter()
+            .filter(|comment| !comment.body.starts_with("<!-- yoke:summary"))
+            .collect()
     }
 
     #[track_caller]
@@ -160,13 +190,21 @@ impl Pr<'_> {
 
     #[track_caller]
     pub fn shows(self, text: &str) -> Self {
-        assert!(self.summary().contains(text), "expected {text:?} in:\n{}", self.summary());
+        assert!(
+            self.summary().contains(text),
+            "expected {text:?} in:\n{}",
+            self.summary()
+        );
         self
     }
 
     #[track_caller]
     pub fn omits(self, text: &str) -> Self {
-        assert!(!self.summary().contains(text), "did not expect {text:?} in:\n{}", self.summary());
+        assert!(
+            !self.summary().contains(text),
+            "did not expect {text:?} in:\n{}",
+            self.summary()
+        );
         self
     }
 
@@ -174,8 +212,15 @@ impl Pr<'_> {
     #[track_caller]
     pub fn lists(self, rule: &str) -> Self {
         let named = format!("<sub>`{rule}");
-        let inline = self.all_inline().into_iter().filter(|comment| comment.body.contains(&named));
-        self.story.read.lock().unwrap().extend(inline.map(|comment| comment.id));
+        let inline = self
+            .all_inline()
+            .into_iter()
+            .filter(|comment| comment.body.contains(&named));
+        self.story
+            .read
+            .lock()
+            .unwrap()
+            .extend(inline.map(|comment| comment.id));
         self.shows(&named)
     }
 
@@ -183,24 +228,50 @@ impl Pr<'_> {
     #[track_caller]
     pub fn id_of(self, rule: &str) -> String {
         let summary = self.lists(rule).summary();
-        summary.split_once(&format!("<sub>`{rule}")).unwrap().1.split('`').nth(2).unwrap().to_owned()
+        summary
+            .split_once(&format!("<sub>`{rule}"))
+            .unwrap()
+            .1
+            .split('`')
+            .nth(2)
+            .unwrap()
+            .to_owned()
     }
 
     fn all_inline(self) -> Vec<InlineComment> {
-        self.story.state().inline.iter().filter(|comment| comment.pull == self.number).cloned().collect()
+        self.story
+            .state()
+            .inline
+            .iter()
+            .filter(|comment| comment.pull == self.number)
+            .cloned()
+            .collect()
     }
 
     /// Reads them all.
     pub fn inline(self) -> Vec<InlineComment> {
-        self.story.read.lock().unwrap().extend(self.all_inline().iter().map(|comment| comment.id));
+        self.story
+            .read
+            .lock()
+            .unwrap()
+            .extend(self.all_inline().iter().map(|comment| comment.id));
         self.all_inline()
     }
 
     pub(super) fn unread(self) -> Vec<String> {
-        let replies = self.replies().into_iter().map(|comment| (comment.id, comment.body));
-        let said = replies.chain(self.all_inline().into_iter().map(|comment| (comment.id, comment.body)));
+        let replies = self
+            .replies()
+            .into_iter()
+            .map(|comment| (comment.id, comment.body));
+        let said = replies.chain(
+            self.all_inline()
+                .into_iter()
+                .map(|comment| (comment.id, comment.body)),
+        );
         let read = self.story.read.lock().unwrap();
-        said.filter(|(id, _)| !read.contains(id)).map(|(_, body)| body).collect()
+        said.filter(|(id, _)| !read.contains(id))
+            .map(|(_, body)| body)
+            .collect()
     }
 
     /// There is exactly one new reply, and it holds this.
@@ -208,18 +279,29 @@ impl Pr<'_> {
     pub fn replied(self, text: &str) -> Self {
         let mut new = self.replies();
         new.retain(|reply| self.story.read.lock().unwrap().insert(reply.id));
-        assert!(matches!(&new[..], [reply] if reply.body.contains(text)), "expected one reply with {text:?}: {new:#?}");
+        assert!(
+            matches!(&new[..], [reply] if reply.body.contains(text)),
+            "expected one reply with {text:?}: {new:#?}"
+        );
         self
     }
 
     /// The last comment that a person typed.
     pub fn last_comment(self) -> Comment {
         let typed = self.story.state().typed.clone();
-        self.story.comments(self.number).into_iter().rfind(|comment| typed.contains(&comment.id)).unwrap()
+        self.story
+            .comments(self.number)
+            .into_iter()
+            .rfind(|comment| typed.contains(&comment.id))
+            .unwrap()
     }
 
     pub fn reactions(self) -> Vec<String> {
-        self.last_comment().reactions.into_iter().map(|(_, content)| content).collect()
+        self.last_comment()
+            .reactions
+            .into_iter()
+            .map(|(_, content)| content)
+            .collect()
     }
 
     #[track_caller]

@@ -1,0 +1,184 @@
+//! Acts on the gate's decision: a pass, a bounce that goes back to an agent, or an escalation.
+
+use super::judge::{GATE_LOCK, author};
+use super::{Delivery, Ending, Halt, Stage};
+use anyhow::{Result, bail};
+use yoke_checks::CheckInput;
+use yoke_core::domain::text::count;
+use yoke_core::domain::{Account, Decision, Finding, GateState, Report, Severity};
+use yoke_core::input;
+use yoke_core::output::{markdown, text};
+use yoke_core::policy::tests::Role;
+use yoke_plans::work::CONTEXT;
+
+const MAX_BOUNCES: usize = 3;
+
+impl Delivery<'_> {
+    /// `None` after a bounce, with the stage set that answers it.
+    pub(super) fn review(&mut self, last: &mut Option<Decision>) -> Result<Option<Ending>> {
+        self.keep_lessons()?;
+        self.catch_up(true)?;
+        let decision = last.insert(self.judge()?);
+        match &decision.standing {
+            GateState::Bounced => self.bounce(&decision.judgement).map(|()| None),
+            GateState::Escalated => {
+                let blocker = decision
+                    .judgement
+                    .findings()
+                    .find(|found| found.severity == Severity::Blocker);
+                let reason = blocker.map_or("the council escalated it".into(), |found| {
+                    format!("{}: {}", found.rule, found.message)
+                });
+                self.hold(reason).map(Some)
+            }
+            GateState::CouldNotRun { reason } => bail!("the gate could not run {reason}"),
+            GateState::Waiting { reason } => {
+                bail!(Halt::Stop(format!("the gate is waiting for {reason}")))
+            }
+            _ => Ok(Some(Ending::Passed {
+                doubt: self.doubt(&decision.judgement)?,
+            })),
+        }
+    }
+
+    fn bounce(&mut self, judgement: &Report) -> Result<()> {
+        let objections: Vec<_> = judgement
+            .findings()
+            .filter(|found| found.stands() && found.severity > Severity::Info)
+            .collect();
+        let mut rules: Vec<_> = objections.iter().map(|found| found.rule.as_str()).collect();
+        rules.dedup();
+        if !self.journal.bounces.contains(&self.head.to_string()) {
+            self.journal.bounces.push(self.head.to_string());
+        }
+        let bounces = self.journal.bounces.len();
+        self.say(&format!(
+            "review: bounce {bounces} of {MAX_BOUNCES}, {} ({})",
+            text::tally(objections.iter().copied()),
+            rules.join(", ")
+        ));
+        if bounces >= MAX_BOUNCES {
+            bail!(Halt::Escalate(format!(
+                "the gate bounced it {}, last for {}",
+                count(bounces, "time"),
+                rules.join(", ")
+            )));
+        }
+        if let Some(worst) = objections
+            .iter()
+            .find(|found| found.severity == Severity::Error)
+        {
+            self.learn(&format!(
+                "The gate bounced a version for `{}`: {}",
+                worst.rule, worst.message
+            ))?;
+        }
+        self.journal.feedback = markdown::body(&judgement.sections);
+        let case = self.tested_case(self.head)?;
+        let retest = objections.iter().any(|found| faults_tests(&case, found));
+        self.enter(match (self.is_test_driven(), retest) {
+            (false, _) => Stage::Execute,
+            (true, true) => Stage::Retest,
+            (true, false) => Stage::Green,
+        })
+    }
+
+    /// Records the escalation as the author's own `/yoke escalate`.
+    pub(super) fn escalate(&mut self, reason: &str) -> Result<Ending> {
+        let reason = self.quote(reason)?;
+        if self.crew.records {
+            self.project.forge.comment(
+                self.pull()?,
+                &author(),
+                &format!("/yoke escalate {reason}"),
+            )?;
+            let (case, turn) = (self.case(self.head)?, self.project.lock_file(GATE_LOCK)?);
+            turn.lock_shared()?;
+            let remarks = self
+                .reconcile(&case, self.known_evidence(&case), false)?
+                .decision
+                .map(|decision| decision.remarks);
+            remarks
+                .into_iter()
+                .flatten()
+                .for_each(|remark| self.say(&remark));
+        }
+        self.hold(reason)
+    }
+
+    fn hold(&mut self, reason: String) -> Result<Ending> {
+        self.journal.escalated = Some(reason.clone());
+        self.claim.write(&self.journal)?;
+        Ok(Ending::Escalated(reason))
+    }
+
+    /// A person lifts the escalation, and the run gets its tries, bounces and rescue back.
+    pub fn reopen(&mut self, person: &str, reason: &str) -> Result<()> {
+        if self.journal.escalated.take().is_none() {
+            bail!(
+                "{} is not escalated, so there is nothing to reopen; leave out --reopen",
+                self.item.id
+            );
+        }
+        let line = format!("/yoke reopen {}", self.quote(reason)?);
+        self.project
+            .forge
+            .comment(self.pull()?, &Account::person(person), &line)?;
+        self.learn(&format!("{person} reopened it: {reason}"))?;
+        self.journal.feedback += &format!("\n\n{person} reopened the work, and said: {reason}");
+        (self.journal.bounces, self.journal.rescued) = (Vec::new(), false);
+        self.enter(match self.journal.stage {
+            Stage::Rescue if self.is_test_driven() => Stage::Green,
+            Stage::Rescue => Stage::Execute,
+            stage => stage,
+        })
+    }
+
+    /// Each item has a file of its own, so that parallel items never conflict over one.
+    fn keep_lessons(&mut self) -> Result<()> {
+        let path = format!("{CONTEXT}/lessons/{}.md", self.claim.name);
+        let lessons = super::brief::list(self.journal.lessons.iter().cloned());
+        let text = format!("# Lessons of {}\n\n{lessons}", self.proposal().title);
+        let files = self.project.repo.snapshot(self.head)?;
+        if lessons.is_empty()
+            || files.bytes(&path, input::MAX_FILE)?.as_deref() == Some(text.as_bytes())
+        {
+            return Ok(());
+        }
+        // A link in the folder's place could lead the write out of the work tree.
+        if std::path::Path::new(&path)
+            .ancestors()
+            .any(|above| self.tree.folder.join(above).is_symlink())
+        {
+            return Ok(());
+        }
+        input::write_atomic(&self.tree.folder.join(&path), text)?;
+        let commit = self.tree.snapshot(
+            &[self.head],
+            &format!("{} (lessons)\n", self.proposal().title),
+        )?;
+        if self
+            .project
+            .repo
+            .deltas(Some(self.head), commit)?
+            .is_empty()
+        {
+            Ok(())
+        } else {
+            self.keep(commit, Stage::Review)
+        }
+    }
+}
+
+/// Whether it takes a change to the tests to answer `finding`.
+fn faults_tests(case: &CheckInput, finding: &Finding) -> bool {
+    match finding.rule.as_str() {
+        "tdd/no-red" | "tdd/wrong-red" | "tdd/untested" | "tdd/no-tests" => true,
+        "tdd/not-green" => false,
+        _ if finding.severity < Severity::Error => false,
+        _ => finding
+            .path
+            .as_deref()
+            .is_some_and(|path| matches!(case.policy.tests.role(path), Role::Test | Role::Runner)),
+    }
+}

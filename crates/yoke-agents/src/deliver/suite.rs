@@ -1,0 +1,183 @@
+//! Runs the tests on what an agent left, and finds the test command of a project that has none yet.
+
+use lazy_regex::regex;
+use super::Delivery;
+use super::attempt::Shown;
+use anyhow::Result;
+use yoke_checks::CheckInput;
+use yoke_core::change::{Oid, Snapshot};
+use yoke_core::domain::tdd::{Exit, Run};
+use yoke_core::domain::text::tail;
+use yoke_core::input;
+use yoke_core::policy::tests::{Binding, Stack, TestConfig, binding_path};
+use yoke_plans::work::some_of;
+
+const MAX_OUTPUT: usize = 4000;
+
+impl Delivery<'_> {
+    /// Whether the base names no test command, so that the gate would prove nothing.
+    pub(super) fn lacks_stack(&self) -> Result<bool> {
+        Ok(self.project.present()?.policy.tests.stacks.is_empty())
+    }
+
+    /// Adds a `stack.json` to the work tree of a project that has none, once its files tell the stack.
+    pub(super) fn adopt_stack(&self) -> Result<()> {
+        let files = Snapshot::of_folder(&self.tree.folder);
+        if files.exists(&binding_path()) || !self.lacks_stack()? {
+            return Ok(());
+        }
+        // A manifest that does not parse tells nothing; the agent hears that no runner was found.
+        let Ok(mut proposal) = yoke_prove::init::propose(&files, None) else {
+            return Ok(());
+        };
+        if let Some(command) = self
+            .runner
+            .config()
+            .verify
+            .command
+            .clone()
+            .filter(|line| !line.trim().is_empty())
+        {
+            let known =
+                Some(proposal.binding).filter(|binding| !binding.source_file_glob.is_empty());
+            proposal.binding = Binding {
+                test_command: command,
+                ..known.unwrap_or_else(any_language)
+            };
+        }
+        if proposal.binding.test_command.is_empty() {
+            Ok(())
+        } else {
+            proposal.write(&self.tree.folder)
+        }
+    }
+
+    /// The case for `commit`. Where the base has no stack, it takes the one that the change brings.
+    pub(super) fn tested_case(&self, commit: Oid) -> Result<CheckInput> {
+        let mut case = self.case(commit)?;
+        if case.policy.tests.stacks.is_empty() {
+            let brought = case.change.after.bytes(&binding_path(), input::MAX_FILE)?;
+            let source = case.policy.source.edited([(binding_path(), brought)]);
+            case.policy.tests = TestConfig::load(&source, &case.policy.settings.tdd)?;
+        }
+        Ok(case)
+    }
+
+    /// RED: some test fails that did not before, and not for a slip in the test itself.
+    pub(super) fn fails(&self, commit: Oid) -> Result<Shown> {
+        let case = self.tested_case(commit)?;
+        if case.policy.tests.stacks.is_empty() {
+            return Ok(Err(
+                include_str!("prompts/no-runner.md").replace("{{path}}", &binding_path())
+            ));
+        }
+        let mut failing = Vec::new();
+        for stack in yoke_checks::tdd::affected(&case) {
+            let (run, failed) = self.run_tests(&case, commit, stack)?;
+            if let Some(fault) = unusable(&run).or_else(|| slip(&run)) {
+                return Ok(Err(with_output(&fault, &run)));
+            }
+            if !run.succeeded() && !self.failed_before(&case, stack, &failed)? {
+                failing.push(run);
+            }
+        }
+        let refusal = "No new test fails: your tests already pass, so they cannot show that the work is done. \
+                       Test the behaviour that is still missing.";
+        Ok(if failing.is_empty() {
+            Err(refusal.into())
+        } else {
+            Ok(failing)
+        })
+    }
+
+    /// GREEN: every test passes, but for those that fail on the base too.
+    pub(super) fn passes(&self, commit: Oid) -> Result<Shown> {
+        let case = self.tested_case(commit)?;
+        let mut runs = Vec::new();
+        for stack in yoke_checks::tdd::affected(&case) {
+            let (run, failed) = self.run_tests(&case, commit, stack)?;
+            if let Some(fault) = unusable(&run) {
+                return Ok(Err(with_output(&fault, &run)));
+            }
+            if !run.succeeded() && !self.failed_before(&case, stack, &failed)? {
+                let what = if failed.is_empty() {
+                    run.exit.to_string()
+                } else {
+                    some_of(&failed)
+                };
+                return Ok(Err(with_output(&format!("The tests fail: {what}."), &run)));
+            }
+            runs.push(run);
+        }
+        Ok(Ok(runs))
+    }
+
+    /// Whether the runner named the failures, and the base has them all.
+    fn failed_before(&self, case: &CheckInput, stack: &Stack, failed: &[String]) -> Result<bool> {
+        if failed.is_empty() || self.lacks_stack()? {
+            return Ok(false);
+        }
+        let (_, before) = self.run_tests(case, case.change.merge_base, stack)?;
+        Ok(failed.iter().all(|name| before.contains(name)))
+    }
+
+    fn run_tests(
+        &self,
+        case: &CheckInput,
+        commit: Oid,
+        stack: &Stack,
+    ) -> Result<(Run, Vec<String>)> {
+        yoke_prove::run_tests(&case.change.repo, commit, &case.policy, stack, &|line| {
+            self.say(line)
+        })
+    }
+}
+
+/// For a `verify.command` in a project whose language is not known.
+fn any_language() -> Binding {
+    let extensions =
+        "py js mjs cjs jsx ts tsx go rs rb php java kt cs swift c h cc cpp ex lua pl sh";
+    Binding {
+        test_file_glob: "test_*|*_test.*|*.test.*|*.spec.*|test/*|tests/*|spec/*".into(),
+        source_file_glob: extensions
+            .split(' ')
+            .map(|extension| format!("*.{extension}"))
+            .collect::<Vec<_>>()
+            .join("|"),
+        ..Binding::default()
+    }
+}
+
+/// Why a run shows neither a pass nor a failure.
+fn unusable(run: &Run) -> Option<String> {
+    let fault = match run.exit {
+        Exit::TimedOut => "did not end in time",
+        _ if run.ran_nothing() && run.failed == 0 => "ran no tests",
+        _ => return None,
+    };
+    Some(format!("`{}` {fault}.", run.command))
+}
+
+/// Why a failure is the test's own. Code that is missing is a right reason, and Node calls a missing
+/// export a syntax error.
+fn slip(run: &Run) -> Option<String> {
+    let complaint = regex!(
+        r"(?m)^[\s#E]*((?:Syntax|Indentation|Tab)Error:|(?:PHP )?Parse error|error: expected ).*$"
+    );
+    if regex!(r"(?m)^(?:/\S+/)?sh: (?:line )?\d+: [^/\s]+: (?:command )?not found")
+        .is_match(&run.output)
+        && run.did_not_start()
+    {
+        return Some(format!("`{}` could not start.", run.command));
+    }
+    let mut complaints = complaint.find_iter(&run.output).map(|found| found.as_str());
+    let wrong = complaints.any(|line| !line.contains("export"));
+    wrong.then(|| "The tests fail on a syntax error, and not for want of the work.".to_owned())
+}
+
+fn with_output(fault: &str, run: &Run) -> String {
+    format!(
+        "{fault}\n\n{}",
+        yoke_core::output::escape::fenced("text", tail(&run.output, MAX_OUTPUT))
+    )
+}

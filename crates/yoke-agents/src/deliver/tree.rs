@@ -1,0 +1,236 @@
+//! An item's branch and work tree.
+//!
+//! During a run the work tree is detached, and the branch takes only what Yoke has accepted. So an
+//! agent's own commits count for nothing, and a detached work tree marks a run that was cut short.
+//! This is the `git` program and not libgit2, since a checkout needs the user's filters, such as LFS.
+
+use crate::project::{Project, WORK_TREES};
+use anyhow::{Context, Result, bail};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use yoke_core::change::Oid;
+use yoke_core::process::{Finished, Job};
+
+/// What running tests leaves behind in a project that has no `.gitignore` yet.
+const LITTER: [&str; 4] = ["node_modules", ".venv", "__pycache__", ".pytest_cache"];
+
+pub struct Tree<'a> {
+    project: &'a Project,
+    pub folder: PathBuf,
+    name: String,
+}
+
+impl<'a> Tree<'a> {
+    pub fn at(project: &'a Project, name: &str) -> Self {
+        Self {
+            project,
+            folder: project.root.join(WORK_TREES).join(name),
+            name: name.to_owned(),
+        }
+    }
+
+    /// Without its `.git` file, git would take the folder for part of the user's own work tree.
+    pub fn exists(&self) -> bool {
+        self.folder.join(".git").is_file() && git2::Repository::open(&self.folder).is_ok()
+    }
+
+    pub fn is_detached(&self) -> bool {
+        git2::Repository::open(&self.folder).is_ok_and(|git| git.head_detached().unwrap_or(true))
+    }
+
+    pub fn create(&self, at: Oid) -> Result<()> {
+        let folder = self.folder.to_string_lossy();
+        // Twice forced, it also replaces the entry of a work tree that was cut short while being made.
+        git(
+            &self.project.root,
+            &[
+                "worktree",
+                "add",
+                "-f",
+                "-f",
+                "--detach",
+                &folder,
+                &at.to_string(),
+            ],
+        )
+        .map(drop)
+    }
+
+    /// Removes the work tree. Gives the ref that keeps whatever it held and `branch` lacks.
+    pub fn remove(&self, branch: Option<Oid>) -> Result<Option<String>> {
+        let saved = if self.exists() {
+            self.set_aside(branch)?
+        } else {
+            None
+        };
+        if self.folder.exists() {
+            std::fs::remove_dir_all(&self.folder)
+                .with_context(|| format!("cannot remove {}", self.folder.display()))?;
+        }
+        // A prune would also forget the user's own work trees on a disk that is not mounted.
+        run(
+            &self.project.root,
+            &[
+                "worktree",
+                "remove",
+                "-f",
+                "-f",
+                &self.folder.to_string_lossy(),
+            ],
+        )?;
+        Ok(saved)
+    }
+
+    /// Keeps the edits and commits that `branch` lacks under a ref of their own, if there are any.
+    pub fn set_aside(&self, branch: Option<Oid>) -> Result<Option<String>> {
+        // A git that died with the machine leaves its lock; whoever calls this holds the item.
+        let own = git2::Repository::open(&self.folder)?.path().to_owned();
+        crate::project::remove(&own.join("index.lock"))?;
+        let head = Oid::from_str(&self.git(&["rev-parse", "HEAD"])?)?;
+        let holds = |tip: Option<Oid>| tip.is_some_and(|tip| self.project.repo.contains(tip, head));
+        if (holds(branch) || holds(self.project.tip().ok())) && !self.is_dirty()? {
+            return Ok(None);
+        }
+        let commit = self.snapshot(&[head], "Keep unfinished work")?.to_string();
+        let name = format!(
+            "refs/yoke/saved/{}/{}",
+            self.name,
+            yoke_core::domain::short(&commit)
+        );
+        self.git(&["update-ref", &name, &commit])?;
+        Ok(Some(name))
+    }
+
+    pub fn is_dirty(&self) -> Result<bool> {
+        Ok(!self
+            .without_litter(&["status", "--porcelain", "--untracked-files=normal"])?
+            .is_empty())
+    }
+
+    /// A commit of the files as they are, on no branch.
+    pub fn snapshot(&self, parents: &[Oid], message: &str) -> Result<Oid> {
+        self.without_litter(&["add", "-A"])?;
+        let tree = Oid::from_str(&self.git(&["write-tree"])?)?;
+        let git = self.project.repo.git();
+        let author = git
+            .signature()
+            .or_else(|_| git2::Signature::now("Yoke", "yoke@localhost"))?;
+        let parents = parents
+            .iter()
+            .map(|id| git.find_commit(*id))
+            .collect::<Result<Vec<_>, _>>()?;
+        Ok(git.commit(
+            None,
+            &author,
+            &author,
+            message,
+            &git.find_tree(tree)?,
+            &Vec::from_iter(&parents),
+        )?)
+    }
+
+    /// Makes the files those of `commit`, detached.
+    pub fn reset(&self, commit: Oid) -> Result<()> {
+        self.git(&["checkout", "-q", "-f", "--detach", &commit.to_string()])?;
+        self.without_litter(&["clean", "-q", "-f", "-f", "-d"])
+            .map(drop)
+    }
+
+    /// Gives `paths`, which the last snapshot staged, the content that `commit` has.
+    pub fn restore(&self, commit: Oid, paths: &[String]) -> Result<()> {
+        let source = format!("--source={commit}");
+        for paths in paths.chunks(100) {
+            let start = [
+                "--literal-pathspecs",
+                "restore",
+                &source,
+                "--staged",
+                "--worktree",
+                "--",
+            ];
+            self.git(
+                &start
+                    .into_iter()
+                    .chain(paths.iter().map(String::as_str))
+                    .collect::<Vec<_>>(),
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Merges `other` into the files, and gives the paths that conflict.
+    pub fn merge(&self, other: Oid) -> Result<Vec<String>> {
+        let identity = ["-c", "user.name=Yoke", "-c", "user.email=yoke@localhost"];
+        let other = other.to_string();
+        let merged = run(
+            &self.folder,
+            &[&identity[..], &["merge", "--no-commit", "--no-ff", &other]].concat(),
+        )?;
+        let conflicts = self.git(&["diff", "--name-only", "-z", "--diff-filter=U"])?;
+        let conflicts: Vec<_> = conflicts
+            .split('\0')
+            .filter(|path| !path.is_empty())
+            .map(str::to_owned)
+            .collect();
+        if conflicts.is_empty() {
+            merged.output("git merge")?;
+        }
+        Ok(conflicts)
+    }
+
+    /// Git refuses this while the branch is checked out anywhere.
+    pub fn set_branch(&self, branch: &str, commit: Oid) -> Result<()> {
+        let moved = git(
+            &self.project.root,
+            &["branch", "-f", branch, &commit.to_string()],
+        );
+        moved.map(drop).with_context(|| {
+            format!("cannot move `{branch}`; if you have it checked out, switch away")
+        })
+    }
+
+    /// Leaves the work tree on its branch, for a person to look at.
+    pub fn park(&self, branch: &str) -> Result<()> {
+        self.git(&["switch", "-q", branch]).map(drop)
+    }
+
+    fn without_litter(&self, arguments: &[&str]) -> Result<String> {
+        let litter = LITTER.map(|name| format!(":(exclude,glob)**/{name}/**"));
+        let paths = ["--", "."]
+            .into_iter()
+            .chain(litter.iter().map(String::as_str));
+        self.git(&arguments.iter().copied().chain(paths).collect::<Vec<_>>())
+    }
+
+    fn git(&self, arguments: &[&str]) -> Result<String> {
+        if !self.exists() {
+            bail!(
+                "{} is no longer a work tree; run the command again to make a new one",
+                self.folder.display()
+            );
+        }
+        git(&self.folder, arguments)
+    }
+}
+
+/// What git printed, trimmed.
+pub fn git(folder: &Path, arguments: &[&str]) -> Result<String> {
+    run(folder, arguments)?.output(&format!(
+        "git {}",
+        arguments
+            .iter()
+            .find(|word| !word.starts_with('-'))
+            .unwrap_or(&"")
+    ))
+}
+
+fn run(folder: &Path, arguments: &[&str]) -> Result<Finished> {
+    // Git reads every work tree's entry, and fails on one that another git is still writing.
+    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+    let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
+    // A hook in the work tree is the agent's to edit, and would run outside its sandbox.
+    Job::new("git", folder)
+        .args(["-c", "core.hooksPath=/dev/null"])
+        .args(arguments)
+        .run()
+}

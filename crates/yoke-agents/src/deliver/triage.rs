@@ -1,0 +1,111 @@
+//! Asks what kind of work an item is, before any of it is done.
+
+use super::attempt::Try;
+use super::{Delivery, Halt};
+use crate::runner::{AgentFailed, Phase};
+use anyhow::{Result, bail};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use yoke_plans::work::Class;
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Triage {
+    pub kind: Kind,
+    pub size: Size,
+    pub risk: Risk,
+    /// The tests to write, in order, one line each.
+    #[serde(default)]
+    pub tests: Vec<String>,
+    /// Only if the work cannot be done as written: why.
+    #[serde(default)]
+    pub stop: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    /// A test can fail before it and pass after it.
+    #[serde(alias = "behavior")]
+    Behaviour,
+    /// Code changes, and what it does stays the same.
+    Refactor,
+    Docs,
+    Config,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Size {
+    Trivial,
+    Small,
+    Medium,
+    Large,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Risk {
+    Low,
+    Elevated,
+}
+
+impl std::fmt::Display for Triage {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(
+            &format!("{:?}, {:?}, {:?} risk", self.kind, self.size, self.risk).to_lowercase(),
+        )
+    }
+}
+
+impl Delivery<'_> {
+    pub(super) fn triage(&mut self) -> Result<()> {
+        self.say("triage: reading the work");
+        let call = self
+            .runner
+            .call(Phase::Triage, &self.tree.folder)
+            .about(&self.item.id);
+        let (question, mut heard) = (
+            self.brief(include_str!("prompts/triage.md"), "")?,
+            Vec::new(),
+        );
+        let answer = call.ask_observed(&question, Ok::<Triage, String>, |said| {
+            heard.push(said.clone())
+        });
+        for (position, said) in (1..).zip(&heard) {
+            self.note(&Try {
+                call: &call,
+                said,
+                accepted: answer.is_ok() && position == heard.len(),
+            });
+        }
+        if let Some(last) = heard.last() {
+            self.heed(last)?;
+        }
+        let mut triage = answer.map_err(|error| match error.downcast() {
+            Ok(AgentFailed(reason)) => Halt::Stop(reason).into(),
+            Err(error) => error,
+        })?;
+        if let Some(reason) = triage
+            .stop
+            .take()
+            .filter(|reason| !reason.trim().is_empty())
+        {
+            bail!(Halt::Escalate(format!("the agent stopped: {reason}")));
+        }
+        if self.item.risk == Class::High || self.item.security == Class::High {
+            triage.risk = Risk::Elevated;
+        }
+        self.say(&format!("triage: {triage}"));
+        self.journal.triage = Some(triage);
+        // A plain command is only asked not to write.
+        self.discard()
+    }
+
+    /// Whether the work starts with a failing test.
+    pub(super) fn is_test_driven(&self) -> bool {
+        match &self.journal.triage {
+            Some(triage) => triage.kind == Kind::Behaviour && self.item.needs_red,
+            None => !self.journal.frozen.is_empty(),
+        }
+    }
+}

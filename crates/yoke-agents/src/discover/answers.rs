@@ -1,0 +1,148 @@
+//! What the agents answer. They give content only: ids, statuses and owners are Yoke's to write.
+
+use anyhow::{Result, bail};
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::json;
+use yoke_plans::trail::discovery::{NewRfc, NewSpike, REVISIONS};
+use yoke_plans::work::cloverleaf::Item;
+use yoke_plans::work::cloverleaf::document::Document;
+
+/// Each unknown costs a run of the agent.
+const MAX_UNKNOWNS: usize = 8;
+const MAX_TASKS: usize = 50;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Proposal {
+    title: String,
+    problem: String,
+    solution: String,
+    acceptance_criteria: Vec<String>,
+    #[serde(default, deserialize_with = "few")]
+    #[schemars(with = "Vec<Unknown>")]
+    pub unknowns: Vec<Unknown>,
+    #[serde(default)]
+    out_of_scope: Vec<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Unknown {
+    pub question: String,
+    #[serde(default)]
+    method: Method,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Method {
+    #[default]
+    Research,
+    Prototype,
+    Benchmark,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct SpikeReport {
+    pub findings: String,
+    pub recommendation: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Breakdown {
+    tasks: Vec<Task>,
+}
+
+#[derive(Deserialize, Serialize, JsonSchema)]
+struct Task {
+    title: String,
+    acceptance_criteria: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    definition_of_done: Vec<String>,
+    /// Every file that it adds or changes, tests included.
+    #[serde(default, skip_serializing)]
+    files: Vec<String>,
+    /// The positions, from 1, of the tasks that must merge first.
+    #[serde(default)]
+    after: Vec<usize>,
+}
+
+fn few<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Unknown>, D::Error> {
+    let unknowns = Vec::deserialize(deserializer)?;
+    if unknowns.len() > MAX_UNKNOWNS {
+        return Err(serde::de::Error::custom(format!(
+            "give at most {MAX_UNKNOWNS} unknowns"
+        )));
+    }
+    Ok(unknowns)
+}
+
+impl Proposal {
+    pub fn as_rfc(&self, project: Option<String>) -> NewRfc {
+        NewRfc {
+            project,
+            title: self.title.clone(),
+            problem: Some(self.problem.clone()),
+            solution: Some(self.solution.clone()),
+            criteria: self.acceptance_criteria.clone(),
+            unknowns: self
+                .unknowns
+                .iter()
+                .map(|unknown| unknown.question.trim().to_owned())
+                .collect(),
+            out_of_scope: self.out_of_scope.clone(),
+        }
+    }
+}
+
+impl Unknown {
+    pub fn as_spike(&self, rfc: &str) -> NewSpike {
+        let method = format!("{:?}", self.method).to_lowercase();
+        NewSpike {
+            rfc: rfc.to_owned(),
+            question: self.question.clone(),
+            method,
+        }
+    }
+}
+
+impl Breakdown {
+    /// The plan to save. It keeps the id and the extensions of the one that it `replaces`.
+    pub fn as_plan(&self, replaces: Option<&Item>, revisions: u64) -> Result<Document> {
+        if self.tasks.len() > MAX_TASKS {
+            bail!("give at most {MAX_TASKS} tasks");
+        }
+        let mut plan = json!({ "tasks": self.tasks });
+        for (index, task) in self
+            .tasks
+            .iter()
+            .enumerate()
+            .filter(|(_, task)| !task.files.is_empty())
+        {
+            let files = std::collections::BTreeSet::from_iter(
+                yoke_plans::trail::discovery::scope_paths(&task.files)?,
+            );
+            plan["tasks"][index]["scope"] = json!({ "files_touched": files });
+        }
+        let mut plan = Item::new(yoke_plans::work::cloverleaf::Kind::Plan, "", plan);
+        if let Some(old) = replaces {
+            for key in [
+                "id",
+                "project",
+                "owner",
+                "parent",
+                "relationships",
+                "path_reviewer_map",
+                "extensions",
+            ] {
+                old.value
+                    .get(key)
+                    .map(|value| plan.set(&format!("/{key}"), value.clone()))
+                    .transpose()?;
+            }
+        }
+        if revisions > 0 {
+            plan.set(REVISIONS, revisions)?;
+        }
+        Ok(Document::parse("the plan", plan.text().to_owned())?)
+    }
+}

@@ -1,0 +1,237 @@
+//! Cloverleaf's Discovery, done by agents and decided by a person. The agents only answer; Yoke writes.
+//!
+//! No lock is held while an agent works, so each answer is applied to the files as they are by then.
+
+mod answers;
+mod progress;
+
+pub use progress::{Next, Progress, Step};
+
+use super::runner::{Call, Phase, Runner, prompt};
+use answers::{Breakdown, Proposal, SpikeReport};
+use anyhow::{Context, Result};
+use std::path::Path;
+use yoke_core::change::{Repo, Snapshot};
+use yoke_plans::trail::discovery::{self, Created, NewSpike, find};
+use yoke_plans::trail::{Actor, Workspace};
+use yoke_plans::work::cloverleaf::{Item, Kind};
+
+pub struct Discovery<'a> {
+    pub runner: Runner,
+    /// Is told what is being waited for, and what was written.
+    pub say: &'a dyn Fn(&str),
+}
+
+impl Discovery<'_> {
+    /// Has the researcher draft a new RFC.
+    pub fn start(&self, brief: &str, project: Option<String>) -> Result<Item> {
+        let workspace = Workspace::read(None)?;
+        let task = format!("Draft an RFC for this brief:\n\n{}", brief.trim());
+        let create = |files: &Snapshot, proposal: &Proposal| {
+            let new = proposal.as_rfc(project.clone());
+            with_spikes(
+                files,
+                discovery::new_rfc(files, &new, &Actor::agent("researcher"))?,
+                proposal,
+            )
+        };
+        // A project that cannot take the RFC is no fault of the agent's, and is found before it is paid.
+        discovery::check_project(workspace.files(), project.as_deref())?;
+        let call = self.call(Phase::Research, &workspace.root, "")?;
+        self.write(
+            &workspace,
+            &call,
+            &question(&workspace, include_str!("research.md"), &task)?,
+            create,
+        )
+    }
+
+    /// Has the researcher rewrite the RFC, with what the person asked for.
+    pub fn research(&self, workspace: &Workspace, progress: &Progress) -> Result<Item> {
+        let Progress { rfc, .. } = progress;
+        let wishes = progress::wishes(workspace.files(), rfc)?;
+        let task = format!(
+            "Rewrite this RFC.\n\n{}{}",
+            progress.dossier(),
+            wishes.in_words()
+        );
+        let rewrite = |files: &Snapshot, proposal: &Proposal| {
+            let rfc = find(files, &[Kind::Rfc], &rfc.id)?;
+            with_spikes(
+                files,
+                discovery::rewrite_rfc(files, rfc, &proposal.as_rfc(None), wishes.count)?,
+                proposal,
+            )
+        };
+        discovery::check_rewritable(rfc)?;
+        let call = self.call(Phase::Research, &workspace.root, &rfc.id)?;
+        self.write(
+            workspace,
+            &call,
+            &question(workspace, include_str!("research.md"), &task)?,
+            rewrite,
+        )
+    }
+
+    /// Runs the RFC's next open spike. An unknown that has none gets one first.
+    pub fn spike(&self, workspace: &Workspace, progress: &Progress) -> Result<Item> {
+        let Some(spike) = progress.open_spike() else {
+            let question = progress.unasked().context("no spike is open")?.to_owned();
+            let new = NewSpike {
+                rfc: progress.rfc.id.clone(),
+                question,
+                method: "research".into(),
+            };
+            return self
+                .apply(|files| discovery::new_spike(files, &new, &Actor::agent("researcher")));
+        };
+        let method = spike.string("/method");
+        let copy = (method != "research")
+            .then(|| copy_of_head(&workspace.root))
+            .transpose()?;
+        let mut call = self.call(Phase::Spike, &workspace.root, &spike.id)?;
+        let mut place = "Read what you need, and change nothing.";
+        if let Some(copy) = &copy {
+            call = self
+                .runner
+                .call_writing(Phase::Spike, copy.path())
+                .about(&spike.id);
+            place = "You are in a copy of the last commit, which is thrown away afterwards. Build and run what you need.";
+        }
+        let task = format!(
+            "{}\n\nMethod: {method}. {place}\n\n{}",
+            spike.string("/question"),
+            progress.dossier()
+        );
+        let complete = |files: &Snapshot, report: &SpikeReport| {
+            let item = find(files, &[Kind::Spike], &spike.id)?;
+            let writes =
+                discovery::complete_spike(files, &item, &report.findings, &report.recommendation)?;
+            Ok(Created { item, writes })
+        };
+        self.write(
+            workspace,
+            &call,
+            &question(workspace, include_str!("spike.md"), &task)?,
+            complete,
+        )
+    }
+
+    /// Has the planner break the RFC into tasks, in place of its plan that is still undecided, if any.
+    pub fn breakdown(&self, workspace: &Workspace, progress: &Progress) -> Result<Item> {
+        progress.require_approved()?;
+        let old = progress.undecided_plan();
+        let wishes = old
+            .map(|plan| progress::wishes(workspace.files(), plan))
+            .transpose()?
+            .unwrap_or_default();
+        let earlier = old
+            .map(|plan| format!("\nThe plan that yours replaces:\n\n{}", plan.text()))
+            .unwrap_or_default();
+        let task = format!("{}{earlier}{}", progress.dossier(), wishes.in_words());
+        let save = |files: &Snapshot, breakdown: &Breakdown| {
+            let source = breakdown.as_plan(old, wishes.count)?;
+            discovery::save_plan(
+                files,
+                &source,
+                Some(&progress.rfc.id),
+                &Actor::agent("planner"),
+            )
+        };
+        let call = self.call(Phase::Breakdown, &workspace.root, &progress.rfc.id)?;
+        self.write(
+            workspace,
+            &call,
+            &question(workspace, include_str!("breakdown.md"), &task)?,
+            save,
+        )
+    }
+
+    /// Brings an RFC or a plan to its gate, where it waits for a person.
+    pub fn submit(&self, item: &Item) -> Result<()> {
+        let workspace = Workspace::edit()?;
+        let now = find(workspace.files(), &[item.kind], &item.id)?;
+        workspace
+            .write(discovery::advance(
+                workspace.files(),
+                &now,
+                "gate-pending",
+                None,
+                "",
+            )?)
+            .map(drop)
+    }
+
+    fn call(&self, phase: Phase, folder: &Path, item: &str) -> Result<Call> {
+        self.runner.require(&[phase])?;
+        let call = self.runner.call(phase, folder).about(item);
+        let wanted = match phase {
+            Phase::Spike => format!("to run the spike {item}"),
+            Phase::Breakdown => format!("to break {item} into tasks"),
+            _ => "for the RFC".to_owned(),
+        };
+        (self.say)(&format!("Asking `{}` {wanted}…", call.agent.program.name()));
+        Ok(call)
+    }
+
+    /// Asks for an answer that `make` accepts, and writes what it makes of it.
+    fn write<T: serde::de::DeserializeOwned + schemars::JsonSchema>(
+        &self,
+        seen: &Workspace,
+        call: &Call,
+        question: &str,
+        make: impl Fn(&Snapshot, &T) -> Result<Created>,
+    ) -> Result<Item> {
+        let try_out = |answer: T| {
+            make(seen.files(), &answer)
+                .map(|_| answer)
+                .map_err(|error| format!("{error:#}"))
+        };
+        let answer = call.ask(question, try_out)?;
+        self.apply(|files| make(files, &answer))
+    }
+
+    fn apply(&self, make: impl FnOnce(&Snapshot) -> Result<Created>) -> Result<Item> {
+        let workspace = Workspace::edit()?;
+        let Created { item, writes } = make(workspace.files())?;
+        workspace.write(writes)?;
+        (self.say)(&format!("Wrote {}", item.path()));
+        Ok(item)
+    }
+}
+
+/// Adds a spike for each of the proposal's unknowns that has none, since only a spike can hold its method.
+fn with_spikes(files: &Snapshot, mut rfc: Created, proposal: &Proposal) -> Result<Created> {
+    for unknown in &proposal.unknowns {
+        let files = yoke_plans::trail::with_writes(files, &rfc.writes);
+        if !Progress::of(&files, &rfc.item.id)?.is_asked(&unknown.question) {
+            let new = unknown.as_spike(&rfc.item.id);
+            rfc.writes
+                .extend(discovery::new_spike(&files, &new, &Actor::agent("researcher"))?.writes);
+        }
+    }
+    Ok(rfc)
+}
+
+fn question(workspace: &Workspace, markdown: &str, task: &str) -> Result<String> {
+    let documents = discovery::documents(workspace.files())?;
+    let documents = documents
+        .map(|place| format!(" The project's documents are at {place}."))
+        .unwrap_or_default();
+    Ok(prompt(
+        markdown,
+        &[("task", task.trim_end()), ("documents", &documents)],
+    ))
+}
+
+fn copy_of_head(root: &Path) -> Result<tempfile::TempDir> {
+    let repo = Repo::discover(root)
+        .context("a prototype or a benchmark is built in a copy of the last commit")?;
+    let (head, copy) = (
+        repo.resolve("HEAD")?,
+        tempfile::tempdir().context("cannot make a temporary folder")?,
+    );
+    repo.copy_files(head, copy.path())
+        .context("cannot copy the last commit")?;
+    Ok(copy)
+}

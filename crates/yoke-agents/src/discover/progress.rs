@@ -1,0 +1,174 @@
+//! How far an RFC has come, read from the trail alone. That is why any run can resume any other.
+
+use anyhow::{Result, bail};
+use yoke_core::change::Snapshot;
+use yoke_plans::trail::discovery::{REVISIONS, find};
+use yoke_plans::trail::events::Listing;
+use yoke_plans::work::cloverleaf::{EVENTS, Item, Kind, strings};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Step {
+    /// Draft or rewrite the RFC
+    Research,
+    /// Answer its unknowns
+    Spikes,
+    /// Ask a person about the RFC or the plan
+    Decide,
+    /// Break the approved RFC into tasks
+    Breakdown,
+}
+
+pub enum Next<'a> {
+    Research,
+    Spike,
+    Breakdown,
+    Decide(&'a Item),
+    /// The plan is approved, and its tasks exist.
+    Planned(&'a Item),
+    /// A person has ended it.
+    Ended(&'a Item),
+}
+
+pub struct Progress {
+    pub rfc: Item,
+    pub spikes: Vec<Item>,
+    /// Oldest first.
+    plans: Vec<Item>,
+}
+
+/// What people asked for when they sent an item back.
+#[derive(Default)]
+pub struct Wishes {
+    /// How many times it was sent back for a revision.
+    pub count: u64,
+    comments: Vec<String>,
+}
+
+impl Progress {
+    /// Of the RFC that `id` names, or that its spike or plan belongs to.
+    pub fn of(files: &Snapshot, id: &str) -> Result<Self> {
+        let named = find(files, &[Kind::Rfc, Kind::Spike, Kind::Plan], id)?;
+        let rfc = if named.kind == Kind::Rfc {
+            named
+        } else {
+            find(files, &[Kind::Rfc], named.rfc())?
+        };
+        let under = |kind| -> Result<Vec<Item>> {
+            let mut items = Item::each(files, kind)?.collect::<Result<Vec<_>, _>>()?;
+            items.retain(|item| item.rfc() == rfc.id);
+            items.sort_by_key(|item| (item.id.len(), item.id.clone()));
+            Ok(items)
+        };
+        Ok(Self {
+            spikes: under(Kind::Spike)?,
+            plans: under(Kind::Plan)?,
+            rfc,
+        })
+    }
+
+    pub fn next(&self, files: &Snapshot) -> Result<Next<'_>> {
+        let is_sent_back = |item: &Item| -> Result<bool> {
+            let answered = item
+                .value
+                .pointer(REVISIONS)
+                .and_then(serde_json::Value::as_u64)
+                .unwrap_or(0);
+            Ok(wishes(files, item)?.count > answered)
+        };
+        let planned = self.plans.iter().rfind(|plan| plan.status() != "rejected");
+        Ok(match (self.rfc.status(), self.undecided_plan(), planned) {
+            ("rejected" | "abandoned", ..) => Next::Ended(&self.rfc),
+            ("drafting", ..) if is_sent_back(&self.rfc)? => Next::Research,
+            ("drafting" | "spike-in-flight" | "planning", ..) if self.has_unknowns() => Next::Spike,
+            ("approved", Some(plan), _) if is_sent_back(plan)? => Next::Breakdown,
+            ("approved", Some(plan), _) => Next::Decide(plan),
+            ("approved" | "completed", _, Some(plan)) => Next::Planned(plan),
+            ("approved", ..) => self.plans.last().map_or(Next::Breakdown, Next::Ended),
+            ("completed", ..) => Next::Ended(&self.rfc),
+            _ => Next::Decide(&self.rfc),
+        })
+    }
+
+    pub fn has_unknowns(&self) -> bool {
+        self.open_spike().is_some() || self.unasked().is_some()
+    }
+
+    pub fn open_spike(&self) -> Option<&Item> {
+        self.spikes
+            .iter()
+            .find(|spike| matches!(spike.status(), "pending" | "running"))
+    }
+
+    /// The first unknown that has no spike.
+    pub fn unasked(&self) -> Option<&str> {
+        strings(&self.rfc.value["unknowns"])
+            .find(|question| !question.trim().is_empty() && !self.is_asked(question))
+    }
+
+    pub fn is_asked(&self, question: &str) -> bool {
+        self.spikes
+            .iter()
+            .any(|spike| spike.string("/question").trim() == question.trim())
+    }
+
+    pub fn undecided_plan(&self) -> Option<&Item> {
+        self.plans
+            .iter()
+            .rfind(|plan| matches!(plan.status(), "drafting" | "gate-pending"))
+    }
+
+    /// The RFC or the plan that a person could decide on now.
+    pub fn undecided(&self) -> Result<&Item> {
+        match (self.rfc.status(), self.undecided_plan()) {
+            ("drafting" | "spike-in-flight" | "planning" | "gate-pending", _) => Ok(&self.rfc),
+            ("approved", Some(plan)) => Ok(plan),
+            (status, _) => bail!(
+                "{} is {status}, and no plan under it waits for a decision",
+                self.rfc.id
+            ),
+        }
+    }
+
+    pub fn require_approved(&self) -> Result<()> {
+        match self.rfc.status() {
+            "approved" => Ok(()),
+            status => bail!(
+                "{} is {status}, and only an approved RFC is broken into tasks",
+                self.rfc.id
+            ),
+        }
+    }
+
+    /// The RFC and what its spikes found, for an agent.
+    pub fn dossier(&self) -> String {
+        let spikes = self
+            .spikes
+            .iter()
+            .filter(|spike| spike.status() == "completed");
+        let spikes: String = spikes
+            .map(|spike| format!("\nA spike under it:\n\n{}", spike.text()))
+            .collect();
+        format!("The RFC:\n\n{}{spikes}", self.rfc.text())
+    }
+}
+
+pub fn wishes(files: &Snapshot, item: &Item) -> Result<Wishes> {
+    let mut wishes = Wishes::default();
+    for event in Listing::of([files], EVENTS)?.read(files, &item.id, &item.id) {
+        let decision = event.string("/decision");
+        wishes.count += u64::from(decision == "revise");
+        if matches!(decision, "revise" | "reject") && !event.string("/comment").is_empty() {
+            wishes.comments.push(event.string("/comment").to_owned());
+        }
+    }
+    Ok(wishes)
+}
+
+impl Wishes {
+    pub fn in_words(&self) -> String {
+        self.comments
+            .iter()
+            .map(|comment| format!("\nA person sent it back, saying: {comment}\n"))
+            .collect()
+    }
+}

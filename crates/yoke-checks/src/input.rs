@@ -1,0 +1,169 @@
+//! Everything that a change is judged on.
+
+use anyhow::{Context, Result};
+use yoke_core::change::{Change, Oid, Repo};
+use yoke_core::domain::{Declarations, Evidence, Proposal};
+use yoke_core::policy::Policy;
+use yoke_plans::trail::{Event, RecordedCommand, Trail};
+use yoke_plans::work::{Binding, Class, Work, WorkItem};
+
+#[derive(Clone)]
+pub struct CheckInput {
+    pub change: Change,
+    pub policy: Policy,
+    /// The commit that `policy` was read from.
+    pub policy_commit: Oid,
+    pub trail: Trail,
+    /// As the base has it, overlaid with the trail.
+    pub work: Work,
+    pub binding: Binding,
+    pub proposal: Proposal,
+    pub declarations: Declarations,
+    pub fingerprint: String,
+    /// Already matched to this change. With `None`, the proof, QA and UI read "not run".
+    pub evidence: Option<Evidence>,
+}
+
+/// A change in a local repository.
+#[derive(Clone, Debug, Default)]
+pub struct Range {
+    pub base: Option<String>,
+    pub head: Option<String>,
+    pub task: Option<String>,
+    /// An empty branch is taken from the head's name.
+    pub proposal: Proposal,
+}
+
+impl CheckInput {
+    pub fn assemble(
+        change: Change,
+        policy: Policy,
+        policy_commit: Oid,
+        trail: Trail,
+        proposal: Proposal,
+        task: Option<&str>,
+    ) -> Result<Self> {
+        refuse_unless_mended(&policy, &change)?;
+        let work = Work::load(trail.view(), &policy)?;
+        let declarations = change.declarations(&proposal);
+        let binding = work.bind(task, &declarations, &proposal);
+        let fingerprint = change.fingerprint(
+            binding.item.as_ref().map(|item| item.id.as_str()),
+            &declarations,
+        );
+        let mut case = Self {
+            change,
+            policy,
+            policy_commit,
+            trail,
+            work,
+            binding,
+            proposal,
+            declarations,
+            fingerprint,
+            evidence: None,
+        };
+        if let Some(item) = case.item() {
+            for entry in case.trail.record(&item.id)? {
+                if let Event::Command {
+                    command: RecordedCommand::ExtendScope { files, .. },
+                    ..
+                } = entry.event
+                {
+                    case.extend_scope(&files);
+                }
+            }
+        }
+        Ok(case)
+    }
+
+    pub fn local(repo: &Repo, range: &Range) -> Result<Self> {
+        let head_name = range.head.as_deref().unwrap_or("HEAD");
+        let (head, base) = (repo.resolve(head_name)?, repo.base(range.base.as_deref())?);
+        let files = repo.snapshot(base)?;
+        let policy = Policy::load_leniently(&files)?;
+        let state = repo
+            .branch_tip(policy.settings.state_branch())
+            .map(|tip| repo.snapshot(tip))
+            .transpose()?;
+        let trail = Trail::open(&policy, &files, state.as_ref())?;
+        let mut proposal = range.proposal.clone();
+        if proposal.branch.is_empty() {
+            proposal.branch = repo.branch_name(head_name).unwrap_or_default();
+        }
+        Self::assemble(
+            Change::between(repo, base, head)?,
+            policy,
+            base,
+            trail,
+            proposal,
+            range.task.as_deref(),
+        )
+    }
+
+    pub fn item(&self) -> Option<&WorkItem> {
+        self.binding.item.as_ref()
+    }
+
+    /// Adds `files` to the scope of the bound item.
+    pub fn extend_scope(&mut self, files: &[String]) {
+        if let Some(item) = &mut self.binding.item {
+            item.scope.extend_from_slice(files);
+        }
+    }
+
+    /// The changed paths that make this a high-security change.
+    pub fn security_paths(&self) -> Vec<&str> {
+        self.change
+            .paths()
+            .filter(|path| self.policy.security.matches_path(path))
+            .collect()
+    }
+
+    /// The item's class, raised by the paths that the change really touches.
+    pub fn security(&self) -> Class {
+        let declared = self.item().is_some_and(|item| item.security == Class::High);
+        if declared || !self.security_paths().is_empty() {
+            Class::High
+        } else {
+            Class::Low
+        }
+    }
+
+    /// The item's class. Without an item, the title is read as its brief.
+    pub fn risk(&self) -> Class {
+        let inferred = || {
+            if yoke_core::policy::security::mentions_risk(&self.proposal.title) {
+                Class::High
+            } else {
+                Class::Low
+            }
+        };
+        self.item().map_or_else(inferred, |item| item.risk)
+    }
+}
+
+/// With broken settings on the base, only the change that mends them can be judged.
+fn refuse_unless_mended(policy: &Policy, change: &Change) -> Result<()> {
+    let Some(broken) = policy.broken.first() else {
+        return Ok(());
+    };
+    if change
+        .paths()
+        .all(|path| policy.broken.iter().all(|file| file.path != path))
+    {
+        return Err(broken.clone())
+            .context("the base's settings are broken, and only a change that mends them can pass");
+    }
+    if let Some(untouched) = policy
+        .broken
+        .iter()
+        .find(|file| change.file(&file.path).is_none())
+    {
+        return Err(untouched.clone())
+            .context("this change must mend all of the base's broken settings");
+    }
+    Policy::load(&change.after)
+        .map(drop)
+        .context("the settings are still broken after this change")
+}

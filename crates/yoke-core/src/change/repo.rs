@@ -1,0 +1,250 @@
+//! A git repository's objects and refs.
+
+use super::{Delta, Snapshot, tree};
+use crate::input::{self, InputError};
+use anyhow::{Context, Result, anyhow, bail};
+use git2::{ErrorCode, Oid, Repository};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
+
+/// Cheap to clone, and shared between threads.
+#[derive(Clone)]
+pub struct Repo(Arc<Mutex<Repository>>);
+
+#[derive(Clone, Debug)]
+pub struct Commit {
+    pub id: Oid,
+    pub parents: Vec<Oid>,
+    pub message: String,
+}
+
+impl Repo {
+    /// The repository that holds `folder`.
+    pub fn discover(folder: &Path) -> Result<Self> {
+        configure_libgit2();
+        match Repository::discover(folder) {
+            Ok(repository) => Ok(repository.into()),
+            Err(error) if error.code() == ErrorCode::NotFound => {
+                bail!(
+                    "{} is not in a git repository; run Yoke inside one",
+                    folder.display()
+                )
+            }
+            Err(error) => bail!(
+                "cannot open the git repository at {}: {}",
+                folder.display(),
+                error.message()
+            ),
+        }
+    }
+
+    /// The repository that holds the current folder.
+    pub fn here() -> Result<Self> {
+        Self::discover(&std::env::current_dir().context("the current folder is gone")?)
+    }
+
+    pub fn init_bare(folder: &Path) -> Result<Self> {
+        configure_libgit2();
+        Ok(Repository::init_bare(folder)
+            .with_context(|| format!("cannot create {}", folder.display()))?
+            .into())
+    }
+
+    /// Direct access. The lock is not re-entrant: drop the guard before calling any other method of
+    /// this repository or of its snapshots.
+    pub fn git(&self) -> MutexGuard<'_, Repository> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The root of the work tree.
+    pub fn root(&self) -> Result<PathBuf> {
+        let root = self.git().workdir().map(|root| root.components().collect());
+        root.context("this repository is bare; run the command in a checkout")
+    }
+
+    /// The commit that a branch, tag or other revision names.
+    pub fn resolve(&self, revision: &str) -> Result<Oid> {
+        let git = self.git();
+        let commit = git
+            .revparse_single(revision)
+            .and_then(|object| object.peel_to_commit());
+        commit.map(|commit| commit.id()).map_err(|_| match revision {
+            "HEAD" => anyhow!("this branch has no commit yet; commit something first"),
+            _ => anyhow!("`{revision}` names no commit in this repository; check its spelling, or fetch it"),
+        })
+    }
+
+    /// The branch that `revision` names, without its remote.
+    pub fn branch_name(&self, revision: &str) -> Option<String> {
+        let git = self.git();
+        let reference = git.revparse_ext(revision).ok()?.1?.resolve().ok()?;
+        let name = reference.name().ok()?;
+        let remote = || Some(name.strip_prefix("refs/remotes/")?.split_once('/')?.1);
+        name.strip_prefix("refs/heads/")
+            .or_else(remote)
+            .map(str::to_owned)
+    }
+
+    /// The default branch's name: the one that `origin` names, else the first usual one that exists.
+    pub fn default_branch(&self) -> Option<String> {
+        let exists = |name: &str| {
+            ["heads", "remotes/origin"]
+                .iter()
+                .any(|at| self.resolve(&format!("refs/{at}/{name}")).is_ok())
+        };
+        let usual = || {
+            ["main", "master", "trunk", "develop"]
+                .into_iter()
+                .find(|name| exists(name))
+                .map(str::to_owned)
+        };
+        self.branch_name("refs/remotes/origin/HEAD").or_else(usual)
+    }
+
+    /// The tip of `branch`: the local one, unless `origin`'s is ahead of it.
+    pub fn branch_tip(&self, branch: &str) -> Option<Oid> {
+        let local = self.resolve(&format!("refs/heads/{branch}")).ok();
+        let remote = self.resolve(&format!("refs/remotes/origin/{branch}")).ok();
+        match (local, remote) {
+            (Some(local), Some(remote)) if self.contains(remote, local) => Some(remote),
+            _ => local.or(remote),
+        }
+    }
+
+    /// The commit to compare with: `given`, else the default branch's tip.
+    pub fn base(&self, given: Option<&str>) -> Result<Oid> {
+        match given {
+            Some(revision) => self.resolve(revision),
+            None => self
+                .default_branch()
+                .and_then(|branch| self.branch_tip(&branch))
+                .context("there is no main branch to compare with; name the base with --base"),
+        }
+    }
+
+    /// Whether `commit` is `tip` or one of its ancestors.
+    pub fn contains(&self, tip: Oid, commit: Oid) -> bool {
+        tip == commit || self.git().graph_descendant_of(tip, commit).unwrap_or(false)
+    }
+
+    pub fn merge_base(&self, one: Oid, other: Oid) -> Result<Option<Oid>> {
+        match self.git().merge_base(one, other) {
+            Ok(base) => Ok(Some(base)),
+            Err(error) if error.code() == ErrorCode::NotFound => Ok(None),
+            Err(error) => Err(error).context("cannot find the merge base"),
+        }
+    }
+
+    pub fn commit(&self, id: Oid) -> Result<Commit> {
+        let git = self.git();
+        let commit = git
+            .find_commit(id)
+            .with_context(|| format!("commit {id} is missing; fetch it"))?;
+        let message = input::decode(commit.message_bytes()).into_owned();
+        Ok(Commit {
+            id,
+            parents: commit.parent_ids().collect(),
+            message,
+        })
+    }
+
+    /// The commits of `head` that `base` lacks, oldest first. More than `limit` is an error.
+    pub fn commits(&self, base: Oid, head: Oid, limit: usize) -> Result<Vec<Commit>> {
+        let ids: Vec<Oid> = {
+            let git = self.git();
+            let mut walk = git.revwalk()?;
+            walk.set_sorting(git2::Sort::TOPOLOGICAL)?;
+            walk.push(head)?;
+            walk.hide(base)?;
+            walk.take(limit.saturating_add(1))
+                .collect::<Result<_, _>>()
+                .context("cannot list the commits")?
+        };
+        if ids.len() > limit {
+            bail!("the change has more than {limit} commits; squash it, or split it");
+        }
+        ids.into_iter().rev().map(|id| self.commit(id)).collect()
+    }
+
+    pub fn snapshot(&self, commit: Oid) -> Result<Snapshot> {
+        Ok(Snapshot::of_tree(self.clone(), self.tree_of(commit)?))
+    }
+
+    /// The entries that differ between two commits, by path, with no rename detection. `None`
+    /// stands for the empty tree.
+    pub fn deltas(&self, old: Option<Oid>, new: Oid) -> Result<Vec<Delta>> {
+        let (old, new) = (
+            old.map(|commit| self.tree_of(commit)).transpose()?,
+            self.tree_of(new)?,
+        );
+        tree::compare(&self.git(), old, Some(new))
+    }
+
+    /// A blob of at most `limit` bytes; `name` is for errors.
+    pub fn blob(&self, name: &str, id: Oid, limit: usize) -> Result<Vec<u8>> {
+        if self.blob_size(name, id)? > limit {
+            return Err(InputError::too_large(name, limit).into());
+        }
+        Ok(self
+            .git()
+            .find_blob(id)
+            .with_context(|| missing(name))?
+            .content()
+            .to_vec())
+    }
+
+    pub fn blob_size(&self, name: &str, id: Oid) -> Result<usize> {
+        Ok(self
+            .git()
+            .odb()?
+            .read_header(id)
+            .with_context(|| missing(name))?
+            .0)
+    }
+
+    pub(super) fn tree_of(&self, commit: Oid) -> Result<Oid> {
+        Ok(self
+            .git()
+            .find_commit(commit)
+            .with_context(|| format!("commit {commit} is missing; fetch it"))?
+            .tree_id())
+    }
+
+    /// Writes the files of `commit` into `folder`. The work tree and the index are not touched.
+    pub fn copy_files(&self, commit: Oid, folder: &Path) -> Result<()> {
+        let git = self.git();
+        let mut options = git2::build::CheckoutBuilder::new();
+        options
+            .target_dir(folder)
+            .force()
+            .recreate_missing(true)
+            .update_index(false);
+        Ok(git.checkout_tree(git.find_commit(commit)?.as_object(), Some(&mut options))?)
+    }
+}
+
+impl From<Repository> for Repo {
+    fn from(repository: Repository) -> Self {
+        Self(Arc::new(Mutex::new(repository)))
+    }
+}
+
+fn missing(name: &str) -> String {
+    format!(
+        "the content of {name} is not in this clone; if it is a partial clone, clone again without a filter"
+    )
+}
+
+/// In a container the checkout belongs to another user. Trusting it is safe here, because libgit2
+/// runs none of the hooks, filters or helpers that the ownership check guards against.
+#[allow(unsafe_code)]
+fn configure_libgit2() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        // SAFETY: this sets a libgit2 global, once, before any repository is opened.
+        drop(unsafe { git2::opts::set_verify_owner_validation(false) });
+        // It caches no tree over 4 KiB by default, and would inflate `tasks/` again for each task.
+        // SAFETY: as above.
+        drop(unsafe { git2::opts::set_cache_object_limit(git2::ObjectType::Tree, 64 << 20) });
+    });
+}

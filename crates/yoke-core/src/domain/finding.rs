@@ -1,0 +1,228 @@
+//! What a check or a council member has to say, and the verdict that follows from it.
+
+use super::Message;
+use crate::rules::Rule;
+use serde::{Deserialize, Serialize};
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    schemars::JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Info,
+    Warning,
+    Error,
+    Blocker,
+}
+
+impl Severity {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Info => "info",
+            Self::Warning => "warning",
+            Self::Error => "error",
+            Self::Blocker => "blocker",
+        }
+    }
+
+    pub fn verdict(self) -> Verdict {
+        match self {
+            Self::Info | Self::Warning => Verdict::Pass,
+            Self::Error => Verdict::Bounce,
+            Self::Blocker => Verdict::Escalate,
+        }
+    }
+}
+
+/// Ordered from best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Pass,
+    Bounce,
+    Escalate,
+}
+
+impl Verdict {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Pass => "pass",
+            Self::Bounce => "bounce",
+            Self::Escalate => "escalate",
+        }
+    }
+
+    /// The verdict of the worst finding that nobody has set aside.
+    pub fn of<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Self {
+        let standing = findings.into_iter().filter(|finding| finding.stands());
+        standing
+            .map(|finding| finding.severity.verdict())
+            .max()
+            .unwrap_or(Self::Pass)
+    }
+}
+
+/// Which version of a file a line number counts in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Side {
+    Old,
+    #[default]
+    New,
+}
+
+impl Side {
+    fn is_new(&self) -> bool {
+        *self == Self::New
+    }
+}
+
+/// Every text field is plain text; the renderers escape it. Backticks mark code.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Finding {
+    /// Hashed from the rule, the path and the key: never a line number, so it survives a rebase.
+    pub id: String,
+    pub rule: String,
+    pub severity: Severity,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub end_line: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub column: Option<u32>,
+    #[serde(default, skip_serializing_if = "Side::is_new")]
+    pub side: Side,
+    /// Set when the line is in an earlier commit of the change and not in its head.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
+    /// What is wrong and what to do.
+    pub message: String,
+    /// The offending line, secrets masked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub excerpt: Option<String>,
+    /// Longer material shown as a code block: output, an old and a new test.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
+    /// Text that replaces `line..=end_line` whole.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub suggestion: Option<String>,
+    /// A command that shows the problem again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reproduce: Option<String>,
+    /// What a baseline lists to exempt this finding.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fingerprint: Option<String>,
+    /// Who waived it, or set it aside by reopening.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub waived_by: Option<String>,
+    #[serde(skip)]
+    key: String,
+}
+
+impl Finding {
+    pub fn new(rule: Rule, message: Message) -> Self {
+        Self::custom(rule.name, rule.severity, message)
+    }
+
+    pub fn with_severity(self, severity: Severity) -> Self {
+        Self { severity, ..self }
+    }
+
+    pub fn old(rule: impl Into<String>, severity: Severity, message: impl Into<String>) -> Self {
+        let message = message.into();
+        Self::custom(rule, severity, Message::keyed(message.clone(), message))
+    }
+
+    /// A finding of a rule that is not in the table: a vendor's secret format, or a team's own.
+    pub fn custom(rule: impl Into<String>, severity: Severity, message: Message) -> Self {
+        Self {
+            id: String::new(),
+            rule: rule.into(),
+            severity,
+            path: None,
+            line: None,
+            end_line: None,
+            column: None,
+            side: Side::New,
+            commit: None,
+            key: message.key,
+            message: message.text,
+            excerpt: None,
+            detail: None,
+            suggestion: None,
+            reproduce: None,
+            fingerprint: None,
+            waived_by: None,
+        }
+        .identified()
+    }
+
+    pub fn info(rule: impl Into<String>, message: impl Into<String>) -> Self {
+        Self::old(rule, Severity::Info, message)
+    }
+
+    pub fn warning(rule: impl Into<String>, message: impl Into<String>) -> Self {
+        Self::old(rule, Severity::Warning, message)
+    }
+
+    pub fn error(rule: impl Into<String>, message: impl Into<String>) -> Self {
+        Self::old(rule, Severity::Error, message)
+    }
+
+    pub fn in_file(mut self, path: impl Into<String>) -> Self {
+        self.path = Some(path.into());
+        self.identified()
+    }
+
+    pub fn at(mut self, path: impl Into<String>, line: u32) -> Self {
+        self.line = Some(line);
+        self.in_file(path)
+    }
+
+    /// Says what makes this finding the same one after a push. A waiver follows the id, so the key
+    /// must hold what the person agreed to, and nothing that a rebase changes.
+    pub fn keyed(mut self, key: impl Into<String>) -> Self {
+        self.key = key.into();
+        self.identified()
+    }
+
+    /// Whether it still counts towards the verdict.
+    pub fn stands(&self) -> bool {
+        self.waived_by.is_none()
+    }
+
+    /// `path:line`, as far as known.
+    pub fn place(&self) -> Option<String> {
+        let path = self.path.as_ref()?;
+        Some(
+            self.line
+                .map_or_else(|| path.clone(), |line| format!("{path}:{line}")),
+        )
+    }
+
+    /// `path:line: message`, as far as known.
+    pub fn located_message(&self) -> String {
+        self.place().map_or_else(
+            || self.message.clone(),
+            |place| format!("{place}: {}", self.message),
+        )
+    }
+
+    fn identified(mut self) -> Self {
+        self.id = super::digest([&self.rule, self.path.as_deref().unwrap_or(""), &self.key]);
+        self.id.truncate(10);
+        self
+    }
+}

@@ -1,0 +1,45 @@
+//! The shared words. Nothing here does I/O.
+
+pub mod council;
+mod decision;
+pub mod declarations;
+pub mod evidence;
+mod finding;
+mod message;
+mod pull_request;
+mod report;
+pub mod tdd;
+pub mod text;
+pub mod ui;
+
+pub use decision::{Decision, GateState};
+pub use declarations::Declarations;
+pub use message::Message;
+pub use evidence::Evidence;
+pub use finding::{Finding, Severity, Side, Verdict};
+pub use pull_request::{
+    Account, Comment, Merge, Permission, Proposal, PullRequest, Review, ReviewState,
+};
+pub use report::{CheckResult, Note, Outcome, Report};
+
+use sha2::{Digest, Sha256};
+
+/// SHA-256 of `parts` as hex. Each part is length-prefixed, so moving a byte between parts changes it.
+pub fn digest<P: AsRef<[u8]>>(parts: impl IntoIterator<Item = P>) -> String {
+    let mut hasher = Sha256::new();
+    for part in parts {
+        hasher.update((part.as_ref().len() as u64).to_le_bytes());
+        hasher.update(part);
+    }
+    hex::encode(hasher.finalize())
+}
+
+/// Plain SHA-256 as hex, for formats that prescribe it.
+pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
+    hex::encode(Sha256::digest(bytes))
+}
+
+/// The 12 digits by which people name a commit.
+pub fn short(sha: &str) -> &str {
+    sha.get(..12).unwrap_or(sha)
+}

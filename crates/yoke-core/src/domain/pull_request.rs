@@ -1,0 +1,101 @@
+//! A pull request and its conversation, as any forge has them.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+/// What the author says about a change. All of it is untrusted. Locally, only the branch is known.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Proposal {
+    pub title: String,
+    pub body: String,
+    pub branch: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Account {
+    pub login: String,
+    pub bot: bool,
+}
+
+impl Account {
+    pub fn person(login: impl Into<String>) -> Self {
+        Self {
+            login: login.into(),
+            bot: false,
+        }
+    }
+
+    /// Forges ignore letter case in logins.
+    pub fn is(&self, login: &str) -> bool {
+        self.login.eq_ignore_ascii_case(login)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Permission {
+    None,
+    Read,
+    Write,
+    Admin,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PullRequest {
+    pub number: u64,
+    pub proposal: Proposal,
+    pub author: Account,
+    pub head: String,
+    /// The branch it would merge into.
+    pub base: String,
+    /// The base's tip as the forge last saw it. It goes stale, so it serves only for a merged pull
+    /// request, whose head the base may now contain.
+    pub base_commit: String,
+    pub default_branch: String,
+    /// `owner/name` of the head's repository, when that is another one.
+    pub fork: Option<String>,
+    pub draft: bool,
+    pub open: bool,
+    pub merge: Option<Merge>,
+    pub url: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Merge {
+    pub commit: Option<String>,
+    /// Lists of pull requests leave this out; reading one by its number gives it.
+    pub by: Option<Account>,
+    pub at: Timestamp,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Comment {
+    pub id: u64,
+    pub author: Account,
+    pub body: String,
+    pub created_at: Timestamp,
+    pub edited: bool,
+    /// Written by the identity that Yoke's token acts as.
+    pub mine: bool,
+    pub url: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ReviewState {
+    Approved,
+    ChangesRequested,
+    Commented,
+    Dismissed,
+}
+
+/// A submitted review.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Review {
+    pub id: u64,
+    pub author: Account,
+    pub state: ReviewState,
+    /// The forge may rewrite this after a rebase.
+    pub commit: Option<String>,
+    pub submitted_at: Timestamp,
+}

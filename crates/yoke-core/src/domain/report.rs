@@ -1,0 +1,185 @@
+//! What the checks and the council found, section by section.
+
+use super::{Finding, Verdict};
+use serde::{Deserialize, Serialize};
+
+/// Something to show beside the findings. All text is plain; the renderers escape it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum Note {
+    Text {
+        text: String,
+    },
+    Table {
+        title: String,
+        header: Vec<String>,
+        rows: Vec<Vec<String>>,
+    },
+    Mermaid {
+        title: String,
+        source: String,
+    },
+    Link {
+        title: String,
+        url: String,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "state", rename_all = "kebab-case")]
+pub enum Outcome {
+    Ran {
+        verdict: Verdict,
+    },
+    /// Did not sit, for a reason that the approver is told. Blocks nothing.
+    NotRun {
+        reason: String,
+    },
+    /// Holds the pass until something arrives. The reason completes "waiting for …".
+    Waiting {
+        reason: String,
+    },
+    /// Should have run and could not. Never green. The reason names the cause and the next step.
+    CouldNotRun {
+        reason: String,
+    },
+}
+
+/// One check or council member.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CheckResult {
+    pub name: String,
+    #[serde(flatten)]
+    pub outcome: Outcome,
+    /// False for a council member, whose verdict counts only through the `council` section.
+    pub decisive: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub findings: Vec<Finding>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<Note>,
+}
+
+impl CheckResult {
+    pub fn new(name: impl Into<String>, outcome: Outcome) -> Self {
+        Self {
+            name: name.into(),
+            outcome,
+            decisive: true,
+            findings: Vec::new(),
+            notes: Vec::new(),
+        }
+    }
+
+    /// A section whose verdict follows from its findings.
+    pub fn ran(name: impl Into<String>, findings: Vec<Finding>) -> Self {
+        let outcome = Outcome::Ran {
+            verdict: Verdict::of(&findings),
+        };
+        Self {
+            findings,
+            ..Self::new(name, outcome)
+        }
+    }
+
+    pub fn not_run(name: impl Into<String>, reason: impl Into<String>) -> Self {
+        Self::new(
+            name,
+            Outcome::NotRun {
+                reason: reason.into(),
+            },
+        )
+    }
+
+    pub fn waiting(name: impl Into<String>, reason: impl Into<String>) -> Self {
+        Self::new(
+            name,
+            Outcome::Waiting {
+                reason: reason.into(),
+            },
+        )
+    }
+
+    pub fn could_not_run(name: impl Into<String>, reason: impl Into<String>) -> Self {
+        Self::new(
+            name,
+            Outcome::CouldNotRun {
+                reason: reason.into(),
+            },
+        )
+    }
+
+    /// Puts `findings` first, and worsens the verdict to match.
+    pub fn add(&mut self, findings: Vec<Finding>) {
+        if let Outcome::Ran { verdict } = &mut self.outcome {
+            *verdict = Verdict::of(&findings).max(*verdict);
+        }
+        self.findings.splice(..0, findings);
+    }
+
+    pub fn with_notes(self, notes: Vec<Note>) -> Self {
+        Self { notes, ..self }
+    }
+
+    pub fn verdict(&self) -> Option<Verdict> {
+        match self.outcome {
+            Outcome::Ran { verdict } => Some(verdict),
+            _ => None,
+        }
+    }
+}
+
+/// What a judging command prints, and what the gate decides on.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Report {
+    /// The id of the bound work item.
+    pub task: Option<String>,
+    pub sections: Vec<CheckResult>,
+}
+
+impl Report {
+    pub fn of(sections: Vec<CheckResult>) -> Self {
+        Self {
+            task: None,
+            sections,
+        }
+    }
+
+    /// The worst verdict among the decisive sections that ran. A pass also needs [`Self::failure`]
+    /// and [`Self::waiting_for`] to be `None`.
+    pub fn verdict(&self) -> Verdict {
+        let decisive = self.sections.iter().filter(|section| section.decisive);
+        decisive
+            .filter_map(CheckResult::verdict)
+            .max()
+            .unwrap_or(Verdict::Pass)
+    }
+
+    /// The first decisive section that could not run, and why.
+    pub fn failure(&self) -> Option<(&str, &str)> {
+        self.sections
+            .iter()
+            .find_map(|section| match &section.outcome {
+                Outcome::CouldNotRun { reason } if section.decisive => {
+                    Some((section.name.as_str(), reason.as_str()))
+                }
+                _ => None,
+            })
+    }
+
+    pub fn waiting_for(&self) -> Option<&str> {
+        self.sections
+            .iter()
+            .find_map(|section| match &section.outcome {
+                Outcome::Waiting { reason } if section.decisive => Some(reason.as_str()),
+                _ => None,
+            })
+    }
+
+    pub fn passed(&self) -> bool {
+        self.verdict() == Verdict::Pass && self.failure().is_none() && self.waiting_for().is_none()
+    }
+
+    pub fn findings(&self) -> impl Iterator<Item = &Finding> {
+        self.sections.iter().flat_map(|section| &section.findings)
+    }
+}

@@ -1,0 +1,193 @@
+//! What running tests, `verify` commands and QA rules showed: facts, with no verdict. Nothing here
+//! depends on a declaration, so an edited pull request body is judged on the same evidence.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TestEvidence {
+    /// One for each affected stack.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub stacks: Vec<Suite>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub verify: Vec<Verified>,
+    /// One for each QA rule that has a command of its own; the others share a run in `stacks`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub qa: Vec<Suite>,
+}
+
+impl TestEvidence {
+    pub fn stack(&self, folder: &str, command: &str) -> Option<&Suite> {
+        self.stacks.iter().find(|suite| suite.is(folder, command))
+    }
+
+    pub fn qa_rule(&self, folder: &str, command: &str) -> Option<&Suite> {
+        self.stack(folder, command)
+            .or_else(|| self.qa.iter().find(|suite| suite.is(folder, command)))
+    }
+}
+
+/// The runs of one command.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Suite {
+    /// Empty for the repository's root.
+    pub folder: String,
+    pub command: String,
+    /// The head's tests on the head's source.
+    pub green: Run,
+    /// The head's tests on the base's source.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub red: Option<Run>,
+    /// The base's tests on the head's source.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kept: Option<Run>,
+    /// The base's tests on the base's source.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub base: Option<Run>,
+    /// Only the tests that failed in some run, or stopped running.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tests: Vec<Test>,
+}
+
+impl Suite {
+    fn is(&self, folder: &str, command: &str) -> bool {
+        self.folder == folder && self.command.trim() == command.trim()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    /// As it was run, but for the flags that make the runner write a report.
+    pub command: String,
+    pub exit: Exit,
+    pub millis: u64,
+    pub reading: Reading,
+    pub passed: usize,
+    pub failed: usize,
+    pub skipped: usize,
+    /// The end of the output, secrets masked.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub output: String,
+}
+
+impl Run {
+    pub fn succeeded(&self) -> bool {
+        self.exit == Exit::Code(0) && self.failed == 0 && self.reading != Reading::Unfinished
+    }
+
+    /// Whether the runner said that it had no test to run.
+    pub fn ran_nothing(&self) -> bool {
+        self.reading == Reading::ByTest && self.passed + self.failed == 0
+    }
+
+    /// Whether the shell could not find or start the program.
+    pub fn did_not_start(&self) -> bool {
+        matches!(self.exit, Exit::Code(126 | 127)) && self.passed == 0
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Exit {
+    Code(i32),
+    Signal,
+    TimedOut,
+}
+
+impl std::fmt::Display for Exit {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Code(code) => write!(f, "exit status {code}"),
+            Self::Signal => f.write_str("ended by a signal"),
+            Self::TimedOut => f.write_str("timed out"),
+        }
+    }
+}
+
+/// How much a run told.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Reading {
+    ByTest,
+    /// The runner ended before it had reported on every test.
+    Unfinished,
+    /// An unknown runner: only its exit status and its `red_confirm` lines count.
+    ExitStatus,
+}
+
+/// One test through all runs. A state is `None` where that run was not made, or left the test out on purpose.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Test {
+    /// The file, package or class that the runner puts it in.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub unit: String,
+    /// Empty for a unit that failed as a whole. With an empty unit too, it is the command that failed.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub name: String,
+    /// From the repository's root, where the runner names it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    /// How many more tests of this unit had the same states, and are not listed.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub more: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub red: Option<State>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub green: Option<State>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kept: Option<State>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub base: Option<State>,
+    /// Why it failed, secrets masked.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub message: String,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
+}
+
+impl Test {
+    /// The name that people know it by.
+    pub fn id(&self) -> String {
+        match (self.unit.as_str(), self.name.as_str()) {
+            ("", "") => "the test command".into(),
+            (only, "") | ("", only) => only.into(),
+            (unit, name) => format!("{unit}::{name}"),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum State {
+    Passed,
+    /// It ran, and an assertion or the code under test raised.
+    Failed,
+    /// It wanted code that the change adds or takes away: an import, a name, a signature.
+    Missing,
+    /// It could not start for another reason, such as a syntax error or a broken fixture.
+    Broken,
+    /// It failed, and passed on a retry.
+    Flaky,
+    Skipped,
+    /// The run did not report it.
+    Absent,
+}
+
+impl State {
+    pub fn is_failure(self) -> bool {
+        matches!(self, Self::Failed | Self::Missing | Self::Broken)
+    }
+}
+
+/// A criterion's command, on both sides of the change.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Verified {
+    pub command: String,
+    /// Left out when `after` failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub before: Option<Run>,
+    pub after: Run,
+}

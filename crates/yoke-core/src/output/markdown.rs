@@ -1,0 +1,255 @@
+//! Findings, sections and notes as Markdown, within a forge's size limit.
+
+use super::escape::{block, cell, code, inline};
+use super::text::tally;
+use crate::domain::text::{clip, count};
+use crate::domain::{CheckResult, Finding, Note, Outcome, Report, Severity, Verdict, short};
+
+/// GitHub takes 65,535 bytes. The rest is room for the heading and the closing lines.
+const MAX_BODY: usize = 56_000;
+/// This many findings show at once; the others are folded away.
+const MAX_OPEN: usize = 10;
+const MAX_ROWS: usize = 100;
+
+pub fn render(judgement: &Report) -> String {
+    let task = judgement
+        .task
+        .as_ref()
+        .map_or(String::new(), |task| format!(" · {}", code(task)));
+    format!(
+        "### Yoke: {}{task}\n\n{}",
+        super::verdict_name(judgement),
+        body(&judgement.sections)
+    )
+}
+
+/// What matters first, then one line for all sections, then the rest folded away.
+pub fn body(sections: &[CheckResult]) -> String {
+    let mut findings: Vec<_> = sections
+        .iter()
+        .flat_map(|section| &section.findings)
+        .collect();
+    // Among warnings the sections' order stays, which puts the policy's first.
+    findings.sort_by_key(|finding| (!finding.stands(), std::cmp::Reverse(finding.severity)));
+    let weighty = findings
+        .iter()
+        .take_while(|finding| finding.stands() && finding.severity > Severity::Info)
+        .count();
+    let (open, folded) = findings.split_at(weighty.min(MAX_OPEN));
+    let notes = || sections.iter().flat_map(|section| &section.notes);
+    let is_short = |note: &&Note| matches!(note, Note::Text { .. } | Note::Link { .. });
+
+    let mut page = Page::default();
+    let mut left_out = page.add_all(open.iter().map(|finding| item(finding)));
+    page.add(format!("\n{}\n\n", overview(sections)));
+    let mut notes_left_out = page.add_all(
+        notes()
+            .filter(is_short)
+            .chain(notes().filter(|shown| !is_short(shown)))
+            .map(note),
+    );
+    if !folded.is_empty() {
+        page.text += &format!(
+            "<details><summary>{}</summary>\n\n",
+            count(folded.len(), "more finding")
+        );
+        left_out += page.add_all(folded.iter().map(|finding| item(finding)));
+        page.text += "\n</details>\n\n";
+    }
+    for (left, noun) in [(&mut left_out, "finding"), (&mut notes_left_out, "note")] {
+        if *left > 0 {
+            page.text += &format!(
+                "{} left out for length. `yoke check` prints them all.\n\n",
+                count(*left, noun)
+            );
+        }
+    }
+    page.text.trim_start().to_owned()
+}
+
+/// Takes whole pieces only, so that no fence or character is ever cut.
+#[derive(Default)]
+struct Page {
+    text: String,
+}
+
+impl Page {
+    fn add(&mut self, piece: String) -> bool {
+        let fits = self.text.len() + piece.len() <= MAX_BODY;
+        if fits {
+            self.text += &piece;
+        }
+        fits
+    }
+
+    /// How many pieces did not fit.
+    fn add_all(&mut self, pieces: impl Iterator<Item = String>) -> usize {
+        pieces
+            .map(|piece| self.add(piece))
+            .filter(|fitted| !fitted)
+            .count()
+    }
+}
+
+fn icon(severity: Severity) -> &'static str {
+    match severity {
+        Severity::Blocker => "🛑",
+        Severity::Error => "❌",
+        Severity::Warning => "⚠️",
+        Severity::Info => "ℹ️",
+    }
+}
+
+/// The message with its rule and id, on one line.
+fn sentence(finding: &Finding) -> String {
+    let waived = finding
+        .waived_by
+        .as_ref()
+        .map_or(String::new(), |by| format!(" · waived by {}", code(by)));
+    let (rule, id) = (code(&clip(&finding.rule, 100)), code(&finding.id));
+    format!(
+        "{} <sub>{rule} {id}{waived}</sub>",
+        inline(&clip(&finding.message, 1500))
+    )
+}
+
+/// The longer material of a finding, as code blocks.
+fn extras(finding: &Finding) -> String {
+    let detail = finding
+        .detail
+        .as_ref()
+        .map(|detail| block("text", &clip(detail, 3000)));
+    let reproduce = finding
+        .reproduce
+        .as_ref()
+        .map(|command| block("sh", &clip(command, 1000)));
+    let fingerprint = finding
+        .fingerprint
+        .as_ref()
+        .map(|print| format!("Fingerprint for the baseline: {}\n", code(print)));
+    [detail, reproduce, fingerprint]
+        .into_iter()
+        .flatten()
+        .collect()
+}
+
+/// A finding on its own, as in an inline comment.
+pub fn paragraph(finding: &Finding) -> String {
+    format!(
+        "{} {}\n\n{}",
+        icon(finding.severity),
+        sentence(finding),
+        extras(finding)
+    )
+}
+
+fn item(finding: &Finding) -> String {
+    let commit = finding.commit.as_ref().map_or(String::new(), |commit| {
+        format!(" in {}", code(short(commit)))
+    });
+    let place = finding.place().map_or(String::new(), |place| {
+        format!("{}{commit}: ", code(&clip(&place, 300)))
+    });
+    let mut item = format!(
+        "- {} {place}{}\n",
+        icon(finding.severity),
+        sentence(finding)
+    );
+    let extras = extras(finding);
+    if !extras.is_empty() {
+        let folded = format!("<details><summary>Details</summary>\n\n{extras}\n</details>");
+        item.extend(folded.lines().map(|line| format!("  {line}\n")));
+    }
+    item
+}
+
+/// The sections that ran on one line, then one line for each reason why others did not.
+fn overview(sections: &[CheckResult]) -> String {
+    let mut ran = Vec::new();
+    let mut others: Vec<(String, Vec<String>)> = Vec::new();
+    for section in sections {
+        let name = inline(&clip(&section.name, 60));
+        let why = match &section.outcome {
+            Outcome::Ran { verdict } => {
+                ran.push(format!(
+                    "{} {name}",
+                    if *verdict == Verdict::Pass {
+                        "✓"
+                    } else {
+                        "✗"
+                    }
+                ));
+                continue;
+            }
+            Outcome::NotRun { reason } => format!("not run: {reason}"),
+            Outcome::Waiting { reason } => format!("waiting for {reason}"),
+            Outcome::CouldNotRun { reason } => format!("could not run: {reason}"),
+        };
+        match others.iter_mut().find(|(known, _)| *known == why) {
+            Some((_, names)) => names.push(name),
+            None => others.push((why, vec![name])),
+        }
+    }
+    let others = others
+        .iter()
+        .map(|(why, names)| format!("{} — {}", names.join(", "), inline(&clip(why, 600))));
+    std::iter::once(ran.join(" · "))
+        .filter(|line| !line.is_empty())
+        .chain(others)
+        .collect::<Vec<_>>()
+        .join("<br>")
+}
+
+/// A section's result in a few words.
+pub fn title(section: &CheckResult) -> String {
+    let tally = tally(&section.findings);
+    if tally.is_empty() {
+        "No findings".into()
+    } else {
+        tally
+    }
+}
+
+pub fn note(note: &Note) -> String {
+    match note {
+        Note::Text { text } => format!("{}\n\n", inline(&clip(text, 2000))),
+        Note::Link { title, url } => match url::Url::parse(url) {
+            Ok(url) if url.scheme().starts_with("http") => {
+                format!("[{}](<{url}>)\n\n", inline(title))
+            }
+            _ => format!("{}: {}\n\n", inline(title), code(url)),
+        },
+        Note::Mermaid { title, source } => {
+            format!("**{}**\n\n{}\n", inline(title), block("mermaid", source))
+        }
+        Note::Table {
+            title,
+            header,
+            rows,
+        } => {
+            let row = |cells: &Vec<String>| {
+                format!(
+                    "| {} |\n",
+                    cells
+                        .iter()
+                        .map(|text| cell(&clip(text, 400)))
+                        .collect::<Vec<_>>()
+                        .join(" | ")
+                )
+            };
+            let shown: String = rows.iter().take(MAX_ROWS).map(row).collect();
+            let rest = rows.len().saturating_sub(MAX_ROWS);
+            let rest = if rest > 0 {
+                format!("{} left out.\n\n", count(rest, "more row"))
+            } else {
+                String::new()
+            };
+            format!(
+                "**{}**\n\n{}|{}\n{shown}\n{rest}",
+                inline(title),
+                row(header),
+                "---|".repeat(header.len())
+            )
+        }
+    }
+}

@@ -1,0 +1,244 @@
+//! The report for a terminal. It always holds colour codes; the output stream strips them where
+//! they are not wanted.
+
+use super::summary;
+use crate::domain::text::{clip, count, one_line, printable};
+use crate::domain::{
+    CheckResult, Decision, Finding, GateState, Note, Outcome, Report, Severity, Verdict, short,
+};
+use anstyle::{AnsiColor, Style};
+
+pub const GOOD: Style = AnsiColor::Green.on_default().bold();
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+pub const CAUTION: Style = AnsiColor::Yellow.on_default().bold();
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+
+/// `text`, made printable, in `style`.
+pub fn paint(style: Style, text: &str) -> String {
+    format!("{style}{}{style:#}", printable(text))
+}
+
+pub fn render(judgement: &Report) -> String {
+    body(judgement) + &verdict_line(judgement)
+}
+
+/// The findings, then the gate's decision on pull request `number`.
+pub fn decision(decision: &Decision, number: u64) -> String {
+    body(&decision.judgement) + &standing(decision, number)
+}
+
+/// Where pull request `number` stands, and the next step.
+pub fn standing(decision: &Decision, number: u64) -> String {
+    let style = match decision.standing {
+        GateState::Escalated | GateState::Bounced | GateState::CouldNotRun { .. } => BAD,
+        GateState::Waiting { .. } | GateState::NeedsApproval { .. } => CAUTION,
+        _ => GOOD,
+    };
+    let headline = paint(style, &one_line(&summary::headline(decision)));
+    let remarks: String = decision
+        .remarks
+        .iter()
+        .map(|remark| printable(&one_line(remark)) + "\n")
+        .collect();
+    let next = printable(&one_line(&summary::next_step(decision)));
+    format!("Pull request {number}: {headline}\n{remarks}Next: {next}\n")
+}
+
+fn body(judgement: &Report) -> String {
+    let mut out: String = judgement
+        .findings()
+        .map(|found| finding(found) + "\n")
+        .collect();
+    out.extend(
+        judgement
+            .sections
+            .iter()
+            .flat_map(|section| &section.notes)
+            .map(|shown| note(shown) + "\n"),
+    );
+    // With one section that ran, its line would only repeat the verdict.
+    if !matches!(&judgement.sections[..], [only] if only.verdict().is_some()) {
+        let width = judgement
+            .sections
+            .iter()
+            .map(|section| section.name.chars().count())
+            .max()
+            .unwrap_or(0);
+        out.extend(
+            judgement
+                .sections
+                .iter()
+                .map(|section| section_line(section, width)),
+        );
+        out.push('\n');
+    }
+    out
+}
+
+pub fn finding(finding: &Finding) -> String {
+    let style = match finding.severity {
+        Severity::Blocker | Severity::Error => BAD,
+        Severity::Warning => CAUTION,
+        Severity::Info => BOLD,
+    };
+    let label = paint(
+        style,
+        &format!("{}[{}]", finding.severity.name(), one_line(&finding.rule)),
+    );
+    let waived = finding
+        .waived_by
+        .as_ref()
+        .map_or(String::new(), |by| format!(", waived by {by}"));
+    let id = paint(DIM, &format!("({}{waived})", finding.id));
+    let mut out = format!("{label}: {} {id}\n", printable(&one_line(&finding.message)));
+    if let Some(place) = finding.place() {
+        let column = finding
+            .column
+            .map_or(String::new(), |column| format!(":{column}"));
+        let commit = finding.commit.as_ref().map_or(String::new(), |commit| {
+            format!(" in commit {}", short(commit))
+        });
+        out += &format!(
+            "  --> {}{column}{}\n",
+            printable(&place).replace('\n', "\\n"),
+            printable(&commit)
+        );
+    }
+    if let Some(excerpt) = &finding.excerpt {
+        let number = finding.line.map_or(String::new(), |line| line.to_string());
+        out += &format!(
+            "{} {}\n",
+            paint(DIM, &format!("{number:>5} |")),
+            printable(&clip(excerpt, 240)).replace('\n', " ")
+        );
+    }
+    let extras = [
+        ("", &finding.detail),
+        ("suggestion: ", &finding.suggestion),
+        ("reproduce: ", &finding.reproduce),
+        ("fingerprint: ", &finding.fingerprint),
+    ];
+    for (label, text) in extras {
+        for line in text.iter().flat_map(|text| text.lines()) {
+            out += &format!("{} {label}{}\n", paint(DIM, "      ="), printable(line));
+        }
+    }
+    out
+}
+
+pub fn note(note: &Note) -> String {
+    match note {
+        Note::Text { text } => printable(text) + "\n",
+        Note::Link { title, url } => printable(&format!("{title}: {url}\n")),
+        Note::Mermaid { title, source } => {
+            format!("{}\n{}\n", paint(BOLD, title), printable(source.trim_end()))
+        }
+        Note::Table {
+            title,
+            header,
+            rows,
+        } => format!("{}\n{}", paint(BOLD, title), table(header, rows)),
+    }
+}
+
+/// Aligned columns under a header.
+pub fn table(header: &[impl AsRef<str>], rows: &[Vec<String>]) -> String {
+    let header = header.iter().map(|cell| cell.as_ref().to_owned()).collect();
+    let clean = |row: &Vec<String>| {
+        row.iter()
+            .map(|cell| printable(&clip(&one_line(cell), 100)))
+            .collect()
+    };
+    let rows: Vec<Vec<String>> = std::iter::once(&header).chain(rows).map(clean).collect();
+    let width = |column: usize| {
+        rows.iter()
+            .filter_map(|row| row.get(column))
+            .map(|cell| cell.chars().count())
+            .max()
+    };
+    let widths: Vec<usize> = (0..).map_while(width).collect();
+    let line = |row: &Vec<String>| {
+        row.iter()
+            .zip(&widths)
+            .map(|(cell, width)| format!("  {cell:width$}"))
+            .collect::<String>()
+    };
+    let styled = |(index, row)| {
+        if index == 0 {
+            paint(DIM, line(row).trim_end())
+        } else {
+            line(row).trim_end().to_owned()
+        }
+    };
+    rows.iter()
+        .enumerate()
+        .map(|row| styled(row) + "\n")
+        .collect()
+}
+
+fn section_line(section: &CheckResult, width: usize) -> String {
+    let (style, mark, said) = match &section.outcome {
+        Outcome::Ran {
+            verdict: Verdict::Pass,
+        } => (GOOD, "✓", tally(&section.findings)),
+        Outcome::Ran { .. } => (BAD, "✗", tally(&section.findings)),
+        Outcome::NotRun { reason } => (DIM, "-", format!("not run: {reason}")),
+        Outcome::Waiting { reason } => (CAUTION, "…", format!("waiting for {reason}")),
+        Outcome::CouldNotRun { reason } => (BAD, "!", format!("could not run: {reason}")),
+    };
+    format!(
+        "{} {}\n",
+        paint(style, mark),
+        printable(format!("{:width$}  {}", section.name, one_line(&said)).trim_end())
+    )
+}
+
+/// "1 error, 2 warnings", of the findings that stand.
+pub fn tally<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
+    let standing: Vec<_> = findings
+        .into_iter()
+        .filter(|finding| finding.stands())
+        .collect();
+    let nouns = [
+        (Severity::Blocker, "blocker"),
+        (Severity::Error, "error"),
+        (Severity::Warning, "warning"),
+        (Severity::Info, "note"),
+    ];
+    let counts = nouns.map(|(severity, noun)| {
+        (
+            standing
+                .iter()
+                .filter(|finding| finding.severity == severity)
+                .count(),
+            noun,
+        )
+    });
+    counts
+        .iter()
+        .filter(|(n, _)| *n > 0)
+        .map(|(n, noun)| count(*n, noun))
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
+fn verdict_line(judgement: &Report) -> String {
+    let (style, word) = match super::verdict_name(judgement) {
+        "pass" => (GOOD, "✓ pass"),
+        "bounce" => (BAD, "✗ bounce"),
+        "escalate" => (BAD, "✗ escalate"),
+        "pending" => (CAUTION, "… pending"),
+        _ => (BAD, "! could not run"),
+    };
+    let task = judgement
+        .task
+        .as_ref()
+        .map_or(String::new(), |task| format!(" {}", printable(task)));
+    let tally = tally(judgement.findings());
+    format!(
+        "{}{task}{}{tally}\n",
+        paint(style, word),
+        if tally.is_empty() { "" } else { ": " }
+    )
+}

@@ -1,0 +1,144 @@
+//! The settings of the gate itself: its mode, who must approve, and where evidence comes from.
+
+use super::{SETTINGS, Settings, globs::Globs};
+use crate::change::Snapshot;
+use crate::input::{self, InputError};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+/// Takes the trail when the default branch cannot.
+pub const STATE_BRANCH: &str = "yoke/state";
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Mode {
+    #[default]
+    Enforce,
+    Advisory,
+}
+
+/// Who must approve.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Approval {
+    /// `on-risk` lets a low-risk change with no warning pass without a person.
+    pub required: Required,
+    /// How many people must approve.
+    #[schemars(range(min = 1))]
+    pub count: usize,
+    /// If this or `teams` is set, only these logins may approve, waive or reopen.
+    pub people: Vec<String>,
+    /// Teams, as `org/slug`, whose members count like `people`. Reading them needs App credentials.
+    pub teams: Vec<String>,
+    /// Whether each changed file needs the approval of one of its owners in CODEOWNERS.
+    pub codeowners: bool,
+    /// The permission with which authors may approve, waive, reopen or override their own work.
+    pub author: Author,
+}
+
+impl Default for Approval {
+    fn default() -> Self {
+        Self {
+            required: Required::Always,
+            count: 1,
+            people: Vec::new(),
+            teams: Vec::new(),
+            codeowners: false,
+            author: Author::Never,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Required {
+    Always,
+    OnRisk,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Author {
+    Never,
+    Admin,
+    Write,
+}
+
+/// Where evidence comes from.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Prove {
+    /// The file, in `.github/workflows/`, of the only workflow whose evidence counts.
+    pub workflow: String,
+}
+
+impl Default for Prove {
+    fn default() -> Self {
+        Self {
+            workflow: "yoke-prove.yml".into(),
+        }
+    }
+}
+
+impl Prove {
+    pub fn path(&self) -> String {
+        format!(".github/workflows/{}", self.workflow)
+    }
+}
+
+impl Settings {
+    /// Whether a pull request into `base` is judged by that branch's own policy. `self` is the default branch's.
+    pub fn trusts(&self, default_branch: &str, base: &str) -> Result<bool, InputError> {
+        Ok(base == default_branch || Globs::new(SETTINGS, &self.branches)?.matches(base))
+    }
+
+    pub fn state_branch(&self) -> &str {
+        self.state_branch.as_deref().unwrap_or(STATE_BRANCH)
+    }
+}
+
+/// The `state-branch` line of a settings file that does not parse, so that the trail is still found.
+pub(super) fn salvage_state_branch(source: &Snapshot) -> Option<String> {
+    let text = source.text(SETTINGS).ok()??;
+    let line = text
+        .lines()
+        .find(|line| line.starts_with("state-branch:"))?;
+    input::yaml::<Settings>(SETTINGS, line)
+        .ok()
+        .filter(|settings| validate(settings).is_ok())?
+        .state_branch
+}
+
+/// The rules that the types cannot state.
+pub(super) fn validate(settings: &Settings) -> Result<(), InputError> {
+    let refuse = |problem: String| Err(InputError::new(SETTINGS, None, problem));
+    Globs::new(SETTINGS, &settings.branches)?;
+    if settings.approval.count == 0 {
+        return refuse(
+            "`approval.count` is 0; use 1 or more, or `approval.required: on-risk`".into(),
+        );
+    }
+    if let Some(team) = settings
+        .approval
+        .teams
+        .iter()
+        .find(|team| team.split('/').count() != 2)
+    {
+        return refuse(format!(
+            "`approval.teams` holds `{team}`; write a team as `org/slug`"
+        ));
+    }
+    if settings.prove.workflow.is_empty() || settings.prove.workflow.contains('/') {
+        return refuse(
+            "`prove.workflow` is not a file name; give the name alone, such as `yoke-prove.yml`"
+                .into(),
+        );
+    }
+    let branch = settings.state_branch();
+    if branch.contains('\0') || !git2::Reference::is_valid_name(&format!("refs/heads/{branch}")) {
+        return refuse(format!(
+            "`state-branch` is `{branch}`, which git does not allow; choose another name"
+        ));
+    }
+    Ok(())
+}

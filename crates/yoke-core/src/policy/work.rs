@@ -1,0 +1,59 @@
+//! The settings for work items and their scope.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer};
+
+pub const PLAN_DIR: &str = "herder-plans";
+
+/// How pull requests are held to plans.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct WorkSettings {
+    /// Bounce a pull request that names no work item, unless it changes only plans.
+    pub required: bool,
+    /// The folder of Herder plans, from the repository's root.
+    #[serde(deserialize_with = "folder")]
+    pub plan_dir: String,
+}
+
+impl Default for WorkSettings {
+    fn default() -> Self {
+        Self {
+            required: false,
+            plan_dir: PLAN_DIR.into(),
+        }
+    }
+}
+
+/// How files outside a work item's scope are judged.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct ScopeSettings {
+    /// The severity of changing a file that is outside the item's scope and that no other work owns.
+    pub extension: Extension,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Extension {
+    #[default]
+    Warning,
+    Error,
+}
+
+/// `written` as a path of a folder below the root, if it is one.
+pub fn inner_folder(written: &str) -> Option<String> {
+    let parts: Vec<_> = written
+        .split(['/', '\\'])
+        .filter(|part| !matches!(*part, "" | "."))
+        .collect();
+    let escapes =
+        written.starts_with(['/', '\\']) || parts.iter().any(|part| matches!(*part, ".." | ".git"));
+    (!escapes && !parts.is_empty()).then(|| parts.join("/"))
+}
+
+fn folder<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    inner_folder(&String::deserialize(deserializer)?).ok_or_else(|| {
+        serde::de::Error::custom("`plan-dir` must be a folder inside the repository")
+    })
+}

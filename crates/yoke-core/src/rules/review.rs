@@ -1,0 +1,16 @@
+//! The `review/` rules.
+
+rules! {
+    REVIEW_FINDING: "review/finding", Error, "rules/review.md",
+        "The reviewer, or a member of your own, found a fault in the quoted lines.";
+    REVIEW_SECURITY: "review/security", Warning, "rules/review.md",
+        "The security member found something that an attacker could use.";
+    REVIEW_CRITERION: "review/criterion", Error, "rules/review.md",
+        "The change does not meet the quoted acceptance criterion.";
+    REVIEW_OBJECTION: "review/objection", Error, "rules/review.md",
+        "A member objected and gave only a summary.";
+    REVIEW_CHAIR: "review/chair", Blocker, "rules/review.md",
+        "The chair asks for a maintainer's decision.";
+    REVIEW_UNSEATED: "review/unseated", Warning, "rules/review.md",
+        "The prove job's run of `qa` or `ui` failed, but this change's profile gives that member no seat.";
+}

@@ -1,0 +1,80 @@
+//! Keeps text as text on its way to a model and back.
+
+use anyhow::Result;
+use yoke_checks::CheckInput;
+use yoke_core::domain::text::{clip, is_hidden, one_line};
+use yoke_core::domain::{digest, short};
+use yoke_secrets::Scanner;
+
+pub(super) struct Guard {
+    scanner: Scanner,
+    /// Hashed from everything that a block can hold, so no block can hold its own closing tag.
+    mark: String,
+}
+
+impl Guard {
+    pub fn new(case: &CheckInput) -> Result<Self> {
+        let proposal = &case.proposal;
+        let hash = digest([
+            &case.change.head.to_string(),
+            &proposal.title,
+            &proposal.body,
+            &proposal.branch,
+        ]);
+        Ok(Self {
+            scanner: Scanner::new(&case.policy.secrets)?,
+            mark: format!("data-{}", short(&hash)),
+        })
+    }
+
+    /// `text` marked as data. It must be masked already.
+    pub fn block(&self, name: &str, text: &str) -> String {
+        let mark = &self.mark;
+        // A model knows the tag, and what it said is shown to the next one.
+        format!(
+            "<{mark} name=\"{name}\">\n{}\n</{mark}>",
+            text.trim_end().replace(mark, "data")
+        )
+    }
+
+    /// Code, masked, with its lines in place. Hidden characters are spelled out, since they can be the fault.
+    pub fn code(&self, text: &str) -> String {
+        let mut out = String::with_capacity(text.len());
+        for c in self.scanner.mask(text).replace("\r\n", "\n").chars() {
+            if is_unseen(c) {
+                out.extend(c.escape_unicode());
+            } else {
+                out.push(c);
+            }
+        }
+        out
+    }
+
+    /// Prose, masked, without what a person who reads the pull request would not see.
+    pub fn prose(&self, text: &str) -> String {
+        let mut kept = String::with_capacity(text.len());
+        let visible: String = text.chars().filter(|c| !is_unseen(*c)).collect();
+        let mut rest = visible.as_str();
+        while let Some((before, comment)) = rest.split_once("<!--") {
+            kept.push_str(before);
+            rest = comment.split_once("-->").map_or("", |(_, after)| after);
+        }
+        self.scanner.mask(&(kept + rest))
+    }
+
+    /// What a model said, fit to store: masked, on one line, of at most `max` bytes.
+    pub fn said(&self, text: &str, max: usize) -> String {
+        let visible: String = text
+            .chars()
+            .filter(|c| c.is_whitespace() || !is_unseen(*c))
+            .collect();
+        clip(&one_line(&self.scanner.mask(&visible)), max)
+    }
+}
+
+fn is_unseen(c: char) -> bool {
+    // Runs of variation selectors can spell out a hidden message too.
+    is_hidden(c)
+        || (c.is_control() && c != '\n' && c != '\t')
+        || ('\u{e0100}'..='\u{e01ef}').contains(&c)
+}

@@ -1,0 +1,291 @@
+//! Runs a coding agent's own program: the prompt on standard input, its answer and token count back.
+
+mod member;
+mod output;
+
+use anyhow::{Result, bail};
+use std::path::Path;
+use std::time::Duration;
+use yoke_core::domain::council::Tokens;
+use yoke_core::domain::text::{one_line, tail};
+use yoke_core::process::{End, Finished, Job};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Program {
+    Claude,
+    Codex,
+    Gemini,
+    /// A shell command from the settings. It learns the rest from `YOKE_AGENT_ACCESS`, `YOKE_AGENT_MODEL`
+    /// and `YOKE_AGENT_EFFORT`; nothing holds it to that access.
+    Command(String),
+}
+
+impl Program {
+    pub const KNOWN: [Self; 3] = [Self::Claude, Self::Codex, Self::Gemini];
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::KNOWN
+            .into_iter()
+            .find(|program| program.name() == name)
+    }
+
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Claude => "claude",
+            Self::Codex => "codex",
+            Self::Gemini => "gemini",
+            Self::Command(line) => line,
+        }
+    }
+
+    /// The flag that makes it skip the user's own configuration, if it has one.
+    pub fn bare_flag(&self) -> Option<&'static str> {
+        match self {
+            Self::Claude => Some("--bare"),
+            Self::Codex => Some("--ignore-user-config"),
+            Self::Gemini | Self::Command(_) => None,
+        }
+    }
+
+    /// Whether it is on `PATH`. For a command, its first word is looked up.
+    pub fn is_installed(&self) -> bool {
+        shlex::Shlex::new(self.name())
+            .next()
+            .is_some_and(|word| which::which(word).is_ok())
+    }
+
+    /// Whether this variable holds the program's own sign-in. Other credentials are withheld from it.
+    fn signs_in_with(&self, variable: &str) -> bool {
+        let prefixes: &[&str] = match self {
+            Self::Claude if std::env::var_os("CLAUDE_CODE_USE_BEDROCK").is_some() => {
+                &["ANTHROPIC_", "CLAUDE_", "AWS_"]
+            }
+            Self::Claude => &["ANTHROPIC_", "CLAUDE_"],
+            Self::Codex => &["OPENAI_", "CODEX_", "AZURE_OPENAI_"],
+            Self::Gemini => &[
+                "GEMINI_",
+                "GOOGLE_API_KEY",
+                "GOOGLE_APPLICATION_CREDENTIALS",
+            ],
+            Self::Command(_) => &[
+                "ANTHROPIC_",
+                "CLAUDE_",
+                "OPENAI_",
+                "CODEX_",
+                "GEMINI_",
+                "OPENROUTER_",
+            ],
+        };
+        prefixes.iter().any(|prefix| variable.starts_with(prefix))
+    }
+}
+
+/// What an agent may do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// Read-only, with as few tools and stored settings as the program allows. For untrusted prompts.
+    Sealed,
+    ReadOnly,
+    /// It edits its folder, under the program's own guard.
+    Safe,
+    Unsafe,
+}
+
+#[derive(Clone, Debug)]
+pub struct Agent {
+    pub program: Program,
+    pub model: Option<String>,
+    /// The reasoning effort. Gemini has no such flag.
+    pub effort: Option<String>,
+}
+
+/// One run of an agent.
+#[derive(Clone, Debug)]
+pub struct RecordedCommand {
+    /// Its last message.
+    pub text: String,
+    /// Zero if it reported none.
+    pub tokens: Tokens,
+    /// Why the run did not end well.
+    pub failure: Option<String>,
+    pub finished: Finished,
+}
+
+impl RecordedCommand {
+    /// The last message of a run that ended well.
+    pub fn answer(&self) -> Result<&str> {
+        match &self.failure {
+            Some(failure) => bail!("{failure}"),
+            None => Ok(&self.text),
+        }
+    }
+}
+
+impl Agent {
+    /// The program's arguments. Each streams its events, so that silence means a stall. Gemini's may end
+    /// in a flag whose file [`Agent::job`] adds.
+    pub fn arguments(&self, access: Access) -> Vec<String> {
+        let (always, mode) = match self.program {
+            Program::Claude => (
+                "-p --output-format stream-json --verbose",
+                match access {
+                    Access::Sealed => {
+                        "--permission-mode dontAsk --restricted --strict-mcp-config --disable-slash-commands --no-session-persistence --tools="
+                    }
+                    Access::ReadOnly => "--permission-mode plan",
+                    Access::Safe => "--permission-mode auto",
+                    Access::Unsafe => "--dangerously-skip-permissions",
+                },
+            ),
+            Program::Codex => (
+                "exec --json --skip-git-repo-check",
+                match access {
+                    Access::Sealed => {
+                        "--sandbox read-only --ephemeral --ignore-user-config --ignore-rules"
+                    }
+                    Access::ReadOnly => "--sandbox read-only",
+                    Access::Safe => "--approve-for-me",
+                    Access::Unsafe => "--dangerously-bypass-approvals-and-sandbox",
+                },
+            ),
+            Program::Gemini => (
+                "--output-format stream-json",
+                match access {
+                    // Its folder is empty, so there is nothing to distrust.
+                    Access::Sealed => "--approval-mode plan --skip-trust --extensions none",
+                    Access::ReadOnly => "--approval-mode plan",
+                    Access::Safe => "--approval-mode auto_edit --sandbox",
+                    Access::Unsafe => "--approval-mode yolo",
+                },
+            ),
+            Program::Command(_) => return Vec::new(),
+        };
+        let mut arguments: Vec<_> = always
+            .split(' ')
+            .chain(mode.split(' '))
+            .map(str::to_owned)
+            .collect();
+        let model = self
+            .model
+            .iter()
+            .map(|model| ["--model".to_owned(), model.clone()]);
+        let effort = self.effort.iter().filter_map(|effort| match self.program {
+            Program::Claude => Some(["--effort".to_owned(), effort.clone()]),
+            Program::Codex => Some([
+                "--config".to_owned(),
+                format!("model_reasoning_effort={effort}"),
+            ]),
+            _ => None,
+        });
+        arguments.extend(model.chain(effort).flatten());
+        match self.program {
+            Program::Codex => arguments.push("-".to_owned()),
+            Program::Gemini => {
+                arguments.extend(gemini_policy(access).map(|(flag, _)| flag.to_owned()))
+            }
+            _ => {}
+        }
+        arguments
+    }
+
+    /// The job that gives the agent `prompt` in `folder`. Set its time and silence limits, run it,
+    /// and pass the result to [`Agent::read`].
+    pub fn job(&self, folder: &Path, prompt: &str, access: Access) -> Result<Job> {
+        if let Some(word) = self
+            .model
+            .iter()
+            .chain(&self.effort)
+            .find(|word| word.starts_with('-'))
+        {
+            bail!(
+                "`{word}` would be read as a flag of `{}`; correct the model or effort",
+                self.program.name()
+            );
+        }
+        let job = match &self.program {
+            Program::Command(line) => {
+                let access = match access {
+                    Access::Sealed | Access::ReadOnly => "read-only",
+                    Access::Safe => "safe",
+                    Access::Unsafe => "unsafe",
+                };
+                Job::shell(line, folder)
+                    .env("YOKE_AGENT_ACCESS", access)
+                    .env("YOKE_AGENT_MODEL", self.model.as_deref().unwrap_or(""))
+                    .env("YOKE_AGENT_EFFORT", self.effort.as_deref().unwrap_or(""))
+            }
+            // `which` also finds the `.cmd` files that npm installs on Windows.
+            known => Job::new(
+                which::which(known.name()).unwrap_or_else(|_| known.name().into()),
+                folder,
+            ),
+        };
+        let job = job
+            .args(self.arguments(access))
+            .keep_env(|name| self.program.signs_in_with(name))
+            .input(prompt);
+        match gemini_policy(access).filter(|_| self.program == Program::Gemini) {
+            Some((_, rules)) => job.file_arg(".toml", &rules),
+            None => Ok(job),
+        }
+    }
+
+    pub fn read(&self, finished: Finished) -> RecordedCommand {
+        let output = output::read(&finished.stdout);
+        let said = output.error.clone().unwrap_or_else(|| {
+            let stream = if finished.stderr.trim().is_empty() {
+                &output.text
+            } else {
+                &finished.stderr
+            };
+            stream.clone()
+        });
+        let (name, said) = (self.program.name(), one_line(tail(&said, 400)));
+        let failure = match finished.end {
+            End::Exit(0) if output.error.is_none() => None,
+            End::Exit(0) => Some(format!("`{name}` failed: {said}")),
+            End::Exit(code) => Some(format!("`{name}` exited with status {code}: {said}")),
+            End::Signal => Some(format!("`{name}` was killed by a signal")),
+            End::TimedOut => Some(format!(
+                "`{name}` passed its time limit after {} s",
+                finished.elapsed.as_secs()
+            )),
+            End::Silent => Some(format!(
+                "`{name}` printed nothing for too long, and was stopped"
+            )),
+        };
+        RecordedCommand {
+            text: output.text,
+            tokens: output.tokens,
+            failure,
+            finished,
+        }
+    }
+
+    /// [`Agent::job`] and [`Agent::read`] in one. Only a failure to start, or Ctrl-C, is an error.
+    pub fn run(
+        &self,
+        folder: &Path,
+        prompt: &str,
+        access: Access,
+        limit: Duration,
+    ) -> Result<RecordedCommand> {
+        Ok(self.read(self.job(folder, prompt, access)?.limit(Some(limit)).run()?))
+    }
+}
+
+/// The flag and the rules that hold Gemini to `access`. Without a terminal it lets the model leave plan
+/// mode, and then approves every tool. `--policy` replaces the user's own rules; `--admin-policy` adds to them.
+fn gemini_policy(access: Access) -> Option<(&'static str, String)> {
+    const MODE_CHANGES: &str = r#"["enter_plan_mode", "exit_plan_mode"]"#;
+    let (flag, tools) = match access {
+        Access::Sealed => ("--policy", r#""*""#),
+        Access::ReadOnly => ("--policy", MODE_CHANGES),
+        Access::Safe => ("--admin-policy", MODE_CHANGES),
+        Access::Unsafe => return None,
+    };
+    Some((
+        flag,
+        format!("[[rule]]\ntoolName = {tools}\ndecision = \"deny\"\npriority = 999\n"),
+    ))
+}

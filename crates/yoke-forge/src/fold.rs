@@ -1,0 +1,238 @@
+//! Brings the state branch to the default branch, in a clone or through a forge.
+
+use super::git::file_mode;
+use super::{Committed, Forge, NewCommit, PullQuery, Status, StatusState};
+use anyhow::{Context, Result, bail};
+use git2::build::{CheckoutBuilder, TreeUpdateBuilder};
+use git2::{Repository, Signature};
+use yoke_core::change::{Oid, Repo};
+use yoke_core::domain::short;
+use yoke_core::policy::Policy;
+use yoke_plans::trail::record::Record;
+use yoke_plans::trail::{Entry, Event, Trail};
+use yoke_plans::work::Writes;
+
+const TITLE: &str = "Fold Yoke's trail into the default branch";
+/// Not under `yoke/`, where a branch's name would bind it to a story.
+const BRANCH_PREFIX: &str = "fold-yoke-state-";
+const ATTEMPTS: usize = 5;
+
+pub enum Folded {
+    /// There is no state branch of this name.
+    NoState(String),
+    UpToDate,
+    Committed {
+        branch: String,
+        commit: Oid,
+        files: usize,
+    },
+    /// Protection refused a commit, for this reason, so a pull request holds the fold.
+    Proposed {
+        url: String,
+        reason: String,
+    },
+}
+
+/// Commits to the local default branch, or to the new branch `onto`, which starts from it.
+pub fn locally(repo: &Repo, onto: Option<&str>) -> Result<Folded> {
+    let default = repo
+        .default_branch()
+        .context("there is no default branch to fold into; create `main`")?;
+    let base = repo.base(None)?;
+    let policy = Policy::load(&repo.snapshot(base)?)?;
+    let name = policy.settings.state_branch();
+    let Some(state) = repo.branch_tip(name) else {
+        return Ok(Folded::NoState(name.to_owned()));
+    };
+    let files = unfolded(repo, &policy, base, state)?;
+    if files.is_empty() {
+        return Ok(Folded::UpToDate);
+    }
+    let branch = onto.unwrap_or(&default).to_owned();
+    let reference = format!("refs/heads/{branch}");
+    if branch.contains('\0') || !git2::Reference::is_valid_name(&reference) {
+        bail!("git does not allow the branch name `{branch}`; choose another");
+    }
+    let old = repo.resolve(&reference).ok();
+    if old.is_some() && branch != default {
+        bail!("the branch `{branch}` exists; name a new one");
+    }
+    let git = repo.git();
+    let commit = commit(&git, base, &message(state, branch == default), &files)?;
+    check_out(&git, &reference, commit)?;
+    git.reference_matching(
+        &reference,
+        commit,
+        old.is_some(),
+        old.unwrap_or(Oid::ZERO_SHA1),
+        "yoke state fold",
+    )
+    .with_context(|| format!("cannot move `{branch}`; try again"))?;
+    Ok(Folded::Committed {
+        branch,
+        commit,
+        files: files.len(),
+    })
+}
+
+/// Commits to the default branch, with the status `context` that its protection may require, or else
+/// opens a pull request.
+pub fn remotely(forge: &dyn Forge, context: &str) -> Result<Folded> {
+    let default = forge.default_branch()?;
+    let description = "Yoke's own trail".to_owned();
+    let status = Status {
+        context: context.to_owned(),
+        state: StatusState::Success,
+        description,
+        url: None,
+    };
+    for _ in 0..ATTEMPTS {
+        let base = *forge
+            .fetch_branches(&[&default])?
+            .get(&default)
+            .context("the default branch has no commit")?;
+        let policy = Policy::load(&forge.repo().snapshot(base)?)?;
+        let name = policy.settings.state_branch();
+        let Some(&state) = forge.fetch_branches(&[name])?.get(name) else {
+            return Ok(Folded::NoState(name.to_owned()));
+        };
+        let files = unfolded(forge.repo(), &policy, base, state)?;
+        if files.is_empty() {
+            return Ok(Folded::UpToDate);
+        }
+        let message = message(state, true);
+        let new = NewCommit {
+            branch: &default,
+            parent: Some(base),
+            create: false,
+            message: &message,
+            files: &files,
+            status: Some(&status),
+        };
+        match forge.commit(&new)? {
+            Committed::Done(commit) => {
+                return Ok(Folded::Committed {
+                    branch: default,
+                    commit,
+                    files: files.len(),
+                });
+            }
+            // Each fold by pull request leaves a record of its own, which can wait for the next.
+            Committed::Refused(_) if files.iter().all(is_record_of_a_fold) => {
+                return Ok(Folded::UpToDate);
+            }
+            Committed::Refused(reason) => {
+                return Ok(Folded::Proposed {
+                    url: propose(forge, &new, state)?,
+                    reason,
+                });
+            }
+            Committed::Raced => {}
+        }
+    }
+    bail!("`{default}` moved {ATTEMPTS} times while the fold was being made; try again")
+}
+
+fn is_record_of_a_fold((path, bytes): (&String, &Vec<u8>)) -> bool {
+    let entries = Record::of(path, bytes.clone())
+        .ok()
+        .and_then(|record| record.entries(|_| true).ok());
+    let folds = |entry: &Entry| matches!(&entry.event, Event::Verdict { branch, .. } if branch.starts_with(BRANCH_PREFIX));
+    entries.is_some_and(|entries| entries.iter().any(folds))
+}
+
+/// Opens a pull request for the `refused` commit, unless an earlier fold's is still open. Gives its URL.
+fn propose(forge: &dyn Forge, refused: &NewCommit, state: Oid) -> Result<String> {
+    let open = forge.find_pulls(&PullQuery::Open)?;
+    if let Some(pull) = open
+        .into_iter()
+        .find(|pull| pull.fork.is_none() && pull.proposal.branch.starts_with(BRANCH_PREFIX))
+    {
+        return Ok(pull.url);
+    }
+    let branch = format!("{BRANCH_PREFIX}{}", short(&state.to_string()));
+    let new = NewCommit {
+        branch: &branch,
+        create: true,
+        message: &message(state, false),
+        status: None,
+        ..*refused
+    };
+    // A branch that exists is from a run that ended before it opened the pull request.
+    if let Committed::Refused(reason) = forge.commit(&new)? {
+        bail!(
+            "the branch `{branch}` was refused as well ({reason}); fold in a clone with `yoke state fold --branch NAME`"
+        );
+    }
+    let body = "This brings the records, events and statuses on Yoke's state branch to the default branch. \
+                The gate's policy check holds it to what that branch says.";
+    Ok(forge.open_pull(&branch, refused.branch, TITLE, body)?.url)
+}
+
+fn unfolded(repo: &Repo, policy: &Policy, base: Oid, state: Oid) -> Result<Writes> {
+    Ok(Trail::open(policy, &repo.snapshot(base)?, Some(&repo.snapshot(state)?))?.unfolded())
+}
+
+/// In a pull request, `[skip ci]` would keep the gate from waking.
+fn message(state: Oid, skip_ci: bool) -> String {
+    format!(
+        "{TITLE}{}\n\nFrom the state branch at {state}.\n",
+        if skip_ci { " [skip ci]" } else { "" }
+    )
+}
+
+fn commit(git: &Repository, parent: Oid, message: &str, files: &Writes) -> Result<Oid> {
+    let parent = git.find_commit(parent)?;
+    let before = parent.tree()?;
+    let mut update = TreeUpdateBuilder::new();
+    for (path, bytes) in files {
+        update.upsert(
+            path.as_str(),
+            git.blob(bytes)?,
+            file_mode(Some(&before), path),
+        );
+    }
+    let tree = git.find_tree(update.create_updated(git, &before)?)?;
+    let author = git
+        .signature()
+        .or_else(|_| Signature::now("Yoke", "yoke@users.noreply.invalid"))?;
+    Ok(git.commit(None, &author, &author, message, &tree, &[&parent])?)
+}
+
+/// Keeps the work tree in step with `reference`, if it is checked out. No edit on disk is overwritten.
+fn check_out(git: &Repository, reference: &str, commit: Oid) -> Result<()> {
+    let holds = |git: &Repository| {
+        !git.is_bare()
+            && git
+                .head()
+                .is_ok_and(|head| head.name_bytes() == reference.as_bytes())
+    };
+    if holds(git) {
+        let remedy = "commit or stash your edits to `.cloverleaf/` and the plans, or fold with `--branch NAME`";
+        return git
+            .checkout_tree(
+                &git.find_object(commit, None)?,
+                Some(CheckoutBuilder::new().safe()),
+            )
+            .map_err(|error| {
+                anyhow::anyhow!(
+                    "the work tree cannot take the fold ({}); {remedy}",
+                    error.message()
+                )
+            });
+    }
+    let linked = std::fs::read_dir(git.commondir().join("worktrees"))
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path());
+    if linked
+        .chain([git.commondir().to_owned()])
+        .any(|folder| Repository::open(folder).is_ok_and(|other| holds(&other)))
+    {
+        bail!(
+            "the default branch is checked out in another work tree; fold there, or with `--branch NAME`"
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,349 @@
+//! GitHub, on github.com or an Enterprise host.
+
+mod actions;
+mod auth;
+mod checks;
+mod commit;
+mod graphql;
+mod origin;
+mod rules;
+
+pub use origin::repository;
+
+use super::client::{self, Client, Place};
+use super::http::Http;
+use super::rest::{Dialect, Pages, escape};
+use super::{
+    BranchRules, CheckRun, Committed, Forge, Inline, NewCommit, PostedCheck, PostedInline,
+    PullQuery, QUEUE_PREFIX, Reaction, Settings, Status, WorkflowRun, wire,
+};
+use anyhow::{Context, Result};
+use auth::Identity;
+use jiff::Timestamp;
+use serde_json::{Value, json};
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use yoke_core::change::{Oid, Repo};
+use yoke_core::domain::{Account, Comment, Permission, PullRequest, Review, Side};
+
+static DIALECT: Dialect = Dialect {
+    accept: "application/vnd.github+json",
+    page_size: "per_page=100",
+    remedy,
+};
+
+struct GitHub {
+    client: Client,
+    identity: Identity,
+    teams: RefCell<BTreeMap<String, Vec<String>>>,
+    rules: RefCell<BTreeMap<String, BranchRules>>,
+}
+
+/// Reads `GITHUB_API_URL`, `GITHUB_SERVER_URL`, and the token or App credentials from the action's
+/// inputs or the environment. With a token it makes no request.
+pub fn connect(repository: &str) -> Result<Box<dyn Forge>> {
+    connect_with(repository, Settings::ENVIRONMENT)
+}
+
+pub fn connect_with(repository: &str, settings: Settings<'_>) -> Result<Box<dyn Forge>> {
+    let (api, server) = auth::addresses(settings)?;
+    let place = Place::new(repository, api, server)?;
+    let http = Rc::new(Http::new(settings, &place.api)?);
+    let identity = Identity::read(settings, &http, &place)?;
+    let client = Client::new(http, place, Rc::clone(&identity.token), &DIALECT)?;
+    Ok(Box::new(GitHub {
+        client,
+        identity,
+        teams: RefCell::default(),
+        rules: RefCell::default(),
+    }))
+}
+
+fn remedy(path: &str, write: bool) -> String {
+    let parts: Vec<_> = path.split(['/', '?']).skip(1).collect();
+    let permission = match parts.as_slice() {
+        ["orgs", ..] => {
+            return "teams need App credentials with the organisation permission `members: read`"
+                .into();
+        }
+        ["repos", _, _, "statuses", ..] | ["repos", _, _, "commits", _, "status", ..] => "statuses",
+        ["repos", _, _, "check-runs", ..] | ["repos", _, _, "commits", _, "check-runs", ..] => {
+            "checks"
+        }
+        ["repos", _, _, "pulls" | "issues", ..] | ["repos", _, _, "commits", _, "pulls", ..] => {
+            "pull-requests"
+        }
+        ["repos", _, _, "actions", ..] => "actions",
+        ["repos", ..] => "contents",
+        _ => return "check the token or the App's credentials".into(),
+    };
+    format!(
+        "grant the token `{permission}: {}`",
+        if write { "write" } else { "read" }
+    )
+}
+
+impl GitHub {
+    fn is_me(&self, account: &Account) -> Result<bool> {
+        self.identity.is(account, &self.client.api)
+    }
+}
+
+impl Forge for GitHub {
+    fn now(&self) -> Timestamp {
+        self.client.api.http.now()
+    }
+
+    fn default_branch(&self) -> Result<String> {
+        self.client.default_branch()
+    }
+
+    fn pull(&self, number: u64) -> Result<PullRequest> {
+        self.client.adopt(
+            self.client
+                .api
+                .get(&self.client.path(format_args!("/pulls/{number}")))?,
+        )
+    }
+
+    fn find_pulls(&self, query: &PullQuery) -> Result<Vec<PullRequest>> {
+        let whole = Pages::default();
+        let (path, pages) = match query {
+            PullQuery::Open => ("/pulls?state=open".into(), whole),
+            PullQuery::Branch { owner, branch } => (
+                format!(
+                    "/pulls?state=all&head={}",
+                    escape(&format!("{owner}:{branch}"))
+                ),
+                whole,
+            ),
+            PullQuery::Commit(commit) => (
+                format!("/commits/{}/pulls", escape(commit)),
+                Pages {
+                    absent: &[422],
+                    ..whole
+                },
+            ),
+            PullQuery::Closed(most) => (
+                "/pulls?state=closed&sort=updated&direction=desc".into(),
+                Pages::first(*most),
+            ),
+        };
+        let mut pulls: Vec<wire::Pull> = self.client.api.pages(&self.client.path(path), pages)?;
+        // GitHub ignores a filter that it does not understand.
+        pulls.retain(|pull| !matches!(query, PullQuery::Branch { branch, .. } if *branch != pull.head.branch));
+        pulls
+            .into_iter()
+            .map(|pull| self.client.adopt(pull))
+            .collect()
+    }
+
+    fn comments(&self, number: u64) -> Result<Vec<Comment>> {
+        let mut listed = self.client.raw_comments(number)?;
+        graphql::find_untouched(&self.client.api, &mut listed)?;
+        client::adopt_comments(listed, &|account| self.is_me(account))
+    }
+
+    fn reviews(&self, number: u64) -> Result<Vec<Review>> {
+        self.client.reviews(number)
+    }
+
+    fn inline_comments(&self, number: u64) -> Result<Vec<PostedInline>> {
+        let mut mine = Vec::new();
+        for comment in self
+            .client
+            .api
+            .list::<wire::Comment>(&self.client.path(format_args!("/pulls/{number}/comments")))?
+        {
+            if self.is_me(&wire::account(comment.user.as_ref()))? {
+                mine.push(PostedInline {
+                    id: comment.id,
+                    body: comment.body.unwrap_or_default(),
+                });
+            }
+        }
+        Ok(mine)
+    }
+
+    fn permission(&self, login: &str) -> Result<Permission> {
+        self.client.permission(login)
+    }
+
+    fn team(&self, team: &str) -> Result<Vec<String>> {
+        if let Some(logins) = self.teams.borrow().get(team) {
+            return Ok(logins.clone());
+        }
+        let name = team.trim_start_matches('@').split_once('/');
+        let (org, slug) =
+            name.with_context(|| format!("`{team}` names no team; write it as ORG/TEAM"))?;
+        let path = format!(
+            "/orgs/{}/teams/{}/members",
+            escape(org),
+            escape(&slug.to_lowercase())
+        );
+        let members: Vec<wire::User> = self.client.api.list(&path).with_context(|| {
+            format!(
+                "cannot list the team {team}: it must exist, and {}",
+                remedy(&path, false)
+            )
+        })?;
+        let logins: Vec<_> = members.into_iter().map(|member| member.login).collect();
+        self.teams
+            .borrow_mut()
+            .insert(team.to_owned(), logins.clone());
+        Ok(logins)
+    }
+
+    fn statuses(&self, commit: &str) -> Result<Vec<Status>> {
+        // An earlier head may be gone, as from a repository that was moved.
+        self.client.statuses(
+            commit,
+            "status",
+            Pages {
+                absent: &[404, 422],
+                ..Pages::under("statuses")
+            },
+        )
+    }
+
+    fn check_runs(&self, commit: &str) -> Result<Option<Vec<PostedCheck>>> {
+        // Only Apps may make check runs. With a person's token the status and the comment have to do.
+        if self.identity.is_person() {
+            return Ok(None);
+        }
+        checks::list(&self.client, commit, self.identity.app_slug.as_deref()).map(Some)
+    }
+
+    fn branch_rules(&self, branch: &str) -> Result<BranchRules> {
+        if let Some(rules) = self.rules.borrow().get(branch) {
+            return Ok(rules.clone());
+        }
+        let rules = rules::read(&self.client, branch)?;
+        self.rules
+            .borrow_mut()
+            .insert(branch.to_owned(), rules.clone());
+        Ok(rules)
+    }
+
+    fn workflow_runs(&self, workflow: &str, head: &str) -> Result<Option<Vec<WorkflowRun>>> {
+        actions::runs(&self.client, workflow, head).map(Some)
+    }
+
+    fn artifact(&self, run: u64, name: &str) -> Result<Option<BTreeMap<String, Vec<u8>>>> {
+        actions::artifact(&self.client, run, name)
+    }
+
+    fn queue_branches(&self, base: &str) -> Result<BTreeMap<String, Oid>> {
+        self.client
+            .mirror
+            .branches_under(&format!("{QUEUE_PREFIX}{base}/"))
+    }
+
+    fn has_requests_to_spare(&self) -> bool {
+        let api = &self.client.api;
+        api.remaining
+            .get()
+            .zip(api.allowance.get())
+            .is_none_or(|(remaining, allowance)| remaining > allowance / 2)
+    }
+
+    fn set_status(&self, commit: &str, status: &Status) -> Result<()> {
+        self.client
+            .set_status(commit, status, &|| self.statuses(commit))
+    }
+
+    fn put_check_run(&self, commit: &str, update: Option<u64>, run: &CheckRun) -> Result<()> {
+        checks::put(
+            &self.client,
+            commit,
+            update,
+            run,
+            self.identity.app_slug.as_deref(),
+        )
+    }
+
+    fn post_comment(&self, number: u64, body: &str) -> Result<Comment> {
+        self.client
+            .post_comment(number, body, &|account| self.is_me(account))
+    }
+
+    fn edit_comment(&self, id: u64, body: &str) -> Result<()> {
+        self.client.edit_comment("issues", id, body)
+    }
+
+    fn delete_comment(&self, id: u64) -> Result<()> {
+        self.client.delete_comment("issues", id)
+    }
+
+    fn react(&self, comment: u64, reaction: Reaction) -> Result<()> {
+        self.client.react(comment, reaction)
+    }
+
+    fn post_review(
+        &self,
+        number: u64,
+        commit: &str,
+        body: &str,
+        comments: &[Inline],
+    ) -> Result<()> {
+        let comments = comments.iter().map(inline).collect();
+        self.client
+            .post_review(number, commit, body, comments, &|account| {
+                self.is_me(account)
+            })
+    }
+
+    fn edit_inline_comment(&self, id: u64, body: &str) -> Result<()> {
+        self.client.edit_comment("pulls", id, body)
+    }
+
+    fn delete_inline_comment(&self, id: u64) -> Result<()> {
+        self.client.delete_comment("pulls", id)
+    }
+
+    fn commit(&self, commit: &NewCommit<'_>) -> Result<Committed> {
+        let new = commit::create(&self.client, commit)?;
+        if let Some(status) = commit.status {
+            self.set_status(&new.to_string(), status)?;
+        }
+        commit::publish(&self.client, commit, new)
+    }
+
+    fn open_pull(&self, head: &str, base: &str, title: &str, body: &str) -> Result<PullRequest> {
+        let query = PullQuery::Branch {
+            owner: self.client.place.owner.clone(),
+            branch: head.to_owned(),
+        };
+        self.client
+            .open_pull([head, base], [title, body], &|| self.find_pulls(&query))
+    }
+
+    fn repo(&self) -> &Repo {
+        &self.client.mirror.repo
+    }
+
+    fn fetch_branches(&self, branches: &[&str]) -> Result<BTreeMap<String, Oid>> {
+        self.client.mirror.fetch_branches(branches)
+    }
+
+    fn fetch_range(&self, _number: Option<u64>, base: Oid, head: Oid) -> Result<()> {
+        self.client.mirror.fetch_range(base, head)
+    }
+}
+
+fn inline(comment: &Inline) -> Value {
+    let side = if comment.side == Side::Old {
+        "LEFT"
+    } else {
+        "RIGHT"
+    };
+    let last = comment.end_line.max(comment.line);
+    let mut json =
+        json!({ "path": comment.path, "body": comment.body, "side": side, "line": last });
+    if comment.line < last {
+        json["start_line"] = json!(comment.line);
+        json["start_side"] = json!(side);
+    }
+    json
+}

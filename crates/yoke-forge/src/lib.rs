@@ -1,0 +1,85 @@
+//! Where pull requests live. One trait, and a client for each forge.
+
+mod client;
+pub mod fold;
+mod git;
+pub mod gitea;
+pub mod github;
+mod http;
+pub mod local;
+mod rest;
+mod settings;
+mod types;
+mod wire;
+
+pub use settings::Settings;
+pub use types::*;
+
+use anyhow::Result;
+use jiff::Timestamp;
+use std::collections::BTreeMap;
+use yoke_core::change::{Oid, Repo};
+use yoke_core::domain::{Comment, Permission, PullRequest, Review};
+
+/// How the branches of a merge queue start.
+pub const QUEUE_PREFIX: &str = "gh-readonly-queue/";
+
+/// Every list is whole or an error. A write happens once, even if its reply is lost. A write that
+/// the token may not make gives the error [`ReadOnly`].
+pub trait Forge {
+    /// The forge's clock, as of its last reply.
+    fn now(&self) -> Timestamp;
+    fn default_branch(&self) -> Result<String>;
+    fn pull(&self, number: u64) -> Result<PullRequest>;
+    fn find_pulls(&self, query: &PullQuery) -> Result<Vec<PullRequest>>;
+    /// Oldest first.
+    fn comments(&self, number: u64) -> Result<Vec<Comment>>;
+    /// Oldest first, without pending ones.
+    fn reviews(&self, number: u64) -> Result<Vec<Review>>;
+    /// Yoke's own inline comments.
+    fn inline_comments(&self, number: u64) -> Result<Vec<PostedInline>>;
+    fn permission(&self, login: &str) -> Result<Permission>;
+    /// The logins in `org/slug`.
+    fn team(&self, team: &str) -> Result<Vec<String>>;
+    /// The newest status of each context.
+    fn statuses(&self, commit: &str) -> Result<Vec<Status>>;
+    /// The newest check run of each name; `None` on a forge that has no check runs.
+    fn check_runs(&self, commit: &str) -> Result<Option<Vec<PostedCheck>>>;
+    fn branch_rules(&self, branch: &str) -> Result<BranchRules>;
+    /// The runs of the workflow file on this head, newest first; `None` on a forge that has no workflows.
+    fn workflow_runs(&self, workflow: &str, head: &str) -> Result<Option<Vec<WorkflowRun>>>;
+    /// The files of a run's artifact, by name; `None` if it has none of that name, or it expired.
+    fn artifact(&self, run: u64, name: &str) -> Result<Option<BTreeMap<String, Vec<u8>>>>;
+    /// The branches of the merge queue into `base`, with their commits, which are not fetched.
+    fn queue_branches(&self, _base: &str) -> Result<BTreeMap<String, Oid>> {
+        Ok(BTreeMap::new())
+    }
+    /// False once so much of the token's allowance is used that the rest must be kept for events.
+    fn has_requests_to_spare(&self) -> bool {
+        true
+    }
+
+    fn set_status(&self, commit: &str, status: &Status) -> Result<()>;
+    /// Adds a run, which takes the place of older ones of its name. With `update`, changes that run instead.
+    fn put_check_run(&self, commit: &str, update: Option<u64>, run: &CheckRun) -> Result<()>;
+    fn post_comment(&self, number: u64, body: &str) -> Result<Comment>;
+    fn edit_comment(&self, id: u64, body: &str) -> Result<()>;
+    /// One that is gone already is no error.
+    fn delete_comment(&self, id: u64) -> Result<()>;
+    fn react(&self, comment: u64, reaction: Reaction) -> Result<()>;
+    fn post_review(&self, number: u64, commit: &str, body: &str, comments: &[Inline])
+    -> Result<()>;
+    fn edit_inline_comment(&self, id: u64, body: &str) -> Result<()>;
+    fn delete_inline_comment(&self, id: u64) -> Result<()>;
+    /// Moves a branch by compare-and-swap, never by force.
+    fn commit(&self, commit: &NewCommit) -> Result<Committed>;
+    fn open_pull(&self, head: &str, base: &str, title: &str, body: &str) -> Result<PullRequest>;
+
+    /// Holds what [`Self::fetch_branches`] and [`Self::fetch_range`] brought.
+    fn repo(&self) -> &Repo;
+    /// The present tip of each branch that exists, with its files. History may be missing.
+    fn fetch_branches(&self, branches: &[&str]) -> Result<BTreeMap<String, Oid>>;
+    /// Brings both commits, and enough history for their true merge base and every commit that `head`
+    /// has and `base` lacks. `head` may be a fork's, known only through pull request `number`.
+    fn fetch_range(&self, number: Option<u64>, base: Oid, head: Oid) -> Result<()>;
+}

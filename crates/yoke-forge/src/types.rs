@@ -1,0 +1,158 @@
+//! What is sent to a forge, and what it says was posted.
+
+use serde::{Deserialize, Serialize};
+use yoke_core::change::Oid;
+use yoke_core::domain::{Severity, Side};
+use yoke_plans::work::Writes;
+
+/// The token may not write, as on a fork's `pull_request` event.
+#[derive(Debug)]
+pub struct ReadOnly(pub String);
+
+impl std::fmt::Display for ReadOnly {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for ReadOnly {}
+
+#[derive(Clone, Debug)]
+pub enum PullQuery {
+    /// Every open one.
+    Open,
+    /// Those from this branch of this owner's repository, open or not.
+    Branch { owner: String, branch: String },
+    /// Those that hold this commit or were merged as it. A fork's may be missing.
+    Commit(String),
+    /// At most this many closed ones, the last changed first.
+    Closed(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum StatusState {
+    Success,
+    Pending,
+    Failure,
+    Error,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Status {
+    pub context: String,
+    pub state: StatusState,
+    /// At most 140 characters, none of them four bytes long.
+    pub description: String,
+    pub url: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Conclusion {
+    Success,
+    Neutral,
+    Failure,
+    ActionRequired,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CheckRun {
+    pub name: String,
+    /// A hash of the rest, stored as `external_id`, by which an unchanged run is told.
+    pub digest: String,
+    /// `None` while in progress.
+    pub conclusion: Option<Conclusion>,
+    pub title: String,
+    pub summary: String,
+    /// Any number: the client sends them in batches.
+    pub annotations: Vec<Annotation>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Annotation {
+    pub path: String,
+    pub line: u32,
+    pub end_line: u32,
+    pub severity: Severity,
+    pub title: String,
+    pub message: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct PostedCheck {
+    pub id: u64,
+    pub name: String,
+    pub digest: String,
+    pub completed: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Inline {
+    pub path: String,
+    pub side: Side,
+    pub line: u32,
+    pub end_line: u32,
+    pub body: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct PostedInline {
+    pub id: u64,
+    pub body: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Reaction {
+    Accepted,
+    Refused,
+}
+
+/// As far as the token may see them.
+#[derive(Clone, Debug, Default)]
+pub struct BranchRules {
+    pub required_statuses: Vec<String>,
+    pub merge_queue: bool,
+    pub up_to_date: bool,
+    /// The required statuses that only one App may set.
+    pub pinned_statuses: Vec<String>,
+    /// Changes must come by pull request.
+    pub pull_request: bool,
+    /// The branch can be neither deleted nor force-pushed.
+    pub keeps_history: bool,
+    /// It has classic protection, of which only the required statuses can be seen.
+    pub classic: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct WorkflowRun {
+    pub id: u64,
+    /// The event that started it, such as `pull_request`.
+    pub event: String,
+    pub branch: String,
+    /// `None` while it is queued, waiting or running.
+    pub conclusion: Option<String>,
+    pub updated_at: jiff::Timestamp,
+    pub url: String,
+}
+
+pub struct NewCommit<'a> {
+    pub branch: &'a str,
+    /// The commit to build on, which has been fetched. `None` starts an orphan.
+    pub parent: Option<Oid>,
+    /// Whether the branch is to be made rather than moved.
+    pub create: bool,
+    pub message: &'a str,
+    pub files: &'a Writes,
+    /// Set on the commit before the branch moves, for protection that requires it.
+    pub status: Option<&'a Status>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Committed {
+    Done(Oid),
+    /// The branch moved, or came to be, meanwhile. Nothing was written.
+    Raced,
+    /// Protection refused, for this reason. Nothing was written.
+    Refused(String),
+}

@@ -1,0 +1,86 @@
+//! The gate: observe a pull request's whole present state, decide, and make the forge match.
+//!
+//! `facts`, `command`, `hear`, `holds`, `approval`, `decide` and `closing` are the decision core and
+//! do no I/O. The other modules are the shell around it.
+
+mod approval;
+pub mod closing;
+pub mod command;
+pub mod decide;
+mod evidence;
+pub mod facts;
+mod ground;
+pub mod hear;
+mod holds;
+mod inline;
+pub mod local;
+pub mod marker;
+mod memo;
+mod observe;
+mod publish;
+mod queue;
+mod reconcile;
+mod reply;
+mod risk;
+mod state;
+mod sweep;
+pub mod trigger;
+
+pub use reconcile::reconcile;
+
+use yoke_core::domain::council::Opinion;
+use yoke_core::domain::{Decision, Evidence};
+use yoke_council::provider::Models;
+use yoke_forge::Forge;
+
+/// The one status that branch protection requires.
+pub const CONTEXT: &str = "yoke";
+
+/// What a run works with.
+pub struct Gate<'a> {
+    pub forge: &'a dyn Forge,
+    /// An error here is the council's "could not run", and does not stop the checks.
+    pub models: &'a anyhow::Result<Models>,
+    /// Decide, and write nothing.
+    pub dry_run: bool,
+    pub evidence: EvidenceSource,
+    /// The story loop lands this change, so a pass asks for no person. Only the local forge has this.
+    pub unattended: bool,
+}
+
+#[derive(Clone, Default)]
+pub enum EvidenceSource {
+    /// The record, else the prove workflow's runs.
+    #[default]
+    Recorded,
+    /// A prove run has just ended, so its evidence replaces any older.
+    NewRun,
+    /// Made on this machine.
+    Given(Box<Evidence>),
+}
+
+impl<'a> Gate<'a> {
+    pub fn new(forge: &'a dyn Forge, models: &'a anyhow::Result<Models>) -> Self {
+        Self {
+            forge,
+            models,
+            dry_run: false,
+            evidence: EvidenceSource::default(),
+            unattended: false,
+        }
+    }
+}
+
+/// What one reconcile came to.
+#[derive(Clone, Debug, Default)]
+pub struct Reconciled {
+    pub number: u64,
+    /// `None` for a pull request that is no longer open.
+    pub decision: Option<Decision>,
+    /// The token may not post the status, so the job must report instead.
+    pub read_only: bool,
+    /// The opinions that this reconcile paid for.
+    pub paid: Vec<Opinion>,
+    /// What was written, and what could not be, for the log.
+    pub log: Vec<String>,
+}

@@ -1,0 +1,57 @@
+//! The hidden first line by which Yoke knows its own comments.
+
+use std::collections::HashSet;
+use yoke_core::domain::Comment;
+
+/// `body` under a marker of this kind. The fields hold no space.
+pub fn mark(kind: &str, fields: &[&str], body: &str) -> String {
+    format!("<!-- yoke:{kind} {} -->\n{body}", fields.join(" "))
+}
+
+/// The fields of a marker of this kind. Only the start of the body counts, since the rest may quote anything.
+pub fn fields<'a>(kind: &str, body: &'a str) -> Option<Vec<&'a str>> {
+    let (inside, _) = body
+        .strip_prefix("<!-- yoke:")?
+        .strip_prefix(kind)?
+        .split_once("-->")?;
+    Some(inside.split_whitespace().collect())
+}
+
+/// With a personal token, its owner's own words come from the same login, and are not Yoke's.
+pub fn is_yokes(comment: &Comment) -> bool {
+    comment.mine && comment.body.starts_with("<!-- yoke:")
+}
+
+/// The summary comments, oldest first. Only racing runs leave more than one.
+pub fn summaries(comments: &[Comment]) -> impl Iterator<Item = &Comment> {
+    comments
+        .iter()
+        .filter(|comment| comment.mine && fields("summary", &comment.body).is_some())
+}
+
+/// The comment that this one is Yoke's reply to.
+fn replies_to(reply: &Comment) -> Option<u64> {
+    fields("reply", &reply.body)
+        .filter(|_| reply.mine && !reply.edited)?
+        .first()?
+        .parse()
+        .ok()
+}
+
+/// The ids of the comments that Yoke has replied to.
+pub fn answered(comments: &[Comment]) -> Vec<u64> {
+    comments.iter().filter_map(replies_to).collect()
+}
+
+/// The ids of the summaries and replies that repeat an earlier one.
+pub fn doubles(comments: &[Comment]) -> Vec<u64> {
+    let mut answered = HashSet::new();
+    let replies = comments
+        .iter()
+        .filter(|comment| replies_to(comment).is_some_and(|id| !answered.insert(id)));
+    summaries(comments)
+        .skip(1)
+        .chain(replies)
+        .map(|comment| comment.id)
+        .collect()
+}

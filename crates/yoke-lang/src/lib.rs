@@ -1,0 +1,1 @@
+//! What Yoke knows about programming languages, their test runners and the runners' reports.

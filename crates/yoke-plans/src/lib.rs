@@ -1,0 +1,4 @@
+//! Planned work in each of its formats, and the record of what became of it.
+
+pub mod trail;
+pub mod work;

@@ -1,0 +1,166 @@
+//! One line of Yoke's record, `.cloverleaf/yoke/<ID>.jsonl`.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use yoke_core::domain::council::{CouncilResult, Opinion, Tokens};
+use yoke_core::domain::{Evidence, Finding, Verdict};
+
+pub const VERSION: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub v: u32,
+    /// By the forge's clock, so that it can be compared with a comment's time.
+    pub at: Timestamp,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pr: Option<u64>,
+    #[serde(flatten)]
+    pub event: Event,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub head: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub fingerprint: String,
+    /// The commit whose policy applied.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub policy: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "kebab-case")]
+pub enum Event {
+    Verdict {
+        verdict: Verdict,
+        branch: String,
+        /// The worst hundred, without their details.
+        findings: Vec<Finding>,
+        /// The checks and members that did not sit, as `name: reason`.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        not_run: Vec<String>,
+        /// What each member that sat said: the source of Cloverleaf's feedback files.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        feedback: Vec<Feedback>,
+        /// The `task.review` result first, then any advisory ones.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        council: Vec<CouncilResult>,
+        /// Whether the change is high-security, as declared or by its paths.
+        high_security: bool,
+        /// Spent on this pull request so far.
+        tokens: Tokens,
+    },
+    /// No verdict yet: the gate waits for something, or could not run.
+    Hold {
+        reason: String,
+    },
+    Opinion {
+        opinion: Opinion,
+    },
+    /// Accepted evidence, kept because artifacts expire.
+    Evidence {
+        run: u64,
+        evidence: Box<Evidence>,
+    },
+    /// What a person said, by comment or review.
+    Command {
+        by: String,
+        /// `comment/<id>` or `review/<id>`.
+        source: String,
+        said_at: Timestamp,
+        /// RecordedCommand by the pull request's own author.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        own: bool,
+        #[serde(flatten)]
+        command: RecordedCommand,
+    },
+    /// A decision on an RFC or a plan. For a pull request, it is written at the merge.
+    PlanDecision {
+        item: String,
+        decision: PlanDecision,
+        by: String,
+        comment: String,
+    },
+    Merge {
+        commit: Option<String>,
+        by: String,
+        /// Whether a bot or an unattended loop merged it.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        by_bot: bool,
+        /// Empty unless a person approved this fingerprint.
+        approvers: Vec<String>,
+        route: Route,
+    },
+    /// Closed without a merge.
+    Closed,
+    /// Written by a later release.
+    #[serde(other)]
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "command", rename_all = "kebab-case")]
+pub enum RecordedCommand {
+    Approve,
+    Revoke,
+    Reject {
+        reason: String,
+    },
+    Revise {
+        reason: String,
+    },
+    Escalate {
+        branch: String,
+        reason: String,
+    },
+    Waive {
+        finding: String,
+        rule: String,
+        reason: String,
+    },
+    /// Lifts escalations and rejections, and sets aside the blockers with these ids.
+    Reopen {
+        findings: Vec<String>,
+        reason: String,
+    },
+    Override {
+        reason: String,
+    },
+    ExtendScope {
+        files: Vec<String>,
+        reason: String,
+    },
+    Review,
+    ApproveBaselines {
+        files: Vec<String>,
+    },
+    #[serde(other)]
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Feedback {
+    /// A council member's id, or `gate` for the deterministic checks.
+    pub member: String,
+    pub verdict: Verdict,
+    pub summary: String,
+    /// Ids among the verdict's findings.
+    pub findings: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum PlanDecision {
+    Approve,
+    Reject,
+    Revise,
+}
+
+/// How a change came to be merged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Route {
+    Approved,
+    /// It passed, and the settings asked for no person.
+    Unattended,
+    Overridden,
+    /// The gate was not green for this change.
+    Bypassed,
+}

@@ -1,0 +1,156 @@
+//! Approving screenshots on one's own machine. The commit goes to the state branch, as a baseline in
+//! the change itself would count for nothing, and so no work tree is touched.
+
+use anyhow::{Context, Result, ensure};
+use git2::build::TreeUpdateBuilder;
+use git2::{FileMode, Oid, Signature};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use yoke_checks::CheckInput;
+use yoke_core::change::Repo;
+use yoke_core::domain::evidence::FILE;
+use yoke_core::domain::short;
+use yoke_core::domain::ui::REPORT;
+use yoke_core::input;
+use yoke_plans::trail::baselines::MAX_BYTES;
+use yoke_plans::trail::{Entry, Event, RecordedCommand, Update, entry};
+use yoke_plans::work::Writes;
+
+/// The record of approvals that belong to no work item and no pull request.
+const RECORD: &str = "BASELINES";
+const MAX_EVIDENCE: usize = 64 << 20;
+
+pub struct Approval {
+    case: CheckInput,
+    /// The baselines to write, checked.
+    pub images: Writes,
+    pub report: PathBuf,
+}
+
+impl Approval {
+    /// Reads the results in `from`, or else those of the last `yoke review ui`.
+    pub fn prepare(mut case: CheckInput, from: Option<&Path>) -> Result<Self> {
+        let folder = from.map_or_else(|| super::local_folder(&case.change.repo), Path::to_owned);
+        let bytes =
+            input::read_file(FILE, &folder.join(FILE), MAX_EVIDENCE)?.with_context(|| {
+                format!(
+                    "there are no screenshots in {}; run `yoke review ui` first",
+                    folder.display()
+                )
+            })?;
+        let evidence: yoke_core::domain::Evidence = input::json(FILE, &input::text(FILE, &bytes)?)?;
+        let head = case.change.head.to_string();
+        ensure!(
+            evidence.head == head,
+            "the screenshots show commit {}, not {}; run `yoke review ui` again, or name that commit with --head",
+            short(&evidence.head),
+            short(&head)
+        );
+        // The names come from the plan, so the evidence cannot point outside the folder.
+        let mut artifact = BTreeMap::new();
+        for name in case
+            .policy
+            .ui
+            .plan(&case.change)?
+            .stops
+            .iter()
+            .map(|stop| stop.view.image())
+        {
+            artifact.extend(
+                input::read_file(&name, &folder.join(&name), MAX_BYTES)?.map(|bytes| (name, bytes)),
+            );
+        }
+        case.evidence = Some(evidence);
+        Ok(Self {
+            images: yoke_checks::ui::approve(&case, &artifact)?,
+            case,
+            report: folder.join(REPORT),
+        })
+    }
+
+    pub fn branch(&self) -> &str {
+        self.case.policy.settings.state_branch()
+    }
+
+    /// Commits the images, with a line in the record that says who approved them.
+    pub fn commit(&self) -> Result<Oid> {
+        let case = &self.case;
+        let person = case.change.repo.git().signature().ok();
+        let person =
+            person.context("git does not know who you are; set `user.name` and `user.email`")?;
+        let (now, head) = (jiff::Timestamp::now(), case.change.head.to_string());
+        let event = Event::Command {
+            by: String::from_utf8_lossy(person.name_bytes()).into_owned(),
+            source: "local".into(),
+            said_at: now,
+            own: false,
+            command: RecordedCommand::ApproveBaselines {
+                files: self.images.keys().cloned().collect(),
+            },
+        };
+        let message = format!("Approve the baselines of {} [skip ci]\n", short(&head));
+        let (fingerprint, policy) = (case.fingerprint.clone(), case.policy_commit.to_string());
+        let entries = [Entry {
+            v: entry::VERSION,
+            at: now,
+            pr: None,
+            event,
+            head,
+            fingerprint,
+            policy,
+        }];
+        let record = case.item().map_or(RECORD, |item| &item.id);
+        let update = Update {
+            record,
+            item: None,
+            entries: &entries,
+            carries_events: false,
+        };
+        let mut writes = case.trail.writes(&case.policy, &update)?;
+        writes.extend(self.images.clone());
+        commit(&case.change.repo, self.branch(), &writes, &person, &message)
+    }
+}
+
+fn commit(
+    repo: &Repo,
+    branch: &str,
+    writes: &Writes,
+    person: &Signature,
+    message: &str,
+) -> Result<Oid> {
+    let name = format!("refs/heads/{branch}");
+    let (local, tip) = (repo.resolve(&name).ok(), repo.branch_tip(branch));
+    let git = repo.git();
+    let in_use = git
+        .find_branch(branch, git2::BranchType::Local)
+        .is_ok_and(|branch| branch.is_head());
+    ensure!(
+        !in_use,
+        "`{branch}` is checked out; switch to another branch"
+    );
+    let parent = tip.map(|tip| git.find_commit(tip)).transpose()?;
+    let before = parent.as_ref().map_or_else(
+        || git.treebuilder(None)?.write(),
+        |parent| Ok(parent.tree_id()),
+    )?;
+    let mut update = TreeUpdateBuilder::new();
+    for (path, bytes) in writes {
+        update.upsert(path, git.blob(bytes)?, FileMode::Blob);
+    }
+    let tree = git.find_tree(update.create_updated(&git, &git.find_tree(before)?)?)?;
+    let commit = git.commit(
+        None,
+        person,
+        person,
+        message,
+        &tree,
+        &Vec::from_iter(&parent),
+    )?;
+    match local {
+        Some(local) => git.reference_matching(&name, commit, true, local, message),
+        None => git.reference(&name, commit, false, message),
+    }
+    .with_context(|| format!("cannot move `{branch}`; run the command again"))?;
+    Ok(commit)
+}

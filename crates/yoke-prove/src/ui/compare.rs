@@ -1,0 +1,127 @@
+//! Compares a screenshot with its baseline, pixel by pixel.
+
+use super::browsers::Taken;
+use super::report::{Gallery, Picture};
+use anyhow::{Context, Result};
+use std::path::Path;
+use yoke_checks::CheckInput;
+use yoke_core::domain::sha256;
+use yoke_core::domain::ui::{Comparison, Shot, Visit};
+use yoke_core::input;
+use yoke_plans::trail::baselines::{BaselineMatch, Image, MAX_BYTES};
+
+const MARK: [u8; 3] = [224, 0, 72];
+
+/// Adds the screenshot to `visit` and to the gallery, and writes it to `out` if a person could approve it.
+pub(super) fn record(
+    case: &CheckInput,
+    visit: &mut Visit,
+    taken: &Taken,
+    out: &Path,
+    gallery: &mut Gallery,
+) -> Result<()> {
+    let name = visit.view.image();
+    let read = input::read_file(&name, &taken.file, MAX_BYTES)
+        .and_then(|bytes| bytes.context("its screenshot is gone"));
+    let (size, after) = match read.and_then(|bytes| Ok((Image::size(&name, &bytes)?, bytes))) {
+        Ok(read) => read,
+        Err(error) => {
+            visit.failure = Some(format!("{error:#}"));
+            return Ok(());
+        }
+    };
+    let settings = &case.policy.ui.review.visual_diff;
+    let (width, height) = size;
+    let mut shot = Shot {
+        sha256: sha256(&after),
+        width,
+        height,
+        stable: taken.stable,
+        cut: taken.cut,
+        compared: None,
+    };
+    let before = case.trail.view().bytes(&visit.view.baseline(), MAX_BYTES)?;
+    let mut marked = None;
+    if let Some(bytes) = &before {
+        let mut compared = Comparison {
+            baseline: sha256(bytes),
+            pixels: 0,
+        };
+        if *bytes == after {
+            shot.compared = Some(compared);
+        } else if let Ok(old) = Image::decode(&name, bytes) {
+            let (pixels, image) =
+                difference(&old, &Image::decode(&name, &after)?, settings.threshold);
+            compared.pixels = pixels;
+            shot.compared = ((old.width, old.height) == size).then_some(compared);
+            marked = (pixels > 0).then(|| image.encode()).transpose()?;
+        }
+    }
+    let standing = BaselineMatch::of(&visit.view, &shot, case.trail.view())?;
+    let matches = standing.matches(settings.max_diff_ratio);
+    if !matches {
+        input::write_atomic(&out.join(&name), &after)?;
+    }
+    let shown = !matches || marked.is_some();
+    let images = if shown {
+        [
+            before.filter(|_| standing != BaselineMatch::New),
+            Some(after),
+            marked,
+        ]
+    } else {
+        [None, None, None]
+    };
+    gallery.add(Picture {
+        view: visit.view.clone(),
+        width,
+        summary: standing.describe(&shot),
+        matches,
+        images,
+    });
+    visit.shot = Some(shot);
+    Ok(())
+}
+
+/// How many pixels of `new` are further than `threshold` from those of `old`, or beyond its edge;
+/// and a pale copy of `new` with those marked.
+pub fn difference(old: &Image, new: &Image, threshold: f64) -> (u64, Image) {
+    let limit = FARTHEST * threshold * threshold;
+    let mut old_rows = old.pixels.chunks(old.width.max(1) as usize);
+    let (mut count, mut pixels) = (0, Vec::with_capacity(new.pixels.len()));
+    for row in new.pixels.chunks(new.width.max(1) as usize) {
+        let old_row = old_rows.next().unwrap_or_default();
+        for (x, &pixel) in row.iter().enumerate() {
+            if old_row
+                .get(x)
+                .is_some_and(|&old| old == pixel || distance(old, pixel) <= limit)
+            {
+                pixels.push([191 + pixel[1] / 4; 3]);
+            } else {
+                count += 1;
+                pixels.push(MARK);
+            }
+        }
+    }
+    (
+        count,
+        Image {
+            width: new.width,
+            height: new.height,
+            pixels,
+        },
+    )
+}
+
+/// The largest [`distance`] between two colours.
+const FARTHEST: f64 = 35_215.0;
+
+/// The squared distance in YIQ space with Kotsarenko and Ramos's weights. pixelmatch measures the
+/// same, so a `threshold` chosen for it means the same here.
+fn distance(a: [u8; 3], b: [u8; 3]) -> f64 {
+    let [r, g, b] = [0, 1, 2].map(|channel| f64::from(a[channel]) - f64::from(b[channel]));
+    let y = 0.2989 * r + 0.5866 * g + 0.1145 * b;
+    let i = 0.5960 * r - 0.2742 * g - 0.3218 * b;
+    let q = 0.2115 * r - 0.5226 * g + 0.3111 * b;
+    (0.5053 * y * y + 0.299 * i * i + 0.1957 * q * q).min(FARTHEST)
+}

@@ -1,0 +1,178 @@
+//! One self-contained HTML page: the findings, and before, after and difference side by side.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use yoke_checks::CheckInput;
+use yoke_core::domain::text::{count, printable};
+use yoke_core::domain::ui::View;
+use yoke_core::domain::{CheckResult, Finding, Outcome, Verdict, short};
+
+const STYLE: &str = include_str!("report.css");
+/// Past this many bytes of images, the page names the files beside it instead.
+const MAX_EMBEDDED: usize = 48 << 20;
+const CAPTIONS: [&str; 3] = ["Before", "After", "Difference"];
+
+pub(super) struct Picture {
+    pub view: View,
+    pub width: u32,
+    pub summary: String,
+    pub matches: bool,
+    /// Before, after and difference, as PNG.
+    pub images: [Option<Vec<u8>>; 3],
+}
+
+#[derive(Default)]
+pub(super) struct Gallery {
+    pictures: Vec<Picture>,
+    bytes: usize,
+}
+
+impl Gallery {
+    pub fn add(&mut self, mut picture: Picture) {
+        let size: usize = picture.images.iter().flatten().map(Vec::len).sum();
+        // Pages that match may take only half of the room.
+        if self.bytes + size
+            > if picture.matches {
+                MAX_EMBEDDED / 2
+            } else {
+                MAX_EMBEDDED
+            }
+        {
+            picture.images = Default::default();
+        } else {
+            self.bytes += size;
+        }
+        self.pictures.push(picture);
+    }
+}
+
+pub(super) fn render(case: &CheckInput, section: &CheckResult, gallery: &Gallery) -> String {
+    let (same, changed): (Vec<_>, Vec<_>) =
+        gallery.pictures.iter().partition(|picture| picture.matches);
+    let (class, word, reason) = match &section.outcome {
+        Outcome::Ran {
+            verdict: Verdict::Pass,
+        } => ("good", "pass", String::new()),
+        Outcome::Ran { verdict } => ("error", verdict.name(), String::new()),
+        Outcome::Waiting { reason } => ("warning", "pending", format!("Waiting for {reason}.")),
+        Outcome::NotRun { reason } | Outcome::CouldNotRun { reason } => {
+            ("error", "could not run", reason.clone())
+        }
+    };
+    let head = case.change.head.to_string();
+    let body = [
+        format!("<h1>UI report <span class=\"tag {class}\">{word}</span></h1>"),
+        format!(
+            "<p class=\"quiet\">Commit <code>{}</code> · {} to look at · {} matching</p>",
+            short(&head),
+            count(changed.len(), "screenshot"),
+            same.len()
+        ),
+        if reason.is_empty() {
+            reason
+        } else {
+            format!("<p>{}</p>", prose(&reason))
+        },
+        part("Findings", section.findings.iter().map(finding)),
+        part("To look at", changed.into_iter().map(picture)),
+        part("Matching their baselines", same.into_iter().map(picture)),
+    ];
+    format!(
+        "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
+         <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">\n\
+         <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
+         <title>Yoke UI report, {}</title>\n<style>\n{STYLE}</style>\n<main>\n{}\n</main>\n</html>\n",
+        short(&head),
+        body.join("\n")
+    )
+}
+
+fn part(title: &str, items: impl Iterator<Item = String>) -> String {
+    let items: String = items.collect();
+    if items.is_empty() {
+        items
+    } else {
+        format!("<h2>{title}</h2>\n{items}")
+    }
+}
+
+fn finding(finding: &Finding) -> String {
+    let severity = finding.severity.name();
+    let place = finding
+        .place()
+        .map_or(String::new(), |place| format!(" · {}", escape(&place)));
+    let detail = finding.detail.as_ref().map_or(String::new(), |detail| {
+        format!("<pre>{}</pre>", escape(detail))
+    });
+    format!(
+        "<div class=\"finding\"><span class=\"tag {severity}\">{severity}</span><div>{}\
+         <div class=\"quiet\">{}{place} · {}</div>{detail}</div></div>\n",
+        prose(&finding.message),
+        escape(&finding.rule),
+        finding.id
+    )
+}
+
+fn picture(picture: &Picture) -> String {
+    let Picture {
+        view,
+        width,
+        summary,
+        matches,
+        images,
+    } = picture;
+    let name = format!(
+        "<b>{}</b> <span class=\"quiet\">{}</span>",
+        escape(&view.route),
+        escape(&view.setting())
+    );
+    let title = format!(
+        "{name} <span class=\"tag {}\">{summary}</span>",
+        if *matches { "good" } else { "warning" }
+    );
+    if images.iter().all(Option::is_none) {
+        let file = format!(
+            " This page is full: open <code>{}</code> beside it.",
+            escape(&view.image())
+        );
+        return format!(
+            "<p class=\"row\">{title}{}</p>\n",
+            if *matches { "" } else { &file }
+        );
+    }
+    let figures = CAPTIONS.iter().zip(images).filter_map(|(caption, image)| {
+        let source = BASE64_STANDARD.encode(image.as_ref()?);
+        Some(format!(
+            "<figure tabindex=\"0\" style=\"--width:{width}px\"><figcaption>{caption}</figcaption>\
+             <img alt=\"{caption}: {}\" src=\"data:image/png;base64,{source}\"></figure>",
+            escape(&view.route)
+        ))
+    });
+    let (open, figures) = (
+        if *matches { "" } else { " open" },
+        figures.collect::<String>(),
+    );
+    format!(
+        "<details{open}><summary>{title}</summary><div class=\"images\">{figures}</div></details>\n"
+    )
+}
+
+/// Plain text in which backticks mark code.
+fn prose(text: &str) -> String {
+    let piece = |(index, piece)| {
+        if index % 2 == 1 {
+            format!("<code>{}</code>", escape(piece))
+        } else {
+            escape(piece)
+        }
+    };
+    text.split('`').enumerate().map(piece).collect()
+}
+
+fn escape(text: &str) -> String {
+    printable(text)
+        .replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace('"', "&quot;")
+}

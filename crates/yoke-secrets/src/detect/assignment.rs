@@ -1,0 +1,123 @@
+//! A value given to a credential's name, in the syntax of any common language or settings file.
+
+use super::link::{self, Link};
+use super::names::{self, Role, in_name};
+use super::{Bytes, Search, Setting, is_quote, literal, value};
+use percent_encoding::percent_decode;
+use std::borrow::Cow;
+use std::ops::Range;
+
+const MAX_NAME: usize = 64;
+
+impl Search<'_> {
+    /// Looks at the name that holds the word at `cue`.
+    pub(super) fn assignment(&mut self, cue: Range<usize>) {
+        let text = self.text;
+        if cue.start < self.done.name {
+            return;
+        }
+        let mut end = text.run(cue.end, MAX_NAME, in_name);
+        // In a properties file the name goes on, as in `secret.key.base=`.
+        if text.at(end) == b'.' {
+            let whole = text.run(end, MAX_NAME, |byte| in_name(byte) || byte == b'.');
+            if matches!(
+                text.at(text.run(whole, 1, |byte| byte == b' ')),
+                b'=' | b':'
+            ) {
+                end = whole;
+            }
+        }
+        self.done.name = end;
+        let start = text.run_back(cue.start, MAX_NAME, |byte| in_name(byte) || byte == b'.');
+        // The `n` of `\n` is no part of the name.
+        let start = (start + usize::from(text.before(start) == b'\\')).min(cue.start);
+        let Some((link, at)) = link::after(text, start..end) else {
+            return;
+        };
+        // What a test compares with is a result, and opens nothing.
+        if self.setting == Setting::Test && text[..at].ends_with(b"==") {
+            return;
+        }
+        if !self.login_pair(start..end, at)
+            && let Some(span) = literal::at(text, at, link, start)
+        {
+            self.judge(start..end, span, link);
+        }
+    }
+
+    /// `auth=("user", "password")` and `Credentials("user", "password")`. Says whether it is one.
+    fn login_pair(&mut self, name: Range<usize>, at: usize) -> bool {
+        let text = self.text;
+        let opening = text.run(at, 2, |byte| matches!(byte, b' ' | b'(' | b'['));
+        if !is_quote(text.at(opening)) || !matches!(text.before(opening), b'(' | b'[') {
+            return false;
+        }
+        let Some(user) =
+            literal::string(text, opening).filter(|user| text.at(user.end + 1) == b',')
+        else {
+            return false;
+        };
+        let password = literal::at(text, user.end + 2, Link::Argument, name.start);
+        let Some(password) = password.filter(|_| names::takes_login(&text[name.clone()])) else {
+            return false;
+        };
+        self.password("secret/basic-auth", name.start, password);
+        true
+    }
+
+    fn judge(&mut self, name: Range<usize>, span: Range<usize>, link: Link) {
+        let text = self.text;
+        let in_query = literal::in_query(text, name.start);
+        let value: Cow<[u8]> = if in_query {
+            percent_decode(&text[span.clone()]).into()
+        } else {
+            text[span.clone()].into()
+        };
+        if !value::may_be_secret(&value) {
+            return;
+        }
+        let name = names::with_word_before(text, name);
+        let (from, name) = (name.start, &text[name]);
+        let role = match names::role(name) {
+            Some(Role::Vague) if in_query => Role::Key,
+            Some(role) => role,
+            None => return,
+        };
+        if link == Link::Blank
+            && !is_quote(text.before(span.start))
+            && !stands_out_of_prose(name, &value)
+        {
+            return;
+        }
+        if let Some(rule) = names::vendor(name, &value) {
+            if value::could_be_random(&value) && !value::is_placeholder(&value) {
+                self.found(rule.name, from, span);
+            }
+            return;
+        }
+        let role = match role {
+            // A bare `key` is a map's key far more often than a cipher's.
+            Role::Vague if name.eq_ignore_ascii_case(b"key") && name != b"KEY" => return,
+            Role::Vague
+                if self.setting == Setting::Live
+                    && names::is_shouted(name)
+                    && value.len() == 32 =>
+            {
+                Role::Key
+            }
+            role => role,
+        };
+        if !value::is_uuid(&value) && value::is_secret(&value, role, self.setting) {
+            self.found("secret/generic-secret-assignment", from, span);
+        }
+    }
+}
+
+/// With only blanks after the name, the value may be the next word of a sentence, or a commit's id.
+fn stands_out_of_prose(name: &[u8], value: &[u8]) -> bool {
+    let is_commit = value.len() <= 40
+        && !matches!(value.len(), 16..=32)
+        && value.iter().all(u8::is_ascii_hexdigit);
+    let is_word = name.iter().all(u8::is_ascii_lowercase);
+    !(is_commit && is_word) && value::looks_random(value) && !value.contains(&b'(')
+}

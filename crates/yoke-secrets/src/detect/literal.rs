@@ -1,0 +1,177 @@
+//! Where a value starts and ends: a string of any language, an element's text, or a bare word.
+
+use super::link::Link;
+use super::names::{among, split};
+use super::{Bytes, is_base64, is_blank, is_quote};
+use std::ops::Range;
+
+const MAX_VALUE: usize = 2048;
+const MIN_VALUE: usize = 8;
+
+/// A call whose name has one of these words makes its string into another type.
+const CONVERSIONS: &[u8] =
+    b"string str byte bytes some from of new secret sensitive decode fromhex unhexlify atob \
+    encode parse wrap data text";
+/// With one of these, the string only says where the value is, or what to make one from.
+const LOOKUPS: &[u8] = b"get env getenv environ read load fetch lookup find file path name id ref arn manager config \
+    settings param parameter header hash digest error exception regex expr pattern uuid guid date url uri";
+
+/// The value at `at`, without its quotes. `name` is where its name starts.
+pub fn at(text: &[u8], at: usize, link: Link, name: usize) -> Option<Range<usize>> {
+    let mut at = text.run(at, usize::MAX, is_blank);
+    if matches!(text.ahead(at, 2), [b'(' | b'\\', b'\r' | b'\n']) {
+        at += 1;
+    }
+    if matches!(text.at(at), b'\r' | b'\n') {
+        // A formatter puts a long string on the next line.
+        let next = text.run(at, 64, |byte| byte.is_ascii_whitespace());
+        at = Some(next).filter(|next| {
+            link == Link::Element || is_quote(text.at(*next)) && text.before(at) != b':'
+        })?;
+    }
+    let span = match opening_quote(text, at) {
+        Some(quote) => string(text, quote)?,
+        None if link == Link::Argument => return None,
+        None if link == Link::Element => element(text, at)?,
+        None if text.ahead(at, 6) == b"&quot;" => {
+            at + 6..text.run(at + 6, 256, |byte| byte != b'&' && byte > b' ')
+        }
+        None => bare(text, scheme_end(text, at), name)?,
+    };
+    (span.len() >= MIN_VALUE).then_some(span)
+}
+
+/// Whether the name that starts at `name` is a parameter in a URL.
+pub fn in_query(text: &[u8], name: usize) -> bool {
+    matches!(text.before(name), b'?' | b'&') || text[..name].ends_with(b"&amp;")
+}
+
+/// The quote at `at`, or after a string's prefix or wrapper.
+fn opening_quote(text: &[u8], at: usize) -> Option<usize> {
+    let short = text.run(at, 3, |byte| {
+        matches!(byte, b'\\' | b'b' | b'r' | b'u' | b'f' | b'L' | b'N' | b'@')
+    });
+    Some(short)
+        .filter(|at| is_quote(text.at(*at)))
+        .or_else(|| wrapper_end(text, at))
+}
+
+/// Passes `r#`, `<<`, `(`, or a call such as `String::from(` and `[]byte(`, if a quote follows.
+fn wrapper_end(text: &[u8], at: usize) -> Option<usize> {
+    if matches!(text.ahead(at, 2), b"r#" | b"<<") {
+        return Some(at + 2).filter(|at| is_quote(text.at(*at)));
+    }
+    let start = if text.ahead(at, 4) == b"new " {
+        at + 4
+    } else {
+        at
+    };
+    let end = text.run(start, 48, |byte| {
+        byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b':' | b'[' | b']')
+    });
+    let quote = text.run(end + 1, 1, |byte| byte == b'b');
+    if text.at(end) != b'(' || !is_quote(text.at(quote)) {
+        return None;
+    }
+    let has = |list| split(&text[start..end]).any(|word| among(word, list));
+    (start == end || has(CONVERSIONS) && !has(LOOKUPS)).then_some(quote)
+}
+
+/// Passes the `Token ` of `Authorization: Token …`.
+fn scheme_end(text: &[u8], at: usize) -> usize {
+    let end = text.run(at, 8, |byte| byte.is_ascii_alphabetic() || byte == b'-');
+    let schemes = b"token bearer basic apikey api-key key bot ssws oauth splunk geniekey";
+    if text.at(end) == b' ' && among(text.ahead(at, end - at), schemes) {
+        end + 1
+    } else {
+        at
+    }
+}
+
+/// A string without white space, whose quote is at `opening`.
+pub fn string(text: &[u8], opening: usize) -> Option<Range<usize>> {
+    let quote = text[opening];
+    let start = scheme_end(
+        text,
+        if text.ahead(opening, 3) == [quote; 3] {
+            opening + 3
+        } else {
+            opening + 1
+        },
+    );
+    let end = text.run(start, MAX_VALUE, |byte| {
+        byte != quote && byte.is_ascii_graphic()
+    });
+    (text.at(end) == quote).then(|| start..text.run_back(end, end - start, |byte| byte == b'\\'))
+}
+
+fn element(text: &[u8], at: usize) -> Option<Range<usize>> {
+    let wrapped = text.ahead(at, 9) == b"<![CDATA[";
+    let start = if wrapped { at + 9 } else { at };
+    let end = text.run(start, MAX_VALUE, |byte| {
+        !matches!(byte, b'<' | b'>') && byte.is_ascii_graphic()
+    });
+    if wrapped {
+        return text[start..end].ends_with(b"]]").then(|| start..end - 2);
+    }
+    let closing = text.run(end, 64, |byte| byte.is_ascii_whitespace());
+    (text.ahead(closing, 2) == b"</").then_some(start..end)
+}
+
+/// A value without quotes. In code that is an expression, so punctuation counts as part of a value
+/// only where the line reads like a setting.
+fn bare(text: &[u8], start: usize, name: usize) -> Option<Range<usize>> {
+    let (lead, in_query) = (text.before(name), in_query(text, name));
+    let ends = |byte: u8| match byte {
+        b'&' | b'#' => in_query,
+        b';' => lead == b';',
+        b'}' => lead == b'{',
+        _ => !byte.is_ascii_graphic() || is_quote(byte) || byte == b'\\',
+    };
+    let word_end = text.run(start, MAX_VALUE, |byte| {
+        is_base64(byte) || matches!(byte, b'_' | b'-' | b'.' | b'~' | b'%')
+    });
+    let token_end = text.run(word_end, 6, |byte| byte == b'=');
+    let end = text.run(token_end, 80, |byte| !ends(byte));
+    let rest = &text[token_end..end];
+    if text[start..token_end].ends_with(b"...") || text.ahead(end, 3) == "…".as_bytes() {
+        return None;
+    }
+    if rest.len() < 3 && rest.iter().all(|byte| b",;)]}>".contains(byte))
+        || rest.starts_with(b"</")
+        || is_next_field(rest)
+    {
+        // A sentence's full stop is no part of it.
+        return Some(
+            start..text.run_back(token_end, (token_end - start).min(1), |byte| byte == b'.'),
+        );
+    }
+    let is_setting = (lead.is_ascii_whitespace() || is_quote(lead) || b";?&{\\".contains(&lead))
+        && ends(text.at(end));
+    (is_setting && !is_expression(&text[start..end], token_end - start)).then_some(start..end)
+}
+
+/// `;Database=` or `,ssl=`, as in a connection string.
+fn is_next_field(rest: &[u8]) -> bool {
+    let end = rest.run(1, 32, |byte| byte.is_ascii_alphabetic() || byte == b'_');
+    matches!(rest.at(0), b';' | b',' | b'&') && end > 3 && rest.at(end) == b'='
+}
+
+/// Whether punctuation after the first `word` bytes of `value` makes it code.
+fn is_expression(value: &[u8], word: usize) -> bool {
+    let foreign = value
+        .iter()
+        .any(|byte| matches!(byte, b'#' | b'@' | b'^' | b'~'));
+    let call = matches!(value.at(word), b'(' | b'[' | b'<' | b'{' | b',' | b';')
+        || value.ahead(word, 2) == b"::";
+    let is_operator = |pair: &[u8; 2]| {
+        matches!(
+            pair,
+            b"()" | b"||" | b"&&" | b"?." | b"==" | b"=>" | b");" | b"->"
+        )
+    };
+    let ends_like_code = b"()[]{},;>".contains(&value.before(value.len()));
+    !foreign
+        && (ends_like_code && (call || value.contains(&b'.'))
+            || value.array_windows().any(is_operator))
+}

@@ -1,0 +1,200 @@
+//! Whether a name denotes a credential.
+
+use super::Bytes;
+use crate::rules::{RULES, Rule, Trigger};
+use std::ops::Range;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// May be short, and chosen by a person.
+    Password,
+    /// Made by a machine, so long and random.
+    Key,
+    /// `key`, `token` or `auth` with nothing that says which: digests are named so too.
+    Vague,
+}
+
+/// After the credential's word, these keep the meaning: `API_KEY_PROD`, `tokenValue`.
+const HARMLESS_ENDINGS: &[u8] = b"prod production live dev development staging stage qa test local ci value val \
+    str string text b base hex raw plain old new current default primary secondary backup main admin v ro rw \
+    eu us data";
+
+/// Anywhere in a name, these make it something else than a secret.
+const NEVER: &[u8] = b"public pub publishable hash hashed digest checksum fingerprint thumbprint sha md encrypted \
+    crypted cipher ciphertext example sample dummy fake mock placeholder invalid wrong bad expired idempotency \
+    idempotence csrf xsrf authenticity revision etag nonce salt expected masked";
+
+/// Before `key` or `token`, these make it a secret.
+const SECRET_KINDS: &[u8] = b"api secret private priv access auth authorization signing sign encryption encrypt \
+    crypto master app application account service admin hmac jwt shared subscription consumer deploy write webhook \
+    bot bearer refresh oauth personal license licence server session security registry upload ingest integration \
+    management developer sas aes fernet root";
+
+/// Before `key` or `token`, these make it an identifier or a cursor.
+const PLAIN_KINDS: &[u8] = b"cache partition primary sort foreign row object range hash index lookup unique routing \
+    dedup dedupe storage s site search gpg pgp host ssh rsa dsa ecdsa verify verification next page pagination prev \
+    previous continuation cursor marker sync cancel cancellation client request change lock task start end last \
+    resume version state query map item entity record file asset image content project instrumentation translation \
+    message event group shard kms data anon product tracking field block element creation lease fencing correlation trace delta skip socket websocket";
+
+/// After a credential's word, these name something about it.
+const PROPERTIES: &[u8] = b"id ids name names url uri path file dir type kind length len size count field header \
+    param prefix suffix pattern regex format label arn ref version algorithm alg policy chars characters alphabet \
+    charset hint error message endpoint address key token env var uuid guid identifier alias serial code reset input \
+    selector class icon title sid contract mint commit rev tag sum";
+
+pub fn in_name(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-')
+}
+
+pub fn is_shouted(name: &[u8]) -> bool {
+    !name.iter().any(u8::is_ascii_lowercase)
+}
+
+/// Prose writes a name as several words, such as `API key` and `page token`.
+pub fn with_word_before(text: &[u8], name: Range<usize>) -> Range<usize> {
+    if text.before(name.start) != b' ' || split(&text[name.clone()]).nth(1).is_some() {
+        return name;
+    }
+    let start = text.run_back(name.start - 1, 16, |byte| byte.is_ascii_alphanumeric());
+    let word = &text[start..name.start - 1];
+    let is_modifier = among(word, b"public pub private object");
+    let says_more = [SECRET_KINDS, PLAIN_KINDS, NEVER]
+        .iter()
+        .any(|list| among(word, list));
+    // In `public token = …` the first word is the language's, and in `Private key: …` the name's.
+    if says_more && (!is_modifier || text[name.clone()].eq_ignore_ascii_case(b"key")) {
+        start..name.end
+    } else {
+        name
+    }
+}
+
+/// Whether a user and a password follow `name`, as arguments or as a pair.
+pub fn takes_login(name: &[u8]) -> bool {
+    split(name).last().is_some_and(|word| {
+        among(
+            word,
+            b"auth authentication credential credentials creds login",
+        )
+    })
+}
+
+/// The words of an identifier or path: `dbAPIKey_2` has `db`, `API`, `Key` and `2`.
+pub fn split(name: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        at += name[at..].iter().position(u8::is_ascii_alphanumeric)?;
+        let start = at;
+        at += 1;
+        while let Some(byte) = name.get(at).filter(|byte| byte.is_ascii_alphanumeric()) {
+            let opens_word = !name[at - 1].is_ascii_uppercase()
+                || name.get(at + 1).is_some_and(u8::is_ascii_lowercase);
+            if byte.is_ascii_digit() != name[at - 1].is_ascii_digit()
+                || (byte.is_ascii_uppercase() && opens_word)
+            {
+                break;
+            }
+            at += 1;
+        }
+        Some(&name[start..at])
+    })
+}
+
+/// The words of a list that spaces separate.
+pub fn listed(list: &[u8]) -> impl Iterator<Item = &[u8]> {
+    list.split(|byte| *byte == b' ')
+}
+
+/// Whether `word` is in such a list, in any letter case.
+pub fn among(word: &[u8], list: &[u8]) -> bool {
+    listed(list).any(|listed| listed.eq_ignore_ascii_case(word))
+}
+
+pub fn role(name: &[u8]) -> Option<Role> {
+    let all: Vec<&[u8]> = split(name)
+        .filter(|word| !word[0].is_ascii_digit())
+        .collect();
+    let kept = all
+        .iter()
+        .rposition(|word| word.len() > 1 && !among(word, HARMLESS_ENDINGS))?;
+    // `PASSWORD_POSTGRES` and `API_KEY_ACME` end in whom they are for.
+    let role = ending(&all[..=kept]).or_else(|| {
+        ending(&all[..kept]).filter(|role| {
+            *role != Role::Vague && is_shouted(name) && !among(all[kept], PROPERTIES)
+        })
+    })?;
+    // The public half of `NEXT_PUBLIC_…` is its whole point, and a dotted path's start says little.
+    let last_part = name
+        .rsplit(|byte| *byte == b'.')
+        .next()
+        .filter(|part| split(part).nth(1).is_some())
+        .unwrap_or(name);
+    (!split(last_part).any(|word| among(word, NEVER))).then_some(role)
+}
+
+/// The role that the last of `words` gives.
+fn ending(words: &[&[u8]]) -> Option<Role> {
+    let (last, before) = words.split_last()?;
+    let last = last.to_ascii_lowercase();
+    let ends = |endings: &[&str]| {
+        endings
+            .iter()
+            .any(|ending| last.ends_with(ending.as_bytes()))
+    };
+    if ends(&[
+        "password",
+        "passwd",
+        "passphrase",
+        "passcode",
+        "passwort",
+        "pwd",
+    ]) || among(
+        &last,
+        b"pass pw psk sshpass dbpass requirepass storepass keypass masterauth",
+    ) {
+        return Some(Role::Password);
+    }
+    if ends(&["secret"])
+        || among(
+            &last,
+            b"credential credentials creds cred pat authorization",
+        )
+    {
+        return Some(if ends(&["secret"]) {
+            Role::Password
+        } else {
+            Role::Key
+        });
+    }
+    let stem = ["key", "token", "auth"]
+        .iter()
+        .find_map(|word| last.strip_suffix(word.as_bytes()))?;
+    let kind = if stem.is_empty() {
+        before.last().copied().unwrap_or_default()
+    } else {
+        stem
+    };
+    match kind {
+        b"" if last == b"token" => Some(Role::Key),
+        b"" => Some(Role::Vague),
+        _ if among(kind, SECRET_KINDS) => Some(Role::Key),
+        _ if among(kind, PLAIN_KINDS) => None,
+        _ if last.ends_with(b"token") => Some(Role::Key),
+        _ => stem.is_empty().then_some(Role::Vague),
+    }
+}
+
+/// The rule for a vendor that `name` names and whose format `value` has.
+pub fn vendor(name: &[u8], value: &[u8]) -> Option<&'static Rule> {
+    let words: Vec<&[u8]> = split(name).collect();
+    let pairs: Vec<Vec<u8>> = words.windows(2).map(<[_]>::concat).collect();
+    let named = |literal: &str| {
+        let mut all = words.iter().copied().chain(pairs.iter().map(Vec::as_slice));
+        all.any(|word| word.eq_ignore_ascii_case(literal.as_bytes()))
+    };
+    let mut rules = RULES
+        .iter()
+        .filter(|rule| rule.trigger == Trigger::Name && rule.literals().any(named));
+    rules.find(|rule| rule.match_length(value) == Some(value.len()))
+}

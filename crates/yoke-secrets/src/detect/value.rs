@@ -1,0 +1,247 @@
+//! Whether a value is a secret, or a placeholder, a reference, a digest or a dummy.
+
+use super::chance::{evidence, unleet};
+use super::names::{self, Role, listed};
+use super::{Bytes, Setting, encoded};
+
+/// Too long to turn up in a random token by chance.
+const DUMMY_WORDS: &[u8] =
+    b"example placeholder changeme redacted dummy sample replace insert notreal xxxxxx secret \
+    passw";
+
+/// These count only in a token's longest part: its other parts may be account numbers.
+const DUMMY_RUNS: &[u8] = b"deadbeef 12345678 abcdefg 0000000000";
+
+/// These count only as whole words between separators.
+const SHORT_DUMMY_WORDS: &[u8] =
+    b"test testing fake mock your my here foo bar xxx xxxx xxxxx todo demo invalid";
+
+/// Parts of the credentials that vendors print in their manuals and ship in their emulators.
+const DOCUMENTED: &[u8] =
+    b"4eC39HqLyjWD BQokikJOvBiI 26PHem9AhJZv Eby8vdM02xNO C2y6yDjf5/R+ AAHdqTcvCH1v \
+    16C7e42F292c 2YotnFZFEjr1 tGzv3JOkF0XG 7Fjfp0ZBr1Kt SlAV32hkKG gX1fBat3bV bAqhcVzrhy5c";
+
+/// What people put in a password that guards nothing.
+const WEAK_WORDS: &[u8] =
+    b"pass pwd secret admin test user hunter qwert welcome letmein change strong secure abc \
+    foo hello root troubador guest local dev token word temp thisis";
+
+/// How password hashes, digests, cipher texts and resource names open.
+const NOT_PLAIN: &[u8] = b"$1$ $2a$ $2b$ $2y$ $5$ $6$ $y$ $apr1$ $argon2 $pbkdf2 $scrypt $p$ pbkdf2 argon2 bcrypt \
+    scrypt scram- crypt$ sha1 sha256 sha384 sha512 md5 {s {cipher} {bcrypt {argon {pbkdf {md5 {crypt magnet: enc[ enc( encrypted: vault: arn: urn: ssh-";
+
+/// Clearly made by chance.
+pub fn looks_random(value: &[u8]) -> bool {
+    evidence(value) >= (0.7 * value.len().min(40) as f32).max(11.0)
+}
+
+/// Not clearly written by a person: enough for a value that also has a vendor's format.
+pub fn could_be_random(value: &[u8]) -> bool {
+    evidence(value) >= 0.35 * value.len().min(40) as f32 - 4.0
+}
+
+/// A quick test that the text at `at` opens with lower-case words.
+pub fn is_plain_word(text: &[u8], at: usize) -> bool {
+    let head = text.ahead(at, 20);
+    let head = &head[..head.run(0, 20, |byte| {
+        byte.is_ascii_lowercase() || matches!(byte, b'_' | b'.')
+    })];
+    head.len() == 20 && head.iter().any(|byte| !byte.is_ascii_lowercase())
+}
+
+/// A quick test that spares most identifiers the slower ones.
+pub fn may_be_secret(value: &[u8]) -> bool {
+    if is_plain_word(value, 0) && !value.iter().any(u8::is_ascii_digit) {
+        return false;
+    }
+    let changes = value
+        .array_windows()
+        .filter(|[a, b]| a.is_ascii_lowercase() && b.is_ascii_uppercase())
+        .count();
+    let unbroken = value.len() >= 16 && value.iter().all(u8::is_ascii_alphabetic);
+    value
+        .iter()
+        .any(|byte| byte.is_ascii_digit() || b"!@#%^&*+=?~$".contains(byte))
+        || changes * 8 >= value.len()
+        || unbroken
+}
+
+pub fn names_a_dummy(value: &[u8]) -> bool {
+    let lowered = value.to_ascii_lowercase();
+    listed(DUMMY_WORDS)
+        .filter(|word| word.len() > 5 || value.len() < 64)
+        .any(|word| lowered.holds(word))
+}
+
+pub fn is_placeholder(value: &[u8]) -> bool {
+    let value = value.ahead(0, 512);
+    let mut parts = value.split(|byte| b"-_.:/".contains(byte));
+    let longest = parts
+        .clone()
+        .max_by_key(|part| part.len())
+        .unwrap_or_default()
+        .to_ascii_lowercase();
+    let is_dummy =
+        |part: &[u8]| (part.len() > 3 || value.len() < 24) && names::among(part, SHORT_DUMMY_WORDS);
+    names_a_dummy(value)
+        || parts.any(is_dummy)
+        || listed(DUMMY_RUNS).any(|run| longest.holds(run))
+        || listed(DOCUMENTED).any(|part| value.holds(part))
+}
+
+pub fn is_uuid(value: &[u8]) -> bool {
+    let is_part = |part: &[u8]| part.iter().all(u8::is_ascii_hexdigit).then_some(part.len());
+    value
+        .split(|byte| *byte == b'-')
+        .map(is_part)
+        .eq([8, 4, 4, 4, 12].map(Some))
+}
+
+/// `user:password`, or `key:` as some APIs want it.
+pub fn is_login(pair: &[u8], setting: Setting) -> bool {
+    memchr::memchr(b':', pair).is_some_and(|colon| match pair.len() - colon {
+        1 | 2 => is_secret(&pair[..colon], Role::Key, setting),
+        _ => is_secret(&pair[colon + 1..], Role::Password, setting),
+    })
+}
+
+pub fn is_secret(value: &[u8], role: Role, setting: Setting) -> bool {
+    if value.len() < 8
+        || !value.iter().all(u8::is_ascii_graphic)
+        || is_reference(value)
+        || is_placeholder(value)
+    {
+        return false;
+    }
+    // Kubernetes and Docker keep passwords in base64, dummy ones too.
+    if let Some(text) = encoded::as_text(value) {
+        let text = text.trim_ascii_end();
+        let role = if role == Role::Vague { Role::Key } else { role };
+        return is_login(text, setting)
+            || !text.starts_with(b"{\"") && is_secret(text, role, setting);
+    }
+    let is_token = value
+        .iter()
+        .all(|byte| byte.is_ascii_alphanumeric() || b"-_+/=.~:|%".contains(byte));
+    let has = |class: fn(&u8) -> bool| value.iter().any(class);
+    let mixed = has(u8::is_ascii_lowercase) && value[1..].iter().any(u8::is_ascii_uppercase);
+    // A word of another language is as surprising as a random one.
+    let may_be_word = !mixed
+        && !has(u8::is_ascii_digit)
+        && value
+            .iter()
+            .all(|byte| byte.is_ascii_alphabetic() || b"-_.".contains(byte));
+    if !has(u8::is_ascii_alphabetic)
+        || may_be_word && evidence(value) < 2.0 * value.len().clamp(16, 128) as f32
+    {
+        return false;
+    }
+    match role {
+        Role::Password if is_weak(value) && value.len() < 20 => evidence(value) > 30.0,
+        Role::Password => looks_random(value) || setting == Setting::Live && is_chosen(value, true),
+        Role::Key => {
+            value.len()
+                >= if is_token && setting == Setting::Live {
+                    16
+                } else {
+                    20
+                }
+                && looks_random(value)
+        }
+        Role::Vague => {
+            is_token && (20..=128).contains(&value.len()) && mixed && looks_random(value)
+        }
+    }
+}
+
+/// A password that a person chose for real use: words, but with digits, and none of the usual dummies.
+pub fn is_chosen(value: &[u8], needs_symbol: bool) -> bool {
+    let has = |class: fn(&u8) -> bool| value.iter().any(class);
+    let is_symbol = |byte: &u8| b"!@#$%^&*".contains(byte);
+    (if needs_symbol { 10 } else { 8 }..=40).contains(&value.len())
+        && value.iter().all(|byte| {
+            byte.is_ascii_alphanumeric()
+                || is_symbol(byte)
+                || b"-_".contains(byte)
+                || *byte == b'.' && value.iter().any(is_symbol)
+        })
+        && value[0].is_ascii_alphabetic()
+        && has(u8::is_ascii_digit)
+        && has(u8::is_ascii_lowercase)
+        && (!needs_symbol || value.iter().any(is_symbol) && has(u8::is_ascii_uppercase))
+        && !is_weak(value)
+        && !is_placeholder(value)
+}
+
+fn is_weak(value: &[u8]) -> bool {
+    let plain: Vec<u8> = value
+        .iter()
+        .map(|byte| unleet(*byte).to_ascii_lowercase())
+        .collect();
+    value.holds(b"123") || listed(WEAK_WORDS).any(|word| plain.holds(word))
+}
+
+/// A variable, a template, a pattern, an address or a hash: not the secret itself.
+fn is_reference(value: &[u8]) -> bool {
+    let opens = |start: &[u8]| value.ahead(0, start.len()).eq_ignore_ascii_case(start);
+    let is_name = |name: &[u8]| {
+        name.iter()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"_-.:[]".contains(byte))
+    };
+    let encloses = |(open, close): &(&str, u8)| {
+        let after =
+            memchr::memmem::find(value, open.as_bytes()).map(|at| &value[at + open.len()..]);
+        after.is_some_and(|after| {
+            memchr::memchr(*close, after).is_some_and(|end| is_name(&after[..end]))
+        })
+    };
+    let marks = [
+        "://", "{{", "...", "***", "sha256:", "a-z", "A-Z", "0-9]", "\\d", "\\w", "\\x", "\\u",
+        "[[",
+    ];
+    let wrapped = matches!(
+        [value.at(0), value.before(value.len())],
+        [b'<', b'>'] | [b'{', b'}'] | [b'[', b']'] | [b'%', b'%']
+    );
+    let shouted = value.at(0) == b'$'
+        && value[1..]
+            .iter()
+            .all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'));
+    let is_path =
+        [b"./", b"~/"].iter().any(|start| value.starts_with(*start)) || is_file_name(value);
+    let is_address = value.len() == 42 && opens(b"0x");
+    wrapped && is_name(&value[1..value.len() - 1])
+        || shouted
+        || is_path
+        || is_address
+        || is_version(value)
+        || listed(NOT_PLAIN).any(opens)
+        || marks.iter().any(|mark| {
+            value.holds(mark.as_bytes()) && (mark.as_bytes()[1] != b'-' || value.contains(&b'['))
+        })
+        || [("${", b'}'), ("$(", b')'), ("#{", b'}'), ("%(", b')')]
+            .iter()
+            .any(encloses)
+}
+
+/// `1.2.3`, with whatever follows it.
+fn is_version(value: &[u8]) -> bool {
+    let mut numbers =
+        value[value.run(0, 2, |byte| b"v^~=>".contains(&byte))..].splitn(3, |byte| *byte == b'.');
+    let is_number =
+        |part: &[u8]| (1..=4).contains(&part.len()) && part.iter().all(u8::is_ascii_digit);
+    numbers.by_ref().take(2).all(is_number)
+        && numbers
+            .next()
+            .is_some_and(|rest| rest.at(0).is_ascii_digit())
+}
+
+fn is_file_name(value: &[u8]) -> bool {
+    let extension = memchr::memrchr(b'.', value).map(|dot| &value[dot + 1..]);
+    extension.is_some_and(|extension| {
+        names::among(
+            extension,
+            b"pem key json txt p12 pfx jks crt der pub yaml yml js html png svg com org",
+        )
+    })
+}

@@ -1,0 +1,139 @@
+//! What `yoke secrets` scans: folders, standard input, the index and history.
+
+mod files;
+mod history;
+mod progress;
+mod staged;
+
+pub use history::Shard;
+pub use progress::OnProgress;
+
+use super::{Findings, MAX_FILE, Scanner};
+use anyhow::{Context, Result, bail};
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use yoke_core::change::{Repo, Snapshot};
+use yoke_core::domain::CheckResult;
+use yoke_core::domain::text::one_line;
+use yoke_core::input;
+use yoke_core::policy::secrets::{BASELINE, SecretConfig};
+use yoke_core::policy::{SETTINGS, Settings};
+
+/// The paths to scan, and the folder whose settings apply and to which reported paths are relative.
+pub struct Site {
+    root: PathBuf,
+    repo: Option<Repo>,
+    /// Absolute.
+    targets: Vec<PathBuf>,
+    scanner: Scanner,
+}
+
+impl Site {
+    /// The root is the repository that holds all of `paths`, else the one folder given, else the
+    /// current folder.
+    pub fn of(paths: &[PathBuf]) -> Result<Self> {
+        let here = std::env::current_dir().context("the current folder is gone")?;
+        let find = |path: &PathBuf| {
+            path.canonicalize()
+                .with_context(|| format!("cannot scan {}", path.display()))
+        };
+        let mut targets = paths.iter().map(find).collect::<Result<Vec<_>>>()?;
+        if targets.is_empty() {
+            targets.push(find(&here)?);
+        }
+        let folder = targets[0]
+            .ancestors()
+            .find(|path| path.is_dir())
+            .unwrap_or(&here);
+        // Opening a repository costs more than scanning a few files, so look for one first.
+        let in_git = folder
+            .ancestors()
+            .any(|folder| folder.join(".git").exists())
+            || folder.join("objects").is_dir();
+        let repo = in_git.then(|| Repo::discover(folder).ok()).flatten();
+        let checkout = repo
+            .as_ref()
+            .and_then(|repo| repo.root().ok()?.canonicalize().ok());
+        let root =
+            match checkout.filter(|root| targets.iter().all(|target| target.starts_with(root))) {
+                Some(root) => root,
+                None if targets.len() == 1 && targets[0].is_dir() => targets[0].clone(),
+                None => find(&here)?,
+            };
+        let files = Snapshot::of_folder(&root);
+        let settings: Settings = files.yaml(SETTINGS)?.unwrap_or_default();
+        let scanner = Scanner::new(&SecretConfig::load(&files, &settings.secrets)?)?;
+        Ok(Self {
+            root,
+            repo,
+            targets,
+            scanner,
+        })
+    }
+
+    pub fn standard_input(&self) -> Result<CheckResult> {
+        let bytes = input::read_limited("standard input", std::io::stdin().lock(), MAX_FILE)?;
+        let mut findings = Findings::new(&self.scanner);
+        findings.file("-", &self.scanner.scan("", &bytes), None);
+        Ok(findings.section())
+    }
+
+    /// Appends the findings of `section` to the baseline, and gives how many were new.
+    pub fn accept(&self, section: &CheckResult) -> Result<usize> {
+        let path = self.root.join(BASELINE);
+        let original = input::read_file(BASELINE, &path, input::MAX_FILE)?.unwrap_or_default();
+        let mut text = input::text(BASELINE, &original)?;
+        if !text.is_empty() && !text.ends_with('\n') {
+            text.push('\n');
+        }
+        let mut added = HashSet::new();
+        for finding in &section.findings {
+            if let Some(fingerprint) = finding
+                .fingerprint
+                .as_ref()
+                .filter(|fingerprint| added.insert(*fingerprint))
+            {
+                let remark = one_line(&format!(
+                    "{} {}",
+                    finding.rule,
+                    finding.path.as_deref().unwrap_or_default()
+                ));
+                text += &format!("{fingerprint}  # {remark}\n");
+            }
+        }
+        if !added.is_empty() {
+            input::write_atomic(&path, input::encode_like(&original, &text))?;
+        }
+        Ok(added.len())
+    }
+
+    /// `path` as reports name it.
+    fn name(&self, path: &Path) -> String {
+        path.strip_prefix(&self.root)
+            .unwrap_or(path)
+            .to_string_lossy()
+            .replace(std::path::MAIN_SEPARATOR, "/")
+    }
+
+    /// Whether a path of the repository is one of those asked for.
+    fn covers(&self, path: impl AsRef<Path>) -> bool {
+        let path = self.root.join(path);
+        self.targets.iter().any(|target| path.starts_with(target))
+    }
+
+    fn repo(&self, flag: &str) -> Result<&Repo> {
+        let Some(repo) = &self.repo else {
+            // Gives git's own reason where there is a repository that cannot be opened.
+            Repo::discover(&self.root)?;
+            bail!("{flag} needs paths inside one git repository");
+        };
+        if !self
+            .targets
+            .iter()
+            .all(|target| target.starts_with(&self.root))
+        {
+            bail!("{flag} needs paths inside one git repository");
+        }
+        Ok(repo)
+    }
+}
