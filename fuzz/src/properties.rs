@@ -9,7 +9,7 @@ use yoke_core::policy::Policy;
 use yoke_gate::command::{self, Command};
 use yoke_plans::work::{self, Progress, Work};
 
-pub fn command(data: &[u8]) {
+pub(crate) fn command(data: &[u8]) {
     let commands = only_own_words_count(data, command::parse);
     for command in commands.into_iter().flatten() {
         match command {
@@ -37,7 +37,7 @@ pub fn command(data: &[u8]) {
     }
 }
 
-pub fn trailers(data: &[u8]) {
+pub(crate) fn trailers(data: &[u8]) {
     let found = only_own_words_count(data, |text| Declarations::read([text]));
     assert!(
         found
@@ -66,7 +66,7 @@ fn only_own_words_count<T: Default + PartialEq + std::fmt::Debug>(
 }
 
 /// The gate records what it accepts, and must later read the same.
-pub fn evidence(data: &[u8]) {
+pub(crate) fn evidence(data: &[u8]) {
     if let Ok(evidence) = yoke_checks::evidence::parse(data) {
         assert_eq!(
             yoke_checks::evidence::parse(&serde_json::to_vec(&evidence).unwrap()).unwrap(),
@@ -75,7 +75,7 @@ pub fn evidence(data: &[u8]) {
     }
 }
 
-pub fn prd(data: &[u8]) {
+pub(crate) fn prd(data: &[u8]) {
     plan_files(
         data,
         &[
@@ -86,7 +86,7 @@ pub fn prd(data: &[u8]) {
     );
 }
 
-pub fn herder(data: &[u8]) {
+pub(crate) fn herder(data: &[u8]) {
     let names = ["README.md", "001-first.md", "002-second.md", "CONTEXT.md"]
         .map(|name| format!("herder-plans/{name}"));
     plan_files(data, &names.each_ref().map(String::as_str));

@@ -27,9 +27,9 @@ const REPORT: &str = "yoke-report.json";
 Example, in a workflow:
   - uses: org/yoke-action@v1"
 )]
-pub struct Args {}
+pub(super) struct Args {}
 
-pub fn run(_: Args) -> Result<Exit> {
+pub(super) fn run(_: Args) -> Result<Exit> {
     let trigger = trigger()?;
     let results = match &trigger {
         Trigger::Nothing(why) => {

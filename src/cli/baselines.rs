@@ -10,7 +10,7 @@ use yoke_prove::ui::Approval;
 /// Keep the approved screenshots that pages are compared with
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  yoke baselines approve")]
-pub struct Args {
+pub(super) struct Args {
     #[command(subcommand)]
     command: Command,
 }
@@ -40,7 +40,7 @@ struct Approve {
     range: RangeArgs,
 }
 
-pub fn run(
+pub(super) fn run(
     Args {
         command: Command::Approve(args),
     }: Args,

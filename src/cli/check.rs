@@ -13,7 +13,7 @@ use yoke_gate::local;
   yoke check
   yoke check --base origin/release --task DEMO-001
   yoke check --only secret,scope --format sarif > yoke.sarif")]
-pub struct Args {
+pub(super) struct Args {
     #[command(flatten)]
     range: RangeArgs,
     /// Run only these: policy, secret, work, prd, plan, scope, tdd, council
@@ -23,7 +23,7 @@ pub struct Args {
     output: FormatArgs,
 }
 
-pub fn run(args: Args) -> Result<Exit> {
+pub(super) fn run(args: Args) -> Result<Exit> {
     let case = args.range.case()?;
     warn_of_empty(&case);
     args.output

@@ -10,7 +10,7 @@ use yoke_core::input;
 use yoke_core::output::{self, Format};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Exit {
+pub(super) enum Exit {
     Passed = 0,
     Failed = 1,
     CouldNotRun = 2,
@@ -19,7 +19,7 @@ pub enum Exit {
 }
 
 impl Exit {
-    pub fn of(judgement: &Report) -> Self {
+    pub(super) fn of(judgement: &Report) -> Self {
         match judgement.failure() {
             Some(_) => Self::CouldNotRun,
             None if judgement.passed() => Self::Passed,
@@ -29,7 +29,7 @@ impl Exit {
 }
 
 #[derive(clap::Args)]
-pub struct RangeArgs {
+pub(super) struct RangeArgs {
     /// The branch or commit to merge into [default: the default branch]
     #[arg(long, value_name = "REF")]
     pub base: Option<String>,
@@ -45,7 +45,7 @@ pub struct RangeArgs {
 }
 
 impl RangeArgs {
-    pub fn range(&self) -> Result<Range> {
+    pub(super) fn range(&self) -> Result<Range> {
         let mut proposal = Proposal::default();
         if let Some(path) = &self.body {
             let name = path.display().to_string();
@@ -61,13 +61,13 @@ impl RangeArgs {
         })
     }
 
-    pub fn case(&self) -> Result<CheckInput> {
+    pub(super) fn case(&self) -> Result<CheckInput> {
         CheckInput::local(&Repo::here()?, &self.range()?)
     }
 }
 
 #[derive(clap::Args)]
-pub struct FormatArgs {
+pub(super) struct FormatArgs {
     /// How to print the report
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
@@ -75,14 +75,14 @@ pub struct FormatArgs {
 
 impl FormatArgs {
     /// Prints the report and gives its exit status.
-    pub fn report(&self, judgement: &Report) -> Result<Exit> {
+    pub(super) fn report(&self, judgement: &Report) -> Result<Exit> {
         say(&output::render(judgement, self.format))?;
         Ok(Exit::of(judgement))
     }
 }
 
 /// Writes to standard output, in colour where that is wanted. A closed pipe is no error.
-pub fn say(text: &str) -> Result<()> {
+pub(super) fn say(text: &str) -> Result<()> {
     let mut out = anstream::stdout().lock();
     match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
@@ -93,12 +93,12 @@ pub fn say(text: &str) -> Result<()> {
 }
 
 /// Writes to standard error, where a failure has nowhere to be reported.
-pub fn tell(text: &str) {
+pub(super) fn tell(text: &str) {
     let _ = anstream::stderr().write_all(text.as_bytes());
 }
 
 /// Asks at the terminal. Without one, fails with `otherwise`, which names the flag to use.
-pub fn ask(question: &str, otherwise: &str) -> Result<String> {
+pub(super) fn ask(question: &str, otherwise: &str) -> Result<String> {
     if !std::io::stdin().is_terminal() {
         bail!("there is no terminal to ask at; {otherwise}");
     }
@@ -118,7 +118,7 @@ pub fn ask(question: &str, otherwise: &str) -> Result<String> {
 }
 
 /// Whether the user agrees, or has done so with `--yes`.
-pub fn confirm(question: &str, yes: bool) -> Result<bool> {
+pub(super) fn confirm(question: &str, yes: bool) -> Result<bool> {
     Ok(yes
         || matches!(
             ask(&format!("{question} [y/N]"), "pass --yes to agree")?

@@ -13,7 +13,7 @@ use yoke_core::domain::text::{one_line, printable};
 use yoke_core::output::text::{self, BAD, BOLD, CAUTION, DIM, GOOD, paint};
 
 #[derive(Default, clap::Args)]
-pub struct CrewArgs {
+pub(super) struct CrewArgs {
     #[command(flatten)]
     choice: Choice,
     /// Have an agent refactor the code once the tests pass
@@ -22,7 +22,7 @@ pub struct CrewArgs {
 }
 
 impl CrewArgs {
-    pub fn crew<'a>(
+    pub(super) fn crew<'a>(
         &self,
         project: &Project,
         say: &'a (dyn Fn(&str, &str) + Sync),
@@ -39,7 +39,7 @@ impl CrewArgs {
 }
 
 /// Readies the repository for a run, and completes what a crash left half landed.
-pub fn open(folder: &Path) -> Result<(Project, Vec<String>)> {
+pub(super) fn open(folder: &Path) -> Result<(Project, Vec<String>)> {
     let project = Project::open(folder)?;
     project.prepare()?;
     let recovered = deliver::recover(&project)?;
@@ -52,7 +52,7 @@ pub fn open(folder: &Path) -> Result<(Project, Vec<String>)> {
 }
 
 /// Live progress, a line for each event.
-pub struct Console {
+pub(super) struct Console {
     started: Instant,
     /// While a question is open, the lines wait here.
     held: Mutex<Option<String>>,
@@ -64,7 +64,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Console {
-    pub fn start() -> Self {
+    pub(super) fn start() -> Self {
         Self {
             started: Instant::now(),
             held: Mutex::default(),
@@ -72,7 +72,7 @@ impl Console {
         }
     }
 
-    pub fn item(&self, id: &str, text: &str) {
+    pub(super) fn item(&self, id: &str, text: &str) {
         self.line(&format!(
             "{} {}",
             paint(BOLD, &one_line(id)),
@@ -80,7 +80,7 @@ impl Console {
         ));
     }
 
-    pub fn tally(&self, tally: &Tally) {
+    pub(super) fn tally(&self, tally: &Tally) {
         if std::mem::replace(&mut *lock(&self.last), tally.clone()) != *tally
             && !tally.running.is_empty()
         {
@@ -108,7 +108,7 @@ impl Console {
     }
 
     /// Runs `talk` with the terminal to itself.
-    pub fn alone<T>(&self, talk: impl FnOnce() -> T) -> T {
+    pub(super) fn alone<T>(&self, talk: impl FnOnce() -> T) -> T {
         *lock(&self.held) = Some(String::new());
         let result = talk();
         tell(&lock(&self.held).take().unwrap_or_default());
@@ -117,7 +117,7 @@ impl Console {
 }
 
 /// The evidence, the gate's judgement, and where the item stands.
-pub fn report(delivery: &Delivery, outcome: &Outcome) -> Result<()> {
+pub(super) fn report(delivery: &Delivery, outcome: &Outcome) -> Result<()> {
     let mut out = String::from("\n");
     out.extend(outcome.notes.iter().map(|note| text::note(note) + "\n"));
     out.extend(
@@ -152,7 +152,7 @@ pub fn report(delivery: &Delivery, outcome: &Outcome) -> Result<()> {
     ))
 }
 
-pub fn summary(walked: &Walked) -> Result<Exit> {
+pub(super) fn summary(walked: &Walked) -> Result<Exit> {
     let (style, word, exit) = match walked.state {
         State::Complete => (GOOD, "Complete", Exit::Passed),
         State::Blocked => (BAD, "Blocked", Exit::Failed),

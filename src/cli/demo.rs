@@ -11,12 +11,12 @@ use yoke_core::output::text::{BOLD, paint};
 /// Watch the gate judge three pull requests in a sample repository. Needs no token, key or network
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  yoke demo\n  yoke demo sample-shop")]
-pub struct Args {
+pub(super) struct Args {
     /// A new or empty folder for the repository [default: a temporary one, which is kept]
     folder: Option<PathBuf>,
 }
 
-pub fn run(args: Args) -> Result<Exit> {
+pub(super) fn run(args: Args) -> Result<Exit> {
     let root = match args.folder {
         Some(folder)
             if folder

@@ -15,16 +15,16 @@ use yoke_core::policy::Settings;
   yoke completions bash > ~/.local/share/bash-completion/completions/yoke
   yoke completions zsh > ~/.zfunc/_yoke
   yoke completions fish > ~/.config/fish/completions/yoke.fish")]
-pub struct Completions {
+pub(super) struct Completions {
     shell: Shell,
 }
 
 /// Print the JSON Schema of .yoke/gate.yaml
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  yoke schema > gate.schema.json")]
-pub struct Schema {}
+pub(super) struct Schema {}
 
-pub fn completions(args: Completions) -> Result<Exit> {
+pub(super) fn completions(args: Completions) -> Result<Exit> {
     // The generator panics when a write fails, as one to a closed pipe does.
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut Cli::command(), "yoke", &mut script);
@@ -32,7 +32,7 @@ pub fn completions(args: Completions) -> Result<Exit> {
     Ok(Exit::Passed)
 }
 
-pub fn schema(_: Schema) -> Result<Exit> {
+pub(super) fn schema(_: Schema) -> Result<Exit> {
     // Editors' YAML support is surest with draft 7.
     let schema = SchemaSettings::draft07()
         .into_generator()

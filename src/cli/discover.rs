@@ -22,7 +22,7 @@ use yoke_plans::work::cloverleaf::{Item, Kind};
   yoke discover --resume APP-001 --only breakdown
 
 Without a terminal it stops at each decision. Make that with `yoke rfc approve` or in a pull request, and resume.")]
-pub struct Args {
+pub(super) struct Args {
     /// The work to look into
     #[arg(required_unless_present = "resume", conflicts_with = "resume", value_parser = idea)]
     brief: Option<String>,
@@ -41,7 +41,7 @@ pub struct Args {
     choice: Choice,
 }
 
-pub fn run(args: Args) -> Result<Exit> {
+pub(super) fn run(args: Args) -> Result<Exit> {
     let workspace = Workspace::read(None)?;
     let progress = |text: &str| tell(&format!("{}\n", paint(DIM, &printable(text))));
     let discovery = Discovery {

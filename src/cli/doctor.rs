@@ -17,7 +17,7 @@ Examples:
   yoke doctor
   GITHUB_TOKEN=$(gh auth token) yoke doctor --repo acme/shop"
 )]
-pub struct Args {
+pub(super) struct Args {
     /// The repository on GitHub [default: GITHUB_REPOSITORY, else that of `origin`]
     #[arg(long, value_name = "OWNER/NAME")]
     repo: Option<String>,
@@ -25,7 +25,7 @@ pub struct Args {
     output: Output,
 }
 
-pub fn run(args: Args) -> Result<Exit> {
+pub(super) fn run(args: Args) -> Result<Exit> {
     let found = doctor::examine(&Repo::here()?, args.repo.as_deref())?;
     args.output
         .print(&json::render(&found), || checklist::render(&found))?;

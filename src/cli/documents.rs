@@ -14,13 +14,13 @@ use yoke_plans::work::cloverleaf::Item;
 const MAX_LISTED: usize = 20;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub enum Format {
+pub(super) enum Format {
     Text,
     Json,
 }
 
 #[derive(clap::Args)]
-pub struct Output {
+pub(super) struct Output {
     /// How to print the result
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
@@ -28,7 +28,7 @@ pub struct Output {
 
 impl Output {
     /// Prints `value` as JSON, or else `text`, which is fit for a terminal.
-    pub fn print(
+    pub(super) fn print(
         &self,
         value: &impl serde::Serialize,
         text: impl FnOnce() -> String,
@@ -41,12 +41,16 @@ impl Output {
         Ok(Exit::Passed)
     }
 
-    pub fn show(&self, item: &Item) -> Result<Exit> {
+    pub(super) fn show(&self, item: &Item) -> Result<Exit> {
         self.print(&item.value, || describe(item))
     }
 
     /// Writes a new item, and shows it.
-    pub fn create(&self, workspace: &Workspace, Created { item, writes }: Created) -> Result<Exit> {
+    pub(super) fn create(
+        &self,
+        workspace: &Workspace,
+        Created { item, writes }: Created,
+    ) -> Result<Exit> {
         let paths = workspace.write(writes)?;
         self.print(&item.value, || {
             format!("{}\n{}", describe(&item), wrote(&paths))
@@ -55,35 +59,35 @@ impl Output {
 }
 
 #[derive(clap::Args)]
-pub struct Person {
+pub(super) struct Person {
     /// The person who decides [default: git's user.name]
     #[arg(long, value_name = "NAME")]
     by: Option<String>,
 }
 
 impl Person {
-    pub fn known(&self, workspace: &Workspace) -> Option<String> {
+    pub(super) fn known(&self, workspace: &Workspace) -> Option<String> {
         self.by
             .clone()
             .filter(|name| !name.trim().is_empty())
             .or_else(|| workspace.user())
     }
 
-    pub fn name(&self, workspace: &Workspace) -> Result<String> {
+    pub(super) fn name(&self, workspace: &Workspace) -> Result<String> {
         self.known(workspace)
             .context("a decision needs a person; name them with --by, or set git's user.name")
     }
 }
 
 /// Who owns a new item.
-pub fn owner(workspace: &Workspace) -> Actor {
+pub(super) fn owner(workspace: &Workspace) -> Actor {
     workspace
         .user()
         .map_or_else(Actor::yoke, |name| Actor::human(&name))
 }
 
 /// The project that the user named, or a key for the repository's first.
-pub fn project(workspace: &Workspace, named: Option<String>) -> Result<Option<String>> {
+pub(super) fn project(workspace: &Workspace, named: Option<String>) -> Result<Option<String>> {
     named.map_or_else(
         || suggested_key(workspace.files(), &workspace.root),
         |key| Ok(Some(key)),
@@ -91,7 +95,7 @@ pub fn project(workspace: &Workspace, named: Option<String>) -> Result<Option<St
 }
 
 /// Writes a change to `item`, and says where that leaves it.
-pub fn moved(workspace: &Workspace, item: &Item, writes: Writes) -> Result<Exit> {
+pub(super) fn moved(workspace: &Workspace, item: &Item, writes: Writes) -> Result<Exit> {
     let now = Item::read(
         &yoke_plans::trail::with_writes(workspace.files(), &writes),
         item.kind,
@@ -111,7 +115,7 @@ pub fn moved(workspace: &Workspace, item: &Item, writes: Writes) -> Result<Exit>
     Ok(Exit::Passed)
 }
 
-pub fn wrote(paths: &[String]) -> String {
+pub(super) fn wrote(paths: &[String]) -> String {
     match paths.len() {
         0 => "Nothing had to be written.\n".to_owned(),
         many if many > MAX_LISTED => format!("Wrote {}.\n", count(many, "file")),
@@ -123,7 +127,7 @@ pub fn wrote(paths: &[String]) -> String {
 }
 
 /// Lines under labels, each label shown once.
-pub fn labelled(lines: &[(&str, String)]) -> String {
+pub(super) fn labelled(lines: &[(&str, String)]) -> String {
     let width = lines
         .iter()
         .map(|(label, _)| label.len())
@@ -144,7 +148,7 @@ pub fn labelled(lines: &[(&str, String)]) -> String {
     lines.iter().enumerate().map(line).collect()
 }
 
-pub fn describe(item: &Item) -> String {
+pub(super) fn describe(item: &Item) -> String {
     format!(
         "{} ({}) {}\n{}",
         paint(BOLD, &item.id),

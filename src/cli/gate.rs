@@ -18,7 +18,7 @@ Examples:
   yoke gate --repo acme/shop --pr 42
   yoke gate --repo acme/shop --pr 42 --forge gitea --dry-run"
 )]
-pub struct Args {
+pub(super) struct Args {
     /// The repository
     #[arg(long, value_name = "OWNER/NAME")]
     repo: String,
@@ -43,7 +43,7 @@ enum Kind {
     Gitea,
 }
 
-pub fn run(args: Args) -> Result<Exit> {
+pub(super) fn run(args: Args) -> Result<Exit> {
     let forge = match args.forge {
         Kind::Github => github::connect(&args.repo)?,
         Kind::Gitea => gitea::connect(&args.repo)?,
@@ -64,7 +64,7 @@ pub fn run(args: Args) -> Result<Exit> {
     })
 }
 
-pub fn print(done: &Reconciled, format: Format) -> Result<()> {
+pub(super) fn print(done: &Reconciled, format: Format) -> Result<()> {
     for line in &done.log {
         tell(&printable(&format!("{line}\n")));
     }
@@ -84,7 +84,7 @@ pub fn print(done: &Reconciled, format: Format) -> Result<()> {
 }
 
 /// The exit status of a run that could not post its verdict.
-pub fn verdict_exit(done: &Reconciled) -> Exit {
+pub(super) fn verdict_exit(done: &Reconciled) -> Exit {
     match done
         .decision
         .as_ref()

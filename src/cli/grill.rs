@@ -23,7 +23,7 @@ const WITHOUT_TERMINAL: &str =
   yoke grill --plan 004 --rework
 
 Nothing is written until you say yes.")]
-pub struct Args {
+pub(super) struct Args {
     /// The work to plan; with --plan, what should change
     #[arg(required_unless_present = "plan", value_parser = idea)]
     description: Option<String>,
@@ -55,7 +55,7 @@ impl Terminal for Here {
     }
 }
 
-pub fn run(args: Args) -> Result<Exit> {
+pub(super) fn run(args: Args) -> Result<Exit> {
     let here = std::env::current_dir().context("the current folder is gone")?;
     let place = Place::find(&here, args.plan_dir.as_deref())?;
     let revision = match args.plan {

@@ -20,7 +20,7 @@ Examples:
   yoke init --dry-run
   yoke init --yes --solo"
 )]
-pub struct Args {
+pub(super) struct Args {
     /// Write the files without asking
     #[arg(long, short)]
     yes: bool,
@@ -38,7 +38,7 @@ pub struct Args {
 const LONE: &str =
     "You seem to work here alone, and by default nobody may approve their own pull request.";
 
-pub fn run(args: Args) -> Result<Exit> {
+pub(super) fn run(args: Args) -> Result<Exit> {
     let repo = Repo::here()?;
     let lone = !args.solo && init::could_be_solo(&repo)?;
     let asks = lone && !args.yes && !args.dry_run && std::io::stdin().is_terminal();

@@ -13,14 +13,14 @@ use yoke_plans::trail::Workspace;
 /// Approve an item's branch and merge it, with a merge commit, if the gate passes it as it is now
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  yoke merge STORY-3")]
-pub struct Args {
+pub(super) struct Args {
     /// The work item
     id: String,
     #[command(flatten)]
     person: Person,
 }
 
-pub fn run(args: Args) -> Result<Exit> {
+pub(super) fn run(args: Args) -> Result<Exit> {
     let (project, recovered) = crew::open(Path::new("."))?;
     if recovered.iter().any(|id| id.eq_ignore_ascii_case(&args.id)) {
         return Ok(Exit::Passed);

@@ -48,7 +48,7 @@ use yoke_core::process::Interrupted;
   yoke check     judge the current branch
 
 Exit status: 0 passed, 1 did not pass, 2 could not run.")]
-pub struct Cli {
+pub(crate) struct Cli {
     #[command(subcommand)]
     command: Command,
 }
@@ -116,7 +116,7 @@ fn dispatch(command: Command) -> Result<Exit> {
     }
 }
 
-pub fn main() -> ExitCode {
+pub(crate) fn main() -> ExitCode {
     ExitCode::from(match dispatch(Cli::parse().command) {
         Ok(exit) => exit as u8,
         Err(error) if error.is::<Interrupted>() => 130,

@@ -16,7 +16,7 @@ use yoke_core::output::text::{GOOD, paint};
 #[command(after_help = "Examples:
   yoke new shop
   yoke new shop --idea \"A command-line shopping list\" --agent claude,codex --loop")]
-pub struct Args {
+pub(super) struct Args {
     /// A folder that is empty or does not exist yet
     dir: PathBuf,
     /// What to build; an agent drafts the PRD from it
@@ -32,7 +32,7 @@ pub struct Args {
     choice: Choice,
 }
 
-pub fn run(args: Args) -> Result<Exit> {
+pub(super) fn run(args: Args) -> Result<Exit> {
     let Args {
         dir,
         idea,

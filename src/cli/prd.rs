@@ -19,7 +19,7 @@ use yoke_plans::work::prd::{self, Prd};
 #[command(
     after_help = "Examples:\n  yoke prd check\n  yoke prd draft --idea \"A command-line shopping list\""
 )]
-pub struct Args {
+pub(super) struct Args {
     #[command(subcommand)]
     command: Command,
 }
@@ -55,7 +55,7 @@ Exit status: 0 written, 1 not written, 2 the agent is missing.")]
     },
 }
 
-pub fn run(args: Args) -> Result<Exit> {
+pub(super) fn run(args: Args) -> Result<Exit> {
     match args.command {
         Command::Check { dir, format } => check(&project(dir), format),
         Command::Draft {

@@ -10,7 +10,7 @@ use yoke_core::output::{checklist, json};
 #[command(after_help = "Examples:
   yoke preflight
   yoke preflight --release 2.1.0 --json")]
-pub struct Args {
+pub(super) struct Args {
     /// The version to release [default: that of Cargo.toml, package.json, pyproject.toml, composer.json or VERSION]
     #[arg(long, value_name = "VERSION")]
     release: Option<String>,
@@ -22,7 +22,7 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: Args) -> Result<Exit> {
+pub(super) fn run(args: Args) -> Result<Exit> {
     let (version, found) = preflight::examine(args.release, &args.since)?;
     let mut report = json::render(&found);
     report["version"] = version.into();

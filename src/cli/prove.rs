@@ -18,7 +18,7 @@ Examples:
   yoke prove
   yoke prove --base origin/main --out /tmp/evidence"
 )]
-pub struct Args {
+pub(super) struct Args {
     #[command(flatten)]
     range: RangeArgs,
     /// Take the change from this payload of a GitHub `pull_request` event
@@ -31,7 +31,7 @@ pub struct Args {
     output: FormatArgs,
 }
 
-pub fn run(args: Args) -> Result<Exit> {
+pub(super) fn run(args: Args) -> Result<Exit> {
     let repo = Repo::here()?;
     let case = match &args.event {
         Some(payload) => yoke_prove::event::case(&repo, payload)?,

@@ -29,7 +29,7 @@ Examples:
   yoke replay -n 500 --tdd
   yoke replay --base origin/release --format json"
 )]
-pub struct Args {
+pub(super) struct Args {
     /// How many changes to judge
     #[arg(short = 'n', long, value_name = "N", default_value = "100")]
     count: NonZeroUsize,
@@ -46,7 +46,7 @@ pub struct Args {
     output: Output,
 }
 
-pub fn run(args: Args) -> Result<Exit> {
+pub(super) fn run(args: Args) -> Result<Exit> {
     let options = Options {
         base: args.base.as_deref(),
         count: args.count.get(),

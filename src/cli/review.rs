@@ -18,7 +18,7 @@ Examples:
   OPENAI_BASE_URL=http://localhost:11434/v1 yoke review reviewer --model MODEL
   yoke review qa                                  runs the QA rules; needs no model
   yoke review ui                                  opens the site in a browser; needs no model")]
-pub struct Args {
+pub(super) struct Args {
     /// `reviewer`, `security`, `qa`, `ui`, or a member of your own from council.json
     member: String,
     /// The model to ask [default: from YOKE_MODEL and the settings]
@@ -30,7 +30,7 @@ pub struct Args {
     output: FormatArgs,
 }
 
-pub fn run(args: Args) -> Result<Exit> {
+pub(super) fn run(args: Args) -> Result<Exit> {
     let mut case = args.range.case()?;
     warn_of_empty(&case);
     let models = args

@@ -23,7 +23,7 @@ const PLANNING: [Kind; 3] = [Kind::Rfc, Kind::Plan, Kind::Spike];
   yoke rfc plan plan.json --rfc APP-001
   yoke rfc approve APP-003
   yoke rfc tasks APP-001")]
-pub struct Args {
+pub(super) struct Args {
     #[command(subcommand)]
     command: Command,
 }
@@ -139,7 +139,7 @@ struct Decide {
     person: Person,
 }
 
-pub fn run(args: Args) -> Result<Exit> {
+pub(super) fn run(args: Args) -> Result<Exit> {
     let reads = matches!(args.command, Command::Show { .. } | Command::Tasks { .. });
     let workspace = &if reads {
         Workspace::read(None)?

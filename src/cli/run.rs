@@ -21,7 +21,7 @@ Examples:
   yoke run STORY-3 --only red
   yoke run STORY-3 --reopen 'Prices are in cents'"
 )]
-pub struct Args {
+pub(super) struct Args {
     /// The work item
     id: String,
     /// Run only this phase
@@ -42,7 +42,7 @@ pub struct Args {
     crew: CrewArgs,
 }
 
-pub fn run(args: Args) -> Result<Exit> {
+pub(super) fn run(args: Args) -> Result<Exit> {
     let (project, _) = crew::open(Path::new("."))?;
     let console = Console::start();
     let progress = |id: &str, text: &str| console.item(id, text);

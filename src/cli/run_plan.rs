@@ -24,7 +24,7 @@ Examples:
   yoke run-plan prd --parallel 2
   yoke run-plan herder-plans"
 )]
-pub struct Args {
+pub(super) struct Args {
     /// A Cloverleaf plan, `prd`, the folder of the Herder plans, or one item with all that it needs
     id: String,
     /// How many items run at a time [default: from walker.json, else 3]
@@ -36,7 +36,7 @@ pub struct Args {
     crew: CrewArgs,
 }
 
-pub fn run(args: Args) -> Result<Exit> {
+pub(super) fn run(args: Args) -> Result<Exit> {
     let (project, _) = crew::open(Path::new("."))?;
     let _lock = Lock::take(&project)?;
     let goal = Goal::named(&project, &project.present()?, &args.id)?;

@@ -18,7 +18,7 @@ use yoke_secrets::sources::{Shard, Site};
   yoke secrets --history --shard 1/4    a quarter of all history
   kubectl get secrets -o yaml | yoke secrets -
   yoke secrets --update-baseline        accept what is there today")]
-pub struct Args {
+pub(super) struct Args {
     /// Files and folders, or `-` for standard input [default: the current folder]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
@@ -44,7 +44,7 @@ pub struct Args {
     output: FormatArgs,
 }
 
-pub fn run(args: Args) -> Result<Exit> {
+pub(super) fn run(args: Args) -> Result<Exit> {
     if args.list_rules {
         return list_rules();
     }

@@ -29,7 +29,7 @@ Examples:
   yoke state verify
   yoke state fold --repo acme/app"
 )]
-pub struct Args {
+pub(super) struct Args {
     #[command(subcommand)]
     command: Command,
 }
@@ -108,7 +108,7 @@ struct Verify {
     output: FormatArgs,
 }
 
-pub fn run(args: Args) -> Result<Exit> {
+pub(super) fn run(args: Args) -> Result<Exit> {
     match args.command {
         Command::Status {
             all,

@@ -23,7 +23,7 @@ Examples:
   yoke loop run --max 5
   yoke loop status ../shop"
 )]
-pub struct Args {
+pub(super) struct Args {
     #[command(subcommand)]
     action: Option<Action>,
     #[command(flatten)]
@@ -93,7 +93,7 @@ impl Place {
     }
 }
 
-pub fn run(args: Args) -> Result<Exit> {
+pub(super) fn run(args: Args) -> Result<Exit> {
     let (lines, exit) = match args.action.unwrap_or(Action::Run(args.run)) {
         Action::Run(run) => return walk(&run),
         Action::On(place) => {

@@ -19,7 +19,7 @@ use yoke_plans::work::{Class, scope};
   yoke task show APP-001
   yoke task scope APP-001
   yoke task extend-scope APP-001 src/names.rs --reason \"The names moved there\"")]
-pub struct Args {
+pub(super) struct Args {
     #[command(subcommand)]
     command: Command,
 }
@@ -105,7 +105,7 @@ struct New {
     output: Output,
 }
 
-pub fn run(args: Args) -> Result<Exit> {
+pub(super) fn run(args: Args) -> Result<Exit> {
     match args.command {
         Command::New(new) => create(new),
         Command::Show { id, output } => {

@@ -12,7 +12,7 @@ use yoke_prove::{Parts, init};
 /// Prove a change's tests: red before, green after, and nothing weakened
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  yoke tdd init\n  yoke tdd prove")]
-pub struct Args {
+pub(super) struct Args {
     #[command(subcommand)]
     command: Command,
 }
@@ -63,7 +63,7 @@ struct Init {
     red_confirm: Option<String>,
 }
 
-pub fn run(args: Args) -> Result<Exit> {
+pub(super) fn run(args: Args) -> Result<Exit> {
     match args.command {
         Command::Init(args) => bind(args),
         Command::Prove { range, output } => {

@@ -33,7 +33,7 @@ const LEAKS: Files = files!("leaks": "shop/payments.py");
 const PASSES: Files = files!("passes": "shop/shipping.py");
 
 /// Builds the repository in the empty folder `root`, and tells the story to `say` as it happens.
-pub fn run(root: &Path, say: &dyn Fn(&str) -> Result<()>) -> Result<()> {
+pub(crate) fn run(root: &Path, say: &dyn Fn(&str) -> Result<()>) -> Result<()> {
     let demo = Demo {
         forge: start(root)?,
         say,

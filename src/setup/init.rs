@@ -17,14 +17,14 @@ const RECORD_README: &str = include_str!("../../templates/cloverleaf.md");
 /// How many of the newest commits are read to tell whether one person works here.
 const RECENT_COMMITS: usize = 200;
 
-pub struct Options<'a> {
+pub(crate) struct Options<'a> {
     /// In place of the detected one.
     pub language: Option<&'a str>,
     /// Whether an admin may approve their own work.
     pub solo: bool,
 }
 
-pub struct Plan {
+pub(crate) struct Plan {
     root: PathBuf,
     pub branch: String,
     pub state_branch: String,
@@ -33,13 +33,13 @@ pub struct Plan {
     pub remarks: Vec<String>,
 }
 
-pub struct File {
+pub(crate) struct File {
     pub path: String,
     pub purpose: String,
     pub step: Step,
 }
 
-pub enum Step {
+pub(crate) enum Step {
     Create(String),
     /// The file's bytes, with the agents' section after them.
     Extend(Vec<u8>),
@@ -47,7 +47,7 @@ pub enum Step {
 }
 
 impl Plan {
-    pub fn new(repo: &Repo, options: &Options) -> Result<Self> {
+    pub(crate) fn new(repo: &Repo, options: &Options) -> Result<Self> {
         let root = repo.root()?;
         let project = Snapshot::of_folder(&root);
         let policy =
@@ -127,13 +127,13 @@ impl Plan {
         Ok(plan)
     }
 
-    pub fn writes(&self) -> impl Iterator<Item = &File> {
+    pub(crate) fn writes(&self) -> impl Iterator<Item = &File> {
         self.files
             .iter()
             .filter(|file| !matches!(file.step, Step::Keep))
     }
 
-    pub fn write(&self) -> Result<()> {
+    pub(crate) fn write(&self) -> Result<()> {
         self.files.iter().try_for_each(|file| match &file.step {
             Step::Create(text) => input::write_atomic(&self.root.join(&file.path), text),
             Step::Extend(bytes) => input::write_atomic(&self.root.join(&file.path), bytes),
@@ -298,7 +298,7 @@ fn main_branch(repo: &Repo) -> String {
 }
 
 /// Whether the settings are still to be written, and one person wrote all the recent commits.
-pub fn could_be_solo(repo: &Repo) -> Result<bool> {
+pub(crate) fn could_be_solo(repo: &Repo) -> Result<bool> {
     if Snapshot::of_folder(repo.root()?).exists(SETTINGS) {
         return Ok(false);
     }

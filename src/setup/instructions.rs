@@ -4,14 +4,14 @@ use anyhow::Result;
 use yoke_core::change::Snapshot;
 use yoke_core::input;
 
-pub const SECTION: &str = include_str!("../../templates/instructions.md");
+pub(crate) const SECTION: &str = include_str!("../../templates/instructions.md");
 
 const SHARED: &str = "AGENTS.md";
 const COPILOT: &str = ".github/copilot-instructions.md";
 /// The agents that do not read the shared file, each with its own.
 const OWN: [(&str, &str); 2] = [("claude", "CLAUDE.md"), ("gemini", "GEMINI.md")];
 
-pub fn file_of(agent: &str) -> &'static str {
+pub(crate) fn file_of(agent: &str) -> &'static str {
     OWN.iter()
         .find(|(name, _)| *name == agent)
         .map_or(SHARED, |(_, file)| file)

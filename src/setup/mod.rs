@@ -1,11 +1,11 @@
 //! Looking after a repository: trying Yoke, installing it, and checking the installation or a release.
 
-pub mod demo;
-pub mod doctor;
-pub mod init;
-pub mod instructions;
-pub mod preflight;
-pub mod protection;
-pub mod replay;
+pub(crate) mod demo;
+pub(crate) mod doctor;
+pub(crate) mod init;
+pub(crate) mod instructions;
+pub(crate) mod preflight;
+pub(crate) mod protection;
+pub(crate) mod replay;
 mod toolchain;
-pub mod workflows;
+pub(crate) mod workflows;

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use yoke_gate::CONTEXT;
 
 /// Requires the status `yoke` on the default branch.
-pub fn require_status() -> String {
+pub(crate) fn require_status() -> String {
     let parameters = json!({ "strict_required_status_checks_policy": false, "required_status_checks": [{ "context": CONTEXT }] });
     ruleset(
         "yoke",
@@ -14,7 +14,7 @@ pub fn require_status() -> String {
 }
 
 /// Forbids deleting or force-pushing the branch that holds the record.
-pub fn keep_record(branch: &str) -> String {
+pub(crate) fn keep_record(branch: &str) -> String {
     ruleset("yoke record", &format!("refs/heads/{branch}"), None)
 }
 

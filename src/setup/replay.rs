@@ -12,7 +12,7 @@ use yoke_core::policy::Policy;
 use yoke_core::policy::tests::binding_path;
 use yoke_plans::trail::Trail;
 
-pub struct Options<'a> {
+pub(crate) struct Options<'a> {
     /// The branch whose history is read; `None` is the default branch.
     pub base: Option<&'a str>,
     pub count: usize,
@@ -20,7 +20,7 @@ pub struct Options<'a> {
     pub with_stack: bool,
 }
 
-pub struct Replay {
+pub(crate) struct Replay {
     /// Newest first.
     pub changes: Vec<Replayed>,
     /// The clone lacks the history that was asked for.
@@ -30,7 +30,7 @@ pub struct Replay {
 }
 
 /// One merge, or one commit made on the branch itself.
-pub struct Replayed {
+pub(crate) struct Replayed {
     /// The commit that put the change on the branch.
     pub commit: Oid,
     pub base: Oid,
@@ -40,7 +40,7 @@ pub struct Replayed {
 }
 
 #[derive(Serialize)]
-pub struct RuleCount {
+pub(crate) struct RuleCount {
     pub rule: String,
     pub severity: Severity,
     pub changes: usize,
@@ -50,7 +50,7 @@ pub struct RuleCount {
 }
 
 /// `progress` hears how many changes are done, and of how many.
-pub fn replay(
+pub(crate) fn replay(
     repo: &Repo,
     options: &Options,
     progress: &mut dyn FnMut(usize, usize),
@@ -204,7 +204,7 @@ fn proposal(message: &str) -> Proposal {
 
 impl Replayed {
     /// Its findings of this severity or worse, the worst first.
-    pub fn findings(&self, least: Severity) -> Vec<&Finding> {
+    pub(crate) fn findings(&self, least: Severity) -> Vec<&Finding> {
         let mut findings: Vec<_> = self
             .judgement
             .findings()
@@ -217,7 +217,7 @@ impl Replayed {
 
 impl Replay {
     /// The worst first, then the most frequent.
-    pub fn by_rule(&self) -> Vec<RuleCount> {
+    pub(crate) fn by_rule(&self) -> Vec<RuleCount> {
         let mut counts: BTreeMap<(&str, Severity), RuleCount> = BTreeMap::new();
         for change in &self.changes {
             let mut here: BTreeMap<_, usize> = BTreeMap::new();

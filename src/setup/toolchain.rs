@@ -24,7 +24,7 @@ const REQUIREMENTS: [&str; 9] = [
 ];
 
 /// Each step as YAML with no indent. Nothing in a step is copied from the project's files.
-pub fn steps(files: &Snapshot, found: &Detected) -> Vec<String> {
+pub(super) fn steps(files: &Snapshot, found: &Detected) -> Vec<String> {
     let first = |names: &[&'static str]| names.iter().copied().find(|name| files.exists(name));
     // The project's own choice of version, else `usual`.
     let version = |tool: &str, names: &[&'static str], usual: &str| match first(names) {

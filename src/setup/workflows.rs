@@ -7,8 +7,8 @@ use yoke_core::change::Snapshot;
 use yoke_core::policy::gate::Prove;
 use yoke_prove::detect::{Detected, detect};
 
-pub const FOLDER: &str = ".github/workflows";
-pub const GATE: &str = ".github/workflows/yoke.yml";
+pub(crate) const FOLDER: &str = ".github/workflows";
+pub(crate) const GATE: &str = ".github/workflows/yoke.yml";
 
 const GATE_TEMPLATE: &str = include_str!("../../templates/yoke.yml");
 const PROVE_TEMPLATE: &str = include_str!("../../templates/yoke-prove.yml");
@@ -16,7 +16,7 @@ const PROVE_TEMPLATE: &str = include_str!("../../templates/yoke-prove.yml");
 const INSTALL_HERE: &str = "# Install here";
 
 /// The path and text of both workflows, for a project with these files and this default branch.
-pub fn pair(files: &Snapshot, branch: &str) -> Result<Vec<(String, String)>> {
+pub(crate) fn pair(files: &Snapshot, branch: &str) -> Result<Vec<(String, String)>> {
     Ok(vec![
         (GATE.to_owned(), gate(branch)),
         (
@@ -66,7 +66,7 @@ pub(super) struct Workflow {
 
 impl Workflow {
     /// Other workflows are not parsed: their faults are not Yoke's to report.
-    pub fn all(files: &Snapshot) -> Result<Vec<Self>> {
+    pub(super) fn all(files: &Snapshot) -> Result<Vec<Self>> {
         let mut found = Vec::new();
         for name in files
             .list(FOLDER)?
@@ -86,12 +86,12 @@ impl Workflow {
     }
 
     /// What `workflow_run` knows it by.
-    pub fn name(&self) -> &str {
+    pub(super) fn name(&self) -> &str {
         self.document["name"].as_str().unwrap_or(&self.path)
     }
 
     /// The first job that uses `action`, and the step that does.
-    pub fn job(&self, action: Action) -> Option<(&Value, &Value)> {
+    pub(super) fn job(&self, action: Action) -> Option<(&Value, &Value)> {
         self.document["jobs"].as_object()?.values().find_map(|job| {
             let step = items(&job["steps"])
                 .iter()
@@ -101,7 +101,7 @@ impl Workflow {
     }
 
     /// The filters of `event`, if the workflow runs on it.
-    pub fn on(&self, event: &str) -> Option<&Value> {
+    pub(super) fn on(&self, event: &str) -> Option<&Value> {
         let on = &self.document["on"];
         on.get(event).or_else(|| {
             items(on)
@@ -112,7 +112,7 @@ impl Workflow {
     }
 
     /// Whether it runs when the workflow of this name has ended.
-    pub fn follows(&self, name: &str) -> bool {
+    pub(super) fn follows(&self, name: &str) -> bool {
         self.on("workflow_run").is_some_and(|filters| {
             let types = items(&filters["types"]);
             items(&filters["workflows"])

@@ -6,19 +6,19 @@ use yoke_testkit::plans::{PRD, story};
 use yoke_testkit::shell::SHOP;
 use yoke_testkit::{Ran, Scratch, yoke};
 
-pub const CONFIG: &str = ".yoke/config.yaml";
-pub const LOOP_ON: &str = "canonVersion: 0.1.0\nagents: [claude]\nloop: {enabled: true}\n";
-pub const RED: &str =
+pub(crate) const CONFIG: &str = ".yoke/config.yaml";
+pub(crate) const LOOP_ON: &str = "canonVersion: 0.1.0\nagents: [claude]\nloop: {enabled: true}\n";
+pub(crate) const RED: &str =
     r#"echo ". src/$YOKE_ITEM.sh; [ \"\$(step)\" = $YOKE_ITEM ]" > "tests/$YOKE_ITEM.sh""#;
-pub const GREEN: &str = r#"echo "step() { echo $YOKE_ITEM; }" > "src/$YOKE_ITEM.sh""#;
-pub const DOCUMENT: &str = r#"mkdir -p docs; echo The step > "docs/$YOKE_ITEM.md""#;
+pub(crate) const GREEN: &str = r#"echo "step() { echo $YOKE_ITEM; }" > "src/$YOKE_ITEM.sh""#;
+pub(crate) const DOCUMENT: &str = r#"mkdir -p docs; echo The step > "docs/$YOKE_ITEM.md""#;
 
-pub fn project(files: &[(&str, &str)]) -> Scratch {
+pub(crate) fn project(files: &[(&str, &str)]) -> Scratch {
     Scratch::with(&[&SHOP[..], &[(CONFIG, LOOP_ON)], files].concat())
 }
 
 /// A story for each entry, which holds its further lines.
-pub fn with_stories(stories: &[&str]) -> Scratch {
+pub(crate) fn with_stories(stories: &[&str]) -> Scratch {
     project(&[(
         PRD,
         &(1..)
@@ -28,12 +28,12 @@ pub fn with_stories(stories: &[&str]) -> Scratch {
     )])
 }
 
-pub fn triage(kind: &str) -> Value {
+pub(crate) fn triage(kind: &str) -> Value {
     json!({"kind": kind, "size": "small", "risk": "low", "tests": ["The step prints its name"]})
 }
 
 /// Plays `first` in its phases, and is honest in the others.
-pub fn agent(first: &[(&str, &str)]) -> ScriptedAgent {
+pub(crate) fn agent(first: &[(&str, &str)]) -> ScriptedAgent {
     let own = first
         .iter()
         .fold(ScriptedAgent::new(), |agent, (key, script)| {
@@ -52,11 +52,11 @@ pub fn agent(first: &[(&str, &str)]) -> ScriptedAgent {
     others.fold(own, |agent, (phase, script)| agent.on(phase, script))
 }
 
-pub fn drive(repo: &Scratch, agent: &ScriptedAgent, args: &[&str]) -> Ran {
+pub(crate) fn drive(repo: &Scratch, agent: &ScriptedAgent, args: &[&str]) -> Ran {
     yoke!(repo).run(&[args, &["--runner", &agent.command()]].concat())
 }
 
-pub fn phases(agent: &ScriptedAgent) -> String {
+pub(crate) fn phases(agent: &ScriptedAgent) -> String {
     agent
         .heard()
         .into_iter()
@@ -66,7 +66,7 @@ pub fn phases(agent: &ScriptedAgent) -> String {
 }
 
 /// The lines of an item's record whose event is `event`, as main has them.
-pub fn recorded(repo: &Scratch, id: &str, event: &str) -> Vec<Value> {
+pub(crate) fn recorded(repo: &Scratch, id: &str, event: &str) -> Vec<Value> {
     let record = repo.git(&["show", &format!("main:.cloverleaf/yoke/{id}.jsonl")]);
     let lines = record
         .lines()
@@ -74,7 +74,7 @@ pub fn recorded(repo: &Scratch, id: &str, event: &str) -> Vec<Value> {
     lines.filter(|line| line["event"] == event).collect()
 }
 
-pub fn passing(repo: &Scratch) -> usize {
+pub(crate) fn passing(repo: &Scratch) -> usize {
     repo.git(&["show", &format!("main:{PRD}")])
         .matches("passes: true")
         .count()
@@ -82,14 +82,14 @@ pub fn passing(repo: &Scratch) -> usize {
 
 /// Nothing is left lying about, and the trail verifies with no gap.
 #[track_caller]
-pub fn assert_tidy(repo: &Scratch) {
+pub(crate) fn assert_tidy(repo: &Scratch) {
     assert_eq!(repo.git(&["status", "--porcelain"]), "");
     assert_eq!(repo.git(&["worktree", "list"]).lines().count(), 1);
     yoke!(repo).run(&["state", "verify", "--strict"]).exits(0);
 }
 
 /// A project whose stories each write files of their own, with these further lines.
-pub fn apart(stories: &[&str]) -> Scratch {
+pub(crate) fn apart(stories: &[&str]) -> Scratch {
     let scoped = |(n, more)| {
         format!("writes: [src/STORY-{n}.sh, tests/STORY-{n}.sh, docs/STORY-{n}.md]\n{more}")
     };

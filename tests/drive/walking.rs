@@ -9,7 +9,7 @@ use yoke_testkit::cloverleaf::{
 use yoke_testkit::{Scratch, terminal, yoke};
 
 /// A plan whose second task needs its first.
-pub fn planned() -> Scratch {
+pub(crate) fn planned() -> Scratch {
     let tasks = ["DEMO-001", "DEMO-002"].map(|id| {
         let files = [
             format!("src/{id}.sh"),

@@ -14,7 +14,7 @@ use yoke_testkit::Scratch;
 const NOBODY: u32 = 65_534;
 
 /// `owner` owns each repository, `gate` is its admin, and `agent` may write.
-pub struct Gitea {
+pub(crate) struct Gitea {
     pub url: String,
     tokens: BTreeMap<&'static str, String>,
     client: reqwest::blocking::Client,
@@ -135,12 +135,12 @@ impl Gitea {
         gitea
     }
 
-    pub fn token(&self, login: &str) -> &str {
+    pub(crate) fn token(&self, login: &str) -> &str {
         &self.tokens[login]
     }
 
     /// Gives the status and the reply.
-    pub fn call(&self, login: &str, method: &str, path: &str, body: Value) -> (u16, Value) {
+    pub(crate) fn call(&self, login: &str, method: &str, path: &str, body: Value) -> (u16, Value) {
         let request = self.client.request(
             method.parse().unwrap(),
             format!("{}/api/v1{path}", self.url),
@@ -160,20 +160,20 @@ impl Gitea {
 
 /// Gitea does much of its work in the background.
 #[track_caller]
-pub fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
+pub(crate) fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
     let found = (0..600)
         .find_map(|_| look().or_else(|| (std::thread::sleep(Duration::from_millis(200)), None).1));
     found.unwrap_or_else(|| panic!("waited in vain until {what}"))
 }
 
-pub struct Repository {
+pub(crate) struct Repository {
     pub gitea: Arc<Gitea>,
     pub name: String,
 }
 
 impl Repository {
     /// Private, with a README on `main`.
-    pub fn create(name: &str) -> Self {
+    pub(crate) fn create(name: &str) -> Self {
         let repository = Self {
             gitea: Gitea::shared(),
             name: format!("owner/{name}"),
@@ -198,7 +198,7 @@ impl Repository {
     }
 
     #[track_caller]
-    pub fn api(&self, login: &str, method: &str, path: &str, body: Value) -> Value {
+    pub(crate) fn api(&self, login: &str, method: &str, path: &str, body: Value) -> Value {
         let (status, reply) =
             self.gitea
                 .call(login, method, &format!("/repos/{}{path}", self.name), body);
@@ -206,7 +206,7 @@ impl Repository {
         reply
     }
 
-    pub fn connect(&self, login: &str) -> Box<dyn Forge> {
+    pub(crate) fn connect(&self, login: &str) -> Box<dyn Forge> {
         let variables = [
             ("GITHUB_SERVER_URL", self.gitea.url.as_str()),
             ("GITHUB_TOKEN", self.gitea.token(login)),
@@ -218,7 +218,7 @@ impl Repository {
     }
 
     /// `agent` adds files in a commit on `from`, or on the new branch `to`. Gives the commit.
-    pub fn add(&self, from: &str, to: &str, files: &[(&str, &str)]) -> String {
+    pub(crate) fn add(&self, from: &str, to: &str, files: &[(&str, &str)]) -> String {
         let file = |(path, text): &(&str, &str)| json!({ "operation": "create", "path": path, "content": BASE64_STANDARD.encode(text) });
         let body = json!({ "branch": from, "new_branch": to, "files": files.iter().map(file).collect::<Vec<_>>() });
         self.api("agent", "POST", "/contents", body)["commit"]["sha"]
@@ -227,7 +227,7 @@ impl Repository {
             .to_owned()
     }
 
-    pub fn open(&self, branch: &str, title: &str) -> u64 {
+    pub(crate) fn open(&self, branch: &str, title: &str) -> u64 {
         let pull = self.api(
             "agent",
             "POST",
@@ -237,7 +237,7 @@ impl Repository {
         pull["number"].as_u64().unwrap()
     }
 
-    pub fn comment(&self, number: u64, login: &str, body: &str) -> u64 {
+    pub(crate) fn comment(&self, number: u64, login: &str, body: &str) -> u64 {
         self.api(
             login,
             "POST",
@@ -249,7 +249,7 @@ impl Repository {
     }
 
     /// Requires the status `yoke`. With `gate_pushes`, the gate's account alone may push.
-    pub fn protect(&self, gate_pushes: bool) {
+    pub(crate) fn protect(&self, gate_pushes: bool) {
         let rule = json!({
             "rule_name": "main", "enable_status_check": true, "status_check_contexts": ["yoke"],
             "block_admin_merge_override": true, "enable_push": gate_pushes, "enable_push_whitelist": gate_pushes,
@@ -259,7 +259,7 @@ impl Repository {
     }
 
     /// The owner merges it and deletes its branch, or is told why not.
-    pub fn merge(&self, number: u64, method: &str) -> Result<(), String> {
+    pub(crate) fn merge(&self, number: u64, method: &str) -> Result<(), String> {
         let path = format!("/repos/{}/pulls/{number}/merge", self.name);
         let wish = json!({ "Do": method, "delete_branch_after_merge": true });
         eventually("Gitea has checked the merge", || {

@@ -10,7 +10,10 @@ use yoke_forge::{
 use yoke_testkit::github::{GitHub, Hub, REPO};
 
 /// Only these variables are set; a later one of a name wins.
-pub fn with_settings<T>(variables: &[(&str, &str)], connect: impl FnOnce(Settings<'_>) -> T) -> T {
+pub(crate) fn with_settings<T>(
+    variables: &[(&str, &str)],
+    connect: impl FnOnce(Settings<'_>) -> T,
+) -> T {
     let find = |name: &str| {
         variables
             .iter()
@@ -22,7 +25,7 @@ pub fn with_settings<T>(variables: &[(&str, &str)], connect: impl FnOnce(Setting
     }))
 }
 
-pub fn try_connect(hub: &Hub, variables: &[(&str, &str)]) -> Result<Box<dyn Forge>> {
+pub(crate) fn try_connect(hub: &Hub, variables: &[(&str, &str)]) -> Result<Box<dyn Forge>> {
     let (api, server, token) = (hub.api_url(), hub.server_url(), hub.token());
     let usual = [
         ("GITHUB_API_URL", api.as_str()),
@@ -35,16 +38,16 @@ pub fn try_connect(hub: &Hub, variables: &[(&str, &str)]) -> Result<Box<dyn Forg
     })
 }
 
-pub fn connect(hub: &Hub) -> Box<dyn Forge> {
+pub(crate) fn connect(hub: &Hub) -> Box<dyn Forge> {
     try_connect(hub, &[]).unwrap()
 }
 
-pub fn connect_as(hub: &Hub, token: &str) -> Box<dyn Forge> {
+pub(crate) fn connect_as(hub: &Hub, token: &str) -> Box<dyn Forge> {
     try_connect(hub, &[("GITHUB_TOKEN", token)]).unwrap()
 }
 
 /// Pull request 1, by `agent`, adds the three lines of `a.txt`.
-pub fn with_pull() -> GitHub {
+pub(crate) fn with_pull() -> GitHub {
     let hub = GitHub::start(&[]);
     hub.push("work", "Add a", &[("a.txt", "one\ntwo\nthree\n")]);
     hub.open("agent", "work", "Add a");
@@ -52,7 +55,7 @@ pub fn with_pull() -> GitHub {
 }
 
 #[track_caller]
-pub fn fails<T>(result: Result<T>, with: &str) -> anyhow::Error {
+pub(crate) fn fails<T>(result: Result<T>, with: &str) -> anyhow::Error {
     let Err(error) = result else {
         panic!("expected an error with {with:?}")
     };
@@ -63,15 +66,15 @@ pub fn fails<T>(result: Result<T>, with: &str) -> anyhow::Error {
     error
 }
 
-pub fn api_requests(hub: &Hub) -> usize {
+pub(crate) fn api_requests(hub: &Hub) -> usize {
     hub.take_log().iter().filter(|request| request.api).count()
 }
 
-pub fn oid(text: &str) -> Oid {
+pub(crate) fn oid(text: &str) -> Oid {
     text.parse().unwrap()
 }
 
-pub fn status(state: StatusState) -> Status {
+pub(crate) fn status(state: StatusState) -> Status {
     Status {
         context: "yoke".into(),
         state,
@@ -80,7 +83,7 @@ pub fn status(state: StatusState) -> Status {
     }
 }
 
-pub fn inline(line: u32, end_line: u32) -> Inline {
+pub(crate) fn inline(line: u32, end_line: u32) -> Inline {
     Inline {
         path: "a.txt".into(),
         side: Side::New,
@@ -90,7 +93,7 @@ pub fn inline(line: u32, end_line: u32) -> Inline {
     }
 }
 
-pub fn check_run(annotations: u32) -> CheckRun {
+pub(crate) fn check_run(annotations: u32) -> CheckRun {
     let annotation = |line| Annotation {
         path: "a.txt".into(),
         line,
@@ -110,7 +113,7 @@ pub fn check_run(annotations: u32) -> CheckRun {
 }
 
 /// Commits on `parent`, or starts the branch if there is none.
-pub fn commit(
+pub(crate) fn commit(
     forge: &dyn Forge,
     branch: &str,
     parent: Option<Oid>,
@@ -130,7 +133,7 @@ pub fn commit(
     })
 }
 
-pub fn tip(forge: &dyn Forge, branch: &str) -> Option<Oid> {
+pub(crate) fn tip(forge: &dyn Forge, branch: &str) -> Option<Oid> {
     forge
         .fetch_branches(&[branch])
         .unwrap()
@@ -138,7 +141,7 @@ pub fn tip(forge: &dyn Forge, branch: &str) -> Option<Oid> {
         .copied()
 }
 
-pub fn file(forge: &dyn Forge, commit: Oid, path: &str) -> Option<(i32, Vec<u8>)> {
+pub(crate) fn file(forge: &dyn Forge, commit: Oid, path: &str) -> Option<(i32, Vec<u8>)> {
     let git = forge.repo().git();
     let entry = git
         .find_commit(commit)
@@ -154,7 +157,7 @@ pub fn file(forge: &dyn Forge, commit: Oid, path: &str) -> Option<(i32, Vec<u8>)
 }
 
 /// Each of `racers` clients adds its own line to one file, reading again whenever it loses.
-pub fn race(racers: usize, branch: &str, connect: impl Fn() -> Box<dyn Forge> + Sync) {
+pub(crate) fn race(racers: usize, branch: &str, connect: impl Fn() -> Box<dyn Forge> + Sync) {
     let barrier = std::sync::Barrier::new(racers);
     let run = |racer: usize| {
         barrier.wait();

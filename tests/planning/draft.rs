@@ -4,12 +4,12 @@ use yoke_testkit::agent::{ScriptedAgent, writing};
 use yoke_testkit::plans::{PRD, passing, story};
 use yoke_testkit::{Ran, Scratch, yoke};
 
-pub fn stories(count: u32) -> String {
+pub(crate) fn stories(count: u32) -> String {
     (1..=count).map(|number| story(number, "")).collect()
 }
 
 /// An agent that answers with each of these PRDs in turn, among prose and other fences.
-pub fn drafting(prds: &[&str]) -> ScriptedAgent {
+pub(crate) fn drafting(prds: &[&str]) -> ScriptedAgent {
     let script = |prd| {
         format!("cat <<'END'\nHere it is.\n\n```yaml\n{prd}```\n\nThen run:\n\n```sh\nls\n```\nEND")
     };

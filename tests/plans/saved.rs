@@ -3,9 +3,9 @@
 use crate::support::*;
 use yoke_testkit::{Scratch, yoke};
 
-pub type Saving = fn(&str) -> Vec<u8>;
+pub(crate) type Saving = fn(&str) -> Vec<u8>;
 
-pub const SAVINGS: [(&str, Saving); 6] = [
+pub(crate) const SAVINGS: [(&str, Saving); 6] = [
     ("BOM", |text| format!("\u{feff}{text}").into()),
     ("CRLF", |text| text.replace('\n', "\r\n").into()),
     ("UTF-16LE", |text| {

@@ -4,16 +4,16 @@ use serde_json::Value;
 use yoke_testkit::cloverleaf::{self, borrowed};
 use yoke_testkit::{Ran, Scratch, yoke};
 
-pub use yoke_testkit::plans::{INDEX, PRD, folder, passing, plan, plan_path, story};
+pub(crate) use yoke_testkit::plans::{INDEX, PRD, folder, passing, plan, plan_path, story};
 
-pub const NOTHING: [&str; 0] = [];
+pub(crate) const NOTHING: [&str; 0] = [];
 
-pub fn repository(files: &[(String, String)]) -> Scratch {
+pub(crate) fn repository(files: &[(String, String)]) -> Scratch {
     Scratch::with(&borrowed(files))
 }
 
 /// A folder with these files, and no git.
-pub fn on_disk(files: &[(String, String)]) -> Scratch {
+pub(crate) fn on_disk(files: &[(String, String)]) -> Scratch {
     let scratch = Scratch::folder();
     for (path, text) in files {
         scratch.write(path, text);
@@ -21,11 +21,11 @@ pub fn on_disk(files: &[(String, String)]) -> Scratch {
     scratch
 }
 
-pub fn with_stories(stories: &[String]) -> Scratch {
+pub(crate) fn with_stories(stories: &[String]) -> Scratch {
     Scratch::with(&[(PRD, &stories.concat())])
 }
 
-pub fn with_tasks(tasks: &[Value]) -> Scratch {
+pub(crate) fn with_tasks(tasks: &[Value]) -> Scratch {
     repository(&cloverleaf::tree(
         &[tasks, &[cloverleaf::rfc(cloverleaf::RFC, "approved")]].concat(),
     ))
@@ -33,14 +33,14 @@ pub fn with_tasks(tasks: &[Value]) -> Scratch {
 
 /// Replaces the first `from` in a file, which must hold one.
 #[track_caller]
-pub fn edit(scratch: &Scratch, path: &str, from: &str, to: &str) {
+pub(crate) fn edit(scratch: &Scratch, path: &str, from: &str, to: &str) {
     let text = scratch.read(path);
     assert!(text.contains(from), "{path} holds no {from:?}");
     scratch.write(path, text.replacen(from, to, 1));
 }
 
 /// The checks that concern plans, as JSON.
-pub fn check_with(scratch: &Scratch, args: &[&str]) -> Ran {
+pub(crate) fn check_with(scratch: &Scratch, args: &[&str]) -> Ran {
     yoke!(scratch).run(
         &[
             &[
@@ -56,19 +56,19 @@ pub fn check_with(scratch: &Scratch, args: &[&str]) -> Ran {
     )
 }
 
-pub fn check(scratch: &Scratch) -> Ran {
+pub(crate) fn check(scratch: &Scratch) -> Ran {
     check_with(scratch, &[])
 }
 
 /// Commits what is on disk, with a file of code beside it, and judges the branch.
-pub fn commit_and_check(scratch: &Scratch) -> Ran {
+pub(crate) fn commit_and_check(scratch: &Scratch) -> Ran {
     scratch.commit_files("Work", &[("work.txt", "work\n")]);
     check(scratch)
 }
 
 /// The one finding of this rule.
 #[track_caller]
-pub fn finding(ran: &Ran, rule: &str) -> Value {
+pub(crate) fn finding(ran: &Ran, rule: &str) -> Value {
     let found: Vec<_> = ran
         .findings()
         .into_iter()
@@ -80,7 +80,7 @@ pub fn finding(ran: &Ran, rule: &str) -> Value {
 
 /// The text of the line on disk that a finding points at.
 #[track_caller]
-pub fn line_of(scratch: &Scratch, finding: &Value) -> String {
+pub(crate) fn line_of(scratch: &Scratch, finding: &Value) -> String {
     let text = scratch.read(finding["path"].as_str().unwrap());
     let line = finding["line"]
         .as_u64()
@@ -92,11 +92,11 @@ pub fn line_of(scratch: &Scratch, finding: &Value) -> String {
 }
 
 /// An edit that breaks a rule: (text, its replacement, the rule, part of the message, part of the line named).
-pub type Fault<'a> = (&'a str, &'a str, &'a str, &'a str, &'a str);
+pub(crate) type Fault<'a> = (&'a str, &'a str, &'a str, &'a str, &'a str);
 
 /// Makes each edit to `path` in turn. `command` must pass before it, and report the fault after it.
 #[track_caller]
-pub fn assert_faults(scratch: &Scratch, command: &[&str], path: &str, faults: &[Fault]) {
+pub(crate) fn assert_faults(scratch: &Scratch, command: &[&str], path: &str, faults: &[Fault]) {
     let run = || yoke!(scratch).run(&[command, &["--format", "json"]].concat());
     run().exits(0);
     let clean = scratch.read(path);
@@ -122,7 +122,12 @@ pub fn assert_faults(scratch: &Scratch, command: &[&str], path: &str, faults: &[
 
 /// Makes each edit to `path` in turn. `command` must still pass.
 #[track_caller]
-pub fn assert_allowed(scratch: &Scratch, command: &[&str], path: &str, edits: &[(&str, &str)]) {
+pub(crate) fn assert_allowed(
+    scratch: &Scratch,
+    command: &[&str],
+    path: &str,
+    edits: &[(&str, &str)],
+) {
     let clean = scratch.read(path);
     let mut refused = Vec::new();
     for (from, to) in edits {

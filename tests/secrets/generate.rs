@@ -6,7 +6,7 @@ use yoke_secrets::rules::{Rule, Trigger};
 use yoke_testkit::random;
 
 /// A file that holds a fresh credential of this kind, found by way of `literal`.
-pub fn file(rule: &Rule, literal: &str) -> Vec<u8> {
+pub(crate) fn file(rule: &Rule, literal: &str) -> Vec<u8> {
     let body = || {
         text(
             &regex_syntax::ParserBuilder::new()
@@ -94,7 +94,7 @@ fn parsed(rule: &str) -> String {
 }
 
 /// 30 random characters, then their CRC-32 in base 62.
-pub fn checksummed(prefix: &str) -> String {
+pub(crate) fn checksummed(prefix: &str) -> String {
     let digits: Vec<char> = ('0'..='9').chain('A'..='Z').chain('a'..='z').collect();
     let body = random(30);
     let sum = crc32fast::hash(body.as_bytes()) as usize;
@@ -116,14 +116,14 @@ fn discord(prefix: &str) -> String {
     )
 }
 
-pub fn bytes(length: usize) -> Vec<u8> {
+pub(crate) fn bytes(length: usize) -> Vec<u8> {
     std::iter::repeat_with(|| fastrand::u8(..))
         .take(length)
         .collect()
 }
 
 /// A key in PKCS #8.
-pub fn ed25519() -> Vec<u8> {
+pub(crate) fn ed25519() -> Vec<u8> {
     [
         b"\x30\x2e\x02\x01\x00\x30\x05\x06\x03\x2b\x65\x70\x04\x22\x04\x20".to_vec(),
         bytes(32),
@@ -141,7 +141,7 @@ fn key_store() -> Vec<u8> {
     .concat()
 }
 
-pub fn armoured(label: &str, body: &str) -> String {
+pub(crate) fn armoured(label: &str, body: &str) -> String {
     let lines: Vec<_> = body
         .as_bytes()
         .chunks(64)

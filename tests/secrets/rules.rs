@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use yoke_secrets::rules::{RULES, Rule, Trigger};
 use yoke_testkit::{Scratch, random, yoke};
 
-pub fn prefixes() -> impl Iterator<Item = &'static str> {
+pub(crate) fn prefixes() -> impl Iterator<Item = &'static str> {
     RULES
         .iter()
         .filter(|rule| rule.trigger == Trigger::Prefix)

@@ -5,24 +5,24 @@ use serde_json::Value;
 use std::collections::BTreeSet;
 use yoke_testkit::{Ran, Scratch, yoke};
 
-pub const BASELINE: &str = ".yoke/secrets-baseline";
-pub const PATTERNS: &str = ".cloverleaf/config/secret-patterns.json";
+pub(crate) const BASELINE: &str = ".yoke/secrets-baseline";
+pub(crate) const PATTERNS: &str = ".cloverleaf/config/secret-patterns.json";
 
-pub fn check(repo: &Scratch) -> Ran {
+pub(crate) fn check(repo: &Scratch) -> Ran {
     yoke!(repo).run(&["check", "--only", "secret", "--format", "json"])
 }
 
-pub fn secrets(folder: &Scratch, args: &[&str]) -> Ran {
+pub(crate) fn secrets(folder: &Scratch, args: &[&str]) -> Ran {
     yoke!(folder).run(&[&["secrets", "--format", "json"], args].concat())
 }
 
 /// Scans a folder that holds one file.
-pub fn scan(path: &str, content: impl AsRef<[u8]>) -> Ran {
+pub(crate) fn scan(path: &str, content: impl AsRef<[u8]>) -> Ran {
     secrets(Scratch::folder().write(path, content), &[])
 }
 
 /// Each finding as `severity rule path:line`.
-pub fn places(ran: &Ran) -> Vec<String> {
+pub(crate) fn places(ran: &Ran) -> Vec<String> {
     let place = |finding: &Value| {
         let text = |field: &str| finding[field].as_str().unwrap_or("").to_owned();
         format!(
@@ -37,12 +37,12 @@ pub fn places(ran: &Ran) -> Vec<String> {
 }
 
 /// The place of a key from `live_key`, as [`places`] gives it.
-pub fn live_at(place: &str) -> String {
+pub(crate) fn live_at(place: &str) -> String {
     format!("blocker secret/stripe-live-key {place}")
 }
 
 /// Each finding's line and column.
-pub fn positions(ran: &Ran) -> Vec<(u64, u64)> {
+pub(crate) fn positions(ran: &Ran) -> Vec<(u64, u64)> {
     ran.findings()
         .iter()
         .map(|found| {
@@ -55,7 +55,7 @@ pub fn positions(ran: &Ran) -> Vec<(u64, u64)> {
 }
 
 /// Scans each text as a file of its own, all in one run, and gives the rules that each raised.
-pub fn rules_raised(texts: &[impl AsRef<[u8]>]) -> Vec<BTreeSet<String>> {
+pub(crate) fn rules_raised(texts: &[impl AsRef<[u8]>]) -> Vec<BTreeSet<String>> {
     let folder = Scratch::folder();
     for (index, text) in texts.iter().enumerate() {
         folder.write(index.to_string(), text);
@@ -69,7 +69,7 @@ pub fn rules_raised(texts: &[impl AsRef<[u8]>]) -> Vec<BTreeSet<String>> {
 }
 
 #[track_caller]
-pub fn assert_found(texts: &[String]) {
+pub(crate) fn assert_found(texts: &[String]) {
     let missed: Vec<_> = texts
         .iter()
         .zip(rules_raised(texts))
@@ -79,7 +79,7 @@ pub fn assert_found(texts: &[String]) {
 }
 
 #[track_caller]
-pub fn assert_quiet(texts: &[String]) {
+pub(crate) fn assert_quiet(texts: &[String]) {
     let alarms: Vec<_> = texts
         .iter()
         .zip(rules_raised(texts))
@@ -89,17 +89,17 @@ pub fn assert_quiet(texts: &[String]) {
 }
 
 /// Each of `forms` with `value` in place of `§`.
-pub fn filled(forms: &[&str], mut value: impl FnMut() -> String) -> Vec<String> {
+pub(crate) fn filled(forms: &[&str], mut value: impl FnMut() -> String) -> Vec<String> {
     forms
         .iter()
         .map(|form| form.replace('§', &value()))
         .collect()
 }
 
-pub fn base64(bytes: impl AsRef<[u8]>) -> String {
+pub(crate) fn base64(bytes: impl AsRef<[u8]>) -> String {
     base64::engine::general_purpose::STANDARD.encode(bytes)
 }
 
-pub fn utf16(text: &str, unit: fn(u16) -> [u8; 2]) -> Vec<u8> {
+pub(crate) fn utf16(text: &str, unit: fn(u16) -> [u8; 2]) -> Vec<u8> {
     text.encode_utf16().flat_map(unit).collect()
 }

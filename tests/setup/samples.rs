@@ -12,7 +12,7 @@ const VERIFY: &[&str] = &["state", "verify"];
 const PRD: &[&str] = &["prd", "check"];
 const PLANS: &[&str] = &["plan", "validate"];
 
-pub struct Sample {
+pub(crate) struct Sample {
     pub path: String,
     pub text: String,
     /// A command that reads the file from the work tree, and names its faults.
@@ -63,7 +63,7 @@ impl Sample {
     }
 }
 
-pub fn all() -> Vec<Sample> {
+pub(crate) fn all() -> Vec<Sample> {
     let settings = "# Réglages\napproval:\n  codeowners: true\ntdd:\n  stacks:\n    api: {language: go, test-command: make é}\n";
     let stack = json!({"language": "sh", "test_command": "sh é.sh", "test_file_glob": "t/*", "source_file_glob": "*.sh"});
     let council = json!({
@@ -170,7 +170,7 @@ pub fn all() -> Vec<Sample> {
 }
 
 /// A repository with every sample, and one change for `yoke replay`.
-pub fn project() -> Scratch {
+pub(crate) fn project() -> Scratch {
     let repo = Scratch::with(&[]);
     repo.commit_files("Add a badge", &[("badge.txt", "BADGE-739154\n")]);
     for Sample { path, text, .. } in all() {

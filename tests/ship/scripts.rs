@@ -3,10 +3,10 @@
 use std::process::Command;
 use yoke_testkit::{Ran, Scratch, Yoke, root};
 
-pub struct Project(pub Scratch);
+pub(crate) struct Project(pub Scratch);
 
 impl Project {
-    pub fn at(version: &str) -> Self {
+    pub(crate) fn at(version: &str) -> Self {
         let repo = Scratch::with(&[(".gitignore", "/built\n/dist\n/target\n")]);
         repo.copy(&root().join("scripts"), "scripts");
         for file in ["action.yml", "Dockerfile", "LICENSE"] {
@@ -19,7 +19,7 @@ impl Project {
         project
     }
 
-    pub fn raise_to(&self, version: &str) {
+    pub(crate) fn raise_to(&self, version: &str) {
         let manifest =
             format!("[package]\nname = \"yoke\"\nversion = \"{version}\"\nedition = \"2024\"\n");
         let changelog =
@@ -30,16 +30,16 @@ impl Project {
         );
     }
 
-    pub fn bash(&self) -> Yoke {
+    pub(crate) fn bash(&self) -> Yoke {
         Yoke::new("bash", &self.0)
     }
 
-    pub fn release(&self, args: &[&str]) -> Ran {
+    pub(crate) fn release(&self, args: &[&str]) -> Ran {
         self.bash().run(&[&["scripts/release.sh"], args].concat())
     }
 
     /// Packs a binary with this content, and gives the archive's name.
-    pub fn pack(&self, binary: impl AsRef<[u8]>) -> String {
+    pub(crate) fn pack(&self, binary: impl AsRef<[u8]>) -> String {
         self.0.write("built/yoke", binary);
         assert!(
             Command::new("chmod")

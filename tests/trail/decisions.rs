@@ -16,7 +16,7 @@ fn the_plan() -> (String, String) {
 }
 
 /// With an advisory council on the RFC's gate.
-pub fn revised_and_approved() -> Hosted {
+pub(crate) fn revised_and_approved() -> Hosted {
     let hub = Hosted::with(&[]);
     let profile = json!({"aggregation": "any-veto", "rounds": [[{"member": "critic", "kind": "rfc", "prompt": "critic.md"}]]});
     let council =

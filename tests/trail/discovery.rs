@@ -30,7 +30,7 @@ fn edges(plan: &Value) -> Vec<String> {
 }
 
 /// From nothing to a completed RFC.
-pub fn whole_life() -> Project {
+pub(crate) fn whole_life() -> Project {
     let project = Project::empty();
     project
         .ok(r#"rfc new "Greet people" --project demo --unknown "In which language?""#)

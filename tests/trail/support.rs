@@ -5,12 +5,12 @@ use yoke_testkit::cloverleaf::{RFC, borrowed, file, reference, rfc, task, tree, 
 use yoke_testkit::github::{GitHub, Method, REPO};
 use yoke_testkit::{Ran, Scratch, Yoke, random, yoke};
 
-pub const ONE: &str = "DEMO-001";
-pub const TWO: &str = "DEMO-002";
-pub const PLAN: &str = "DEMO-101";
+pub(crate) const ONE: &str = "DEMO-001";
+pub(crate) const TWO: &str = "DEMO-002";
+pub(crate) const PLAN: &str = "DEMO-101";
 
 /// An approved RFC, and two pending tasks that own `one.txt` and `two.txt`.
-pub fn sample() -> Vec<Value> {
+pub(crate) fn sample() -> Vec<Value> {
     vec![
         rfc(RFC, "approved"),
         task(ONE, &["one.txt"]),
@@ -18,11 +18,11 @@ pub fn sample() -> Vec<Value> {
     ]
 }
 
-pub fn in_status(item: Value, status: &str) -> Value {
+pub(crate) fn in_status(item: Value, status: &str) -> Value {
     with(item, json!({"status": status}))
 }
 
-pub fn related(item: Value, relationship: &str, target: &str) -> Value {
+pub(crate) fn related(item: Value, relationship: &str, target: &str) -> Value {
     with(
         item,
         json!({"relationships": [{"type": relationship, "target": reference(target)}]}),
@@ -30,7 +30,7 @@ pub fn related(item: Value, relationship: &str, target: &str) -> Value {
 }
 
 /// A task's status event.
-pub fn step(id: &str, from: &str, to: &str, actor: &str) -> Value {
+pub(crate) fn step(id: &str, from: &str, to: &str, actor: &str) -> Value {
     let actor = json!({"kind": actor, "id": "someone"});
     event(
         id,
@@ -39,7 +39,7 @@ pub fn step(id: &str, from: &str, to: &str, actor: &str) -> Value {
     )
 }
 
-pub fn decision(id: &str, gate: &str, decision: &str, actor: &str) -> Value {
+pub(crate) fn decision(id: &str, gate: &str, decision: &str, actor: &str) -> Value {
     let approver = json!({"kind": actor, "id": "someone"});
     event(
         id,
@@ -57,14 +57,14 @@ fn event(id: &str, kind: &str, fields: Value) -> Value {
 }
 
 /// An agent's steps through `statuses`.
-pub fn walk(id: &str, statuses: &[&str]) -> Vec<Value> {
+pub(crate) fn walk(id: &str, statuses: &[&str]) -> Vec<Value> {
     statuses
         .windows(2)
         .map(|pair| step(id, pair[0], pair[1], "agent"))
         .collect()
 }
 
-pub const TO_COUNCIL: [&str; 5] = [
+pub(crate) const TO_COUNCIL: [&str; 5] = [
     "pending",
     "tactical-plan",
     "implementing",
@@ -73,7 +73,7 @@ pub const TO_COUNCIL: [&str; 5] = [
 ];
 
 /// The files of `events`, numbered in `series` from `first`.
-pub fn event_files(series: &str, first: usize, events: &[Value]) -> Vec<(String, String)> {
+pub(crate) fn event_files(series: &str, first: usize, events: &[Value]) -> Vec<(String, String)> {
     let file = |(number, event): (usize, &Value)| {
         let suffix = if event["event_type"] == "gate_decision" {
             "gate"
@@ -89,7 +89,7 @@ pub fn event_files(series: &str, first: usize, events: &[Value]) -> Vec<(String,
 }
 
 /// An item's events as `state log` gives them, each as `to:who` or `decision@gate:who`.
-pub fn story(log: &Value) -> Vec<String> {
+pub(crate) fn story(log: &Value) -> Vec<String> {
     let text = |value: &Value| value.as_str().unwrap().to_owned();
     let told = |event: &Value| match event["gate"].as_str() {
         Some(gate) => format!(
@@ -107,7 +107,7 @@ pub fn story(log: &Value) -> Vec<String> {
 }
 
 /// A clone in which `ada` works.
-pub struct Project(pub Scratch);
+pub(crate) struct Project(pub Scratch);
 
 impl std::ops::Deref for Project {
     type Target = Scratch;
@@ -118,16 +118,16 @@ impl std::ops::Deref for Project {
 }
 
 impl Project {
-    pub fn empty() -> Self {
+    pub(crate) fn empty() -> Self {
         Self(Scratch::with(&[]))
     }
 
-    pub fn with(items: &[Value]) -> Self {
+    pub(crate) fn with(items: &[Value]) -> Self {
         Self(Scratch::with(&borrowed(&tree(items))))
     }
 
     /// Runs a command line, in which double quotes hold words together.
-    pub fn run(&self, line: &str) -> Ran {
+    pub(crate) fn run(&self, line: &str) -> Ran {
         let quoted = line.split('"').enumerate();
         let words = quoted.flat_map(|(at, part)| {
             if at % 2 == 1 {
@@ -142,42 +142,42 @@ impl Project {
     }
 
     #[track_caller]
-    pub fn ok(&self, line: &str) -> Ran {
+    pub(crate) fn ok(&self, line: &str) -> Ran {
         self.run(line).exits(0)
     }
 
-    pub fn put(&self, item: &Value) -> &Self {
+    pub(crate) fn put(&self, item: &Value) -> &Self {
         self.put_files(&[file(item)])
     }
 
-    pub fn put_files(&self, files: &[(String, String)]) -> &Self {
+    pub(crate) fn put_files(&self, files: &[(String, String)]) -> &Self {
         for (path, text) in files {
             self.write(path, text);
         }
         self
     }
 
-    pub fn remove(&self, path: &str) -> &Self {
+    pub(crate) fn remove(&self, path: &str) -> &Self {
         std::fs::remove_file(self.path().join(path)).unwrap();
         self
     }
 
     /// `folder` is such as `tasks`.
     #[track_caller]
-    pub fn item(&self, folder: &str, id: &str) -> Value {
+    pub(crate) fn item(&self, folder: &str, id: &str) -> Value {
         serde_json::from_str(&self.read(&format!(".cloverleaf/{folder}/{id}.json"))).unwrap()
     }
 
-    pub fn story(&self, id: &str) -> Vec<String> {
+    pub(crate) fn story(&self, id: &str) -> Vec<String> {
         story(&self.ok(&format!("state log {id} --format json")).json())
     }
 
-    pub fn verify(&self) -> Ran {
+    pub(crate) fn verify(&self) -> Ran {
         self.run("state verify --format json")
     }
 
     /// The errors that `state verify` finds, each as its rule.
-    pub fn violations(&self) -> Vec<String> {
+    pub(crate) fn violations(&self) -> Vec<String> {
         self.verify()
             .rules()
             .iter()
@@ -186,19 +186,19 @@ impl Project {
     }
 
     /// Commits the work tree, and judges the branch.
-    pub fn check(&self) -> Ran {
+    pub(crate) fn check(&self) -> Ran {
         self.commit("Change");
         self.run("check --format json")
     }
 
     #[track_caller]
-    pub fn assert_untouched(&self) {
+    pub(crate) fn assert_untouched(&self) {
         assert_eq!(self.git(&["status", "--porcelain"]), "");
     }
 }
 
 /// A repository on the GitHub stand-in, where `agent` proposes, `ada` approves and `bob` merges.
-pub struct Hosted(pub GitHub);
+pub(crate) struct Hosted(pub GitHub);
 
 impl std::ops::Deref for Hosted {
     type Target = GitHub;
@@ -209,12 +209,12 @@ impl std::ops::Deref for Hosted {
 }
 
 impl Hosted {
-    pub fn with(items: &[Value]) -> Self {
+    pub(crate) fn with(items: &[Value]) -> Self {
         Self(GitHub::start(&borrowed(&tree(items))))
     }
 
     /// The same, with the trail kept on the branch `yoke/state`.
-    pub fn with_state_branch(items: &[Value]) -> Self {
+    pub(crate) fn with_state_branch(items: &[Value]) -> Self {
         let hub = Self::with(items);
         hub.push(
             "main",
@@ -224,13 +224,13 @@ impl Hosted {
         hub
     }
 
-    pub fn yoke(&self) -> Yoke {
+    pub(crate) fn yoke(&self) -> Yoke {
         self.point(yoke!(self.git_dir()))
             .env("GITHUB_TOKEN", self.token())
     }
 
     #[track_caller]
-    pub fn gate_with(&self, yoke: Yoke, pull: u64) -> Ran {
+    pub(crate) fn gate_with(&self, yoke: Yoke, pull: u64) -> Ran {
         yoke.run(&[
             "gate",
             "--repo",
@@ -244,30 +244,30 @@ impl Hosted {
     }
 
     #[track_caller]
-    pub fn gate(&self, pull: u64) -> Ran {
+    pub(crate) fn gate(&self, pull: u64) -> Ran {
         self.gate_with(self.yoke(), pull)
     }
 
     /// Opens a pull request, and has the gate judge it.
-    pub fn propose(&self, branch: &str, files: &[(&str, &str)]) -> u64 {
+    pub(crate) fn propose(&self, branch: &str, files: &[(&str, &str)]) -> u64 {
         self.push(branch, "Work", files);
         let pull = self.open("agent", branch, "Work");
         self.gate(pull);
         pull
     }
 
-    pub fn work_on(&self, id: &str, path: &str) -> u64 {
+    pub(crate) fn work_on(&self, id: &str, path: &str) -> u64 {
         self.propose(&format!("cloverleaf/{id}"), &[(path, "hello\n")])
     }
 
-    pub fn say(&self, pull: u64, who: &str, comment: &str) -> Ran {
+    pub(crate) fn say(&self, pull: u64, who: &str, comment: &str) -> Ran {
         self.comment(pull, who, comment);
         self.gate(pull)
     }
 
     /// Approves and merges, with a run of the gate after each.
     #[track_caller]
-    pub fn land(&self, pull: u64) {
+    pub(crate) fn land(&self, pull: u64) {
         let ran = self.say(pull, "ada", &format!("/yoke approve {}", self.head(pull)));
         assert_eq!(
             self.status(&self.head(pull), "yoke").unwrap().state,
@@ -280,7 +280,7 @@ impl Hosted {
     }
 
     #[track_caller]
-    pub fn item(&self, folder: &str, id: &str) -> Value {
+    pub(crate) fn item(&self, folder: &str, id: &str) -> Value {
         let path = format!(".cloverleaf/{folder}/{id}.json");
         serde_json::from_str(
             &self
@@ -291,21 +291,21 @@ impl Hosted {
     }
 
     /// Runs a `yoke state` command on main.
-    pub fn read(&self, args: &[&str]) -> Ran {
+    pub(crate) fn read(&self, args: &[&str]) -> Ran {
         yoke!(self.git_dir()).run(&[&["state"], args, &["--ref", "main"]].concat())
     }
 
-    pub fn story(&self, id: &str) -> Vec<String> {
+    pub(crate) fn story(&self, id: &str) -> Vec<String> {
         story(&self.read(&["log", id, "--format", "json"]).exits(0).json())
     }
 
     /// The trail has no violation, and no gap in the history of `id`.
     #[track_caller]
-    pub fn assert_whole(&self, id: &str) {
+    pub(crate) fn assert_whole(&self, id: &str) {
         self.read(&["verify"]).exits(0).never_says(id);
     }
 
-    pub fn cloned(&self) -> Project {
+    pub(crate) fn cloned(&self) -> Project {
         let clone = Scratch::folder();
         clone.git(&[
             "clone",

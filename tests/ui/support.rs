@@ -6,17 +6,17 @@ use yoke_core::domain::{Evidence, sha256};
 use yoke_plans::trail::baselines::Image;
 use yoke_testkit::{Ran, Scratch, Yoke, root, tool, yoke};
 
-pub const REVIEW: &str = ".cloverleaf/config/ui-review.json";
-pub const ROUTES: &str = ".cloverleaf/config/affected-routes.json";
-pub const HOME: &str = "src/pages/index.html";
-pub const BASELINE: &str = ".cloverleaf/baselines/chromium/index-desktop.png";
+pub(crate) const REVIEW: &str = ".cloverleaf/config/ui-review.json";
+pub(crate) const ROUTES: &str = ".cloverleaf/config/affected-routes.json";
+pub(crate) const HOME: &str = "src/pages/index.html";
+pub(crate) const BASELINE: &str = ".cloverleaf/baselines/chromium/index-desktop.png";
 
-pub fn case(repo: &Scratch) -> CheckInput {
+pub(crate) fn case(repo: &Scratch) -> CheckInput {
     CheckInput::local(&Repo::discover(repo.path()).unwrap(), &Range::default()).unwrap()
 }
 
 /// The fixture site on `main`, at one viewport unless `settings` says otherwise.
-pub fn site(settings: Value) -> Scratch {
+pub(crate) fn site(settings: Value) -> Scratch {
     let repo = Scratch::with(&[]);
     repo.git(&["config", "user.name", "Dana"]);
     repo.git(&["config", "user.email", "dana@example.invalid"]);
@@ -31,19 +31,19 @@ pub fn site(settings: Value) -> Scratch {
     repo
 }
 
-pub fn edit(repo: &Scratch, path: &str, from: &str, to: &str) {
+pub(crate) fn edit(repo: &Scratch, path: &str, from: &str, to: &str) {
     let text = repo.read(path);
     assert!(text.contains(from), "{path} lacks {from}");
     repo.commit_files("Edit", &[(path, &text.replace(from, to))]);
 }
 
 /// Starts a branch that changes the home page's file and not its looks.
-pub fn touch(repo: Scratch) -> Scratch {
+pub(crate) fn touch(repo: Scratch) -> Scratch {
     edit(repo.branch("change"), HOME, "<main>", "<main><!-- note -->");
     repo
 }
 
-pub fn png(width: u32, height: u32, shade: u8) -> Vec<u8> {
+pub(crate) fn png(width: u32, height: u32, shade: u8) -> Vec<u8> {
     Image {
         width,
         height,
@@ -54,7 +54,7 @@ pub fn png(width: u32, height: u32, shade: u8) -> Vec<u8> {
 }
 
 /// What a faultless run would report, if every page looked like `image`.
-pub fn clean_run(case: &CheckInput, image: &[u8]) -> UiEvidence {
+pub(crate) fn clean_run(case: &CheckInput, image: &[u8]) -> UiEvidence {
     let (width, height) = Image::size("image", image).unwrap_or((10, 10));
     let shot = Shot {
         sha256: sha256(image),
@@ -86,7 +86,7 @@ pub fn clean_run(case: &CheckInput, image: &[u8]) -> UiEvidence {
     }
 }
 
-pub fn evidence(case: &CheckInput, ui: Option<UiEvidence>) -> Evidence {
+pub(crate) fn evidence(case: &CheckInput, ui: Option<UiEvidence>) -> Evidence {
     Evidence {
         version: 1,
         head: case.change.head.to_string(),
@@ -96,18 +96,18 @@ pub fn evidence(case: &CheckInput, ui: Option<UiEvidence>) -> Evidence {
 }
 
 /// The binary, with the packages that `.ci/run` has installed.
-pub fn equipped(repo: &Scratch) -> Yoke {
+pub(crate) fn equipped(repo: &Scratch) -> Yoke {
     yoke!(repo)
         .env("YOKE_UI_TOOLS", tool("ui"))
         .env("HOME", repo.path().join(".git"))
 }
 
-pub const REVIEW_UI: &[&str] = &["review", "ui", "--format", "json"];
+pub(crate) const REVIEW_UI: &[&str] = &["review", "ui", "--format", "json"];
 
-pub fn review(repo: &Scratch) -> Ran {
+pub(crate) fn review(repo: &Scratch) -> Ran {
     equipped(repo).run(REVIEW_UI)
 }
 
-pub fn approve(repo: &Scratch) -> Ran {
+pub(crate) fn approve(repo: &Scratch) -> Ran {
     yoke!(repo).run(&["baselines", "approve", "--yes"])
 }

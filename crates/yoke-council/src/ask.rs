@@ -25,7 +25,7 @@ pub(super) struct Budget {
 }
 
 impl Budget {
-    pub fn new(limit: u64, used: u64) -> Self {
+    pub(crate) fn new(limit: u64, used: u64) -> Self {
         Self {
             limit,
             used: Mutex::new(used),
@@ -33,7 +33,7 @@ impl Budget {
     }
 
     /// Fails unless about `tokens` are left.
-    pub fn allows(&self, tokens: u64) -> Result<()> {
+    pub(crate) fn allows(&self, tokens: u64) -> Result<()> {
         self.check(*lock(&self.used), tokens)
     }
 
@@ -73,12 +73,12 @@ pub(super) struct Line<'a> {
 }
 
 impl Line<'_> {
-    pub fn spent(&self) -> Tokens {
+    pub(crate) fn spent(&self) -> Tokens {
         *lock(&self.spent)
     }
 
     /// Asks until `read` takes the answer, at most `tries` times.
-    pub fn ask<T>(
+    pub(crate) fn ask<T>(
         &self,
         prompt: &str,
         schema: Value,

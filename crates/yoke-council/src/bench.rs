@@ -36,7 +36,7 @@ impl Hearing {
     }
 
     /// One line, from a member that sat.
-    pub fn summary(&self) -> Option<String> {
+    pub(crate) fn summary(&self) -> Option<String> {
         let verdict = self.section.verdict()?;
         let said = self
             .opinion
@@ -69,7 +69,7 @@ pub(super) struct Bench<'a> {
 }
 
 impl Bench<'_> {
-    pub fn hear(&self, member: &Member) -> Hearing {
+    pub(crate) fn hear(&self, member: &Member) -> Hearing {
         let (case, label) = (self.brief.case, self.brief.subject.label(&member.id));
         let custom = member
             .prompt
@@ -136,7 +136,7 @@ impl Bench<'_> {
     }
 
     /// The chair's ruling on what the members said.
-    pub fn chair(&self, custom: Option<&String>, sat: &[(&Member, &Hearing)]) -> Hearing {
+    pub(crate) fn chair(&self, custom: Option<&String>, sat: &[(&Member, &Hearing)]) -> Hearing {
         let (case, guard) = (self.brief.case, self.brief.guard);
         let custom = custom.and_then(|name| case.policy.council.prompts.get(name));
         let prompt = custom.map_or(include_str!("prompts/chair.md"), String::as_str);
@@ -233,7 +233,7 @@ impl Bench<'_> {
     }
 
     /// A warning for each failed run of `qa` or `ui` that `plan` gives no seat.
-    pub fn unheeded(&self, plan: &Plan) -> Vec<Finding> {
+    pub(crate) fn unheeded(&self, plan: &Plan) -> Vec<Finding> {
         let unseated = EVIDENCE_MEMBERS
             .into_iter()
             .filter(|id| plan.seats().all(|member| member.id != *id));

@@ -62,7 +62,7 @@ pub(super) struct Brief<'a> {
 
 impl Brief<'_> {
     /// `prompt` with its tokens filled, then each piece of `material` that no token placed, then `form`.
-    pub fn compose(
+    pub(crate) fn compose(
         &self,
         seat: &str,
         prompt: &str,
@@ -136,7 +136,7 @@ impl Brief<'_> {
     }
 
     /// The work item with its criteria, and what the author says.
-    pub fn task(&self) -> String {
+    pub(crate) fn task(&self) -> String {
         let (guard, proposal) = (self.guard, &self.case.proposal);
         let mut text = match &self.subject.document {
             Value::Null => {
@@ -193,7 +193,7 @@ impl Brief<'_> {
     }
 
     /// What the deterministic checks, and running the code, showed. `own` is the member's own run.
-    pub fn evidence(&self, own: Option<&CheckResult>) -> String {
+    pub(crate) fn evidence(&self, own: Option<&CheckResult>) -> String {
         let mut lines: Vec<_> = self.checks.iter().chain(own).flat_map(describe).collect();
         if self.case.evidence.is_none() {
             lines.push("No test was run for this review.".to_owned());
@@ -206,7 +206,7 @@ impl Brief<'_> {
     }
 
     /// One part of the diff, and the names of the files that it does not show.
-    pub fn diff(&self, view: &View, part: usize) -> String {
+    pub(crate) fn diff(&self, view: &View, part: usize) -> String {
         let mut text = String::from("## The diff\n\n");
         let mut unseen: Vec<_> = view
             .omitted
@@ -241,7 +241,7 @@ impl Brief<'_> {
     }
 
     /// The member's findings on an earlier push, and what has changed since.
-    pub fn history(
+    pub(crate) fn history(
         &self,
         earlier: &Opinion,
         view: &View,

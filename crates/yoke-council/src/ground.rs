@@ -49,7 +49,7 @@ fn squeeze(text: &str) -> String {
 
 impl Ground<'_> {
     /// `None` if the claim points at something that is not in the change.
-    pub fn claim(&self, claim: &Claim) -> Option<Grounded> {
+    pub(crate) fn claim(&self, claim: &Claim) -> Option<Grounded> {
         let given = claim.file.trim().trim_start_matches("./");
         let file = [
             given,
@@ -81,7 +81,7 @@ impl Ground<'_> {
     }
 
     /// The criterion that has this id or text.
-    pub fn criterion(&self, name: &str) -> Option<&Criterion> {
+    pub(crate) fn criterion(&self, name: &str) -> Option<&Criterion> {
         let words = |text: &str| {
             squeeze(text)
                 .trim_matches(['.', '"', '[', ']'])
@@ -94,7 +94,12 @@ impl Ground<'_> {
         self.criteria.iter().find(named)
     }
 
-    pub fn unmet(&self, criterion: &Criterion, severity: Severity, reason: &str) -> Grounded {
+    pub(crate) fn unmet(
+        &self,
+        criterion: &Criterion,
+        severity: Severity,
+        reason: &str,
+    ) -> Grounded {
         let text = self.guard.said(&criterion.text, MAX_MESSAGE);
         let message = format!(
             "Criterion {} is not met: \"{}\" {reason}",
@@ -110,7 +115,12 @@ impl Ground<'_> {
     }
 
     /// An objection that came with no finding at all. It is not dropped, as nothing in it is shown false.
-    pub fn objection(&self, severity: Severity, summary: &str, fingerprint: &str) -> Grounded {
+    pub(crate) fn objection(
+        &self,
+        severity: Severity,
+        summary: &str,
+        fingerprint: &str,
+    ) -> Grounded {
         let message = if summary.trim().is_empty() {
             "The member objects, and gave no reason."
         } else {

@@ -13,7 +13,7 @@ pub(super) struct Guard {
 }
 
 impl Guard {
-    pub fn new(case: &CheckInput) -> Result<Self> {
+    pub(crate) fn new(case: &CheckInput) -> Result<Self> {
         let proposal = &case.proposal;
         let hash = digest([
             &case.change.head.to_string(),
@@ -28,7 +28,7 @@ impl Guard {
     }
 
     /// `text` marked as data. It must be masked already.
-    pub fn block(&self, name: &str, text: &str) -> String {
+    pub(crate) fn block(&self, name: &str, text: &str) -> String {
         let mark = &self.mark;
         // A model knows the tag, and what it said is shown to the next one.
         format!(
@@ -38,7 +38,7 @@ impl Guard {
     }
 
     /// Code, masked, with its lines in place. Hidden characters are spelled out, since they can be the fault.
-    pub fn code(&self, text: &str) -> String {
+    pub(crate) fn code(&self, text: &str) -> String {
         let mut out = String::with_capacity(text.len());
         for c in self.scanner.mask(text).replace("\r\n", "\n").chars() {
             if is_unseen(c) {
@@ -51,7 +51,7 @@ impl Guard {
     }
 
     /// Prose, masked, without what a person who reads the pull request would not see.
-    pub fn prose(&self, text: &str) -> String {
+    pub(crate) fn prose(&self, text: &str) -> String {
         let mut kept = String::with_capacity(text.len());
         let visible: String = text.chars().filter(|c| !is_unseen(*c)).collect();
         let mut rest = visible.as_str();
@@ -63,7 +63,7 @@ impl Guard {
     }
 
     /// What a model said, fit to store: masked, on one line, of at most `max` bytes.
-    pub fn said(&self, text: &str, max: usize) -> String {
+    pub(crate) fn said(&self, text: &str, max: usize) -> String {
         let visible: String = text
             .chars()
             .filter(|c| c.is_whitespace() || !is_unseen(*c))

@@ -54,7 +54,7 @@ pub(super) fn link_repeats(findings: &mut [Finding], earlier: &[Hearing]) -> boo
 
 impl Minutes<'_> {
     /// The council's own section, then one for each seat. Only the first can be decisive.
-    pub fn sections(&self) -> Vec<CheckResult> {
+    pub(crate) fn sections(&self) -> Vec<CheckResult> {
         let decisive = self.subject.gate == TASK_REVIEW;
         let outcome = if decisive {
             &self.conclusion.outcome
@@ -179,7 +179,7 @@ impl Minutes<'_> {
     }
 
     /// `None` unless the council came to a verdict, or was left to the approver.
-    pub fn result(&self) -> Option<CouncilResult> {
+    pub(crate) fn result(&self) -> Option<CouncilResult> {
         let review = self.subject.gate == TASK_REVIEW;
         let final_verdict = match self.conclusion.finding {
             Outcome::Ran { verdict } => verdict,

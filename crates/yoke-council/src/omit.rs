@@ -37,7 +37,7 @@ pub(super) struct Omissions<'a> {
 }
 
 impl<'a> Omissions<'a> {
-    pub fn new(case: &'a CheckInput) -> Result<Self> {
+    pub(crate) fn new(case: &'a CheckInput) -> Result<Self> {
         let bytes = case
             .policy
             .source
@@ -55,7 +55,7 @@ impl<'a> Omissions<'a> {
     }
 
     /// Why `file` is left out, if it is. A rename must earn that under both names.
-    pub fn reason(&self, file: &FileChange) -> Option<&'static str> {
+    pub(crate) fn reason(&self, file: &FileChange) -> Option<&'static str> {
         let by_name = || {
             file.paths()
                 .map(|path| self.by_name(path))

@@ -56,7 +56,7 @@ type Candidate = (Grounded, usize);
 
 impl Review<'_> {
     /// Fills in `opinion`.
-    pub fn form(&self, opinion: &mut Opinion) -> Result<()> {
+    pub(crate) fn form(&self, opinion: &mut Opinion) -> Result<()> {
         let (guard, criteria) = (self.brief.guard, self.brief.subject.criteria);
         let envelopes = self.read()?;
         let label = opinion.member.clone();

@@ -36,7 +36,7 @@ pub(super) struct Subject<'a> {
 }
 
 impl<'a> Subject<'a> {
-    pub fn change(case: &'a CheckInput, gate: &'static str) -> Self {
+    pub(crate) fn change(case: &'a CheckInput, gate: &'static str) -> Self {
         let item = case.item();
         Self {
             gate,
@@ -49,7 +49,7 @@ impl<'a> Subject<'a> {
     }
 
     /// The RFCs and plans, in any format, that the change adds or edits.
-    pub fn plans(case: &'a CheckInput) -> Result<Vec<Self>> {
+    pub(crate) fn plans(case: &'a CheckInput) -> Result<Vec<Self>> {
         let of = |gate, id: String, document, files| {
             let kind = if gate == TASK_BATCH {
                 Kind::Plan
@@ -91,7 +91,7 @@ impl<'a> Subject<'a> {
     }
 
     /// What a member is called in reports and in the record.
-    pub fn label(&self, member: &str) -> String {
+    pub(crate) fn label(&self, member: &str) -> String {
         match self.gate {
             TASK_REVIEW => member.to_owned(),
             FINAL_GATE => format!("{member} (final gate)"),
@@ -100,7 +100,7 @@ impl<'a> Subject<'a> {
     }
 
     /// Changes with the item's definition, and not with its progress.
-    pub fn digest(&self) -> String {
+    pub(crate) fn digest(&self) -> String {
         let criteria = digest(self.criteria.iter().map(|criterion| &criterion.text));
         digest([
             self.gate,
@@ -111,7 +111,7 @@ impl<'a> Subject<'a> {
     }
 
     /// `None` if nobody has a seat at this gate.
-    pub fn plan(&self, case: &CheckInput) -> Option<Plan> {
+    pub(crate) fn plan(&self, case: &CheckInput) -> Option<Plan> {
         let code = self.kind == Kind::Code;
         let high = code && case.security() == Class::High;
         let bound = case

@@ -31,7 +31,7 @@ pub(super) struct Shown<'a> {
 }
 
 impl<'a> View<'a> {
-    pub fn new(case: &CheckInput, subject: &Subject<'a>, guard: &Guard) -> Result<Self> {
+    pub(crate) fn new(case: &CheckInput, subject: &Subject<'a>, guard: &Guard) -> Result<Self> {
         let omissions = Omissions::new(case)?;
         let mut parts = Parts {
             done: Vec::new(),

@@ -16,10 +16,10 @@ use url::Url;
 use yoke_core::domain::{Account, Comment, Permission, PullRequest, Review};
 
 /// Says whether an account is the one that the token acts as.
-pub type IsMe<'a> = &'a dyn Fn(&Account) -> Result<bool>;
+pub(crate) type IsMe<'a> = &'a dyn Fn(&Account) -> Result<bool>;
 
 /// A repository, and where it is served.
-pub struct Place {
+pub(crate) struct Place {
     pub owner: String,
     pub name: String,
     pub api: Url,
@@ -27,7 +27,7 @@ pub struct Place {
 }
 
 impl Place {
-    pub fn new(repository: &str, api: Url, server: Url) -> Result<Self> {
+    pub(crate) fn new(repository: &str, api: Url, server: Url) -> Result<Self> {
         let plain = |part: &str| {
             !matches!(part, "" | "." | "..")
                 && part
@@ -47,12 +47,12 @@ impl Place {
     }
 
     /// The API path of something in the repository.
-    pub fn path(&self, rest: impl std::fmt::Display) -> String {
+    pub(crate) fn path(&self, rest: impl std::fmt::Display) -> String {
         format!("/repos/{}/{}{rest}", self.owner, self.name)
     }
 }
 
-pub struct Client {
+pub(crate) struct Client {
     pub api: Api,
     pub mirror: Mirror,
     pub place: Place,
@@ -64,7 +64,7 @@ pub struct Client {
 }
 
 impl Client {
-    pub fn new(
+    pub(crate) fn new(
         http: Rc<Http>,
         place: Place,
         token: Token,
@@ -90,11 +90,11 @@ impl Client {
         })
     }
 
-    pub fn path(&self, rest: impl std::fmt::Display) -> String {
+    pub(crate) fn path(&self, rest: impl std::fmt::Display) -> String {
         self.place.path(rest)
     }
 
-    pub fn default_branch(&self) -> Result<String> {
+    pub(crate) fn default_branch(&self) -> Result<String> {
         if let Some(branch) = self.default_branch.get() {
             return Ok(branch.clone());
         }
@@ -106,7 +106,7 @@ impl Client {
     }
 
     /// Converts a pull request, and notes the default branch that comes free with it.
-    pub fn adopt(&self, pull: wire::Pull) -> Result<PullRequest> {
+    pub(crate) fn adopt(&self, pull: wire::Pull) -> Result<PullRequest> {
         let pull = PullRequest::from(pull);
         if pull.default_branch.is_empty() {
             return Ok(PullRequest {
@@ -119,11 +119,11 @@ impl Client {
         Ok(pull)
     }
 
-    pub fn comments(&self, number: u64, is_me: IsMe<'_>) -> Result<Vec<Comment>> {
+    pub(crate) fn comments(&self, number: u64, is_me: IsMe<'_>) -> Result<Vec<Comment>> {
         adopt_comments(self.raw_comments(number)?, is_me)
     }
 
-    pub fn raw_comments(&self, number: u64) -> Result<Vec<wire::Comment>> {
+    pub(crate) fn raw_comments(&self, number: u64) -> Result<Vec<wire::Comment>> {
         let listed: Vec<wire::Comment> = self
             .api
             .list(&self.path(format_args!("/issues/{number}/comments")))?;
@@ -136,7 +136,7 @@ impl Client {
         Ok(by_id.into_values().collect())
     }
 
-    pub fn post_comment(&self, number: u64, body: &str, is_me: IsMe<'_>) -> Result<Comment> {
+    pub(crate) fn post_comment(&self, number: u64, body: &str, is_me: IsMe<'_>) -> Result<Comment> {
         let path = self.path(format_args!("/issues/{number}/comments"));
         let (known, since) = (self.known_comments.borrow().clone(), self.just_now());
         let comment = self.api.http.once(
@@ -160,7 +160,7 @@ impl Client {
     }
 
     /// `kind` is `issues` or `pulls`.
-    pub fn edit_comment(&self, kind: &str, id: u64, body: &str) -> Result<()> {
+    pub(crate) fn edit_comment(&self, kind: &str, id: u64, body: &str) -> Result<()> {
         let path = self.path(format_args!("/{kind}/comments/{id}"));
         self.api
             .put::<IgnoredAny>(Method::PATCH, &path, &json!({ "body": body }))
@@ -168,7 +168,7 @@ impl Client {
     }
 
     /// `kind` is `issues` or `pulls`.
-    pub fn delete_comment(&self, kind: &str, id: u64) -> Result<()> {
+    pub(crate) fn delete_comment(&self, kind: &str, id: u64) -> Result<()> {
         self.unless_gone(
             Method::DELETE,
             &self.path(format_args!("/{kind}/comments/{id}")),
@@ -177,7 +177,7 @@ impl Client {
     }
 
     /// An account has each reaction at most once, so a repeat adds nothing.
-    pub fn react(&self, comment: u64, reaction: Reaction) -> Result<()> {
+    pub(crate) fn react(&self, comment: u64, reaction: Reaction) -> Result<()> {
         let content = match reaction {
             Reaction::Accepted => "+1",
             Reaction::Refused => "confused",
@@ -196,7 +196,7 @@ impl Client {
             })
     }
 
-    pub fn raw_reviews(&self, number: u64) -> Result<Vec<wire::Review>> {
+    pub(crate) fn raw_reviews(&self, number: u64) -> Result<Vec<wire::Review>> {
         let listed: Vec<wire::Review> = self
             .api
             .list(&self.path(format_args!("/pulls/{number}/reviews")))?;
@@ -208,7 +208,7 @@ impl Client {
         Ok(by_id.into_values().collect())
     }
 
-    pub fn reviews(&self, number: u64) -> Result<Vec<Review>> {
+    pub(crate) fn reviews(&self, number: u64) -> Result<Vec<Review>> {
         let mut reviews: Vec<_> = self
             .raw_reviews(number)?
             .iter()
@@ -219,7 +219,7 @@ impl Client {
         Ok(reviews)
     }
 
-    pub fn post_review(
+    pub(crate) fn post_review(
         &self,
         number: u64,
         commit: &str,
@@ -250,7 +250,7 @@ impl Client {
         Ok(())
     }
 
-    pub fn permission(&self, login: &str) -> Result<Permission> {
+    pub(crate) fn permission(&self, login: &str) -> Result<Permission> {
         let key = login.to_lowercase();
         if let Some(permission) = self.permissions.borrow().get(&key) {
             return Ok(*permission);
@@ -265,7 +265,7 @@ impl Client {
     }
 
     /// The newest of each context, from the list at `/commits/{commit}/{list}`.
-    pub fn statuses(&self, commit: &str, list: &str, pages: Pages) -> Result<Vec<Status>> {
+    pub(crate) fn statuses(&self, commit: &str, list: &str, pages: Pages) -> Result<Vec<Status>> {
         let path = self.path(format_args!("/commits/{}/{list}", escape(commit)));
         let mut all: Vec<wire::CommitStatus> = self.api.pages(&path, pages)?;
         all.sort_by_key(|status| status.id);
@@ -276,7 +276,7 @@ impl Client {
         Ok(newest.into_values().map(Status::from).collect())
     }
 
-    pub fn set_status(
+    pub(crate) fn set_status(
         &self,
         commit: &str,
         status: &Status,
@@ -298,7 +298,7 @@ impl Client {
     }
 
     /// `from_head` lists the pull requests from the branch `head`. One that is open already is the answer.
-    pub fn open_pull(
+    pub(crate) fn open_pull(
         &self,
         [head, base]: [&str; 2],
         [title, body]: [&str; 2],
@@ -333,7 +333,7 @@ impl Client {
     }
 }
 
-pub fn adopt_comments(listed: Vec<wire::Comment>, is_me: IsMe<'_>) -> Result<Vec<Comment>> {
+pub(crate) fn adopt_comments(listed: Vec<wire::Comment>, is_me: IsMe<'_>) -> Result<Vec<Comment>> {
     let adopt = |comment: wire::Comment| {
         let mine = is_me(&wire::account(comment.user.as_ref()))?;
         Ok(comment.into_domain(mine))

@@ -14,10 +14,10 @@ use url::Url;
 const MAX_PAGES: u64 = 100;
 
 /// Gives the token to use now; an App's expires.
-pub type Token = Rc<dyn Fn() -> Result<String>>;
+pub(crate) type Token = Rc<dyn Fn() -> Result<String>>;
 
 /// Where two forges' APIs differ below the level of endpoints.
-pub struct Dialect {
+pub(crate) struct Dialect {
     pub accept: &'static str,
     /// The query that asks for the largest page.
     pub page_size: &'static str,
@@ -25,7 +25,7 @@ pub struct Dialect {
     pub remedy: fn(path: &str, write: bool) -> String,
 }
 
-pub struct Api {
+pub(crate) struct Api {
     pub http: Rc<Http>,
     base: Url,
     token: Token,
@@ -37,7 +37,7 @@ pub struct Api {
 }
 
 impl Api {
-    pub fn new(http: Rc<Http>, base: Url, token: Token, dialect: &'static Dialect) -> Self {
+    pub(crate) fn new(http: Rc<Http>, base: Url, token: Token, dialect: &'static Dialect) -> Self {
         Self {
             http,
             base,
@@ -48,7 +48,7 @@ impl Api {
         }
     }
 
-    pub fn url(&self, path: &str) -> Result<Url> {
+    pub(crate) fn url(&self, path: &str) -> Result<Url> {
         Ok(Url::parse(&format!(
             "{}{path}",
             self.base.as_str().trim_end_matches('/')
@@ -56,7 +56,7 @@ impl Api {
     }
 
     /// One try, whatever its status.
-    pub fn send(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Reply> {
+    pub(crate) fn send(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Reply> {
         let token = (self.token)()?;
         self.http.hide(&token);
         let mut request = Request::new(Kind::Api, method, self.url(path)?)
@@ -76,12 +76,16 @@ impl Api {
         Ok(reply)
     }
 
-    pub fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
+    pub(crate) fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
         self.http.retry(|| self.parse(&self.read(path)?))
     }
 
     /// `None` if the reply has one of the `absent` statuses.
-    pub fn find<T: DeserializeOwned>(&self, path: &str, absent: &[u16]) -> Result<Option<T>> {
+    pub(crate) fn find<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        absent: &[u16],
+    ) -> Result<Option<T>> {
         self.http
             .retry(|| match self.send(Method::GET, path, None)? {
                 reply if absent.contains(&reply.status) => Ok(None),
@@ -90,7 +94,7 @@ impl Api {
     }
 
     /// One try at a write: wrap it in [`Http::once`].
-    pub fn write<T: DeserializeOwned>(
+    pub(crate) fn write<T: DeserializeOwned>(
         &self,
         method: Method,
         path: &str,
@@ -100,15 +104,20 @@ impl Api {
     }
 
     /// A write that has the same effect however often it is made.
-    pub fn put<T: DeserializeOwned>(&self, method: Method, path: &str, body: &Value) -> Result<T> {
+    pub(crate) fn put<T: DeserializeOwned>(
+        &self,
+        method: Method,
+        path: &str,
+        body: &Value,
+    ) -> Result<T> {
         self.http.retry(|| self.write(method.clone(), path, body))
     }
 
-    pub fn list<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>> {
+    pub(crate) fn list<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>> {
         self.pages(path, Pages::default())
     }
 
-    pub fn pages<T: DeserializeOwned>(&self, path: &str, pages: Pages) -> Result<Vec<T>> {
+    pub(crate) fn pages<T: DeserializeOwned>(&self, path: &str, pages: Pages) -> Result<Vec<T>> {
         let first = format!(
             "{path}{}{}",
             if path.contains('?') { '&' } else { '?' },
@@ -183,7 +192,7 @@ impl Api {
     }
 
     /// A successful reply, or the error that its status means.
-    pub fn accept(&self, reply: Reply, path: &str, write: bool) -> Result<Reply> {
+    pub(crate) fn accept(&self, reply: Reply, path: &str, write: bool) -> Result<Reply> {
         if reply.ok() {
             return Ok(reply);
         }
@@ -203,7 +212,7 @@ impl Api {
     }
 
     /// A body that is no JSON at all was cut or replaced on its way, so it counts as [`Lost`].
-    pub fn parse<T: DeserializeOwned>(&self, reply: &Reply) -> Result<T> {
+    pub(crate) fn parse<T: DeserializeOwned>(&self, reply: &Reply) -> Result<T> {
         let body = if reply.status == 204 {
             b"null"
         } else {
@@ -230,7 +239,7 @@ impl Api {
 
 /// How to read a list.
 #[derive(Clone, Copy, Default)]
-pub struct Pages {
+pub(crate) struct Pages {
     /// The field that holds it, where the reply is an object.
     pub field: Option<&'static str>,
     /// Only this many are wanted.
@@ -240,14 +249,14 @@ pub struct Pages {
 }
 
 impl Pages {
-    pub fn under(field: &'static str) -> Self {
+    pub(crate) fn under(field: &'static str) -> Self {
         Self {
             field: Some(field),
             ..Self::default()
         }
     }
 
-    pub fn first(most: usize) -> Self {
+    pub(crate) fn first(most: usize) -> Self {
         Self {
             most: Some(most),
             ..Self::default()
@@ -270,7 +279,7 @@ fn next_query(reply: &Reply) -> Option<&str> {
 }
 
 /// `text` as one path segment or query value.
-pub fn escape(text: &str) -> String {
+pub(crate) fn escape(text: &str) -> String {
     const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
         .remove(b'-')
         .remove(b'_')
@@ -280,7 +289,7 @@ pub fn escape(text: &str) -> String {
 }
 
 /// A branch in a path, where its slashes stay.
-pub fn escape_branch(branch: &str) -> Result<String> {
+pub(crate) fn escape_branch(branch: &str) -> Result<String> {
     super::git::reference(branch)?;
     Ok(branch.split('/').map(escape).collect::<Vec<_>>().join("/"))
 }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use yoke_core::domain::{self, Account, Merge, Permission, Proposal, PullRequest, ReviewState};
 
 #[derive(Clone, Deserialize)]
-pub struct User {
+pub(crate) struct User {
     pub login: String,
     #[serde(default)]
     id: i64,
@@ -17,7 +17,7 @@ pub struct User {
 }
 
 /// A deleted account is null or `ghost`. It counts as a bot, so that nothing it said has weight.
-pub fn account(user: Option<&User>) -> Account {
+pub(crate) fn account(user: Option<&User>) -> Account {
     match user {
         // Gitea gives its own actors negative ids.
         Some(user) => Account {
@@ -34,12 +34,12 @@ pub fn account(user: Option<&User>) -> Account {
 }
 
 #[derive(Deserialize)]
-pub struct Id {
+pub(crate) struct Id {
     pub id: u64,
 }
 
 #[derive(Deserialize)]
-pub struct Repository {
+pub(crate) struct Repository {
     pub full_name: String,
     pub default_branch: String,
 }
@@ -115,7 +115,7 @@ impl From<Pull> for PullRequest {
 }
 
 #[derive(Deserialize)]
-pub struct Comment {
+pub(crate) struct Comment {
     pub id: u64,
     pub user: Option<User>,
     pub body: Option<String>,
@@ -131,15 +131,15 @@ pub struct Comment {
 }
 
 impl Comment {
-    pub fn text(&self) -> &str {
+    pub(crate) fn text(&self) -> &str {
         self.body.as_deref().unwrap_or_default()
     }
 
-    pub fn seems_edited(&self) -> bool {
+    pub(crate) fn seems_edited(&self) -> bool {
         self.updated_at != self.created_at && !self.untouched
     }
 
-    pub fn into_domain(self, mine: bool) -> domain::Comment {
+    pub(crate) fn into_domain(self, mine: bool) -> domain::Comment {
         domain::Comment {
             id: self.id,
             author: account(self.user.as_ref()),
@@ -153,7 +153,7 @@ impl Comment {
 }
 
 #[derive(Deserialize)]
-pub struct Review {
+pub(crate) struct Review {
     pub id: u64,
     pub user: Option<User>,
     pub body: Option<String>,
@@ -169,7 +169,7 @@ pub struct Review {
 
 impl Review {
     /// `None` for one that is pending, or is only a request for a review.
-    pub fn to_domain(&self) -> Option<domain::Review> {
+    pub(crate) fn to_domain(&self) -> Option<domain::Review> {
         let state = match self.state.as_str() {
             "APPROVED" => ReviewState::Approved,
             "CHANGES_REQUESTED" | "REQUEST_CHANGES" => ReviewState::ChangesRequested,

@@ -11,7 +11,7 @@ use yoke_core::policy::gate::Required;
 use yoke_plans::trail::{Event, RecordedCommand};
 
 /// The commands that no later revocation, rejection or escalation has voided.
-pub fn unrevoked(facts: &Facts) -> (Vec<Spoken<'_>>, bool) {
+pub(crate) fn unrevoked(facts: &Facts) -> (Vec<Spoken<'_>>, bool) {
     let mut spoken = facts.spoken();
     let voids = |spoken: &Spoken| {
         matches!(
@@ -30,7 +30,7 @@ pub fn unrevoked(facts: &Facts) -> (Vec<Spoken<'_>>, bool) {
 }
 
 /// Who gave a recorded command, if the forge still shows it as it was given.
-pub fn giver<'a>(facts: &'a Facts, spoken: &Spoken) -> Option<&'a Account> {
+pub(crate) fn giver<'a>(facts: &'a Facts, spoken: &Spoken) -> Option<&'a Account> {
     let account = if let Some(id) = spoken.comment() {
         &facts
             .comments
@@ -49,7 +49,7 @@ pub fn giver<'a>(facts: &'a Facts, spoken: &Spoken) -> Option<&'a Account> {
 }
 
 /// The admin who passed this head, if that still holds.
-pub fn overrider(facts: &Facts) -> Option<String> {
+pub(crate) fn overrider(facts: &Facts) -> Option<String> {
     let holds = |spoken: &Spoken| {
         matches!(spoken.said, RecordedCommand::Override { .. })
             && spoken.entry.head == facts.pull.head
@@ -102,7 +102,7 @@ fn told_of_absent_security(facts: &Facts) -> Option<Timestamp> {
 }
 
 /// Where a change that passed stands, and why any approvals of it do not count.
-pub fn standing(facts: &Facts, judgement: &Report) -> (GateState, Vec<String>) {
+pub(crate) fn standing(facts: &Facts, judgement: &Report) -> (GateState, Vec<String>) {
     let (spoken, revoked) = unrevoked(facts);
     let mut requests = requests_for_changes(facts);
     let security_sat = judgement
@@ -222,6 +222,6 @@ fn missing(facts: &Facts, approvers: &[String]) -> Option<String> {
 }
 
 /// An override passes an outage, not a colleague's objection.
-pub fn changes_requested(facts: &Facts) -> bool {
+pub(crate) fn changes_requested(facts: &Facts) -> bool {
     !requests_for_changes(facts).is_empty()
 }

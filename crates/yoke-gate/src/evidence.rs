@@ -11,7 +11,7 @@ use yoke_forge::WorkflowRun;
 use yoke_plans::trail::Event;
 use yoke_secrets::Scanner;
 
-pub const SECTION: &str = "evidence";
+pub(crate) const SECTION: &str = "evidence";
 /// Edits of the title or text start runs that upload nothing; this many runs are searched.
 const MAX_RUNS: usize = 30;
 
@@ -24,7 +24,7 @@ enum Search {
 }
 
 /// Puts the evidence into `case` and, if it is new, into `facts`. Gives a section if there is more to say.
-pub fn gather(
+pub(crate) fn gather(
     gate: &Gate,
     case: &mut CheckInput,
     facts: &mut Facts,
@@ -78,7 +78,7 @@ pub fn gather(
 }
 
 /// The newest recorded evidence that fits, and its run.
-pub fn recorded(case: &CheckInput, facts: &Facts) -> Option<(u64, Evidence)> {
+pub(crate) fn recorded(case: &CheckInput, facts: &Facts) -> Option<(u64, Evidence)> {
     facts.lines().rev().find_map(|entry| match &entry.event {
         Event::Evidence { run, evidence }
             if yoke_checks::evidence::mismatch(case, evidence).is_none() =>

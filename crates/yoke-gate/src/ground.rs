@@ -9,7 +9,7 @@ use yoke_core::policy::gate::STATE_BRANCH;
 use yoke_forge::Forge;
 use yoke_plans::trail::Trail;
 
-pub struct Ground {
+pub(crate) struct Ground {
     pub default_branch: String,
     /// The default branch itself, if the settings say so.
     pub state_branch: String,
@@ -24,7 +24,7 @@ pub struct Ground {
 }
 
 impl Ground {
-    pub fn load(forge: &dyn Forge, default_branch: &str, base: &str) -> Result<Self> {
+    pub(crate) fn load(forge: &dyn Forge, default_branch: &str, base: &str) -> Result<Self> {
         let mut tips = forge.fetch_branches(&[default_branch, base, STATE_BRANCH])?;
         let default_tip = *tips
             .get(default_branch)
@@ -56,7 +56,7 @@ impl Ground {
         })
     }
 
-    pub fn tip(&self, branch: &str) -> Result<Oid> {
+    pub(crate) fn tip(&self, branch: &str) -> Result<Oid> {
         self.tips
             .get(branch)
             .copied()
@@ -64,7 +64,7 @@ impl Ground {
     }
 
     /// There is one trail, on the default branch and the state branch, whatever the base.
-    pub fn trail(&self, forge: &dyn Forge) -> Result<Trail> {
+    pub(crate) fn trail(&self, forge: &dyn Forge) -> Result<Trail> {
         let state = self
             .tips
             .get(&self.state_branch)
@@ -79,7 +79,7 @@ impl Ground {
 }
 
 /// The status's name. Another one for an untrusted base, so that retargeting carries no green along.
-pub fn context(base: &str, trusted: bool) -> String {
+pub(crate) fn context(base: &str, trusted: bool) -> String {
     if trusted {
         CONTEXT.into()
     } else {

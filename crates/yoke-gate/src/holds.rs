@@ -11,7 +11,7 @@ const REJECTED: &str = "hold/rejected";
 const REVISE: &str = "hold/revise";
 
 /// Whether a finding only repeats an earlier decision.
-pub fn is_hold(finding: &Finding) -> bool {
+pub(crate) fn is_hold(finding: &Finding) -> bool {
     [ESCALATED, REJECTED, REVISE].contains(&finding.rule.as_str())
 }
 
@@ -154,7 +154,7 @@ fn rejections(facts: &Facts) -> Vec<Spoken<'_>> {
 }
 
 /// What a reopening said at `time` lifts: only what its giver could have seen.
-pub fn liftable(facts: &Facts, time: Timestamp) -> Result<Vec<String>, String> {
+pub(crate) fn liftable(facts: &Facts, time: Timestamp) -> Result<Vec<String>, String> {
     let escalations = escalations(facts)
         .into_iter()
         .filter(|cause| cause.at <= time)
@@ -175,13 +175,13 @@ pub fn liftable(facts: &Facts, time: Timestamp) -> Result<Vec<String>, String> {
 
 /// Who waived each finding, and who set aside each blocker, by id.
 #[derive(Default)]
-pub struct SetAside {
+pub(crate) struct SetAside {
     waived: BTreeMap<String, String>,
     reopened: BTreeMap<String, String>,
 }
 
 impl SetAside {
-    pub fn of(facts: &Facts) -> Self {
+    pub(crate) fn of(facts: &Facts) -> Self {
         let mut set_aside = Self::default();
         for spoken in facts.spoken() {
             match spoken.said {
@@ -199,7 +199,7 @@ impl SetAside {
         set_aside
     }
 
-    pub fn all(&self) -> BTreeMap<String, String> {
+    pub(crate) fn all(&self) -> BTreeMap<String, String> {
         self.waived
             .clone()
             .into_iter()
@@ -208,7 +208,7 @@ impl SetAside {
     }
 
     /// Marks a check's findings, and lets its verdict follow. No waiver reaches a blocker.
-    pub fn apply(&self, mut section: CheckResult) -> CheckResult {
+    pub(crate) fn apply(&self, mut section: CheckResult) -> CheckResult {
         for finding in &mut section.findings {
             let lifts = if finding.severity == Severity::Blocker {
                 &self.reopened
@@ -227,7 +227,7 @@ impl SetAside {
 }
 
 /// The holds that `present` does not already show as blockers.
-pub fn section(facts: &Facts, present: &[CheckResult]) -> Option<CheckResult> {
+pub(crate) fn section(facts: &Facts, present: &[CheckResult]) -> Option<CheckResult> {
     let shown = |key: &str| {
         present
             .iter()

@@ -14,7 +14,7 @@ use yoke_forge::{Forge, Inline, PostedInline};
 const MAX_THREADS: usize = 30;
 const OPEN: &str = "open";
 
-pub fn publish(
+pub(crate) fn publish(
     forge: &dyn Forge,
     conversation: &Conversation,
     change: &Change,

@@ -8,7 +8,7 @@ use yoke_core::domain::{CheckResult, Comment, digest};
 use yoke_plans::trail::Entry;
 
 #[derive(Clone, Default)]
-pub struct Memo {
+pub(crate) struct Memo {
     /// Names a recorded line, by whose absence a vanished trail is noticed.
     anchor: String,
     /// Which branch took the last commit, and why.
@@ -18,7 +18,7 @@ pub struct Memo {
 }
 
 impl Memo {
-    pub fn read(comments: &[Comment]) -> Self {
+    pub(crate) fn read(comments: &[Comment]) -> Self {
         let fields = marker::summaries(comments)
             .next()
             .and_then(|summary| marker::fields("summary", &summary.body))
@@ -38,7 +38,7 @@ impl Memo {
     }
 
     /// Moves the anchor to the newest line, once that is committed. A lost anchor stays, and so does its alarm.
-    pub fn advance(&mut self, facts: &Facts) {
+    pub(crate) fn advance(&mut self, facts: &Facts) {
         if let Some(last) = facts.lines().next_back().filter(|_| self.holds(facts)) {
             self.anchor = anchor(last);
         }
@@ -48,7 +48,7 @@ impl Memo {
         self.anchor.is_empty() || facts.lines().any(|entry| anchor(entry) == self.anchor)
     }
 
-    pub fn mark(&self, body: &str) -> String {
+    pub(crate) fn mark(&self, body: &str) -> String {
         let Self {
             anchor,
             place,
@@ -66,7 +66,7 @@ impl Memo {
     }
 
     /// The comments whose commands are recorded, and may still lack their reaction.
-    pub fn unacknowledged(&self, facts: &Facts) -> BTreeSet<u64> {
+    pub(crate) fn unacknowledged(&self, facts: &Facts) -> BTreeSet<u64> {
         let answered = marker::answered(&facts.comments);
         let comments = facts
             .lines()
@@ -80,11 +80,11 @@ impl Memo {
             .collect()
     }
 
-    pub fn acknowledge(&mut self, facts: &Facts) {
+    pub(crate) fn acknowledge(&mut self, facts: &Facts) {
         self.heard = facts.spoken().len();
     }
 
-    pub fn footnote(&self, state_branch: &str) -> Option<String> {
+    pub(crate) fn footnote(&self, state_branch: &str) -> Option<String> {
         let (_, reason) = REASONS.iter().find(|(word, _)| *word == self.place)?;
         Some(format!(
             "The trail is on `{state_branch}`, because {reason}; `yoke state fold` brings it over."
@@ -100,7 +100,7 @@ fn anchor(entry: &Entry) -> String {
 }
 
 /// Says so if the record lacks a line that the summary once saw in it.
-pub fn vanished(facts: &Facts) -> Option<CheckResult> {
+pub(crate) fn vanished(facts: &Facts) -> Option<CheckResult> {
     let reason = "lines that were recorded for this pull request are gone from the trail. Restore the branch that held them.";
     (!Memo::read(&facts.comments).holds(facts)).then(|| CheckResult::could_not_run("trail", reason))
 }

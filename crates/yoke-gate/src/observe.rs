@@ -19,14 +19,14 @@ use yoke_secrets::Scanner;
 
 /// What people can change on a pull request.
 #[derive(Clone, PartialEq)]
-pub struct Conversation {
+pub(crate) struct Conversation {
     pub pull: PullRequest,
     pub comments: Vec<Comment>,
     pub reviews: Vec<Review>,
 }
 
 impl Conversation {
-    pub fn read(forge: &dyn Forge, pull: PullRequest) -> Result<Self> {
+    pub(crate) fn read(forge: &dyn Forge, pull: PullRequest) -> Result<Self> {
         Ok(Self {
             comments: forge.comments(pull.number)?,
             reviews: forge.reviews(pull.number)?,
@@ -35,7 +35,7 @@ impl Conversation {
     }
 
     /// Whether the two call for the same decision.
-    pub fn is_like(&self, other: &Self) -> bool {
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
         let commands = |side: &Self| -> Vec<Comment> {
             let said = side
                 .comments
@@ -59,7 +59,7 @@ impl Conversation {
 }
 
 /// Equal but for the base's tip, which every state commit moves.
-pub fn same_pull(one: &PullRequest, other: &PullRequest) -> bool {
+pub(crate) fn same_pull(one: &PullRequest, other: &PullRequest) -> bool {
     PullRequest {
         base_commit: other.base_commit.clone(),
         ..one.clone()
@@ -67,7 +67,7 @@ pub fn same_pull(one: &PullRequest, other: &PullRequest) -> bool {
 }
 
 /// One pull request, as one attempt sees it.
-pub struct Scene {
+pub(crate) struct Scene {
     pub facts: Facts,
     pub trail: Trail,
     /// `None` if the change could not be read; a section of `facts.checks` then says why.
@@ -82,7 +82,11 @@ pub struct Scene {
 
 impl Scene {
     /// The conversation and the record, without the change.
-    pub fn set(forge: &dyn Forge, ground: &Ground, conversation: &Conversation) -> Result<Self> {
+    pub(crate) fn set(
+        forge: &dyn Forge,
+        ground: &Ground,
+        conversation: &Conversation,
+    ) -> Result<Self> {
         let trail = ground.trail(forge)?;
         let mut history = trail.history(Some(conversation.pull.number))?;
         history.sort_by_key(|(_, entry)| entry.at);
@@ -137,7 +141,7 @@ impl Scene {
     }
 
     /// The lines that this attempt adds.
-    pub fn new_lines(&self) -> Vec<Entry> {
+    pub(crate) fn new_lines(&self) -> Vec<Entry> {
         self.facts.history[self.recorded..]
             .iter()
             .map(|(_, entry)| entry.clone())
@@ -146,7 +150,7 @@ impl Scene {
 
     /// Reads the change from `base` to the head. The outer error is the forge's, and may pass; the
     /// inner one is the change's own.
-    pub fn read_case(
+    pub(crate) fn read_case(
         &self,
         forge: &dyn Forge,
         ground: &Ground,
@@ -171,7 +175,7 @@ impl Scene {
     }
 
     /// Everything up to the council: the change, the evidence, the checks and the commands.
-    pub fn examine(
+    pub(crate) fn examine(
         &mut self,
         gate: &Gate,
         ground: &Ground,
@@ -221,7 +225,7 @@ impl Scene {
     }
 
     /// Looks up everyone whose word may count. The inner error is a team that the token cannot read.
-    pub fn look_up_people(&mut self, forge: &dyn Forge) -> Result<Result<()>> {
+    pub(crate) fn look_up_people(&mut self, forge: &dyn Forge) -> Result<Result<()>> {
         let facts = &mut self.facts;
         let commanders = hear::unheard(facts)
             .into_iter()
@@ -319,7 +323,7 @@ impl Scene {
     }
 
     /// Convenes the council if the checks passed, and decides. With `hold`, no model is called.
-    pub fn decide(
+    pub(crate) fn decide(
         &mut self,
         gate: &Gate,
         hold: Option<String>,

@@ -13,7 +13,7 @@ const VERDICT_CHECK: &str = "yoke / verdict";
 /// More would cost a request for every fifty, and nobody reads them.
 const MAX_ANNOTATIONS: usize = 500;
 
-pub fn status(context: &str, decision: &Decision, url: Option<String>) -> Status {
+pub(crate) fn status(context: &str, decision: &Decision, url: Option<String>) -> Status {
     let state = match decision.standing {
         _ if decision.advisory || decision.standing.is_green() => StatusState::Success,
         GateState::Escalated | GateState::Bounced => StatusState::Failure,
@@ -23,7 +23,12 @@ pub fn status(context: &str, decision: &Decision, url: Option<String>) -> Status
     plain_status(context, state, &summary::headline(decision), url)
 }
 
-pub fn plain_status(context: &str, state: StatusState, text: &str, url: Option<String>) -> Status {
+pub(crate) fn plain_status(
+    context: &str,
+    state: StatusState,
+    text: &str,
+    url: Option<String>,
+) -> Status {
     let plain: String = one_line(text)
         .chars()
         .filter(|c| *c != '`' && c.len_utf8() < 4 && !c.is_control())
@@ -37,7 +42,7 @@ pub fn plain_status(context: &str, state: StatusState, text: &str, url: Option<S
 }
 
 /// The statuses on one commit, as last known.
-pub struct Statuses<'a> {
+pub(crate) struct Statuses<'a> {
     forge: &'a dyn Forge,
     commit: String,
     known: Vec<Status>,
@@ -45,14 +50,14 @@ pub struct Statuses<'a> {
 }
 
 impl<'a> Statuses<'a> {
-    pub fn read(forge: &'a dyn Forge, commit: &str) -> Result<Self> {
+    pub(crate) fn read(forge: &'a dyn Forge, commit: &str) -> Result<Self> {
         Ok(Self {
             known: forge.statuses(commit)?,
             ..Self::unknown(forge, commit)
         })
     }
 
-    pub fn unknown(forge: &'a dyn Forge, commit: &str) -> Self {
+    pub(crate) fn unknown(forge: &'a dyn Forge, commit: &str) -> Self {
         Self {
             forge,
             commit: commit.to_owned(),
@@ -61,7 +66,7 @@ impl<'a> Statuses<'a> {
         }
     }
 
-    pub fn commit(&self) -> &str {
+    pub(crate) fn commit(&self) -> &str {
         &self.commit
     }
 
@@ -71,20 +76,20 @@ impl<'a> Statuses<'a> {
             .rfind(|status| status.context.eq_ignore_ascii_case(context))
     }
 
-    pub fn is_green(&self, context: &str) -> bool {
+    pub(crate) fn is_green(&self, context: &str) -> bool {
         self.get(context)
             .is_some_and(|status| status.state == StatusState::Success)
     }
 
     /// Unlike [`Self::is_green`], false where only advisory mode made it so.
-    pub fn earned_green(&self, context: &str) -> bool {
+    pub(crate) fn earned_green(&self, context: &str) -> bool {
         self.is_green(context)
             && self
                 .get(context)
                 .is_some_and(|status| !summary::only_advises(&status.description))
     }
 
-    pub fn set(&mut self, status: Status) -> Result<()> {
+    pub(crate) fn set(&mut self, status: Status) -> Result<()> {
         if self
             .get(&status.context)
             .is_none_or(|old| (old.state, &old.description) != (status.state, &status.description))
@@ -97,7 +102,7 @@ impl<'a> Statuses<'a> {
     }
 
     /// Takes back a green that no longer has a basis.
-    pub fn withdraw(&mut self, context: &str, why: &str) -> Result<()> {
+    pub(crate) fn withdraw(&mut self, context: &str, why: &str) -> Result<()> {
         if self.is_green(context) {
             self.set(plain_status(context, StatusState::Pending, why, None))
         } else {
@@ -107,7 +112,7 @@ impl<'a> Statuses<'a> {
 }
 
 /// Posts or edits the one summary. Gives its address, and whether anything was written.
-pub fn summary(
+pub(crate) fn summary(
     forge: &dyn Forge,
     number: u64,
     comments: &[Comment],
@@ -123,7 +128,7 @@ pub fn summary(
     Ok((first.url.clone(), stale))
 }
 
-pub fn check_runs(forge: &dyn Forge, decision: &Decision) -> Result<()> {
+pub(crate) fn check_runs(forge: &dyn Forge, decision: &Decision) -> Result<()> {
     let Some(posted) = forge.check_runs(&decision.head)? else {
         return Ok(());
     };

@@ -61,7 +61,7 @@ fn refusal(number: u64, why: &str) -> String {
 }
 
 /// Takes green from each group that holds `pull`, which `decision` blocks.
-pub fn hold(
+pub(crate) fn hold(
     forge: &dyn Forge,
     pull: &PullRequest,
     context: &str,
@@ -82,7 +82,7 @@ pub fn hold(
     Ok(())
 }
 
-pub fn reconcile_group(gate: &Gate, branch: &str, commit: &str) -> Result<Vec<Reconciled>> {
+pub(crate) fn reconcile_group(gate: &Gate, branch: &str, commit: &str) -> Result<Vec<Reconciled>> {
     let forge = gate.forge;
     let last = Oid::from_str(commit)
         .ok()

@@ -14,7 +14,7 @@ use yoke_forge::{Forge, Reaction};
 const MAX_REPLIES: usize = 10;
 
 /// The replies that this run gives.
-pub fn due(answers: &[Answer]) -> Vec<&Answer> {
+pub(crate) fn due(answers: &[Answer]) -> Vec<&Answer> {
     answers
         .iter()
         .filter(|answer| answer.needs_reply())
@@ -23,7 +23,7 @@ pub fn due(answers: &[Answer]) -> Vec<&Answer> {
 }
 
 /// `recorded` holds the comments whose commands are in the record.
-pub fn react(forge: &dyn Forge, due: &[&Answer], recorded: BTreeSet<u64>) -> Result<()> {
+pub(crate) fn react(forge: &dyn Forge, due: &[&Answer], recorded: BTreeSet<u64>) -> Result<()> {
     let mut reactions: BTreeMap<_, _> = recorded
         .into_iter()
         .map(|comment| (comment, Reaction::Accepted))
@@ -45,7 +45,12 @@ pub fn react(forge: &dyn Forge, due: &[&Answer], recorded: BTreeSet<u64>) -> Res
     tried.into_iter().collect()
 }
 
-pub fn post(forge: &dyn Forge, number: u64, answer: &Answer, decision: &Decision) -> Result<()> {
+pub(crate) fn post(
+    forge: &dyn Forge,
+    number: u64,
+    answer: &Answer,
+    decision: &Decision,
+) -> Result<()> {
     let mut body: String = answer
         .refusals
         .iter()

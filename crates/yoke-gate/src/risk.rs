@@ -31,7 +31,7 @@ const DEPENDENCY_FILES: [&str; 22] = [
 
 /// With no work item, nobody has called the change low-risk, so its files must show it. A change to
 /// a plan is a decision, which only a person can make.
-pub fn is_low(case: &CheckInput) -> bool {
+pub(crate) fn is_low(case: &CheckInput) -> bool {
     let vouched = case.item().is_some() || case.change.paths().all(is_doc_or_dependency);
     let plans = yoke_checks::cloverleaf::planning(case).map_or(true, |plans| !plans.is_empty());
     vouched && !plans && case.risk() == Class::Low && case.security() == Class::Low

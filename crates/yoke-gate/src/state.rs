@@ -14,7 +14,7 @@ use yoke_plans::work::{Work, Writes};
 const FOLDER: &str = ".cloverleaf";
 
 /// Why the trail goes to the state branch: the word kept in the summary's marker, and its meaning.
-pub const REASONS: [(&str, &str); 5] = [
+pub(crate) const REASONS: [(&str, &str); 5] = [
     ("chosen", "`state-branch` says so"),
     ("no-folder", "the default branch has no `.cloverleaf/`"),
     (
@@ -32,7 +32,7 @@ pub const REASONS: [(&str, &str); 5] = [
 ];
 const ON_DEFAULT: &str = "default";
 
-pub enum Saved {
+pub(crate) enum Saved {
     Nothing,
     Raced,
     Commit {
@@ -42,7 +42,7 @@ pub enum Saved {
     },
 }
 
-pub fn save(forge: &dyn Forge, ground: &Ground, scene: &Scene) -> Result<Saved> {
+pub(crate) fn save(forge: &dyn Forge, ground: &Ground, scene: &Scene) -> Result<Saved> {
     let lines = scene.new_lines();
     let Some(last) = lines.last() else {
         return Ok(Saved::Nothing);
@@ -118,7 +118,7 @@ pub fn save(forge: &dyn Forge, ground: &Ground, scene: &Scene) -> Result<Saved> 
 
 /// Moves `ground` and `scene` to the branches' present tips, if all that those gained is the progress
 /// of other work. False if this run must read and decide again.
-pub fn catch_up(forge: &dyn Forge, ground: &mut Ground, scene: &mut Scene) -> Result<bool> {
+pub(crate) fn catch_up(forge: &dyn Forge, ground: &mut Ground, scene: &mut Scene) -> Result<bool> {
     let pull = &scene.facts.pull;
     let newer = Ground::load(forge, &pull.default_branch, &pull.base)?;
     let own = scene.facts.record();

@@ -15,7 +15,7 @@ const MAX_PULLS: usize = 20;
 
 /// Closed ones that the record misses, then open ones whose head it has not seen. The
 /// other open ones fill the cap, a different share each hour.
-pub fn due(forge: &dyn Forge) -> Result<Vec<u64>> {
+pub(crate) fn due(forge: &dyn Forge) -> Result<Vec<u64>> {
     let default_branch = forge.default_branch()?;
     let trail = Ground::load(forge, &default_branch, &default_branch)?.trail(forge)?;
     let (last_lines, first_time) = survey(&trail)?;

@@ -1,20 +1,20 @@
 //! Why a test failed: on what it checks, for want of code that the change brings, or by accident.
 
-use lazy_regex::regex;
 use super::reports::{Outcome, Status};
+use lazy_regex::regex;
 use std::collections::BTreeSet;
 use yoke_checks::tdd::survey::StackDiff;
 use yoke_core::domain::tdd::State;
 
 #[derive(Default)]
-pub struct Causes {
+pub(crate) struct Causes {
     words: BTreeSet<String>,
     /// The changed source files, from the stack's folder.
     sources: Vec<String>,
 }
 
 impl Causes {
-    pub fn of(survey: &StackDiff) -> Self {
+    pub(crate) fn of(survey: &StackDiff) -> Self {
         let sources = survey
             .files
             .iter()
@@ -30,7 +30,7 @@ impl Causes {
         }
     }
 
-    pub fn state(&self, outcome: &Outcome) -> State {
+    pub(crate) fn state(&self, outcome: &Outcome) -> State {
         let message = &outcome.message;
         let syntax = || regex!(r"(?i)(syntax|indentation|parse) ?error").is_match(message);
         let raised_in_source = || self.sources.iter().any(|path| message.contains(path));

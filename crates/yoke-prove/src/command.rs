@@ -1,8 +1,8 @@
 //! Finds the runners in a test command, and adds the flags that make them report test by test and
 //! run only some tests. A part that is not understood runs as it is written.
 
-use lazy_regex::regex;
 use super::reports::Format;
+use lazy_regex::regex;
 use std::path::{Path, PathBuf};
 use yoke_checks::tdd::selection::{Picked, Selection};
 use yoke_core::input;
@@ -28,7 +28,7 @@ enum Runner {
     Gradle,
 }
 
-pub struct Prepared {
+pub(crate) struct Prepared {
     pub line: String,
     /// The same without the flags for reports, for people.
     pub shown: String,
@@ -38,7 +38,7 @@ pub struct Prepared {
     pub narrowed: bool,
 }
 
-pub struct Setting<'a> {
+pub(crate) struct Setting<'a> {
     /// The checkout, and the folder in it where the command runs.
     pub root: &'a Path,
     pub folder: &'a str,
@@ -48,7 +48,7 @@ pub struct Setting<'a> {
 }
 
 impl Setting<'_> {
-    pub fn prepare(&self, command: &str) -> Prepared {
+    pub(crate) fn prepare(&self, command: &str) -> Prepared {
         let mut prepared = Prepared {
             line: String::new(),
             shown: String::new(),
@@ -418,7 +418,7 @@ fn parts(command: &str) -> Vec<(&str, &str)> {
 }
 
 /// One shell word. A test's name comes from the pull request, and stays text.
-pub fn quoted(word: &str) -> String {
+pub(crate) fn quoted(word: &str) -> String {
     shlex::try_quote(&word.replace('\0', ""))
         .map(Into::into)
         .unwrap_or_default()

@@ -20,7 +20,7 @@ fn new<'a>(file: &'a File) -> Side<'a> {
 
 /// The head's tests on the base's source. The manifests are the head's, for the dependencies that
 /// its tests have.
-pub fn red(survey: &StackDiff, base: &Tree) -> Tree {
+pub(crate) fn red(survey: &StackDiff, base: &Tree) -> Tree {
     let mut tree = mix(survey, base, old, new);
     if tree != *base {
         let manifests = survey
@@ -35,7 +35,7 @@ pub fn red(survey: &StackDiff, base: &Tree) -> Tree {
 }
 
 /// The base's tests, helpers, snapshots and runner settings on the head's source.
-pub fn kept(survey: &StackDiff, head: &Tree) -> Tree {
+pub(crate) fn kept(survey: &StackDiff, head: &Tree) -> Tree {
     let mut tree = mix(survey, head, new, old);
     for file in survey
         .files

@@ -1,7 +1,7 @@
 //! The decision record titled `Stack: …`, which says how a project is tested.
 
-use lazy_regex::regex;
 use anyhow::Result;
+use lazy_regex::regex;
 use yoke_core::change::Snapshot;
 use yoke_core::policy::tests::{Binding, LANGUAGES};
 
@@ -17,7 +17,7 @@ const FOLDERS: [&str; 9] = [
     "decisions",
 ];
 
-pub struct Record {
+pub(crate) struct Record {
     pub path: String,
     /// What follows `Stack:`, in lower case.
     title: String,
@@ -26,7 +26,7 @@ pub struct Record {
 }
 
 /// The last record that is in force.
-pub fn find(files: &Snapshot) -> Result<Option<Record>> {
+pub(crate) fn find(files: &Snapshot) -> Result<Option<Record>> {
     let title =
         regex!(r#"(?im)^(?:title:\s*["']?|#\s+)(?:(?:ADR[- ]?)?\d+\W+)?Stack:\s*(.*?)["']?\s*$"#);
     let retired = regex!(r"(?im)^\W*status\W*(superseded|deprecated|rejected)");
@@ -79,7 +79,7 @@ fn field(text: &str, key: &str) -> Option<String> {
 
 impl Record {
     /// The language that it names, if that is a known one.
-    pub fn language(&self) -> Option<&'static str> {
+    pub(crate) fn language(&self) -> Option<&'static str> {
         let said = self
             .fields
             .iter()
@@ -98,7 +98,7 @@ impl Record {
     }
 
     /// Sets what the record decides: the runner that its title names, then each field it spells out.
-    pub fn apply(&self, binding: &mut Binding) {
+    pub(crate) fn apply(&self, binding: &mut Binding) {
         let runners = [
             ("unittest", "python -m unittest"),
             ("pytest", "pytest -q"),

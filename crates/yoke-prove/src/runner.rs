@@ -1,10 +1,10 @@
 //! Runs one command on one tree, and gathers what it reported.
 
-use lazy_regex::regex;
 use super::command::{Prepared, Setting, quoted};
 use super::reports::{self, Format, MAX_REPORT, Outcome, Status, TestReport};
 use super::workspace::{Tree, Workspace};
 use anyhow::Result;
+use lazy_regex::regex;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -23,7 +23,7 @@ pub type Progress<'a> = &'a dyn Fn(&str);
 
 /// A command, and how to read it if no runner is known.
 #[derive(Clone, Copy)]
-pub struct Tests<'a> {
+pub(crate) struct Tests<'a> {
     pub folder: &'a str,
     pub command: &'a str,
     pub red_confirm: &'a str,
@@ -31,7 +31,7 @@ pub struct Tests<'a> {
 }
 
 impl<'a> Tests<'a> {
-    pub fn of(stack: &'a Stack) -> Self {
+    pub(crate) fn of(stack: &'a Stack) -> Self {
         let (binding, report) = (&stack.binding, stack.report.as_ref());
         Self {
             folder: &stack.folder,
@@ -41,7 +41,7 @@ impl<'a> Tests<'a> {
         }
     }
 
-    pub fn plain(folder: &'a str, command: &'a str) -> Self {
+    pub(crate) fn plain(folder: &'a str, command: &'a str) -> Self {
         Self {
             folder,
             command,
@@ -52,9 +52,9 @@ impl<'a> Tests<'a> {
 }
 
 /// A unit and a name.
-pub type Key = (String, String);
+pub(crate) type Key = (String, String);
 
-pub struct Ran {
+pub(crate) struct Ran {
     pub run: Run,
     /// A failure that no test accounts for is listed under an empty unit and name.
     pub outcomes: BTreeMap<Key, Outcome>,
@@ -65,7 +65,7 @@ pub struct Ran {
 /// A run so far, with its tree, folder, command and selection.
 type Done = (Rc<Tree>, [String; 2], Selection, Rc<Ran>);
 
-pub struct Runner<'a> {
+pub(crate) struct Runner<'a> {
     pub workspace: Workspace,
     pub scanner: Scanner,
     progress: Progress<'a>,
@@ -73,7 +73,7 @@ pub struct Runner<'a> {
 }
 
 impl<'a> Runner<'a> {
-    pub fn new(workspace: Workspace, scanner: Scanner, progress: Progress<'a>) -> Self {
+    pub(crate) fn new(workspace: Workspace, scanner: Scanner, progress: Progress<'a>) -> Self {
         Self {
             workspace,
             scanner,
@@ -83,7 +83,7 @@ impl<'a> Runner<'a> {
     }
 
     /// Like [`Self::again`], unless an earlier run already has the answer.
-    pub fn run(
+    pub(crate) fn run(
         &mut self,
         label: &str,
         tests: Tests,
@@ -103,7 +103,7 @@ impl<'a> Runner<'a> {
         Ok(ran)
     }
 
-    pub fn again(
+    pub(crate) fn again(
         &mut self,
         label: &str,
         tests: Tests,
@@ -260,7 +260,7 @@ impl<'a> Runner<'a> {
     }
 
     /// The last whole lines of `text`. It is masked first, as half a secret is no longer known for one.
-    pub fn ending(&self, text: &str, max: usize) -> String {
+    pub(crate) fn ending(&self, text: &str, max: usize) -> String {
         let masked = self.scanner.mask(text.trim_end());
         let end = tail(&masked, max);
         if end.len() < masked.len() {

@@ -24,12 +24,12 @@ const MAX_LISTED: usize = 25;
 /// Past this many tests, no more messages are kept.
 const MAX_MESSAGES: usize = 30;
 
-pub struct Trees {
+pub(crate) struct Trees {
     pub base: Rc<Tree>,
     pub head: Rc<Tree>,
 }
 
-pub struct Trial<'a, 'r> {
+pub(crate) struct Trial<'a, 'r> {
     runner: &'a mut Runner<'r>,
     tests: Tests<'a>,
     trees: &'a Trees,
@@ -117,7 +117,7 @@ fn picking<'a>(outcomes: impl Iterator<Item = &'a Outcome>) -> Selection {
 
 impl<'a, 'r> Trial<'a, 'r> {
     /// Runs GREEN, and finds out which of its failures are the change's doing.
-    pub fn begin(
+    pub(crate) fn begin(
         runner: &'a mut Runner<'r>,
         tests: Tests<'a>,
         trees: &'a Trees,
@@ -182,7 +182,7 @@ impl<'a, 'r> Trial<'a, 'r> {
     }
 
     /// Runs RED and KEPT, as far as they can differ from GREEN.
-    pub fn prove(&mut self, case: &CheckInput) -> Result<()> {
+    pub(crate) fn prove(&mut self, case: &CheckInput) -> Result<()> {
         let Some(survey) = self.survey else {
             return Ok(());
         };
@@ -411,7 +411,7 @@ impl<'a, 'r> Trial<'a, 'r> {
         }
     }
 
-    pub fn suite(&self) -> Suite {
+    pub(crate) fn suite(&self) -> Suite {
         let mut subjects: BTreeMap<&Key, &Outcome> = BTreeMap::new();
         // Later ones replace earlier ones, and the message that a finding shows is GREEN's, else KEPT's.
         subjects.extend(

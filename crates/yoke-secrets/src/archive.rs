@@ -20,7 +20,7 @@ const SEALED: [(&[u8], &str); 6] = [
 
 /// Calls `visit` with each plain file's name in the archive, as `!a.tar!b.txt`, and its bytes. A
 /// file that is no archive has the empty name. Gives what could not be opened.
-pub fn each_file(bytes: &[u8], visit: &mut dyn FnMut(&str, &[u8])) -> Vec<Unscanned> {
+pub(crate) fn each_file(bytes: &[u8], visit: &mut dyn FnMut(&str, &[u8])) -> Vec<Unscanned> {
     let mut walk = Walk {
         visit,
         unscanned: Vec::new(),

@@ -10,7 +10,7 @@ const HIDDEN: &str = "[redacted]";
 const LEAD_IN: usize = 60;
 
 /// Also hides a found value where it stands again with nothing to give it away.
-pub fn text(text: &str, hits: &[Hit]) -> String {
+pub(crate) fn text(text: &str, hits: &[Hit]) -> String {
     if hits.is_empty() {
         return text.to_owned();
     }
@@ -29,7 +29,7 @@ pub fn text(text: &str, hits: &[Hit]) -> String {
 
 /// The line up to the last of `hits`. Nothing after it is shown, and no word before it that could
 /// be a secret which no rule knows.
-pub fn excerpt(text: &[u8], line_start: usize, hits: &[Hit]) -> String {
+pub(crate) fn excerpt(text: &[u8], line_start: usize, hits: &[Hit]) -> String {
     let Some((hit, earlier)) = hits.split_last() else {
         return String::new();
     };

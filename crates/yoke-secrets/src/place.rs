@@ -44,7 +44,12 @@ pub struct Secret {
     pub allowed_by: Option<&'static str>,
 }
 
-pub fn secrets(member: &str, bytes: &[u8], setting: Setting, config: &SecretConfig) -> Vec<Secret> {
+pub(crate) fn secrets(
+    member: &str,
+    bytes: &[u8],
+    setting: Setting,
+    config: &SecretConfig,
+) -> Vec<Secret> {
     let scan = |text: &[u8]| {
         locate(
             member,

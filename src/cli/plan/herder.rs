@@ -12,7 +12,7 @@ use yoke_core::input;
 use yoke_core::output::text::{BAD, CAUTION, GOOD, paint, tally};
 use yoke_plans::work::herder::{self, Folder, Place, Revision};
 
-pub fn init(place: &Place) -> Result<Exit> {
+pub(super) fn init(place: &Place) -> Result<Exit> {
     let done = place.init()?;
     let dir = &place.dir;
     let mut out: String = done
@@ -45,7 +45,7 @@ pub fn init(place: &Place) -> Result<Exit> {
     })
 }
 
-pub fn validate(place: &Place, format: Format) -> Result<Exit> {
+pub(super) fn validate(place: &Place, format: Format) -> Result<Exit> {
     let folder = place.load()?;
     let (findings, valid) = (folder.problems.findings(), !folder.problems.has_errors());
     if format == Format::Json {
@@ -72,7 +72,7 @@ pub fn validate(place: &Place, format: Format) -> Result<Exit> {
     Ok(Exit::Passed)
 }
 
-pub fn shape(place: &Place, format: Format) -> Result<Exit> {
+pub(super) fn shape(place: &Place, format: Format) -> Result<Exit> {
     let folder = place.load()?;
     let (issues, valid) = (folder.shape_issues(), !folder.problems.has_errors());
     let ready = valid && issues.is_empty();
@@ -106,7 +106,7 @@ pub fn shape(place: &Place, format: Format) -> Result<Exit> {
     Ok(Exit::Passed)
 }
 
-pub fn snapshot(place: &Place, id: &str, format: Format) -> Result<Exit> {
+pub(super) fn snapshot(place: &Place, id: &str, format: Format) -> Result<Exit> {
     let folder = place.load()?;
     if folder.problems.has_errors() {
         return refuse(
@@ -122,7 +122,7 @@ pub fn snapshot(place: &Place, id: &str, format: Format) -> Result<Exit> {
     Ok(Exit::Passed)
 }
 
-pub fn split(place: &Place, id: &str, parts: &[PathBuf], dry_run: bool) -> Result<Exit> {
+pub(super) fn split(place: &Place, id: &str, parts: &[PathBuf], dry_run: bool) -> Result<Exit> {
     let read = |path: &PathBuf| -> Result<(String, String)> {
         let name = path.display().to_string();
         let bytes = input::read_file(&name, path, herder::MAX_PLAN)?

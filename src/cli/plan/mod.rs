@@ -12,7 +12,7 @@ use yoke_plans::work::herder::Place;
 /// Work with Herder plans, and see all stories, plans and tasks in one graph
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  yoke plan graph\n  yoke plan validate")]
-pub struct Args {
+pub(super) struct Args {
     #[command(subcommand)]
     command: Command,
     /// The folder of Herder plans [default: `work.plan-dir` in .yoke/gate.yaml, else herder-plans]
@@ -92,7 +92,7 @@ enum Format {
     Json,
 }
 
-pub fn run(args: Args) -> Result<Exit> {
+pub(super) fn run(args: Args) -> Result<Exit> {
     let here = std::env::current_dir().context("the current folder is gone")?;
     let place = Place::find(&here, args.plan_dir.as_deref())?;
     match args.command {

@@ -22,7 +22,7 @@ const NO_WORK: &str =
     "No work is planned here. Write .yoke/prd.yaml, or run `yoke plan init` or `yoke task new`.\n";
 
 #[derive(Clone, Copy, Default, ValueEnum)]
-pub enum ReadyFormat {
+pub(super) enum ReadyFormat {
     #[default]
     Text,
     Json,
@@ -30,14 +30,14 @@ pub enum ReadyFormat {
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
-pub enum GraphFormat {
+pub(super) enum GraphFormat {
     #[default]
     Text,
     Mermaid,
     Json,
 }
 
-pub fn ready(place: &Place, format: ReadyFormat) -> Result<Exit> {
+pub(super) fn ready(place: &Place, format: ReadyFormat) -> Result<Exit> {
     let work = load(place)?;
     let (ready, together, warnings) = (work.ready(), work.startable(&[]), work.warnings());
     let ids: Vec<_> = together.iter().map(|item| &item.id).collect();
@@ -88,7 +88,7 @@ pub fn ready(place: &Place, format: ReadyFormat) -> Result<Exit> {
     Ok(warn(&warnings))
 }
 
-pub fn graph(place: &Place, format: GraphFormat) -> Result<Exit> {
+pub(super) fn graph(place: &Place, format: GraphFormat) -> Result<Exit> {
     let work = load(place)?;
     let warnings = work.warnings();
     say(&match format {

@@ -21,7 +21,7 @@ fn with_command(mut finding: Finding, command: String) -> Finding {
     finding
 }
 
-pub fn required(
+pub(super) fn required(
     Remote { forge, branch, .. }: &Remote,
     workflows: &[Workflow],
 ) -> Result<CheckResult> {
@@ -62,7 +62,7 @@ pub fn required(
     ))
 }
 
-pub fn record(
+pub(super) fn record(
     Remote {
         forge,
         branch,

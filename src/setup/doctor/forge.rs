@@ -13,13 +13,13 @@ use yoke_forge::{Forge, PullQuery, github};
 const NAME: &str = "github";
 
 /// The default branch, as GitHub has it.
-pub struct Remote<'a> {
+pub(super) struct Remote<'a> {
     pub forge: &'a dyn Forge,
     pub branch: String,
     pub files: Snapshot,
 }
 
-pub fn examine(
+pub(super) fn examine(
     repo: &Repo,
     given: Option<&str>,
     policy: &Policy,

@@ -18,7 +18,7 @@ use yoke_council::provider::Models;
 use yoke_plans::work::Work;
 
 /// Reads the work tree's files. `repository` is `OWNER/NAME`, in place of `origin`'s.
-pub fn examine(repo: &Repo, repository: Option<&str>) -> Result<Report> {
+pub(crate) fn examine(repo: &Repo, repository: Option<&str>) -> Result<Report> {
     let files = Snapshot::of_folder(repo.root()?);
     let policy = Policy::load_leniently(&files)?;
     let (found, unreadable) = match Workflow::all(&files) {

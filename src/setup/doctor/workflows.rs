@@ -9,7 +9,7 @@ use yoke_gate::CONTEXT;
 
 const WRITES: [&str; 4] = ["checks", "contents", "pull-requests", "statuses"];
 
-pub fn examine(all: &[Workflow], policy: &Policy) -> Vec<CheckResult> {
+pub(super) fn examine(all: &[Workflow], policy: &Policy) -> Vec<CheckResult> {
     let Some((gate, (job, step))) = all
         .iter()
         .find_map(|workflow| Some((workflow, workflow.job(Action::Gate)?)))
@@ -67,7 +67,7 @@ pub fn examine(all: &[Workflow], policy: &Policy) -> Vec<CheckResult> {
 }
 
 /// Whether a merge queue's groups reach the gate.
-pub fn hears_merge_groups(all: &[Workflow]) -> bool {
+pub(super) fn hears_merge_groups(all: &[Workflow]) -> bool {
     let mut gates = all
         .iter()
         .filter(|workflow| workflow.job(Action::Gate).is_some());

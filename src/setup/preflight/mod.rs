@@ -13,7 +13,10 @@ use yoke_plans::trail::{Event, Route, Workspace};
 use yoke_plans::work::{Work, some_of};
 
 /// The version, if one was found, and a section for each check.
-pub fn examine(release: Option<String>, since: &[String]) -> Result<(Option<String>, Report)> {
+pub(crate) fn examine(
+    release: Option<String>,
+    since: &[String],
+) -> Result<(Option<String>, Report)> {
     let repo = Repo::here()?;
     let (head, workspace) = (repo.resolve("HEAD")?, Workspace::read(None)?);
     let (files, remote) = (repo.snapshot(head)?, Remote::ask(&repo));

@@ -7,7 +7,7 @@ use std::time::Duration;
 use yoke_core::change::{Oid, Repo};
 use yoke_core::process::{Job, holds_credential};
 
-pub struct Remote {
+pub(super) struct Remote {
     pub name: String,
     pub default: Option<String>,
     refs: HashMap<String, Oid>,
@@ -15,7 +15,7 @@ pub struct Remote {
 
 impl Remote {
     /// The current branch's remote, else `origin`; `None` if there is neither.
-    pub fn ask(repo: &Repo) -> Result<Option<Self>> {
+    pub(super) fn ask(repo: &Repo) -> Result<Option<Self>> {
         let key = format!(
             "branch.{}.remote",
             repo.branch_name("HEAD").unwrap_or_default()
@@ -55,12 +55,12 @@ impl Remote {
         }))
     }
 
-    pub fn has_tag(&self, tag: &str) -> bool {
+    pub(super) fn has_tag(&self, tag: &str) -> bool {
         self.refs.contains_key(&format!("refs/tags/{tag}"))
     }
 }
 
-pub fn level(repo: &Repo, remote: Option<&Remote>, head: Oid) -> Checked {
+pub(super) fn level(repo: &Repo, remote: Option<&Remote>, head: Oid) -> Checked {
     let refuse = |message| blocked("preflight/remote", message);
     let Some(Remote {
         name,
@@ -88,7 +88,7 @@ pub fn level(repo: &Repo, remote: Option<&Remote>, head: Oid) -> Checked {
 }
 
 /// Runs git as the user, with their credentials.
-pub fn git(repo: &Repo, arguments: &[&str]) -> Result<String> {
+pub(super) fn git(repo: &Repo, arguments: &[&str]) -> Result<String> {
     let job = Job::new("git", &repo.root()?)
         .keep_env(holds_credential)
         .env("GIT_TERMINAL_PROMPT", "0");

@@ -26,7 +26,7 @@ const MANIFESTS: [(&str, &[&str]); 5] = [
 const CHANGELOGS: [&str; 4] = ["changelog", "changes", "history", "news"];
 
 /// The version, if it is valid, and what there is to say of it.
-pub fn find(files: &Snapshot, given: Option<String>) -> (Option<String>, Checked) {
+pub(super) fn find(files: &Snapshot, given: Option<String>) -> (Option<String>, Checked) {
     let refuse = |message| (None, blocked("preflight/version", message));
     let written = match written(files) {
         Ok(written) => written,
@@ -87,7 +87,7 @@ fn written(files: &Snapshot) -> Result<Vec<(&'static str, String)>> {
     Ok(found)
 }
 
-pub fn untagged(repo: &Repo, remote: Option<&Remote>, version: &str) -> Checked {
+pub(super) fn untagged(repo: &Repo, remote: Option<&Remote>, version: &str) -> Checked {
     for tag in [format!("v{version}"), version.to_owned()] {
         let here = repo
             .resolve(&format!("refs/tags/{tag}"))
@@ -106,7 +106,7 @@ pub fn untagged(repo: &Repo, remote: Option<&Remote>, version: &str) -> Checked 
     fine(format!("v{version} is free"))
 }
 
-pub fn noted(files: &Snapshot, version: &str) -> Checked {
+pub(super) fn noted(files: &Snapshot, version: &str) -> Checked {
     let is_changelog = |name: &String| {
         let name = name.to_lowercase();
         let (stem, ending) = name.split_once('.').unwrap_or((&name, ""));

@@ -8,7 +8,7 @@ use yoke_gate::facts::Facts;
 use yoke_gate::{decide, hear, marker};
 
 #[derive(Default)]
-pub struct Run {
+pub(super) struct Run {
     next: u8,
     facts: Facts,
     version: Version,
@@ -19,7 +19,7 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn finish(mut self, world: &mut World) {
+    pub(super) fn finish(mut self, world: &mut World) {
         assert!(
             (0..200).any(|_| !self.step(world)),
             "a run does not end\n{world}"
@@ -27,7 +27,7 @@ impl Run {
     }
 
     /// Takes one step; false once the run has ended.
-    pub fn step(&mut self, world: &mut World) -> bool {
+    pub(super) fn step(&mut self, world: &mut World) -> bool {
         world.tick();
         self.next += 1;
         match self.next {

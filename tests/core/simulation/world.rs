@@ -14,7 +14,7 @@ const MAINTAINERS: [&str; 2] = ["ann", "bob"];
 
 /// What a fingerprint stands for: the diff, and the text that binds it to a task.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Version {
+pub(super) struct Version {
     diff: u8,
     text: u8,
 }
@@ -23,29 +23,29 @@ impl Version {
     const BOUNCES: u8 = 4;
     const LEAKS: u8 = 5;
 
-    pub fn fingerprint(self) -> String {
+    pub(super) fn fingerprint(self) -> String {
         format!("{self:?}")
     }
 
-    pub fn of(fingerprint: &str) -> Option<Self> {
+    pub(super) fn of(fingerprint: &str) -> Option<Self> {
         let mut all =
             (0..=Self::LEAKS).flat_map(|diff| (0..3).map(move |text| Self { diff, text }));
         all.find(|version| version.fingerprint() == fingerprint)
     }
 
-    pub fn has_diff_of(self, other: Self) -> bool {
+    pub(super) fn has_diff_of(self, other: Self) -> bool {
         self.diff == other.diff
     }
 
-    pub fn task(self) -> Option<String> {
+    pub(super) fn task(self) -> Option<String> {
         (self.text > 0).then(|| format!("DEMO-{}", self.text))
     }
 
-    pub fn may_pass(self) -> bool {
+    pub(super) fn may_pass(self) -> bool {
         self.diff != Self::BOUNCES
     }
 
-    pub fn checks(self) -> Vec<CheckResult> {
+    pub(super) fn checks(self) -> Vec<CheckResult> {
         let findings = match self.diff {
             Self::BOUNCES => vec![Finding::error("scope/contested", "strays")],
             Self::LEAKS => vec![Finding::old("secret/key", Severity::Blocker, "leaks")],
@@ -64,7 +64,7 @@ struct Meant {
     read: BTreeSet<Version>,
 }
 
-pub struct World {
+pub(super) struct World {
     pub random: fastrand::Rng,
     pub pull: PullRequest,
     pub comments: Vec<Comment>,
@@ -87,7 +87,7 @@ pub struct World {
 }
 
 impl World {
-    pub fn new(seed: u64) -> Self {
+    pub(super) fn new(seed: u64) -> Self {
         let mut world = Self {
             random: fastrand::Rng::with_seed(seed),
             pull: PullRequest {
@@ -117,19 +117,19 @@ impl World {
         world
     }
 
-    pub fn tick(&mut self) {
+    pub(super) fn tick(&mut self) {
         self.clock += 1;
     }
 
-    pub fn now(&self) -> Timestamp {
+    pub(super) fn now(&self) -> Timestamp {
         Timestamp::from_second(self.clock).unwrap()
     }
 
-    pub fn version(&self) -> Version {
+    pub(super) fn version(&self) -> Version {
         self.version
     }
 
-    pub fn is_green(&self) -> bool {
+    pub(super) fn is_green(&self) -> bool {
         matches!(self.statuses.get(&self.pull.head), Some(Some(_)))
     }
 
@@ -141,7 +141,7 @@ impl World {
         self.ids
     }
 
-    pub fn someone_acts(&mut self) {
+    pub(super) fn someone_acts(&mut self) {
         if !self.pull.open {
             return;
         }
@@ -215,7 +215,7 @@ impl World {
         id
     }
 
-    pub fn reply(&mut self, body: &str) {
+    pub(super) fn reply(&mut self, body: &str) {
         self.comment("yoke", body);
     }
 
@@ -331,7 +331,7 @@ impl World {
     }
 
     /// At any moment, and whatever died: green goes only on a change that a maintainer approved and that can pass.
-    pub fn set_status(&mut self, head: &str, green: Option<Version>) {
+    pub(super) fn set_status(&mut self, head: &str, green: Option<Version>) {
         if let Some(version) = green {
             self.greens += 1;
             let approvers = MAINTAINERS
@@ -350,7 +350,7 @@ impl World {
         self.statuses.insert(head.to_owned(), green);
     }
 
-    pub fn ever_approved(&self, login: &str, version: Version) -> bool {
+    pub(super) fn ever_approved(&self, login: &str, version: Version) -> bool {
         MAINTAINERS.contains(&login)
             && self
                 .meant
@@ -365,7 +365,7 @@ impl World {
             || self.reviews.iter().any(|review| review.id == id)
     }
 
-    pub fn holds_still_shown(&self) -> Vec<u64> {
+    pub(super) fn holds_still_shown(&self) -> Vec<u64> {
         self.holds
             .iter()
             .copied()
@@ -374,7 +374,7 @@ impl World {
     }
 
     /// After a clean run, green rests on approvals that still stand, with no hold after them.
-    pub fn check_settled(&self) {
+    pub(super) fn check_settled(&self) {
         if !self.is_green() || !self.pull.open {
             return;
         }
@@ -445,7 +445,7 @@ impl World {
     }
 
     /// The other way to be wrong: whatever happened, honest steps lead to green, and a rebase keeps it.
-    pub fn check_that_it_can_pass(&mut self) {
+    pub(super) fn check_that_it_can_pass(&mut self) {
         if !self.pull.open {
             return;
         }

@@ -6,7 +6,7 @@
 
 mod pull;
 
-pub use pull::Pr;
+pub(crate) use pull::Pr;
 
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
@@ -15,14 +15,14 @@ use yoke_testkit::cloverleaf::{self, RFC, borrowed, rfc, task};
 use yoke_testkit::github::{Event, Fault, GitHub, Hub, Logged, Options, Protection, REPO, When};
 use yoke_testkit::{Ran, Scratch, Yoke, yoke};
 
-pub const STATE: &str = "yoke/state";
-pub const TASK: &str = "DEMO-001";
-pub const BRANCH: &str = "cloverleaf/DEMO-001";
+pub(crate) const STATE: &str = "yoke/state";
+pub(crate) const TASK: &str = "DEMO-001";
+pub(crate) const BRANCH: &str = "cloverleaf/DEMO-001";
 /// Belongs to another open task, so touching it bounces.
-pub const THEIRS: &str = "other/b.rs";
+pub(crate) const THEIRS: &str = "other/b.rs";
 
 /// The forty numbered lines of `src/a.rs`, with these replaced.
-pub fn source(changes: &[(usize, &str)]) -> String {
+pub(crate) fn source(changes: &[(usize, &str)]) -> String {
     let line = |n| {
         changes
             .iter()
@@ -33,7 +33,7 @@ pub fn source(changes: &[(usize, &str)]) -> String {
 }
 
 /// Two tasks: `DEMO-001` owns `src/a.rs`, and `DEMO-002` owns `other/`.
-pub fn tasks() -> Vec<(String, String)> {
+pub(crate) fn tasks() -> Vec<(String, String)> {
     cloverleaf::tree(&[
         rfc(RFC, "approved"),
         task(TASK, &["src/a.rs"]),
@@ -41,7 +41,7 @@ pub fn tasks() -> Vec<(String, String)> {
     ])
 }
 
-pub struct Story {
+pub(crate) struct Story {
     hub: GitHub,
     /// Given to every run.
     env: Mutex<BTreeMap<String, String>>,
@@ -51,7 +51,7 @@ pub struct Story {
 }
 
 /// One run of the gate.
-pub struct Run {
+pub(crate) struct Run {
     pub ran: Ran,
     pub requests: Vec<Logged>,
     /// Holds the files `output` and `summary`.
@@ -59,11 +59,11 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn api_requests(&self) -> usize {
+    pub(crate) fn api_requests(&self) -> usize {
         self.requests.iter().filter(|request| request.api).count()
     }
 
-    pub fn writes(&self) -> Vec<String> {
+    pub(crate) fn writes(&self) -> Vec<String> {
         self.requests
             .iter()
             .filter(|request| request.is_write())
@@ -71,7 +71,7 @@ impl Run {
             .collect()
     }
 
-    pub fn told(&self) -> String {
+    pub(crate) fn told(&self) -> String {
         self.requests
             .iter()
             .map(|request| format!("{request}\n"))
@@ -80,7 +80,7 @@ impl Run {
 
     /// An action output, in either of the forms that a runner reads.
     #[track_caller]
-    pub fn output(&self, name: &str) -> String {
+    pub(crate) fn output(&self, name: &str) -> String {
         let file = self.runner.read("output");
         let mut lines = file.lines();
         while let Some(line) = lines.next() {
@@ -116,16 +116,16 @@ impl std::ops::Deref for Story {
 
 impl Story {
     /// No plans and no settings. The default branch requires the status `yoke`.
-    pub fn bare() -> Self {
+    pub(crate) fn bare() -> Self {
         Self::set(Options::default(), &[])
     }
 
     /// With [`tasks`].
-    pub fn planned() -> Self {
+    pub(crate) fn planned() -> Self {
         Self::set(Options::default(), &tasks())
     }
 
-    pub fn set(options: Options, files: &[(String, String)]) -> Self {
+    pub(crate) fn set(options: Options, files: &[(String, String)]) -> Self {
         let (branch, lines) = (options.default_branch, source(&[]));
         let hub = GitHub::start_with(
             options,
@@ -146,12 +146,12 @@ impl Story {
         story
     }
 
-    pub fn trunk(&self) -> String {
+    pub(crate) fn trunk(&self) -> String {
         self.state().default_branch.clone()
     }
 
     /// Commits `.yoke/gate.yaml` to the default branch.
-    pub fn with(self, settings: &str) -> Self {
+    pub(crate) fn with(self, settings: &str) -> Self {
         self.push(
             &self.trunk(),
             "Set Yoke up",
@@ -160,19 +160,19 @@ impl Story {
         self
     }
 
-    pub fn set_env(&self, name: &str, value: impl Into<String>) {
+    pub(crate) fn set_env(&self, name: &str, value: impl Into<String>) {
         self.env
             .lock()
             .unwrap()
             .insert(name.to_owned(), value.into());
     }
 
-    pub fn use_token(&self, token: String) {
+    pub(crate) fn use_token(&self, token: String) {
         self.set_env("INPUT_GITHUB-TOKEN", self.guard(token));
     }
 
     /// Installs an App, and gives its credentials to the action. Returns its login.
-    pub fn use_app(&self) -> String {
+    pub(crate) fn use_app(&self) -> String {
         let app = self.install_app("acme-yoke");
         self.guard(app.private_key.lines().nth(3).unwrap().to_owned());
         self.set_env("INPUT_APP-ID", app.id.to_string());
@@ -181,13 +181,13 @@ impl Story {
     }
 
     /// From now on, no run may let this out.
-    pub fn guard(&self, secret: String) -> String {
+    pub(crate) fn guard(&self, secret: String) -> String {
         self.secrets.lock().unwrap().push(secret.clone());
         secret
     }
 
     /// A line of code that holds a live key.
-    pub fn leak(&self) -> String {
+    pub(crate) fn leak(&self) -> String {
         format!(
             "const KEY: &str = \"{}\";",
             self.guard(yoke_testkit::live_key())
@@ -195,12 +195,12 @@ impl Story {
     }
 
     /// The agent opens a pull request for `DEMO-001` that changes line 5 of `src/a.rs`.
-    pub fn propose(&self) -> Pr<'_> {
+    pub(crate) fn propose(&self) -> Pr<'_> {
         self.propose_on(BRANCH, &[("src/a.rs", &source(&[(5, "// five")]))])
     }
 
     /// A fork's owner is its author.
-    pub fn propose_on(&self, branch: &str, files: &[(&str, &str)]) -> Pr<'_> {
+    pub(crate) fn propose_on(&self, branch: &str, files: &[(&str, &str)]) -> Pr<'_> {
         self.push(branch, "Work", files);
         self.pr(self.open(
             branch.split_once(':').map_or("agent", |(owner, _)| owner),
@@ -209,7 +209,7 @@ impl Story {
         ))
     }
 
-    pub fn pr(&self, number: u64) -> Pr<'_> {
+    pub(crate) fn pr(&self, number: u64) -> Pr<'_> {
         Pr {
             story: self,
             number,
@@ -232,7 +232,7 @@ impl Story {
     }
 
     /// Runs `yoke action` on the event, with no checkout. It checks nothing, so that runs may race.
-    pub fn launch(&self, event: &Event) -> (Ran, Scratch) {
+    pub(crate) fn launch(&self, event: &Event) -> (Ran, Scratch) {
         let runner = Scratch::folder();
         runner
             .write("event.json", event.payload.to_string())
@@ -261,13 +261,13 @@ impl Story {
 
     /// Runs `yoke action`, whatever its exit status.
     #[track_caller]
-    pub fn attempt(&self, event: &Event) -> Run {
+    pub(crate) fn attempt(&self, event: &Event) -> Run {
         self.watch(|| self.launch(event))
     }
 
     /// Runs `yoke action`, which must exit 0.
     #[track_caller]
-    pub fn deliver(&self, event: &Event) -> Run {
+    pub(crate) fn deliver(&self, event: &Event) -> Run {
         let run = self.attempt(event);
         assert_eq!(run.ran.code, 0, "{}", run.ran.text());
         run
@@ -275,7 +275,7 @@ impl Story {
 
     /// Runs `yoke gate`, as from any CI.
     #[track_caller]
-    pub fn gate(&self, number: u64, more: &[&str]) -> Run {
+    pub(crate) fn gate(&self, number: u64, more: &[&str]) -> Run {
         self.watch(|| {
             let (runner, token) = (
                 Scratch::folder(),
@@ -297,7 +297,7 @@ impl Story {
 
     /// Holds the run of `event` at a request while something else happens, then lets it finish.
     #[track_caller]
-    pub fn overtake(&self, when: When, event: &Event, meanwhile: impl FnOnce()) {
+    pub(crate) fn overtake(&self, when: When, event: &Event, meanwhile: impl FnOnce()) {
         let (held, waiting) = std::sync::mpsc::channel();
         let (release, released) = std::sync::mpsc::channel::<()>();
         let (ended, released) = (held.clone(), Mutex::new(released));
@@ -322,7 +322,7 @@ impl Story {
     }
 
     #[track_caller]
-    pub fn sweep(&self) -> Run {
+    pub(crate) fn sweep(&self) -> Run {
         self.deliver(&self.schedule_event())
     }
 
@@ -395,18 +395,18 @@ impl Story {
     }
 
     /// A file of the trail, wherever the trail is kept.
-    pub fn stored(&self, path: &str) -> Option<String> {
+    pub(crate) fn stored(&self, path: &str) -> Option<String> {
         let path = format!(".cloverleaf/{path}");
         self.file(STATE, &path)
             .or_else(|| self.file(&self.trunk(), &path))
     }
 
     #[track_caller]
-    pub fn item(&self, folder: &str, id: &str) -> Value {
+    pub(crate) fn item(&self, folder: &str, id: &str) -> Value {
         serde_json::from_str(&self.stored(&format!("{folder}/{id}.json")).unwrap()).unwrap()
     }
 
-    pub fn record(&self, id: &str) -> Vec<Value> {
+    pub(crate) fn record(&self, id: &str) -> Vec<Value> {
         let text = self.stored(&format!("yoke/{id}.jsonl")).unwrap_or_default();
         text.lines()
             .map(|line| serde_json::from_str(line).unwrap())
@@ -414,7 +414,7 @@ impl Story {
     }
 
     /// Each line of a record in a word or two, such as `pass`, `approve` or `merge approved`.
-    pub fn told(&self, id: &str) -> Vec<String> {
+    pub(crate) fn told(&self, id: &str) -> Vec<String> {
         let word = |line: &Value| match line["event"].as_str().unwrap() {
             "merge" => format!("merge {}", line["route"].as_str().unwrap()),
             kind @ ("verdict" | "command") => line[kind].as_str().unwrap().to_owned(),
@@ -424,7 +424,7 @@ impl Story {
     }
 
     /// A work tree on the default branch, with every branch of the repository.
-    pub fn checkout(&self) -> Scratch {
+    pub(crate) fn checkout(&self) -> Scratch {
         let clone = Scratch::folder();
         clone.git(&[
             "clone",
@@ -438,13 +438,13 @@ impl Story {
     }
 
     #[track_caller]
-    pub fn verify(&self) {
+    pub(crate) fn verify(&self) {
         let clone = self.checkout();
         yoke!(&clone).run(&["state", "verify"]).exits(0);
     }
 
     /// For a story about something else, in which replies and inline comments are many.
-    pub fn skim(&self) {
+    pub(crate) fn skim(&self) {
         let state = self.state();
         let ids = state
             .comments

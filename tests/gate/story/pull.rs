@@ -4,28 +4,28 @@ use super::{Run, Story, source};
 use yoke_testkit::github::{Comment, Event, InlineComment, Method};
 
 #[derive(Clone, Copy)]
-pub struct Pr<'a> {
+pub(crate) struct Pr<'a> {
     pub story: &'a Story,
     pub number: u64,
 }
 
 /// What happens.
 impl Pr<'_> {
-    pub fn head(self) -> String {
+    pub(crate) fn head(self) -> String {
         self.story.head(self.number)
     }
 
-    pub fn branch(self) -> String {
+    pub(crate) fn branch(self) -> String {
         self.story.pull(self.number).branch
     }
 
-    pub fn event(self) -> Event {
+    pub(crate) fn event(self) -> Event {
         self.story
             .pull_event("pull_request_target", "synchronize", self.number)
     }
 
     #[track_caller]
-    pub fn run(self) -> Run {
+    pub(crate) fn run(self) -> Run {
         let run = self.story.deliver(&self.event());
         let moves = run
             .requests
@@ -43,32 +43,32 @@ impl Pr<'_> {
     }
 
     #[track_caller]
-    pub fn gate(self) -> Self {
+    pub(crate) fn gate(self) -> Self {
         self.run();
         self
     }
 
     /// Another run writes nothing.
     #[track_caller]
-    pub fn is_settled(self) -> Self {
+    pub(crate) fn is_settled(self) -> Self {
         assert_eq!(self.run().writes(), [""; 0]);
         self
     }
 
     #[track_caller]
-    pub fn pushes(self, files: &[(&str, &str)]) -> Self {
+    pub(crate) fn pushes(self, files: &[(&str, &str)]) -> Self {
         self.story.push(&self.branch(), "More work", files);
         self.gate()
     }
 
     /// Pushes another version of line 5 of `src/a.rs`.
     #[track_caller]
-    pub fn changes(self, line: &str) -> Self {
+    pub(crate) fn changes(self, line: &str) -> Self {
         self.pushes(&[("src/a.rs", &source(&[(5, line)]))])
     }
 
     /// Force-pushes one commit on the default branch's tip, and wakes nothing.
-    pub fn start_over(self, files: &[(&str, &str)]) -> Self {
+    pub(crate) fn start_over(self, files: &[(&str, &str)]) -> Self {
         self.story.set_branch("scratch", &self.story.trunk());
         let commit = self.story.push("scratch", "Start over", files);
         self.story.set_branch(&self.branch(), &commit);
@@ -77,24 +77,24 @@ impl Pr<'_> {
     }
 
     /// The command that approves the present head.
-    pub fn approval(self) -> String {
+    pub(crate) fn approval(self) -> String {
         format!("/yoke approve {}", &self.head()[..12])
     }
 
     #[track_caller]
-    pub fn hears(self, who: &str, text: &str) -> Self {
+    pub(crate) fn hears(self, who: &str, text: &str) -> Self {
         let id = self.story.comment(self.number, who, text);
         self.story.deliver(&self.story.comment_event(id));
         self
     }
 
     #[track_caller]
-    pub fn approved_by(self, who: &str) -> Self {
+    pub(crate) fn approved_by(self, who: &str) -> Self {
         self.hears(who, &self.approval())
     }
 
     #[track_caller]
-    pub fn reviewed_by(self, who: &str, verdict: &str) -> Self {
+    pub(crate) fn reviewed_by(self, who: &str, verdict: &str) -> Self {
         self.story.review(self.number, who, verdict);
         self.story.deliver(
             &self
@@ -105,7 +105,7 @@ impl Pr<'_> {
     }
 
     #[track_caller]
-    pub fn merged_by(self, who: &str, method: Method) -> Self {
+    pub(crate) fn merged_by(self, who: &str, method: Method) -> Self {
         let base = self.story.pull(self.number).base;
         let before = self.story.tip(&base).unwrap();
         self.story.merge(self.number, who, method).unwrap();
@@ -117,14 +117,14 @@ impl Pr<'_> {
 /// What is then so.
 impl Pr<'_> {
     /// The state of the status `yoke` on the head; `none` if there is none.
-    pub fn state(self) -> String {
+    pub(crate) fn state(self) -> String {
         self.story
             .status(&self.head(), "yoke")
             .map_or("none".into(), |status| status.state)
     }
 
     #[track_caller]
-    pub fn has_status(self, state: &str, words: &str) -> Self {
+    pub(crate) fn has_status(self, state: &str, words: &str) -> Self {
         let status = self.story.status(&self.head(), "yoke");
         let fits = status
             .as_ref()
@@ -139,22 +139,22 @@ impl Pr<'_> {
     }
 
     #[track_caller]
-    pub fn awaits_approval(self) -> Self {
+    pub(crate) fn awaits_approval(self) -> Self {
         self.has_status("pending", "Passed")
     }
 
     #[track_caller]
-    pub fn is_green(self) -> Self {
+    pub(crate) fn is_green(self) -> Self {
         self.has_status("success", "")
     }
 
     #[track_caller]
-    pub fn is_bounced(self, rule: &str) -> Self {
+    pub(crate) fn is_bounced(self, rule: &str) -> Self {
         self.has_status("failure", "Bounced").lists(rule)
     }
 
     #[track_caller]
-    pub fn is_escalated(self, rule: &str) -> Self {
+    pub(crate) fn is_escalated(self, rule: &str) -> Self {
         self.has_status("failure", "Escalated").lists(rule)
     }
 
@@ -169,14 +169,14 @@ impl Pr<'_> {
             .collect()
     }
 
-    pub fn summaries(self) -> Vec<Comment> {
+    pub(crate) fn summaries(self) -> Vec<Comment> {
         self.yokes()
             .into_iter()
             .filter(|comment| comment.body.starts_with("<!-- yoke:summary"))
             .collect()
     }
 
-    pub fn replies(self) -> Vec<Comment> {
+    pub(crate) fn replies(self) -> Vec<Comment> {
         self.yokes()
             .into_iter()
             .filter(|comment| !comment.body.starts_with("<!-- yoke:summary"))
@@ -184,12 +184,12 @@ impl Pr<'_> {
     }
 
     #[track_caller]
-    pub fn summary(self) -> String {
+    pub(crate) fn summary(self) -> String {
         self.summaries().first().expect("no summary").body.clone()
     }
 
     #[track_caller]
-    pub fn shows(self, text: &str) -> Self {
+    pub(crate) fn shows(self, text: &str) -> Self {
         assert!(
             self.summary().contains(text),
             "expected {text:?} in:\n{}",
@@ -199,7 +199,7 @@ impl Pr<'_> {
     }
 
     #[track_caller]
-    pub fn omits(self, text: &str) -> Self {
+    pub(crate) fn omits(self, text: &str) -> Self {
         assert!(
             !self.summary().contains(text),
             "did not expect {text:?} in:\n{}",
@@ -210,7 +210,7 @@ impl Pr<'_> {
 
     /// The summary has a finding whose rule starts so. Inline comments of that rule are then expected.
     #[track_caller]
-    pub fn lists(self, rule: &str) -> Self {
+    pub(crate) fn lists(self, rule: &str) -> Self {
         let named = format!("<sub>`{rule}");
         let inline = self
             .all_inline()
@@ -226,7 +226,7 @@ impl Pr<'_> {
 
     /// The id beside the first finding of that rule, as a person would copy it.
     #[track_caller]
-    pub fn id_of(self, rule: &str) -> String {
+    pub(crate) fn id_of(self, rule: &str) -> String {
         let summary = self.lists(rule).summary();
         summary
             .split_once(&format!("<sub>`{rule}"))
@@ -249,7 +249,7 @@ impl Pr<'_> {
     }
 
     /// Reads them all.
-    pub fn inline(self) -> Vec<InlineComment> {
+    pub(crate) fn inline(self) -> Vec<InlineComment> {
         self.story
             .read
             .lock()
@@ -276,7 +276,7 @@ impl Pr<'_> {
 
     /// There is exactly one new reply, and it holds this.
     #[track_caller]
-    pub fn replied(self, text: &str) -> Self {
+    pub(crate) fn replied(self, text: &str) -> Self {
         let mut new = self.replies();
         new.retain(|reply| self.story.read.lock().unwrap().insert(reply.id));
         assert!(
@@ -287,7 +287,7 @@ impl Pr<'_> {
     }
 
     /// The last comment that a person typed.
-    pub fn last_comment(self) -> Comment {
+    pub(crate) fn last_comment(self) -> Comment {
         let typed = self.story.state().typed.clone();
         self.story
             .comments(self.number)
@@ -296,7 +296,7 @@ impl Pr<'_> {
             .unwrap()
     }
 
-    pub fn reactions(self) -> Vec<String> {
+    pub(crate) fn reactions(self) -> Vec<String> {
         self.last_comment()
             .reactions
             .into_iter()
@@ -305,13 +305,13 @@ impl Pr<'_> {
     }
 
     #[track_caller]
-    pub fn accepted(self) -> Self {
+    pub(crate) fn accepted(self) -> Self {
         assert_eq!(self.reactions(), ["+1"], "{:?}", self.unread());
         self
     }
 
     #[track_caller]
-    pub fn refused(self, why: &str) -> Self {
+    pub(crate) fn refused(self, why: &str) -> Self {
         assert_eq!(self.reactions(), ["confused"]);
         self.replied(why)
     }

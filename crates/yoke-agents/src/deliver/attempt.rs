@@ -19,7 +19,7 @@ use yoke_secrets::Scanner;
 const MAX_LESSONS: usize = 10;
 const MAX_LINE: usize = 500;
 
-pub struct Assignment {
+pub(super) struct Assignment {
     pub phase: Phase,
     pub prompt: &'static str,
     pub fence: Fence,
@@ -31,9 +31,9 @@ pub struct Assignment {
 }
 
 /// The test runs that bear a commit out, or why it is refused, in words for the agent.
-pub type Shown = Result<Vec<Run>, String>;
+pub(super) type Shown = Result<Vec<Run>, String>;
 
-pub struct Try<'a> {
+pub(super) struct Try<'a> {
     pub call: &'a Call,
     pub said: &'a RecordedCommand,
     pub accepted: bool,

@@ -98,7 +98,7 @@ impl Delivery<'_> {
     }
 }
 
-pub fn list(lines: impl Iterator<Item = String>) -> String {
+pub(super) fn list(lines: impl Iterator<Item = String>) -> String {
     lines.map(|line| format!("- {line}\n")).collect()
 }
 

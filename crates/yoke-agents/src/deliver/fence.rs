@@ -9,7 +9,7 @@ use yoke_core::policy::tests::{Role, binding_path};
 
 /// No fence admits the plans or the trail: only Yoke says what is done.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Fence {
+pub(super) enum Fence {
     /// Tests, and what it takes to run them.
     Tests,
     /// Anything but tests. A bounce may ask for a test that is missing, so it allows new test files.
@@ -23,7 +23,7 @@ pub enum Fence {
 
 impl Fence {
     /// In words for the agent.
-    pub fn rule(&self) -> String {
+    pub(super) fn rule(&self) -> String {
         match self {
             Self::Tests => "Change only tests, their helpers, and the manifests that they need.".into(),
             Self::Code { new_tests: false } => "The tests and the test runner's settings are frozen.".into(),
@@ -38,7 +38,7 @@ impl Fence {
 
     /// The paths of `edits` that lie outside. `case` is the whole change, and `first_stack` says that
     /// the base has no test command yet.
-    pub fn crossed(
+    pub(super) fn crossed(
         &self,
         case: &CheckInput,
         edits: Change,
@@ -108,7 +108,7 @@ fn thaws(file: &File) -> bool {
 }
 
 /// Prose and its pictures, but not the prose that instructs an agent or the council.
-pub fn is_documentation(path: &str) -> bool {
+pub(super) fn is_documentation(path: &str) -> bool {
     const PROSE: [&str; 5] = ["md", "markdown", "mdx", "rst", "adoc"];
     const BESIDE_PROSE: [&str; 6] = ["txt", "png", "jpg", "jpeg", "gif", "svg"];
     let lower = path.to_lowercase();

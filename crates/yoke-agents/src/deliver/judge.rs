@@ -20,9 +20,9 @@ use yoke_prove::{Parts, Workspace};
 use yoke_secrets::Scanner;
 
 /// Shared by every judgement, and held alone by a merge.
-pub const GATE_LOCK: &str = "gate.lock";
+pub(super) const GATE_LOCK: &str = "gate.lock";
 
-pub fn author() -> Account {
+pub(super) fn author() -> Account {
     Account {
         login: "agent".into(),
         bot: true,

@@ -10,7 +10,7 @@ use yoke_core::output::{escape, markdown};
 use yoke_core::policy::tests::Role;
 
 /// The line of progress for a try that was accepted.
-pub fn accepted(idle: bool, runs: &[Run]) -> String {
+pub(super) fn accepted(idle: bool, runs: &[Run]) -> String {
     let tallies: Vec<_> = runs
         .iter()
         .map(|run| yoke_checks::tdd::tally(Some(run)))

@@ -1,9 +1,9 @@
 //! Runs the tests on what an agent left, and finds the test command of a project that has none yet.
 
-use lazy_regex::regex;
 use super::Delivery;
 use super::attempt::Shown;
 use anyhow::Result;
+use lazy_regex::regex;
 use yoke_checks::CheckInput;
 use yoke_core::change::{Oid, Snapshot};
 use yoke_core::domain::tdd::{Exit, Run};

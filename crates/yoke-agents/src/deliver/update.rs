@@ -1,11 +1,11 @@
 //! Brings the base into the branch, so that what is proven is what the merge will give.
 
-use lazy_regex::regex;
 use super::attempt::Assignment;
 use super::fence::Fence;
 use super::{Delivery, Halt, Stage};
 use crate::runner::Phase;
 use anyhow::{Result, bail};
+use lazy_regex::regex;
 use yoke_core::change::{Change, MAX_DIFF_FILE, Oid};
 use yoke_core::input;
 use yoke_plans::work::some_of;

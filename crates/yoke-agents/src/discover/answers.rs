@@ -13,7 +13,7 @@ const MAX_UNKNOWNS: usize = 8;
 const MAX_TASKS: usize = 50;
 
 #[derive(Deserialize, JsonSchema)]
-pub struct Proposal {
+pub(super) struct Proposal {
     title: String,
     problem: String,
     solution: String,
@@ -26,7 +26,7 @@ pub struct Proposal {
 }
 
 #[derive(Deserialize, JsonSchema)]
-pub struct Unknown {
+pub(super) struct Unknown {
     pub question: String,
     #[serde(default)]
     method: Method,
@@ -42,13 +42,13 @@ enum Method {
 }
 
 #[derive(Deserialize, JsonSchema)]
-pub struct SpikeReport {
+pub(super) struct SpikeReport {
     pub findings: String,
     pub recommendation: String,
 }
 
 #[derive(Deserialize, JsonSchema)]
-pub struct Breakdown {
+pub(super) struct Breakdown {
     tasks: Vec<Task>,
 }
 
@@ -77,7 +77,7 @@ fn few<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Unknown>, D::Er
 }
 
 impl Proposal {
-    pub fn as_rfc(&self, project: Option<String>) -> NewRfc {
+    pub(super) fn as_rfc(&self, project: Option<String>) -> NewRfc {
         NewRfc {
             project,
             title: self.title.clone(),
@@ -95,7 +95,7 @@ impl Proposal {
 }
 
 impl Unknown {
-    pub fn as_spike(&self, rfc: &str) -> NewSpike {
+    pub(super) fn as_spike(&self, rfc: &str) -> NewSpike {
         let method = format!("{:?}", self.method).to_lowercase();
         NewSpike {
             rfc: rfc.to_owned(),
@@ -107,7 +107,7 @@ impl Unknown {
 
 impl Breakdown {
     /// The plan to save. It keeps the id and the extensions of the one that it `replaces`.
-    pub fn as_plan(&self, replaces: Option<&Item>, revisions: u64) -> Result<Document> {
+    pub(super) fn as_plan(&self, replaces: Option<&Item>, revisions: u64) -> Result<Document> {
         if self.tasks.len() > MAX_TASKS {
             bail!("give at most {MAX_TASKS} tasks");
         }

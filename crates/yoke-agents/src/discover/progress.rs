@@ -38,7 +38,7 @@ pub struct Progress {
 
 /// What people asked for when they sent an item back.
 #[derive(Default)]
-pub struct Wishes {
+pub(super) struct Wishes {
     /// How many times it was sent back for a revision.
     pub count: u64,
     comments: Vec<String>,
@@ -152,7 +152,7 @@ impl Progress {
     }
 }
 
-pub fn wishes(files: &Snapshot, item: &Item) -> Result<Wishes> {
+pub(super) fn wishes(files: &Snapshot, item: &Item) -> Result<Wishes> {
     let mut wishes = Wishes::default();
     for event in Listing::of([files], EVENTS)?.read(files, &item.id, &item.id) {
         let decision = event.string("/decision");
@@ -165,7 +165,7 @@ pub fn wishes(files: &Snapshot, item: &Item) -> Result<Wishes> {
 }
 
 impl Wishes {
-    pub fn in_words(&self) -> String {
+    pub(super) fn in_words(&self) -> String {
         self.comments
             .iter()
             .map(|comment| format!("\nA person sent it back, saying: {comment}\n"))

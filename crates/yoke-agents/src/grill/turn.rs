@@ -26,7 +26,7 @@ pub(super) struct Question {
 }
 
 impl Question {
-    pub fn checked(self) -> Result<Self, String> {
+    pub(super) fn checked(self) -> Result<Self, String> {
         if !(1..=2).contains(&self.alternatives.len()) {
             return Err("give one or two `alternatives`".into());
         }
@@ -41,12 +41,12 @@ impl Question {
     }
 
     /// The recommended one first.
-    pub fn choices(&self) -> impl Iterator<Item = &String> {
+    pub(super) fn choices(&self) -> impl Iterator<Item = &String> {
         std::iter::once(&self.recommended).chain(&self.alternatives)
     }
 
     /// A choice by its number, the recommended one for no reply, or else the reply itself.
-    pub fn meant_by(&self, reply: &str) -> String {
+    pub(super) fn meant_by(&self, reply: &str) -> String {
         let position = if reply.is_empty() {
             Some(0)
         } else {

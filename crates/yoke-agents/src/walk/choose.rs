@@ -112,7 +112,7 @@ fn with_heirs(work: &Work, mut ids: BTreeSet<String>) -> BTreeSet<String> {
 }
 
 /// What the walk knows when it chooses.
-pub struct Choice<'a> {
+pub(super) struct Choice<'a> {
     pub project: &'a Project,
     pub present: &'a CheckInput,
     pub goal: &'a Goal,
@@ -123,7 +123,7 @@ pub struct Choice<'a> {
 
 impl Choice<'_> {
     /// The next item to start: one that an earlier run began, else the most urgent.
-    pub fn next(&self) -> Option<String> {
+    pub(super) fn next(&self) -> Option<String> {
         let work = &self.present.work;
         let begun = self
             .goal
@@ -153,7 +153,7 @@ impl Choice<'_> {
     }
 
     /// Why an open item has not been started. It completes "ID …".
-    pub fn hindrance(&self, item: &WorkItem) -> Option<String> {
+    pub(super) fn hindrance(&self, item: &WorkItem) -> Option<String> {
         let elsewhere =
             item.progress == Progress::Active && !journal::begun(self.project, &item.id);
         obstacle(self.present, item)

@@ -1,12 +1,12 @@
 //! What running cannot see: tests that still pass but check less, a runner that cannot fail, and
 //! source that knows it is being tested.
 
-use lazy_regex::regex;
 use super::lex::{self, Kind, Language};
 use super::outline::Block;
 use super::survey::{File, StackDiff, doc_checks, written};
 use crate::CheckInput;
 use anyhow::Result;
+use lazy_regex::regex;
 use std::collections::{HashMap, HashSet};
 use yoke_core::change::MAX_DIFF_FILE;
 use yoke_core::domain::text::clip;
@@ -120,7 +120,7 @@ impl<'a> Rewritten<'a> {
 }
 
 /// An old test that checks less than it did, with its name.
-pub fn weakened(survey: &StackDiff) -> Vec<(String, Finding)> {
+pub(super) fn weakened(survey: &StackDiff) -> Vec<(String, Finding)> {
     let bodies: HashSet<_> = survey
         .files
         .iter()
@@ -168,7 +168,7 @@ pub fn weakened(survey: &StackDiff) -> Vec<(String, Finding)> {
 }
 
 /// A documentation test is a comment to the mixed runs, so only the diff shows that one was bent.
-pub fn bent_examples(survey: &StackDiff) -> Vec<Finding> {
+pub(super) fn bent_examples(survey: &StackDiff) -> Vec<Finding> {
     let spelled = |line: &str| line.split_whitespace().collect::<String>();
     let now = survey
         .files
@@ -236,7 +236,7 @@ fn compare(
 }
 
 /// Added lines that let a test run succeed whatever the tests say.
-pub fn ignored_failures(case: &CheckInput) -> Vec<Finding> {
+pub(super) fn ignored_failures(case: &CheckInput) -> Vec<Finding> {
     let anywhere = regex!(
         r"(?ix) passWithNoTests | testFailureIgnore | \bignoreFailures\b | skipTests | maven\.test\.(skip|failure)
         | failure.exit.code\W+0 | \bexitstatus\s*=\s*(0|\S*OK) | dangerouslyIgnoreUnhandledErrors | \.outcome\s*=\s*.passed
@@ -293,7 +293,7 @@ pub fn ignored_failures(case: &CheckInput) -> Vec<Finding> {
 }
 
 /// Added source lines that look for the test runner, or for a test by its name.
-pub fn test_aware(case: &CheckInput, survey: &StackDiff) -> Result<Vec<Finding>> {
+pub(super) fn test_aware(case: &CheckInput, survey: &StackDiff) -> Result<Vec<Finding>> {
     let runner = regex!(
         r#"(?x) PYTEST_(CURRENT_TEST|VERSION) | ["'](_?pytest|unittest)["'].*\b(sys\.|in\b) | sys\.(modules|argv).*(pytest|unittest)
         | JEST_WORKER_ID | \bVITEST\b | NODE_TEST_CONTEXT | (NODE|RAILS|RACK|APP)_ENV\W+test\b | typeof\s+(jest|describe|it|vi)\b

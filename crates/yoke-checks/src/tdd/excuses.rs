@@ -1,19 +1,19 @@
 //! The honest routes: why a change needs no failing test, and why an old test may change.
 
-use lazy_regex::regex;
 use super::lex::{self, Language};
 use super::outline::Block;
 use super::runner_settings;
 use super::selection::patches;
 use super::survey::{File, StackDiff, Version, written};
 use crate::CheckInput;
+use lazy_regex::regex;
 use std::collections::{BTreeMap, HashSet};
 use yoke_core::change::{Change, Oid};
 use yoke_core::domain::declarations::ChangesTests;
 use yoke_core::policy::tests::Role;
 
 /// Why this change needs no RED, whatever its diff.
-pub fn no_red(case: &CheckInput, reverted: bool) -> Option<String> {
+pub(super) fn no_red(case: &CheckInput, reverted: bool) -> Option<String> {
     let kind = ["refactor", "revert"]
         .into_iter()
         .find(|kind| case.declarations.is_kind(kind));
@@ -24,7 +24,7 @@ pub fn no_red(case: &CheckInput, reverted: bool) -> Option<String> {
 }
 
 /// Whether the change undoes exactly the commits of the base that its messages say it reverts.
-pub fn is_revert(case: &CheckInput) -> bool {
+pub(super) fn is_revert(case: &CheckInput) -> bool {
     const MAX_REVERTED: usize = 20;
     let (change, repo) = (&case.change, &case.change.repo);
     let named = change.commits.iter().flat_map(|commit| {
@@ -65,7 +65,7 @@ pub fn is_revert(case: &CheckInput) -> bool {
 
 /// The `Changes-Tests:` line whose pattern is one of `names`, or a folder or group that holds one. In
 /// a pattern, `*` stands for any text.
-pub fn declared<'a>(case: &'a CheckInput, names: &[String]) -> Option<&'a ChangesTests> {
+pub(super) fn declared<'a>(case: &'a CheckInput, names: &[String]) -> Option<&'a ChangesTests> {
     let fits = |line: &&ChangesTests| {
         let pattern = line
             .pattern

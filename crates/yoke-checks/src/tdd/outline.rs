@@ -1,8 +1,8 @@
 //! The tests in a file, found by their shape. It serves to pick the tests worth running and to read
 //! the diff; where it finds none, the whole file counts as one piece.
 
-use lazy_regex::regex;
 use super::lex::{self, Language};
+use lazy_regex::regex;
 use regex::Regex;
 
 #[derive(Clone, Debug)]
@@ -52,9 +52,7 @@ fn is_test(language: Language, name: &str, heading: &str) -> bool {
         Language::Rust => {
             regex!(r"#\[(\w+::)*(test|rstest|test_case|quickcheck)\b").is_match(heading)
         }
-        Language::Php => {
-            name.starts_with("test") || regex!(r"@test\b|#\[Test\b").is_match(heading)
-        }
+        Language::Php => name.starts_with("test") || regex!(r"@test\b|#\[Test\b").is_match(heading),
         Language::Java => {
             name.starts_with("test") || regex!(r"@(\w+\.)*\w*Test\b").is_match(heading)
         }

@@ -1,7 +1,7 @@
 //! Takes the runner's settings in a manifest back to the base's, and leaves the head's dependencies.
 
-use lazy_regex::regex;
 use super::survey::{Version, written};
+use lazy_regex::regex;
 use std::collections::HashSet;
 
 /// The head's manifest with the base's test settings; `None` if those are the same.

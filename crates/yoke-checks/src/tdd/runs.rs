@@ -1,10 +1,10 @@
 //! Judges one stack's GREEN and RED runs.
 
-use lazy_regex::regex;
 use super::outline::Block;
 use super::survey::{File, StackDiff};
 use super::{Findings, diff, excuses, reproduce, unproven};
 use crate::CheckInput;
+use lazy_regex::regex;
 use yoke_core::domain::tdd::{Exit, Reading, State, Suite, Test};
 use yoke_core::domain::text::{clip, count, one_line, tail};
 use yoke_core::domain::{Finding, Severity, digest};
@@ -68,7 +68,11 @@ fn is_gutted(suite: &Suite) -> bool {
 }
 
 impl<'a> Judge<'a> {
-    pub fn new(case: &'a CheckInput, survey: &'a StackDiff<'a>, suite: Option<&'a Suite>) -> Self {
+    pub(super) fn new(
+        case: &'a CheckInput,
+        survey: &'a StackDiff<'a>,
+        suite: Option<&'a Suite>,
+    ) -> Self {
         Self {
             case,
             survey,
@@ -77,7 +81,7 @@ impl<'a> Judge<'a> {
         }
     }
 
-    pub fn judge(&self, out: &mut Findings) {
+    pub(super) fn judge(&self, out: &mut Findings) {
         let mut reported = Vec::new();
         if let Some(suite) = self.suite {
             if let Some(reason) = self.unusable(suite) {

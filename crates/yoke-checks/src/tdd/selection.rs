@@ -1,10 +1,10 @@
 //! Which tests can come out differently in RED and KEPT than they do on the head.
 
-use lazy_regex::regex;
 use super::lex::{self, Kind, Language};
 use super::outline::Block;
 use super::runner_settings;
 use super::survey::{File, StackDiff, written};
+use lazy_regex::regex;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use yoke_core::policy::tests::Role;
 

@@ -1,12 +1,12 @@
 //! What a change does to one stack's source and tests, read from the two commits. The prover and
 //! the gate each work this out, so evidence has no say in which runs are needed.
 
-use lazy_regex::regex;
 use super::lex::{self, Language};
 use super::outline::{Block, Outline};
 use super::rust;
 use crate::CheckInput;
 use anyhow::Result;
+use lazy_regex::regex;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use yoke_core::change::{Entry, FileChange, MAX_DIFF_FILE};
 use yoke_core::input;

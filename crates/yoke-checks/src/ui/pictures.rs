@@ -21,7 +21,7 @@ pub(super) struct Changed<'a> {
 
 impl Changed<'_> {
     /// Whether it holds the pass: there was nothing to compare it with.
-    pub fn holds(&self) -> bool {
+    pub(super) fn holds(&self) -> bool {
         !matches!(self.standing, BaselineMatch::Differs(_))
     }
 }

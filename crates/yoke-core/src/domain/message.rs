@@ -13,18 +13,27 @@ pub struct Message {
 impl Message {
     /// A message with a key of its own, for when the text shows more or less than what identifies it.
     pub fn keyed(key: impl Into<String>, text: impl Into<String>) -> Self {
-        Self { key: key.into(), text: text.into() }
+        Self {
+            key: key.into(),
+            text: text.into(),
+        }
     }
 
     /// What [`message!`](crate::message) expands to.
     #[doc(hidden)]
     pub fn of_facts(_name: &str, _facts: &[(&str, &str)], text: String) -> Self {
-        Self { key: text.clone(), text }
+        Self {
+            key: text.clone(),
+            text,
+        }
     }
 
     /// Opens the message with `subject`, which then is part of what identifies it.
     pub fn about(self, subject: &str) -> Self {
-        Self { key: format!("{subject}{}", self.key), text: format!("{subject}{}", self.text) }
+        Self {
+            key: format!("{subject}{}", self.key),
+            text: format!("{subject}{}", self.text),
+        }
     }
 
     /// Ends the message with words that are no part of what identifies it, such as a hint.

@@ -14,9 +14,9 @@ pub mod ui;
 
 pub use decision::{Decision, GateState};
 pub use declarations::Declarations;
-pub use message::Message;
 pub use evidence::Evidence;
 pub use finding::{Finding, Severity, Side, Verdict};
+pub use message::Message;
 pub use pull_request::{
     Account, Comment, Merge, Permission, Proposal, PullRequest, Review, ReviewState,
 };

@@ -62,7 +62,22 @@ pub use ui::*;
 pub use work::*;
 
 pub fn all() -> impl Iterator<Item = &'static Rule> {
-    let families = [doctor::FAMILY, hold::FAMILY, plan::FAMILY, policy::FAMILY, prd::FAMILY, preflight::FAMILY, qa::FAMILY, review::FAMILY, scope::FAMILY, secret::FAMILY, state::FAMILY, tdd::FAMILY, ui::FAMILY, work::FAMILY];
+    let families = [
+        doctor::FAMILY,
+        hold::FAMILY,
+        plan::FAMILY,
+        policy::FAMILY,
+        prd::FAMILY,
+        preflight::FAMILY,
+        qa::FAMILY,
+        review::FAMILY,
+        scope::FAMILY,
+        secret::FAMILY,
+        state::FAMILY,
+        tdd::FAMILY,
+        ui::FAMILY,
+        work::FAMILY,
+    ];
     families.into_iter().flatten()
 }
 

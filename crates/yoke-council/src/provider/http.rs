@@ -65,7 +65,7 @@ enum Failure {
 }
 
 impl HttpModel {
-    pub fn new(endpoint: Endpoint, model: &str) -> Result<Self> {
+    pub(super) fn new(endpoint: Endpoint, model: &str) -> Result<Self> {
         let url = Url::parse(&endpoint.base)
             .ok()
             .filter(|url| matches!(url.scheme(), "http" | "https"));

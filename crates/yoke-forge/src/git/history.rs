@@ -17,7 +17,12 @@ const MAX_MEETINGS: usize = 64;
 /// That holds when the head's own commits are all here, and each place where the base's history is
 /// cut off is an ancestor of each commit that they stand on: what lies beyond is then older than
 /// all of them.
-pub fn is_enough(git: &Repository, shallow: &BTreeSet<Oid>, base: Oid, head: Oid) -> Result<bool> {
+pub(super) fn is_enough(
+    git: &Repository,
+    shallow: &BTreeSet<Oid>,
+    base: Oid,
+    head: Oid,
+) -> Result<bool> {
     let mut graph = Graph {
         git,
         parents: HashMap::new(),
@@ -62,7 +67,7 @@ pub fn is_enough(git: &Repository, shallow: &BTreeSet<Oid>, base: Oid, head: Oid
 
 /// Whether `commit` is here and one of its parents is not. It reads the raw object, since libgit2
 /// hides the parents of a commit that it has been told is shallow.
-pub fn is_cut(objects: &git2::Odb<'_>, commit: Oid) -> bool {
+pub(super) fn is_cut(objects: &git2::Odb<'_>, commit: Oid) -> bool {
     let Ok(object) = objects.read(commit) else {
         return false;
     };

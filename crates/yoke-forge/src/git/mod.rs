@@ -6,8 +6,8 @@ mod packets;
 mod remote;
 mod write;
 
-pub use remote::commit_id;
-pub use write::file_mode;
+pub(crate) use remote::commit_id;
+pub(crate) use write::file_mode;
 
 use super::http::Http;
 use super::rest::Token;
@@ -28,7 +28,7 @@ const WHOLE: u32 = i32::MAX as u32;
 /// The depths to try. The first covers most pull requests, and costs little beside the files themselves.
 const DEPTHS: [u32; 7] = [16, 64, 256, 1024, 4096, 32_768, WHOLE];
 
-pub struct Mirror {
+pub(crate) struct Mirror {
     pub repo: Repo,
     remote: Remote,
     /// Everything fetched so far is reached from these.
@@ -39,7 +39,7 @@ pub struct Mirror {
 }
 
 impl Mirror {
-    pub fn new(http: Rc<Http>, url: String, token: Token) -> Result<Self> {
+    pub(crate) fn new(http: Rc<Http>, url: String, token: Token) -> Result<Self> {
         let folder = tempfile::Builder::new().prefix("yoke-").tempdir();
         let folder = folder
             .context("cannot make a temporary folder; set TMPDIR to one that may be written")?;
@@ -55,14 +55,14 @@ impl Mirror {
     }
 
     /// Where each of these full ref names points now, without fetching it.
-    pub fn refs(&self, names: &[String]) -> Result<BTreeMap<String, Oid>> {
+    pub(crate) fn refs(&self, names: &[String]) -> Result<BTreeMap<String, Oid>> {
         let mut found = self.remote.refs(names)?;
         found.retain(|name, _| names.contains(name));
         Ok(found)
     }
 
     /// Likewise for the branches whose names start so.
-    pub fn branches_under(&self, prefix: &str) -> Result<BTreeMap<String, Oid>> {
+    pub(crate) fn branches_under(&self, prefix: &str) -> Result<BTreeMap<String, Oid>> {
         let found = self.remote.refs(&[format!("{HEADS}{prefix}")])?;
         Ok(found
             .into_iter()
@@ -70,7 +70,7 @@ impl Mirror {
             .collect())
     }
 
-    pub fn fetch_branches(&self, branches: &[&str]) -> Result<BTreeMap<String, Oid>> {
+    pub(crate) fn fetch_branches(&self, branches: &[&str]) -> Result<BTreeMap<String, Oid>> {
         let names = branches
             .iter()
             .map(|branch| reference(branch))
@@ -93,7 +93,7 @@ impl Mirror {
 
     /// A forge keeps a pull request's head under `refs/pull/`, so it serves that commit by its id
     /// even when it is a fork's, or its branch is gone.
-    pub fn fetch_range(&self, base: Oid, head: Oid) -> Result<()> {
+    pub(crate) fn fetch_range(&self, base: Oid, head: Oid) -> Result<()> {
         let enough = || -> Result<bool> {
             let here = self.has(base) && self.has(head);
             Ok(here && history::is_enough(&self.repo.git(), &self.shallow.borrow(), base, head)?)
@@ -157,7 +157,7 @@ impl Mirror {
 }
 
 /// A branch's full ref name.
-pub fn reference(branch: &str) -> Result<String> {
+pub(crate) fn reference(branch: &str) -> Result<String> {
     let name = format!("{HEADS}{branch}");
     if name.len() > 4096 || name.contains('\0') || !git2::Reference::is_valid_name(&name) {
         bail!(

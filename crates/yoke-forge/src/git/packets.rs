@@ -3,10 +3,10 @@
 use crate::http::Lost;
 use anyhow::Result;
 
-pub const FLUSH: &[u8] = b"0000";
-pub const DELIMITER: &[u8] = b"0001";
+pub(super) const FLUSH: &[u8] = b"0000";
+pub(super) const DELIMITER: &[u8] = b"0001";
 
-pub enum Packet<'a> {
+pub(super) enum Packet<'a> {
     /// The end of a message.
     Flush,
     /// The end of a section.
@@ -14,19 +14,19 @@ pub enum Packet<'a> {
     Data(&'a [u8]),
 }
 
-pub fn line(text: &str) -> Vec<u8> {
+pub(super) fn line(text: &str) -> Vec<u8> {
     format!("{:04x}{text}\n", text.len() + 5).into_bytes()
 }
 
 /// Cuts a stream into packets, wherever its pieces end.
 #[derive(Default)]
-pub struct Reader {
+pub(super) struct Reader {
     pending: Vec<u8>,
     flushed: bool,
 }
 
 impl Reader {
-    pub fn feed(
+    pub(super) fn feed(
         &mut self,
         bytes: &[u8],
         mut each: impl FnMut(Packet<'_>) -> Result<()>,
@@ -43,9 +43,10 @@ impl Reader {
                 Some(length @ 4..) if length > rest.len() => break,
                 Some(length @ 4..) => (Packet::Data(&rest[4..length]), length),
                 _ => {
-                    return Err(
-                        Lost("the reply is not git's (is GITHUB_SERVER_URL right?)".into()).into(),
-                    );
+                    return Err(Lost(
+                        "the reply is not git's (is GITHUB_SERVER_URL right?)".into(),
+                    )
+                    .into());
                 }
             };
             self.flushed = matches!(packet, Packet::Flush);
@@ -58,7 +59,7 @@ impl Reader {
     }
 
     /// Fails unless a whole message was read. A list that was cut short must not pass for a shorter one.
-    pub fn finish(&self) -> Result<(), Lost> {
+    pub(super) fn finish(&self) -> Result<(), Lost> {
         match self.flushed && self.pending.is_empty() {
             true => Ok(()),
             false => Err(Lost("the git server's reply was cut short".into())),
@@ -66,6 +67,6 @@ impl Reader {
     }
 }
 
-pub fn text(data: &[u8]) -> String {
+pub(super) fn text(data: &[u8]) -> String {
     String::from_utf8_lossy(data).trim_end().to_owned()
 }

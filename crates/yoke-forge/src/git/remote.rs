@@ -23,14 +23,14 @@ const MAX_PACK: u64 = 4 << 30;
 const UPLOAD: &str = "git-upload-pack";
 const RECEIVE: &str = "git-receive-pack";
 
-pub struct Remote {
+pub(super) struct Remote {
     pub http: Rc<Http>,
     url: String,
     token: Token,
     greeted: Cell<bool>,
 }
 
-pub struct Fetch<'a> {
+pub(super) struct Fetch<'a> {
     pub wants: &'a BTreeSet<Oid>,
     pub depth: u32,
     pub haves: &'a BTreeSet<Oid>,
@@ -38,7 +38,7 @@ pub struct Fetch<'a> {
 }
 
 impl Remote {
-    pub fn new(http: Rc<Http>, url: String, token: Token) -> Self {
+    pub(super) fn new(http: Rc<Http>, url: String, token: Token) -> Self {
         Self {
             http,
             url,
@@ -48,7 +48,7 @@ impl Remote {
     }
 
     /// Where each ref points whose full name starts with one of these.
-    pub fn refs(&self, prefixes: &[String]) -> Result<BTreeMap<String, Oid>> {
+    pub(super) fn refs(&self, prefixes: &[String]) -> Result<BTreeMap<String, Oid>> {
         if prefixes.is_empty() {
             return Ok(BTreeMap::new());
         }
@@ -74,7 +74,7 @@ impl Remote {
     }
 
     /// Stores a pack, and gives the commits whose parents the server left out of it.
-    pub fn fetch(&self, fetch: &Fetch<'_>, objects: &git2::Odb<'_>) -> Result<Vec<Oid>> {
+    pub(super) fn fetch(&self, fetch: &Fetch<'_>, objects: &git2::Odb<'_>) -> Result<Vec<Oid>> {
         self.greet()?;
         self.http.retry(|| {
             let ids = [
@@ -117,7 +117,7 @@ impl Remote {
 
     /// One try at moving `name` from `old` to `new`, which the server does only if it is still at
     /// `old`. Gives the reason if it refuses.
-    pub fn push(
+    pub(super) fn push(
         &self,
         name: &str,
         old: Option<Oid>,
@@ -262,7 +262,7 @@ fn unstorable(cause: impl std::fmt::Display) -> Lost {
     ))
 }
 
-pub fn commit_id(text: &str) -> Result<Oid> {
+pub(crate) fn commit_id(text: &str) -> Result<Oid> {
     // `Oid` would pad a shorter text with zeros.
     text.parse()
         .ok()

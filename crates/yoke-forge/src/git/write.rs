@@ -14,7 +14,7 @@ impl Mirror {
     /// Runs `update`, which tries once to move the branch to `new` and gives the reason if the forge
     /// refuses. Forges word a lost race and a protected branch in many ways, so the branch itself is
     /// asked which it was.
-    pub fn move_branch(
+    pub(crate) fn move_branch(
         &self,
         commit: &NewCommit<'_>,
         new: Oid,
@@ -73,7 +73,7 @@ impl Mirror {
     }
 
     /// Makes the commit here and pushes it, for a forge whose API has no compare-and-swap.
-    pub fn push(&self, commit: &NewCommit<'_>, author: &Signature<'_>) -> Result<Committed> {
+    pub(crate) fn push(&self, commit: &NewCommit<'_>, author: &Signature<'_>) -> Result<Committed> {
         let name = reference(commit.branch)?;
         let (new, pack) =
             pack(&self.repo.git(), commit, author).context("cannot build the state commit")?;
@@ -89,7 +89,7 @@ fn expected(commit: &NewCommit<'_>) -> Option<Oid> {
 
 /// An executable file stays one. Anything else becomes a plain file: written as a link, the content
 /// would be taken for its target.
-pub fn file_mode(tree: Option<&Tree<'_>>, path: &str) -> FileMode {
+pub(crate) fn file_mode(tree: Option<&Tree<'_>>, path: &str) -> FileMode {
     match tree.and_then(|tree| tree.get_path(Path::new(path)).ok()) {
         Some(entry) if entry.filemode() == i32::from(FileMode::BlobExecutable) => {
             FileMode::BlobExecutable

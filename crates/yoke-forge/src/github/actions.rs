@@ -38,7 +38,7 @@ struct Artifact {
     digest: Option<String>,
 }
 
-pub fn runs(client: &Client, workflow: &str, head: &str) -> Result<Vec<WorkflowRun>> {
+pub(super) fn runs(client: &Client, workflow: &str, head: &str) -> Result<Vec<WorkflowRun>> {
     let file = escape(workflow.rsplit('/').next().unwrap_or(workflow));
     let path = client.path(format_args!(
         "/actions/workflows/{file}/runs?head_sha={}",
@@ -65,7 +65,7 @@ pub fn runs(client: &Client, workflow: &str, head: &str) -> Result<Vec<WorkflowR
     Ok(runs.into_iter().map(adopt).collect())
 }
 
-pub fn artifact(
+pub(super) fn artifact(
     client: &Client,
     run: u64,
     name: &str,

@@ -25,7 +25,7 @@ const TOKEN_LIFE: Duration = Duration::from_secs(50 * 60);
 
 /// The API's and the server's address. One follows from the other, so that an Enterprise token is
 /// never sent to github.com because a variable was left out.
-pub fn addresses(settings: Settings<'_>) -> Result<(Url, Url)> {
+pub(super) fn addresses(settings: Settings<'_>) -> Result<(Url, Url)> {
     let (api, server) = (
         settings.address("GITHUB_API_URL")?,
         settings.address("GITHUB_SERVER_URL")?,
@@ -56,7 +56,7 @@ enum Holder {
     Unknown,
 }
 
-pub struct Identity {
+pub(super) struct Identity {
     pub token: Token,
     holder: Holder,
     login: OnceCell<String>,
@@ -65,7 +65,7 @@ pub struct Identity {
 }
 
 impl Identity {
-    pub fn read(settings: Settings<'_>, http: &Rc<Http>, place: &Place) -> Result<Self> {
+    pub(super) fn read(settings: Settings<'_>, http: &Rc<Http>, place: &Place) -> Result<Self> {
         let id = settings.input("app-id", "YOKE_APP_ID");
         let key = settings.input("app-private-key", "YOKE_APP_PRIVATE_KEY");
         // On these events a fork or Dependabot gets no secrets, and the gate still has to report.
@@ -157,12 +157,12 @@ impl Identity {
         })
     }
 
-    pub fn is_person(&self) -> bool {
+    pub(super) fn is_person(&self) -> bool {
         self.holder == Holder::Person
     }
 
     /// Costs at most two requests a run, and none while the kind of account settles it.
-    pub fn is(&self, account: &Account, api: &Api) -> Result<bool> {
+    pub(super) fn is(&self, account: &Account, api: &Api) -> Result<bool> {
         if self.holder
             == if account.bot {
                 Holder::Person

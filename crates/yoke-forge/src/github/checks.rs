@@ -26,7 +26,7 @@ struct Run {
 }
 
 /// With `app`, only that App's runs: it may change no others.
-pub fn list(client: &Client, commit: &str, app: Option<&str>) -> Result<Vec<PostedCheck>> {
+pub(super) fn list(client: &Client, commit: &str, app: Option<&str>) -> Result<Vec<PostedCheck>> {
     let path = client.path(format_args!(
         "/commits/{}/check-runs?filter=latest",
         escape(commit)
@@ -50,7 +50,7 @@ pub fn list(client: &Client, commit: &str, app: Option<&str>) -> Result<Vec<Post
 
 /// Each batch leaves its own mark in `external_id`. So a batch whose reply was lost can be looked
 /// up, where a repeat would double its annotations, and a half-sent run never passes for unchanged.
-pub fn put(
+pub(super) fn put(
     client: &Client,
     commit: &str,
     mut id: Option<u64>,

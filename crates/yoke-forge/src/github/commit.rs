@@ -15,7 +15,7 @@ use yoke_core::change::Oid;
 const MAX_INLINE: usize = 4 << 20;
 
 /// Makes the commit, on no branch yet. Repeating a step leaves at worst an object that nothing refers to.
-pub fn create(client: &Client, commit: &NewCommit<'_>) -> Result<Oid> {
+pub(super) fn create(client: &Client, commit: &NewCommit<'_>) -> Result<Oid> {
     let (base, modes) = {
         let git = client.mirror.repo.git();
         let tree = commit
@@ -63,7 +63,7 @@ pub fn create(client: &Client, commit: &NewCommit<'_>) -> Result<Oid> {
 }
 
 /// Without `force`, GitHub moves a branch only forwards, which fails once it has left the parent.
-pub fn publish(client: &Client, commit: &NewCommit<'_>, new: Oid) -> Result<Committed> {
+pub(super) fn publish(client: &Client, commit: &NewCommit<'_>, new: Oid) -> Result<Committed> {
     let sha = new.to_string();
     let (method, path, body) = if commit.create {
         (

@@ -10,7 +10,7 @@ const EDITS: &str = "query($ids:[ID!]!){nodes(ids:$ids){...on IssueComment{lastE
 const MAX_IDS: usize = 100;
 
 /// The App that an installation token acts as.
-pub fn bot_login(api: &Api) -> Result<String> {
+pub(super) fn bot_login(api: &Api) -> Result<String> {
     let reply = ask(api, &json!({ "query": "{viewer{login}}" }))?;
     let login = reply["data"]["viewer"]["login"]
         .as_str()
@@ -20,7 +20,7 @@ pub fn bot_login(api: &Api) -> Result<String> {
 
 /// Marks the commands and replies that only seem edited. REST's `updated_at` can move on a comment
 /// that nobody touched (palantir/policy-bot#459), and taking that for an edit would void an approval.
-pub fn find_untouched(api: &Api, comments: &mut [wire::Comment]) -> Result<()> {
+pub(super) fn find_untouched(api: &Api, comments: &mut [wire::Comment]) -> Result<()> {
     let matters = |body: &str| body.starts_with("<!-- yoke:reply") || addresses_yoke(body);
     let mut doubtful: Vec<_> = comments
         .iter_mut()

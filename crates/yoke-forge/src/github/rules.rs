@@ -6,7 +6,7 @@ use crate::rest::{Pages, escape_branch};
 use anyhow::Result;
 use serde_json::Value;
 
-pub fn read(client: &Client, branch: &str) -> Result<BranchRules> {
+pub(super) fn read(client: &Client, branch: &str) -> Result<BranchRules> {
     let (api, branch) = (&client.api, escape_branch(branch)?);
     let mut rules = BranchRules::default();
 

@@ -5,10 +5,10 @@ use anyhow::{Context, Result};
 use std::time::Duration;
 
 /// How often a request is tried when the network or the forge fails.
-pub const ATTEMPTS: u32 = 4;
+pub(super) const ATTEMPTS: u32 = 4;
 
 #[derive(Clone, Copy)]
-pub struct Limits {
+pub(super) struct Limits {
     /// For a whole API request, and for a silence during a transfer.
     pub request: Duration,
     /// For all the rate limits of a run together.
@@ -16,7 +16,7 @@ pub struct Limits {
 }
 
 impl Limits {
-    pub fn read(settings: Settings<'_>) -> Result<Self> {
+    pub(super) fn read(settings: Settings<'_>) -> Result<Self> {
         Ok(Self {
             request: seconds(settings, "YOKE_HTTP_TIMEOUT", 30.0, 0.01)?,
             rate_limit_wait: seconds(settings, "YOKE_RATE_LIMIT_WAIT", 300.0, 0.0)?,
@@ -24,12 +24,12 @@ impl Limits {
     }
 
     /// For a whole git transfer or download.
-    pub fn transfer(&self) -> Duration {
+    pub(super) fn transfer(&self) -> Duration {
         self.request * 20
     }
 
     /// The pause after the nth failure, from 1. Jitter keeps racing gates from retrying in step.
-    pub fn pause(&self, failures: u32) -> Duration {
+    pub(super) fn pause(&self, failures: u32) -> Duration {
         (self.request / 60)
             .min(Duration::from_secs(1))
             .mul_f64(0.75 + fastrand::f64() / 2.0)

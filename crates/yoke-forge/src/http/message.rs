@@ -5,7 +5,7 @@ use serde_json::Value;
 use url::Url;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub(crate) enum Kind {
     /// A call to the REST API.
     Api,
     /// A git transfer or a download, which may be long.
@@ -13,7 +13,7 @@ pub enum Kind {
 }
 
 /// Not `Debug`: it holds the token.
-pub struct Request {
+pub(crate) struct Request {
     pub kind: Kind,
     pub method: Method,
     pub url: Url,
@@ -24,7 +24,7 @@ pub struct Request {
 }
 
 impl Request {
-    pub fn new(kind: Kind, method: Method, url: Url) -> Self {
+    pub(crate) fn new(kind: Kind, method: Method, url: Url) -> Self {
         Self {
             kind,
             method,
@@ -35,12 +35,12 @@ impl Request {
         }
     }
 
-    pub fn header(mut self, name: &'static str, value: impl Into<String>) -> Self {
+    pub(crate) fn header(mut self, name: &'static str, value: impl Into<String>) -> Self {
         self.headers.push((name, value.into()));
         self
     }
 
-    pub fn body(self, content_type: &str, body: Vec<u8>) -> Self {
+    pub(crate) fn body(self, content_type: &str, body: Vec<u8>) -> Self {
         Self {
             body,
             ..self.header("content-type", content_type)
@@ -48,7 +48,7 @@ impl Request {
     }
 
     /// For errors. It leaves out the query, where a download's signature stands.
-    pub fn name(&self) -> String {
+    pub(crate) fn name(&self) -> String {
         format!(
             "{} {}{}",
             self.method,
@@ -82,7 +82,7 @@ impl Request {
     }
 }
 
-pub struct Reply {
+pub(crate) struct Reply {
     /// The name of the request that it answers.
     pub request: String,
     pub status: u16,
@@ -91,20 +91,20 @@ pub struct Reply {
 }
 
 impl Reply {
-    pub fn ok(&self) -> bool {
+    pub(crate) fn ok(&self) -> bool {
         (200..300).contains(&self.status)
     }
 
-    pub fn header(&self, name: &str) -> Option<&str> {
+    pub(crate) fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name)?.to_str().ok()
     }
 
-    pub fn number(&self, header: &str) -> Option<u64> {
+    pub(crate) fn number(&self, header: &str) -> Option<u64> {
         self.header(header)?.trim().parse().ok()
     }
 
     /// Where a redirect of a request to `from` leads.
-    pub fn location(&self, from: &Url) -> Option<Url> {
+    pub(crate) fn location(&self, from: &Url) -> Option<Url> {
         from.join(
             self.header("location")
                 .filter(|_| matches!(self.status, 301..=303 | 307 | 308))?,

@@ -4,7 +4,7 @@
 mod limits;
 mod message;
 
-pub use message::{Kind, Reply, Request};
+pub(crate) use message::{Kind, Reply, Request};
 
 use super::Settings;
 use anyhow::{Context, Result, anyhow, bail};
@@ -21,7 +21,7 @@ const MAX_REDIRECTS: usize = 3;
 
 /// No usable reply came. The forge may have acted on the request all the same.
 #[derive(Debug)]
-pub struct Lost(pub String);
+pub(crate) struct Lost(pub String);
 
 impl std::fmt::Display for Lost {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
@@ -32,9 +32,9 @@ impl std::fmt::Display for Lost {
 impl std::error::Error for Lost {}
 
 /// Takes the body of a successful reply piece by piece.
-pub type Sink<'a> = dyn FnMut(&[u8]) -> Result<()> + 'a;
+pub(crate) type Sink<'a> = dyn FnMut(&[u8]) -> Result<()> + 'a;
 
-pub struct Http {
+pub(crate) struct Http {
     client: reqwest::Client,
     /// Its own retries are compiled out: they would repeat a write blindly.
     octocrab: Octocrab,
@@ -48,7 +48,7 @@ pub struct Http {
 }
 
 impl Http {
-    pub fn new(settings: Settings<'_>, api: &Url) -> Result<Self> {
+    pub(crate) fn new(settings: Settings<'_>, api: &Url) -> Result<Self> {
         let (limits, proxies) = (Limits::read(settings)?, settings.proxies()?);
         let runtime = tokio::runtime::Builder::new_current_thread()
             .enable_all()
@@ -91,12 +91,12 @@ impl Http {
     }
 
     /// The `Date` of the API's last reply.
-    pub fn now(&self) -> Timestamp {
+    pub(crate) fn now(&self) -> Timestamp {
         self.clock.get().unwrap_or_else(Timestamp::now)
     }
 
     /// Keeps `secret` out of errors, even when a server echoes it.
-    pub fn hide(&self, secret: &str) {
+    pub(crate) fn hide(&self, secret: &str) {
         let mut secrets = self.secrets.borrow_mut();
         if !secrets.iter().any(|known| known == secret) {
             secrets.push(secret.to_owned());
@@ -104,7 +104,7 @@ impl Http {
     }
 
     /// A server's words, fit for an error.
-    pub fn quote(&self, text: &str) -> String {
+    pub(crate) fn quote(&self, text: &str) -> String {
         let text = self
             .secrets
             .borrow()
@@ -114,24 +114,24 @@ impl Http {
     }
 
     /// The status of a failure, with the forge's reason.
-    pub fn reason(&self, reply: &Reply) -> String {
+    pub(crate) fn reason(&self, reply: &Reply) -> String {
         match self.quote(&reply.complaint()) {
             words if words.is_empty() => format!("HTTP {}", reply.status),
             words => format!("HTTP {}: {words}", reply.status),
         }
     }
 
-    pub fn describe(&self, reply: &Reply) -> String {
+    pub(crate) fn describe(&self, reply: &Reply) -> String {
         format!("{} was answered with {}", reply.request, self.reason(reply))
     }
 
     /// Tries `work` again while it fails with [`Lost`]. Only for what may safely happen twice.
-    pub fn retry<T>(&self, work: impl FnMut() -> Result<T>) -> Result<T> {
+    pub(crate) fn retry<T>(&self, work: impl FnMut() -> Result<T>) -> Result<T> {
         self.once(work, || Ok(None))
     }
 
     /// Makes a write happen once: after each [`Lost`] reply, `look_up` says whether it took effect.
-    pub fn once<T>(
+    pub(crate) fn once<T>(
         &self,
         mut write: impl FnMut() -> Result<T>,
         mut look_up: impl FnMut() -> Result<Option<T>>,
@@ -156,13 +156,13 @@ impl Http {
         }
     }
 
-    pub fn pause(&self, failures: u32) -> Result<()> {
+    pub(crate) fn pause(&self, failures: u32) -> Result<()> {
         sleep(self.limits.pause(failures))
     }
 
     /// One try. It waits out rate limits and follows redirects within the same origin; a network
     /// failure or a server error is [`Lost`].
-    pub fn send(&self, request: &Request, mut sink: Option<&mut Sink<'_>>) -> Result<Reply> {
+    pub(crate) fn send(&self, request: &Request, mut sink: Option<&mut Sink<'_>>) -> Result<Reply> {
         let (mut url, mut redirects, mut refusals) = (request.url.clone(), 0, 0);
         if self.spent.get() && request.kind == Kind::Api {
             bail!("the token is still at its rate limit");

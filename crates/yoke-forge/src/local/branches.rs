@@ -8,7 +8,7 @@ use std::path::Path;
 use yoke_core::change::{Oid, Repo};
 use yoke_core::domain::PullRequest;
 
-pub fn commit(repo: &Repo, new: &NewCommit) -> Result<Committed> {
+pub(super) fn commit(repo: &Repo, new: &NewCommit) -> Result<Committed> {
     let git = repo.git();
     let parent = new.parent.map(|id| git.find_commit(id)).transpose()?;
     let mut index = Index::new()?;
@@ -49,7 +49,7 @@ pub fn commit(repo: &Repo, new: &NewCommit) -> Result<Committed> {
 }
 
 /// Like `git merge --no-ff`.
-pub fn merge(repo: &Repo, pull: &PullRequest) -> Result<Oid> {
+pub(super) fn merge(repo: &Repo, pull: &PullRequest) -> Result<Oid> {
     let git = repo.git();
     let (base, head) = (
         git.find_commit(Oid::from_str(&pull.base_commit)?)?,

@@ -12,7 +12,7 @@ const MAX_SIZE: usize = 256 << 20;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct State {
+pub(super) struct State {
     pub pulls: Vec<PullRequest>,
     /// By pull request.
     pub comments: BTreeMap<u64, Vec<Comment>>,
@@ -22,7 +22,7 @@ pub struct State {
 
 impl State {
     /// Stores `pull` as it is now, no longer following its branches.
-    pub fn close(&mut self, pull: PullRequest) {
+    pub(super) fn close(&mut self, pull: PullRequest) {
         if let Some(stored) = self
             .pulls
             .iter_mut()
@@ -36,12 +36,12 @@ impl State {
     }
 }
 
-pub struct Store {
+pub(super) struct Store {
     folder: PathBuf,
 }
 
 impl Store {
-    pub fn new(folder: PathBuf) -> Self {
+    pub(super) fn new(folder: PathBuf) -> Self {
         Self { folder }
     }
 
@@ -49,7 +49,7 @@ impl Store {
         self.folder.join("forge.json")
     }
 
-    pub fn read(&self) -> Result<State> {
+    pub(super) fn read(&self) -> Result<State> {
         let name = self.file().display().to_string();
         let Some(bytes) = input::read_file(&name, &self.file(), MAX_SIZE)? else {
             return Ok(State::default());
@@ -57,7 +57,7 @@ impl Store {
         Ok(input::json(&name, &input::text(&name, &bytes)?)?)
     }
 
-    pub fn change<T>(&self, change: impl FnOnce(&mut State) -> Result<T>) -> Result<T> {
+    pub(super) fn change<T>(&self, change: impl FnOnce(&mut State) -> Result<T>) -> Result<T> {
         self.locked(|| {
             let mut state = self.read()?;
             let result = change(&mut state)?;
@@ -67,7 +67,7 @@ impl Store {
     }
 
     /// The system releases the lock if the process dies, so it is never stale.
-    pub fn locked<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    pub(super) fn locked<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         let lock = std::fs::create_dir_all(&self.folder)
             .and_then(|()| std::fs::File::create(self.folder.join("forge.lock")));
         let _lock = lock

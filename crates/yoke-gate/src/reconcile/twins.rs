@@ -11,7 +11,7 @@ use yoke_core::domain::{Decision, GateState, PullRequest};
 use yoke_forge::PullQuery;
 
 /// Those of `others` with this head.
-pub fn on(commit: &str, others: &[PullRequest]) -> Vec<PullRequest> {
+pub(super) fn on(commit: &str, others: &[PullRequest]) -> Vec<PullRequest> {
     others
         .iter()
         .filter(|other| other.head == commit)

@@ -39,7 +39,7 @@ impl Actor {
     }
 }
 
-pub struct Draft {
+pub(super) struct Draft {
     files: Snapshot,
     /// The state branch, whose numbers are taken even where the view leaves its files out.
     reserved: Option<Snapshot>,
@@ -52,7 +52,7 @@ pub struct Draft {
 }
 
 impl Draft {
-    pub fn new(files: &Snapshot, reserved: Option<&Snapshot>, at: Timestamp) -> Self {
+    pub(super) fn new(files: &Snapshot, reserved: Option<&Snapshot>, at: Timestamp) -> Self {
         let (files, reserved) = (files.clone(), reserved.cloned());
         Self {
             files,
@@ -64,25 +64,25 @@ impl Draft {
         }
     }
 
-    pub fn finish(self) -> Writes {
+    pub(super) fn finish(self) -> Writes {
         self.writes
     }
 
     /// The files as they would be now.
-    pub fn view(&self) -> Snapshot {
+    pub(super) fn view(&self) -> Snapshot {
         with_writes(&self.files, &self.writes)
     }
 
-    pub fn put(&mut self, writes: impl IntoIterator<Item = (String, Vec<u8>)>) {
+    pub(super) fn put(&mut self, writes: impl IntoIterator<Item = (String, Vec<u8>)>) {
         self.writes.extend(writes);
     }
 
-    pub fn has(&self, path: &str) -> bool {
+    pub(super) fn has(&self, path: &str) -> bool {
         self.writes.contains_key(path) || self.files.exists(path)
     }
 
     /// `None` for an item that is missing or broken: neither can be moved on.
-    pub fn item(&self, kind: Kind, id: &str) -> Option<Item> {
+    pub(super) fn item(&self, kind: Kind, id: &str) -> Option<Item> {
         let path = kind.path(id);
         match self.writes.get(&path) {
             Some(bytes) => Item::parse(kind, id, input::text(&path, bytes).ok()?).ok(),
@@ -91,7 +91,7 @@ impl Draft {
     }
 
     /// Writes `item` in the encoding and line ends that its file has, unless nothing has happened to it.
-    pub fn save(&mut self, item: &Item) -> Result<()> {
+    pub(super) fn save(&mut self, item: &Item) -> Result<()> {
         if !is_safe_id(&item.id) {
             bail!("`{}` cannot name a file; choose another id", item.id);
         }
@@ -112,7 +112,7 @@ impl Draft {
     }
 
     /// Takes back a `merged` that the task's own branch claimed, so that the merge gets its events.
-    pub fn unclaim(&mut self, task: &mut Item) -> Result<()> {
+    pub(super) fn unclaim(&mut self, task: &mut Item) -> Result<()> {
         if task.status() == "merged" {
             let status = Listing::of([&self.files], EVENTS)?.status(&self.files, task);
             task.set("/status", status)?;
@@ -121,7 +121,7 @@ impl Draft {
     }
 
     /// Adds `entries` to record `id`, and gives the entries that it had.
-    pub fn append(&mut self, id: &str, entries: &[Entry]) -> Result<Vec<Entry>> {
+    pub(super) fn append(&mut self, id: &str, entries: &[Entry]) -> Result<Vec<Entry>> {
         let path = record::path(id);
         let record = match self.writes.get(&path) {
             Some(bytes) => Record::of(&path, bytes.clone())?,
@@ -133,7 +133,13 @@ impl Draft {
     }
 
     /// Takes one edge. False, with nothing written, if `actor` has no such edge.
-    pub fn step(&mut self, item: &mut Item, to: &str, actor: &Actor, reason: &str) -> Result<bool> {
+    pub(super) fn step(
+        &mut self,
+        item: &mut Item,
+        to: &str,
+        actor: &Actor,
+        reason: &str,
+    ) -> Result<bool> {
         if !item.kind.allows(item.status(), to, actor.kind) {
             return Ok(false);
         }
@@ -150,7 +156,7 @@ impl Draft {
     }
 
     /// Takes an agent's edges to `to`, as Yoke. False, with nothing written, if there is no such way.
-    pub fn walk(&mut self, item: &mut Item, to: &str, reason: &str) -> Result<bool> {
+    pub(super) fn walk(&mut self, item: &mut Item, to: &str, reason: &str) -> Result<bool> {
         let Some(route) = item.kind.route(item.status(), to) else {
             return Ok(false);
         };
@@ -161,7 +167,7 @@ impl Draft {
     }
 
     /// Notes what `person` decided at the item's gate.
-    pub fn decision(
+    pub(super) fn decision(
         &mut self,
         item: &Item,
         decision: &str,
@@ -180,7 +186,7 @@ impl Draft {
         )
     }
 
-    pub fn feedback(&mut self, item: &str, prefix: &str, envelope: &Value) -> Result<()> {
+    pub(super) fn feedback(&mut self, item: &str, prefix: &str, envelope: &Value) -> Result<()> {
         let series = format!("{item}-{prefix}");
         let number = self.next(FEEDBACK, &series, |listing| {
             listing.feedback(&series).iter().map(|file| file.0).max()

@@ -1,7 +1,7 @@
 //! JUnit XML, as pytest, PHPUnit, Maven, Gradle and most others write it.
 
-use lazy_regex::regex;
 use super::{Outcome, Status};
+use lazy_regex::regex;
 use roxmltree::{Document, Node};
 
 /// roxmltree recurses once for each level.

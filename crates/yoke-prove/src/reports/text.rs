@@ -1,7 +1,7 @@
 //! The runners that report in their output: unittest, cargo test, go test and TAP.
 
-use lazy_regex::regex;
 use super::{Outcome, Status, TestReport};
+use lazy_regex::regex;
 use serde::Deserialize;
 use std::collections::BTreeMap;
 
@@ -284,8 +284,6 @@ pub(super) fn tap(output: &str) -> Option<TestReport> {
     }
     Some(TestReport {
         outcomes,
-        unfinished: !lines
-            .iter()
-            .any(|line| regex!(r"^1\.\.\d+").is_match(line)),
+        unfinished: !lines.iter().any(|line| regex!(r"^1\.\.\d+").is_match(line)),
     })
 }

@@ -65,7 +65,7 @@ struct Seen {
 
 impl Driver {
     /// The project's own copies of the tools are never used: a pull request chooses those.
-    pub fn install() -> Result<Result<Self, Obstacle>> {
+    pub(super) fn install() -> Result<Result<Self, Obstacle>> {
         let refuse = |log: String| Ok(Err(Obstacle::Tools { log }));
         if which::which("node").is_err() {
             return refuse("Node.js is not on PATH; install version 20 or later".into());
@@ -96,7 +96,12 @@ impl Driver {
         Ok(Ok(Self { tools, scratch }))
     }
 
-    pub fn tour(&self, review: &Review, plan: &Plan, port: u16) -> Result<Result<Tour, Obstacle>> {
+    pub(super) fn tour(
+        &self,
+        review: &Review,
+        plan: &Plan,
+        port: u16,
+    ) -> Result<Result<Tour, Obstacle>> {
         let folder = self.scratch.path();
         input::write_atomic(&folder.join("driver.mjs"), SCRIPT)?;
         let limit = Duration::from_secs(VISIT_SECONDS * (plan.stops.len() as u64 + 3));

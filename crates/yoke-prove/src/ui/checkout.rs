@@ -8,14 +8,14 @@ use yoke_core::change::{Oid, Repo};
 pub(super) struct Checkout(TempDir);
 
 impl Checkout {
-    pub fn new(repo: &Repo, commit: Oid) -> Result<Self> {
+    pub(super) fn new(repo: &Repo, commit: Oid) -> Result<Self> {
         let folder = tempfile::Builder::new().prefix("yoke-site-").tempdir()?;
         repo.copy_files(commit, folder.path())
             .context("cannot check out the head")?;
         Ok(Self(folder))
     }
 
-    pub fn path(&self) -> &Path {
+    pub(super) fn path(&self) -> &Path {
         self.0.path()
     }
 }

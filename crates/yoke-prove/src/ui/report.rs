@@ -28,7 +28,7 @@ pub(super) struct Gallery {
 }
 
 impl Gallery {
-    pub fn add(&mut self, mut picture: Picture) {
+    pub(super) fn add(&mut self, mut picture: Picture) {
         let size: usize = picture.images.iter().flatten().map(Vec::len).sum();
         // Pages that match may take only half of the room.
         if self.bytes + size

@@ -27,7 +27,11 @@ pub(super) struct Server {
 
 impl Server {
     /// The default commands run in the site's `folder`; a repository's own run at its `root`.
-    pub fn start(review: &Review, root: &Path, folder: &str) -> Result<Result<Self, Obstacle>> {
+    pub(super) fn start(
+        review: &Review,
+        root: &Path,
+        folder: &str,
+    ) -> Result<Result<Self, Obstacle>> {
         let site = Some(root.join(folder)).filter(|site| site.is_dir());
         let job = |line: &str, own: bool| {
             let line = if cfg!(windows) {

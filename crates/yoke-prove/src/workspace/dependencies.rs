@@ -1,9 +1,9 @@
 //! Brings along what the user has installed and git ignores, such that none of it leads back to the
 //! user's source.
 
-use lazy_regex::regex;
 use super::{Workspace, copy, link};
 use anyhow::Result;
+use lazy_regex::regex;
 use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -5,7 +5,7 @@ mod cargo;
 mod dependencies;
 mod tree;
 
-pub use tree::Tree;
+pub(crate) use tree::Tree;
 
 use anyhow::{Context, Result};
 use std::collections::{HashMap, HashSet};

@@ -13,7 +13,7 @@ const MOST_READ: usize = 128;
 const KEYBOARD: &[u8] = b"qwertyuiop asdfghjkl zxcvbnm 7890 !@#$%^&*()";
 
 /// In bits: above zero, chance explains `value` better than a person does.
-pub fn evidence(value: &[u8]) -> f32 {
+pub(super) fn evidence(value: &[u8]) -> f32 {
     let value = &value[..value.len().min(MOST_READ)];
     let value = value.strip_prefix(b"0x").unwrap_or(value);
     let (mut sum, mut start) = (0.0, 0);
@@ -28,7 +28,7 @@ pub fn evidence(value: &[u8]) -> f32 {
 }
 
 /// The letter that `byte` stands for in leetspeak.
-pub fn unleet(byte: u8) -> u8 {
+pub(super) fn unleet(byte: u8) -> u8 {
     match byte {
         b'0' => b'o',
         b'1' | b'!' => b'i',

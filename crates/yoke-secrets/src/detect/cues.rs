@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 #[derive(Clone, Copy)]
-pub enum Cue {
+pub(super) enum Cue {
     Name,
     /// A name, or a private key's header.
     Key,
@@ -88,7 +88,7 @@ static SWEEP: LazyLock<Sweep> = LazyLock::new(|| {
     }
 });
 
-pub fn each(text: &[u8], mut visit: impl FnMut(Cue, Range<usize>)) {
+pub(super) fn each(text: &[u8], mut visit: impl FnMut(Cue, Range<usize>)) {
     let sweep = &*SWEEP;
     let next = |start| match &sweep.simd {
         Some(simd) => simd.find_in(

@@ -26,7 +26,7 @@ fn is_text(byte: u8) -> bool {
 }
 
 /// Decodes as far as `text` is base64. Unlike a strict decoder, it needs no padding or whole group.
-pub fn from_base64(text: &[u8]) -> Vec<u8> {
+pub(super) fn from_base64(text: &[u8]) -> Vec<u8> {
     let text = &text[..text.run(0, text.len(), is_digit)];
     let mut bytes = Vec::with_capacity(text.len());
     for digits in text.chunks(4) {
@@ -44,7 +44,7 @@ fn group(digits: &[u8]) -> [u8; 3] {
 }
 
 /// The text that all of `value` encodes, if it is base64 of text.
-pub fn as_text(value: &[u8]) -> Option<Vec<u8>> {
+pub(super) fn as_text(value: &[u8]) -> Option<Vec<u8>> {
     let digits = value
         .strip_suffix(b"==")
         .or(value.strip_suffix(b"="))

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 /// What may follow the link.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Link {
+pub(super) enum Link {
     /// `=` and its kin: any value.
     Operator,
     /// A call's argument or a fallback: only a string.
@@ -35,7 +35,7 @@ const PHRASES: [(&[u8], Link); 13] = [
 ];
 
 /// The link after `name`, and where the value may start.
-pub fn after(text: &[u8], name: Range<usize>) -> Option<(Link, usize)> {
+pub(super) fn after(text: &[u8], name: Range<usize>) -> Option<(Link, usize)> {
     let (end, closed) = (name.end, closers(text, name.end));
     let at = text.run(closed, usize::MAX, is_blank);
     let quoted = is_quote(text.at(end)) || text.at(end) == b'\\';

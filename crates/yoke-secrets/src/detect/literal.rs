@@ -17,7 +17,7 @@ const LOOKUPS: &[u8] = b"get env getenv environ read load fetch lookup find file
     settings param parameter header hash digest error exception regex expr pattern uuid guid date url uri";
 
 /// The value at `at`, without its quotes. `name` is where its name starts.
-pub fn at(text: &[u8], at: usize, link: Link, name: usize) -> Option<Range<usize>> {
+pub(super) fn at(text: &[u8], at: usize, link: Link, name: usize) -> Option<Range<usize>> {
     let mut at = text.run(at, usize::MAX, is_blank);
     if matches!(text.ahead(at, 2), [b'(' | b'\\', b'\r' | b'\n']) {
         at += 1;
@@ -42,7 +42,7 @@ pub fn at(text: &[u8], at: usize, link: Link, name: usize) -> Option<Range<usize
 }
 
 /// Whether the name that starts at `name` is a parameter in a URL.
-pub fn in_query(text: &[u8], name: usize) -> bool {
+pub(super) fn in_query(text: &[u8], name: usize) -> bool {
     matches!(text.before(name), b'?' | b'&') || text[..name].ends_with(b"&amp;")
 }
 
@@ -89,7 +89,7 @@ fn scheme_end(text: &[u8], at: usize) -> usize {
 }
 
 /// A string without white space, whose quote is at `opening`.
-pub fn string(text: &[u8], opening: usize) -> Option<Range<usize>> {
+pub(super) fn string(text: &[u8], opening: usize) -> Option<Range<usize>> {
     let quote = text[opening];
     let start = scheme_end(
         text,

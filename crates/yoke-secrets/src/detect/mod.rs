@@ -17,7 +17,7 @@ mod value;
 mod vendor;
 mod words;
 
-pub use value::looks_random;
+pub(crate) use value::looks_random;
 
 use super::rules::Rule;
 use cues::Cue;
@@ -30,13 +30,13 @@ const MAX_LAYERS: usize = 3;
 
 /// Where a file stands. In tests and examples, only random values count as passwords.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Setting {
+pub(crate) enum Setting {
     Live,
     Test,
 }
 
 impl Setting {
-    pub fn of(path: &str) -> Self {
+    pub(crate) fn of(path: &str) -> Self {
         const WORDS: &[u8] =
             b"test tests testing testdata testsuite spec specs fixture fixtures mock mocks \
             example examples sample samples e2e conftest dummyserver";
@@ -50,13 +50,13 @@ impl Setting {
 }
 
 #[derive(Clone, Copy)]
-pub enum Kind {
+pub(crate) enum Kind {
     BuiltIn(&'static Rule),
     /// An index into the repository's own patterns.
     Custom(usize),
 }
 
-pub struct Hit {
+pub(crate) struct Hit {
     pub kind: Kind,
     /// The value, or the encoded text that holds it.
     pub span: Range<usize>,
@@ -73,7 +73,7 @@ pub struct Hit {
 }
 
 /// Sorted by position.
-pub fn hits(text: &[u8], setting: Setting, config: &SecretConfig) -> Vec<Hit> {
+pub(crate) fn hits(text: &[u8], setting: Setting, config: &SecretConfig) -> Vec<Hit> {
     Search::run(text, setting, config, 0)
 }
 

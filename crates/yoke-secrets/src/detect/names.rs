@@ -5,7 +5,7 @@ use crate::rules::{RULES, Rule, Trigger};
 use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
+pub(super) enum Role {
     /// May be short, and chosen by a person.
     Password,
     /// Made by a machine, so long and random.
@@ -43,16 +43,16 @@ const PROPERTIES: &[u8] = b"id ids name names url uri path file dir type kind le
     charset hint error message endpoint address key token env var uuid guid identifier alias serial code reset input \
     selector class icon title sid contract mint commit rev tag sum";
 
-pub fn in_name(byte: u8) -> bool {
+pub(super) fn in_name(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-')
 }
 
-pub fn is_shouted(name: &[u8]) -> bool {
+pub(super) fn is_shouted(name: &[u8]) -> bool {
     !name.iter().any(u8::is_ascii_lowercase)
 }
 
 /// Prose writes a name as several words, such as `API key` and `page token`.
-pub fn with_word_before(text: &[u8], name: Range<usize>) -> Range<usize> {
+pub(super) fn with_word_before(text: &[u8], name: Range<usize>) -> Range<usize> {
     if text.before(name.start) != b' ' || split(&text[name.clone()]).nth(1).is_some() {
         return name;
     }
@@ -71,7 +71,7 @@ pub fn with_word_before(text: &[u8], name: Range<usize>) -> Range<usize> {
 }
 
 /// Whether a user and a password follow `name`, as arguments or as a pair.
-pub fn takes_login(name: &[u8]) -> bool {
+pub(super) fn takes_login(name: &[u8]) -> bool {
     split(name).last().is_some_and(|word| {
         among(
             word,
@@ -81,7 +81,7 @@ pub fn takes_login(name: &[u8]) -> bool {
 }
 
 /// The words of an identifier or path: `dbAPIKey_2` has `db`, `API`, `Key` and `2`.
-pub fn split(name: &[u8]) -> impl Iterator<Item = &[u8]> {
+pub(super) fn split(name: &[u8]) -> impl Iterator<Item = &[u8]> {
     let mut at = 0;
     std::iter::from_fn(move || {
         at += name[at..].iter().position(u8::is_ascii_alphanumeric)?;
@@ -102,16 +102,16 @@ pub fn split(name: &[u8]) -> impl Iterator<Item = &[u8]> {
 }
 
 /// The words of a list that spaces separate.
-pub fn listed(list: &[u8]) -> impl Iterator<Item = &[u8]> {
+pub(super) fn listed(list: &[u8]) -> impl Iterator<Item = &[u8]> {
     list.split(|byte| *byte == b' ')
 }
 
 /// Whether `word` is in such a list, in any letter case.
-pub fn among(word: &[u8], list: &[u8]) -> bool {
+pub(super) fn among(word: &[u8], list: &[u8]) -> bool {
     listed(list).any(|listed| listed.eq_ignore_ascii_case(word))
 }
 
-pub fn role(name: &[u8]) -> Option<Role> {
+pub(super) fn role(name: &[u8]) -> Option<Role> {
     let all: Vec<&[u8]> = split(name)
         .filter(|word| !word[0].is_ascii_digit())
         .collect();
@@ -186,7 +186,7 @@ fn ending(words: &[&[u8]]) -> Option<Role> {
 }
 
 /// The rule for a vendor that `name` names and whose format `value` has.
-pub fn vendor(name: &[u8], value: &[u8]) -> Option<&'static Rule> {
+pub(super) fn vendor(name: &[u8], value: &[u8]) -> Option<&'static Rule> {
     let words: Vec<&[u8]> = split(name).collect();
     let pairs: Vec<Vec<u8>> = words.windows(2).map(<[_]>::concat).collect();
     let named = |literal: &str| {

@@ -31,17 +31,17 @@ const NOT_PLAIN: &[u8] = b"$1$ $2a$ $2b$ $2y$ $5$ $6$ $y$ $apr1$ $argon2 $pbkdf2
     scrypt scram- crypt$ sha1 sha256 sha384 sha512 md5 {s {cipher} {bcrypt {argon {pbkdf {md5 {crypt magnet: enc[ enc( encrypted: vault: arn: urn: ssh-";
 
 /// Clearly made by chance.
-pub fn looks_random(value: &[u8]) -> bool {
+pub(crate) fn looks_random(value: &[u8]) -> bool {
     evidence(value) >= (0.7 * value.len().min(40) as f32).max(11.0)
 }
 
 /// Not clearly written by a person: enough for a value that also has a vendor's format.
-pub fn could_be_random(value: &[u8]) -> bool {
+pub(super) fn could_be_random(value: &[u8]) -> bool {
     evidence(value) >= 0.35 * value.len().min(40) as f32 - 4.0
 }
 
 /// A quick test that the text at `at` opens with lower-case words.
-pub fn is_plain_word(text: &[u8], at: usize) -> bool {
+pub(super) fn is_plain_word(text: &[u8], at: usize) -> bool {
     let head = text.ahead(at, 20);
     let head = &head[..head.run(0, 20, |byte| {
         byte.is_ascii_lowercase() || matches!(byte, b'_' | b'.')
@@ -50,7 +50,7 @@ pub fn is_plain_word(text: &[u8], at: usize) -> bool {
 }
 
 /// A quick test that spares most identifiers the slower ones.
-pub fn may_be_secret(value: &[u8]) -> bool {
+pub(super) fn may_be_secret(value: &[u8]) -> bool {
     if is_plain_word(value, 0) && !value.iter().any(u8::is_ascii_digit) {
         return false;
     }
@@ -66,14 +66,14 @@ pub fn may_be_secret(value: &[u8]) -> bool {
         || unbroken
 }
 
-pub fn names_a_dummy(value: &[u8]) -> bool {
+pub(super) fn names_a_dummy(value: &[u8]) -> bool {
     let lowered = value.to_ascii_lowercase();
     listed(DUMMY_WORDS)
         .filter(|word| word.len() > 5 || value.len() < 64)
         .any(|word| lowered.holds(word))
 }
 
-pub fn is_placeholder(value: &[u8]) -> bool {
+pub(super) fn is_placeholder(value: &[u8]) -> bool {
     let value = value.ahead(0, 512);
     let mut parts = value.split(|byte| b"-_.:/".contains(byte));
     let longest = parts
@@ -89,7 +89,7 @@ pub fn is_placeholder(value: &[u8]) -> bool {
         || listed(DOCUMENTED).any(|part| value.holds(part))
 }
 
-pub fn is_uuid(value: &[u8]) -> bool {
+pub(super) fn is_uuid(value: &[u8]) -> bool {
     let is_part = |part: &[u8]| part.iter().all(u8::is_ascii_hexdigit).then_some(part.len());
     value
         .split(|byte| *byte == b'-')
@@ -98,14 +98,14 @@ pub fn is_uuid(value: &[u8]) -> bool {
 }
 
 /// `user:password`, or `key:` as some APIs want it.
-pub fn is_login(pair: &[u8], setting: Setting) -> bool {
+pub(super) fn is_login(pair: &[u8], setting: Setting) -> bool {
     memchr::memchr(b':', pair).is_some_and(|colon| match pair.len() - colon {
         1 | 2 => is_secret(&pair[..colon], Role::Key, setting),
         _ => is_secret(&pair[colon + 1..], Role::Password, setting),
     })
 }
 
-pub fn is_secret(value: &[u8], role: Role, setting: Setting) -> bool {
+pub(super) fn is_secret(value: &[u8], role: Role, setting: Setting) -> bool {
     if value.len() < 8
         || !value.iter().all(u8::is_ascii_graphic)
         || is_reference(value)
@@ -155,7 +155,7 @@ pub fn is_secret(value: &[u8], role: Role, setting: Setting) -> bool {
 }
 
 /// A password that a person chose for real use: words, but with digits, and none of the usual dummies.
-pub fn is_chosen(value: &[u8], needs_symbol: bool) -> bool {
+pub(super) fn is_chosen(value: &[u8], needs_symbol: bool) -> bool {
     let has = |class: fn(&u8) -> bool| value.iter().any(class);
     let is_symbol = |byte: &u8| b"!@#$%^&*".contains(byte);
     (if needs_symbol { 10 } else { 8 }..=40).contains(&value.len())

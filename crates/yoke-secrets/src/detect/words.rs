@@ -7,7 +7,7 @@
 use wide::u8x16;
 
 #[derive(Clone, Copy)]
-pub enum Mark {
+pub(super) enum Mark {
     /// A letter or digit after a byte that is neither, with 16 bytes of a token from there on.
     Word,
     /// A `%` or `\` in such a run.
@@ -25,7 +25,7 @@ struct Masks {
 }
 
 /// Visits the marks of each kind in order.
-pub fn each(text: &[u8], mut visit: impl FnMut(Mark, usize)) {
+pub(super) fn each(text: &[u8], mut visit: impl FnMut(Mark, usize)) {
     let (blocks, rest) = text.as_chunks::<64>();
     let mut last = [b' '; 64];
     last[..rest.len()].copy_from_slice(rest);

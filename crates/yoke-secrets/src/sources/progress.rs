@@ -9,7 +9,7 @@ const INTERVAL: Duration = Duration::from_secs(2);
 /// Takes one line of progress.
 pub type OnProgress<'a> = &'a (dyn Fn(String) + Sync);
 
-pub struct Progress<'a> {
+pub(super) struct Progress<'a> {
     report: OnProgress<'a>,
     doing: &'static str,
     total: usize,
@@ -18,7 +18,7 @@ pub struct Progress<'a> {
 }
 
 impl<'a> Progress<'a> {
-    pub fn new(report: OnProgress<'a>, doing: &'static str, total: usize) -> Self {
+    pub(super) fn new(report: OnProgress<'a>, doing: &'static str, total: usize) -> Self {
         Self {
             report,
             doing,
@@ -28,7 +28,7 @@ impl<'a> Progress<'a> {
         }
     }
 
-    pub fn step(&self) {
+    pub(super) fn step(&self) {
         let done = self.done.fetch_add(1, Ordering::Relaxed) + 1;
         if let Ok(mut last) = self.last.try_lock()
             && last.elapsed() >= INTERVAL

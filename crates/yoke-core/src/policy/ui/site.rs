@@ -41,7 +41,7 @@ pub(super) enum Page {
 
 impl Site {
     /// The package nearest above a page root, or at the top, that serves pages with `npm run dev`.
-    pub fn find(files: &Snapshot, page_roots: &[String]) -> Result<Option<Self>> {
+    pub(super) fn find(files: &Snapshot, page_roots: &[String]) -> Result<Option<Self>> {
         let above = page_roots
             .iter()
             .flat_map(|root| root.rmatch_indices('/').map(|(at, _)| &root[..=at]));
@@ -79,7 +79,11 @@ impl Site {
     }
 
     /// Every page file under the roots, with its route if it has one.
-    pub fn pages(&self, files: &Snapshot, page_roots: &[String]) -> Result<Vec<(String, Page)>> {
+    pub(super) fn pages(
+        &self,
+        files: &Snapshot,
+        page_roots: &[String],
+    ) -> Result<Vec<(String, Page)>> {
         let mut pages = Vec::new();
         for root in page_roots {
             let paths = files.walk(root.trim_end_matches('/'))?;
@@ -93,7 +97,7 @@ impl Site {
     }
 
     /// What `path` is, if it is a page under `root`.
-    pub fn page(&self, root: &str, path: &str) -> Option<Page> {
+    pub(super) fn page(&self, root: &str, path: &str) -> Option<Page> {
         let rest = path.strip_prefix(root)?;
         let (stem, extension) = rest.rsplit_once('.')?;
         let mut parts: Vec<&str> = stem.split('/').collect();
@@ -132,7 +136,7 @@ impl Site {
     }
 
     /// The path that the site is served under, if its configuration gives it as a plain string.
-    pub fn base(&self, files: &Snapshot) -> Result<Option<String>> {
+    pub(super) fn base(&self, files: &Snapshot) -> Result<Option<String>> {
         let (name, key) = match self.framework {
             Framework::Astro => ("astro", "base"),
             Framework::Next => ("next", "basePath"),

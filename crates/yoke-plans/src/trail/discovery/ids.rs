@@ -38,7 +38,7 @@ pub(super) struct Ids {
 impl Ids {
     /// For `wanted`, else the project in `discovery.json`, else the only one. A new project's file
     /// goes into `draft`.
-    pub fn open(files: &Snapshot, draft: &mut Draft, wanted: Option<&str>) -> Result<Self> {
+    pub(super) fn open(files: &Snapshot, draft: &mut Draft, wanted: Option<&str>) -> Result<Self> {
         let settings: Settings = files.json(SETTINGS)?.unwrap_or_default();
         let known = names(files, PROJECTS)?;
         let project = match (
@@ -103,7 +103,7 @@ impl Ids {
     }
 
     /// New ids are padded like the highest one.
-    pub fn reserve(&mut self, id: &str) {
+    pub(super) fn reserve(&mut self, id: &str) {
         let digits = id
             .strip_prefix(&self.project)
             .and_then(|rest| rest.strip_prefix('-'))
@@ -116,7 +116,7 @@ impl Ids {
     }
 
     /// The next number, unless the project's pattern wants it padded otherwise, or wants a UUID.
-    pub fn take(&mut self) -> String {
+    pub(super) fn take(&mut self) -> String {
         self.last += 1;
         let padded = |width: usize| format!("{}-{:0width$}", self.project, self.last);
         let mut forms = [self.width]

@@ -158,7 +158,7 @@ impl Kind {
 impl Contract {
     /// A criterion for each A row, and one for each acceptance check that serves none, since that
     /// must pass too.
-    pub fn criteria(&self) -> Vec<Criterion> {
+    pub(super) fn criteria(&self) -> Vec<Criterion> {
         let criterion = |id: &str, text: &str, checks: Vec<&Verification>| Criterion {
             id: id.to_owned(),
             text: text.to_owned(),

@@ -35,7 +35,7 @@ pub(super) struct IndexFile {
 
 impl IndexFile {
     /// `None` if there is no index that can be read.
-    pub fn open(files: &Snapshot, dir: &str) -> Result<Option<Self>> {
+    pub(super) fn open(files: &Snapshot, dir: &str) -> Result<Option<Self>> {
         let path = format!("{dir}/{INDEX}");
         let mut problems = Problems::default();
         let Some(bytes) = problems
@@ -55,13 +55,13 @@ impl IndexFile {
         }))
     }
 
-    pub fn entry(&self, id: &str) -> Option<&Entry> {
+    pub(super) fn entry(&self, id: &str) -> Option<&Entry> {
         let id = number(id)?;
         self.index.entries.iter().find(|entry| entry.id == id)
     }
 
     /// Puts `value` in a cell. Where the column is aligned, it stays so if the value fits.
-    pub fn set(&self, row: &Row, position: usize, value: &str) -> Edit {
+    pub(super) fn set(&self, row: &Row, position: usize, value: &str) -> Edit {
         let range = row.cells[position].range.clone();
         let old = &self.text[range.clone()];
         // The index knows no escape for a pipe, and a comment would hide the rows after it.
@@ -85,7 +85,7 @@ impl IndexFile {
     }
 
     /// A new row in the layout of `like`, with its line end before it. Columns not in `values` get a dash.
-    pub fn row_like(&self, like: &Row, values: &[(Column, String)]) -> String {
+    pub(super) fn row_like(&self, like: &Row, values: &[(Column, String)]) -> String {
         let value = |position| {
             values
                 .iter()
@@ -105,7 +105,7 @@ impl IndexFile {
         )
     }
 
-    pub fn writes(&self, edits: Vec<Edit>) -> Writes {
+    pub(super) fn writes(&self, edits: Vec<Edit>) -> Writes {
         let edited =
             (!edits.is_empty()).then(|| input::encode_like(&self.bytes, &apply(&self.text, edits)));
         edited

@@ -22,7 +22,7 @@ pub(super) fn id_of(name: &str) -> Option<String> {
 }
 
 impl Listing {
-    pub fn of(files: &Snapshot, dir: &str) -> Result<Self> {
+    pub(super) fn of(files: &Snapshot, dir: &str) -> Result<Self> {
         let mut paths: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for name in files.list(dir)? {
             if let Some(id) = id_of(&name) {
@@ -35,12 +35,12 @@ impl Listing {
         })
     }
 
-    pub fn ids(&self) -> impl Iterator<Item = &String> {
+    pub(super) fn ids(&self) -> impl Iterator<Item = &String> {
         self.paths.keys()
     }
 
     /// The file that a row stands for.
-    pub fn file_of(
+    pub(super) fn file_of(
         &self,
         files: &Snapshot,
         entry: &Entry,
@@ -93,7 +93,7 @@ impl Listing {
     }
 
     /// Reports files that share an id or have no row, and gives the ids of the latter.
-    pub fn check(&self, plans: &[Plan], problems: &mut Problems) -> Vec<String> {
+    pub(super) fn check(&self, plans: &[Plan], problems: &mut Problems) -> Vec<String> {
         let indexed: HashMap<_, _> = plans.iter().map(|plan| (&plan.id, &plan.path)).collect();
         let mut unindexed = Vec::new();
         for (id, paths) in &self.paths {

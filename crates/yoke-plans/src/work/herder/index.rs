@@ -121,7 +121,7 @@ impl Status {
 
 impl Index {
     /// `None` if the file has no single table of plans.
-    pub fn read(path: &str, text: &str, problems: &mut Problems) -> Option<Self> {
+    pub(super) fn read(path: &str, text: &str, problems: &mut Problems) -> Option<Self> {
         let page = Page::read(text, problems.about(path, None));
         let mut tables = page
             .lines()
@@ -191,11 +191,11 @@ impl Index {
         Some(index)
     }
 
-    pub fn cell<'a>(&self, row: &'a Row, column: Column) -> &'a Cell {
+    pub(super) fn cell<'a>(&self, row: &'a Row, column: Column) -> &'a Cell {
         &row.cells[self.position(column)]
     }
 
-    pub fn position(&self, column: Column) -> usize {
+    pub(super) fn position(&self, column: Column) -> usize {
         self.columns[column as usize]
     }
 

@@ -45,7 +45,7 @@ pub(super) struct Table {
 }
 
 impl Page {
-    pub fn read(source: &str, problems: &mut Problems) -> Self {
+    pub(super) fn read(source: &str, problems: &mut Problems) -> Self {
         let starts = std::iter::once(0)
             .chain(memchr::memchr_iter(b'\n', source.as_bytes()).map(|at| at + 1))
             .collect();
@@ -88,16 +88,16 @@ impl Page {
         page
     }
 
-    pub fn lines(&self) -> Range<u32> {
+    pub(super) fn lines(&self) -> Range<u32> {
         1..u32::try_from(self.starts.len() + 1).unwrap_or(u32::MAX)
     }
 
-    pub fn line(&self, line: u32) -> &str {
+    pub(super) fn line(&self, line: u32) -> &str {
         self.visible[self.range(line..line + 1)].trim_end_matches('\n')
     }
 
     /// The bytes of `lines`.
-    pub fn range(&self, lines: Range<u32>) -> Range<usize> {
+    pub(super) fn range(&self, lines: Range<u32>) -> Range<usize> {
         let start = |line: u32| {
             self.starts
                 .get(line as usize - 1)
@@ -107,12 +107,12 @@ impl Page {
         start(lines.start)..start(lines.end)
     }
 
-    pub fn line_of(&self, offset: usize) -> u32 {
+    pub(super) fn line_of(&self, offset: usize) -> u32 {
         u32::try_from(self.starts.partition_point(|start| *start <= offset)).unwrap_or(u32::MAX)
     }
 
     /// What the code spans that start in `range` hold, exactly, and their lines.
-    pub fn spans_in(&self, range: Range<usize>) -> impl Iterator<Item = (&str, u32)> {
+    pub(super) fn spans_in(&self, range: Range<usize>) -> impl Iterator<Item = (&str, u32)> {
         let inside = self
             .spans
             .iter()
@@ -126,7 +126,7 @@ impl Page {
     }
 
     /// The cells of a line that has a pipe. With `escapes`, `\|` splits nothing.
-    pub fn row(&self, line: u32, escapes: bool) -> Option<Row> {
+    pub(super) fn row(&self, line: u32, escapes: bool) -> Option<Row> {
         let (text, start) = (self.line(line), self.range(line..line).start);
         let pipes = memchr::memchr_iter(b'|', text.as_bytes())
             .filter(|at| !escapes || !text[..*at].ends_with('\\'));
@@ -152,7 +152,7 @@ impl Page {
     }
 
     /// The row on `line`, if the line below it is a table's separator.
-    pub fn header(&self, line: u32, escapes: bool) -> Option<Row> {
+    pub(super) fn header(&self, line: u32, escapes: bool) -> Option<Row> {
         let is_rule = |cell: &Cell| {
             let dashes = cell.text.strip_prefix(':').unwrap_or(&cell.text);
             let dashes = dashes.strip_suffix(':').unwrap_or(dashes);
@@ -170,7 +170,7 @@ impl Page {
     }
 
     /// The tables of a plan or of the context.
-    pub fn tables(&self, problems: &mut Problems) -> Vec<Table> {
+    pub(super) fn tables(&self, problems: &mut Problems) -> Vec<Table> {
         let (mut tables, mut line) = (Vec::new(), 1);
         let piped = |line: u32| self.line(line).trim_start().starts_with('|');
         while self.lines().contains(&line) {

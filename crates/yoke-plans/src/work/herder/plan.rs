@@ -85,7 +85,7 @@ pub(super) struct Field {
 pub(super) struct Sections(Vec<(&'static str, Range<u32>)>);
 
 impl Sections {
-    pub fn get(&self, name: &str) -> Option<Range<u32>> {
+    pub(super) fn get(&self, name: &str) -> Option<Range<u32>> {
         self.0
             .iter()
             .find(|(known, _)| *known == name)

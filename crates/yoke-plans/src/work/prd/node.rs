@@ -21,7 +21,7 @@ pub(super) enum Body {
 }
 
 impl Node {
-    pub fn parse(path: &str, text: &str) -> Result<Self, InputError> {
+    pub(super) fn parse(path: &str, text: &str) -> Result<Self, InputError> {
         let empty = || Self {
             line: 1,
             span: 0..0,
@@ -30,7 +30,7 @@ impl Node {
         Ok(input::yaml::<Option<Self>>(path, text)?.unwrap_or_else(empty))
     }
 
-    pub fn entries(&self) -> &[(String, Node)] {
+    pub(super) fn entries(&self) -> &[(String, Node)] {
         if let Body::Map(entries) = &self.body {
             entries
         } else {
@@ -38,14 +38,14 @@ impl Node {
         }
     }
 
-    pub fn get(&self, key: &str) -> Option<&Node> {
+    pub(super) fn get(&self, key: &str) -> Option<&Node> {
         self.entries()
             .iter()
             .find(|(name, _)| name == key)
             .map(|(_, node)| node)
     }
 
-    pub fn items(&self) -> &[Node] {
+    pub(super) fn items(&self) -> &[Node] {
         if let Body::List(items) = &self.body {
             items
         } else {
@@ -53,7 +53,7 @@ impl Node {
         }
     }
 
-    pub fn scalar(&self) -> &Value {
+    pub(super) fn scalar(&self) -> &Value {
         if let Body::Scalar(value) = &self.body {
             value
         } else {
@@ -61,27 +61,27 @@ impl Node {
         }
     }
 
-    pub fn text(&self) -> Option<&str> {
+    pub(super) fn text(&self) -> Option<&str> {
         self.scalar().as_str()
     }
 
-    pub fn text_at(&self, key: &str) -> Option<&str> {
+    pub(super) fn text_at(&self, key: &str) -> Option<&str> {
         self.get(key)?.text()
     }
 
-    pub fn items_at(&self, key: &str) -> &[Node] {
+    pub(super) fn items_at(&self, key: &str) -> &[Node] {
         self.get(key).map_or(&[], Self::items)
     }
 
     /// The strings in the list at `key`, with their lines.
-    pub fn texts_at(&self, key: &str) -> impl Iterator<Item = (&str, u32)> {
+    pub(super) fn texts_at(&self, key: &str) -> impl Iterator<Item = (&str, u32)> {
         self.items_at(key)
             .iter()
             .filter_map(|item| Some((item.text()?, item.line)))
     }
 
     /// Where this boolean stands in `source`, unless it is shared through an anchor, an alias or a merge.
-    pub fn flag_span(&self, source: &str) -> Option<Range<usize>> {
+    pub(super) fn flag_span(&self, source: &str) -> Option<Range<usize>> {
         let written = source.get(self.span.clone())?;
         let anchored = source[..self.span.start]
             .split_whitespace()
@@ -91,7 +91,7 @@ impl Node {
             .then(|| self.span.clone())
     }
 
-    pub fn to_json(&self) -> Value {
+    pub(super) fn to_json(&self) -> Value {
         match &self.body {
             Body::Scalar(value) => value.clone(),
             Body::List(items) => items.iter().map(Self::to_json).collect(),

@@ -33,7 +33,7 @@ pub(super) const TEXTS: Shape = Shape::List(&TEXT, 0, MANY);
 
 impl Shape {
     /// `name` is the value's path, and empty for a whole document or story.
-    pub fn check(&self, rule: &str, name: &str, node: &Node, problems: &mut Problems) {
+    pub(super) fn check(&self, rule: &str, name: &str, node: &Node, problems: &mut Problems) {
         if !self.fits(node) {
             let subject = if name.is_empty() {
                 "this".to_owned()

@@ -9,7 +9,7 @@ use yoke_core::domain::text::{clip, nearest};
 const MAX_PROBLEMS: usize = 100;
 
 #[derive(Clone, Copy)]
-pub enum Shape {
+pub(super) enum Shape {
     Any,
     Bool,
     /// Any string.
@@ -37,13 +37,13 @@ pub enum Shape {
 }
 
 #[derive(Clone, Copy)]
-pub struct Field {
+pub(super) struct Field {
     name: &'static str,
     shape: Shape,
     required: bool,
 }
 
-pub const fn need(name: &'static str, shape: Shape) -> Field {
+pub(super) const fn need(name: &'static str, shape: Shape) -> Field {
     Field {
         name,
         shape,
@@ -51,7 +51,7 @@ pub const fn need(name: &'static str, shape: Shape) -> Field {
     }
 }
 
-pub const fn may(name: &'static str, shape: Shape) -> Field {
+pub(super) const fn may(name: &'static str, shape: Shape) -> Field {
     Field {
         name,
         shape,
@@ -66,7 +66,7 @@ pub struct Problem {
     pub message: String,
 }
 
-pub fn check(shape: Shape, value: &Value) -> Vec<Problem> {
+pub(super) fn check(shape: Shape, value: &Value) -> Vec<Problem> {
     let mut walk = Walk {
         path: Vec::new(),
         problems: Vec::new(),
