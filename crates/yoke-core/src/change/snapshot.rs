@@ -92,21 +92,25 @@ impl Snapshot {
             .flatten())
     }
 
-    /// Whether a file, folder or link is there.
     pub fn exists(&self, path: &str) -> bool {
+        self.has(path).unwrap_or(false)
+    }
+
+    /// Whether a file, folder or link is there. Not being able to tell is an error, never a "no".
+    pub fn has(&self, path: &str) -> Result<bool> {
         match &self.0 {
-            Source::Tree(repo, root) => matches!(find(repo, *root, path), Ok(Some(_))),
-            Source::Folder(root) => root.join(path).symlink_metadata().is_ok(),
-            Source::Layered(layers) => layers.iter().any(|layer| layer.exists(path)),
-            Source::Edited(below, edits) => edits.get(path).map_or_else(
-                || {
-                    below.exists(path)
-                        || edits
-                            .iter()
-                            .any(|(name, edit)| edit.is_some() && inside(path, name).is_some())
-                },
-                Option::is_some,
-            ),
+            Source::Tree(repo, root) => Ok(find(repo, *root, path)?.is_some()),
+            Source::Folder(root) => Ok(on_disk(root, path)?.is_some()),
+            Source::Layered(layers) => Ok(layers[0].has(path)? || layers[1].has(path)?),
+            Source::Edited(below, edits) => {
+                if let Some(edit) = edits.get(path) {
+                    return Ok(edit.is_some());
+                }
+                let is_written_into = edits
+                    .iter()
+                    .any(|(name, edit)| edit.is_some() && inside(path, name).is_some());
+                Ok(is_written_into || below.has(path)?)
+            }
         }
     }
 
@@ -266,4 +270,22 @@ fn subtree(repo: &Repo, root: Oid, folder: &str) -> Result<Option<Oid>> {
     Ok(found
         .filter(|(mode, _)| *mode == i32::from(git2::FileMode::Tree))
         .map(|(_, id)| id))
+}
+
+/// What is at `path` on disk, without following a link.
+fn on_disk(root: &Path, path: &str) -> Result<Option<std::fs::Metadata>> {
+    use std::io::ErrorKind::{InvalidFilename, InvalidInput, NotADirectory, NotFound};
+    match root.join(path).symlink_metadata() {
+        Ok(metadata) => Ok(Some(metadata)),
+        // No file can have a name that the system refuses.
+        Err(error)
+            if matches!(
+                error.kind(),
+                NotFound | NotADirectory | InvalidFilename | InvalidInput
+            ) =>
+        {
+            Ok(None)
+        }
+        Err(error) => Err(error).with_context(|| format!("cannot look up {path}")),
+    }
 }
