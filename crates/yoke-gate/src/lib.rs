@@ -3,15 +3,9 @@
 //! `facts`, `command`, `hear`, `holds`, `approval`, `decide` and `closing` are the decision core and
 //! do no I/O. The other modules are the shell around it.
 
-mod approval;
-pub mod closing;
-pub mod command;
 pub mod decide;
 mod evidence;
-pub mod facts;
 mod ground;
-pub mod hear;
-mod holds;
 mod inline;
 pub mod local;
 pub mod marker;
@@ -20,12 +14,12 @@ mod observe;
 mod publish;
 mod queue;
 mod reconcile;
-mod reply;
-mod risk;
 mod state;
 mod sweep;
 pub mod trigger;
 
+use decide::{approval, reply, risk};
+pub use decide::{command, commands as hear, facts, merge as closing};
 pub use reconcile::reconcile;
 
 use yoke_core::domain::council::Opinion;

@@ -6,7 +6,8 @@
 
 use super::command::{self, Command};
 use super::facts::Facts;
-use super::{holds, marker};
+use super::holds;
+use crate::marker;
 use jiff::Timestamp;
 use std::collections::{BTreeSet, HashSet};
 use yoke_core::domain::{

@@ -1,7 +1,7 @@
 //! Whether the right people approved this exact change.
 
+use super::commands;
 use super::facts::{Facts, Spoken};
-use super::hear;
 use jiff::Timestamp;
 use std::collections::BTreeMap;
 use yoke_core::domain::text::count;
@@ -146,11 +146,11 @@ pub(crate) fn standing(facts: &Facts, judgement: &Report) -> (GateState, Vec<Str
         }
     }
     for review in
-        hear::unheard_reviews(facts).filter(|review| facts.may_write(&review.author).is_ok())
+        commands::unheard_reviews(facts).filter(|review| facts.may_write(&review.author).is_ok())
     {
         if let Err(why) = facts
             .may_approve(&review.author)
-            .and_then(|()| hear::reviewed(facts, review))
+            .and_then(|()| commands::reviewed(facts, review))
         {
             doubts.insert(review.author.login.clone(), why);
         }

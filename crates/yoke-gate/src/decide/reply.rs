@@ -1,8 +1,8 @@
 //! Answers commands: a reaction for each, and a reply where there is something to say.
 
 use super::command::COMMANDS;
-use super::hear::Answer;
-use super::marker;
+use super::commands::Answer;
+use crate::marker;
 use anyhow::Result;
 use std::collections::{BTreeMap, BTreeSet};
 use yoke_core::domain::Decision;

@@ -1,8 +1,16 @@
 //! The decision core for an open pull request. It does no I/O.
 
-use super::approval;
-use super::facts::Facts;
-use super::holds::{self, SetAside};
+pub(crate) mod approval;
+pub mod command;
+pub mod commands;
+pub mod facts;
+mod holds;
+pub mod merge;
+pub(crate) mod reply;
+pub(crate) mod risk;
+
+use facts::Facts;
+use holds::SetAside;
 use std::cmp::Reverse;
 use yoke_core::domain::council::Tokens;
 use yoke_core::domain::text::{clip, one_line};

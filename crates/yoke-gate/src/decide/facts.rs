@@ -28,7 +28,7 @@ pub struct Facts {
     /// Whether `approval.required: on-risk` may let it pass.
     pub low_risk: bool,
     pub high_security: bool,
-    /// See [`super::Gate::unattended`].
+    /// See [`crate::Gate::unattended`].
     pub unattended: bool,
     /// Each distinct set of code owners among the changed files, with one of its files.
     pub owners: BTreeMap<Vec<String>, String>,

@@ -3,7 +3,7 @@
 //! Nothing is judged again: the merge has changed the base. The record and the status say what held.
 
 use super::facts::Facts;
-use super::{approval, hear};
+use super::{approval, commands};
 use yoke_core::domain::{Merge, Verdict};
 use yoke_core::policy::gate::Required;
 use yoke_plans::trail::entry::PlanDecision;
@@ -41,7 +41,7 @@ pub fn close(facts: &mut Facts, ending: &Ending) {
 fn closed(facts: &mut Facts) {
     // Closing at once must not shed an escalation that no run had heard yet.
     let known = facts.history.len();
-    hear::hear(facts, || Err(String::new()));
+    commands::hear(facts, || Err(String::new()));
     let heard = facts.history.split_off(known);
     let holds = |event: &Event| {
         matches!(
