@@ -1,1 +1,2 @@
 //! What Yoke knows about programming languages, their test runners and the runners' reports.
+pub mod report;

@@ -1,10 +1,10 @@
 //! Why a test failed: on what it checks, for want of code that the change brings, or by accident.
 
-use super::reports::{Outcome, Status};
 use lazy_regex::regex;
 use std::collections::BTreeSet;
 use yoke_checks::tdd::survey::StackDiff;
 use yoke_core::domain::tdd::State;
+use yoke_lang::report::{Outcome, Status};
 
 #[derive(Default)]
 pub(crate) struct Causes {

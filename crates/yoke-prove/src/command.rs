@@ -1,11 +1,11 @@
 //! Finds the runners in a test command, and adds the flags that make them report test by test and
 //! run only some tests. A part that is not understood runs as it is written.
 
-use super::reports::Format;
 use lazy_regex::regex;
 use std::path::{Path, PathBuf};
 use yoke_checks::tdd::selection::{Picked, Selection};
 use yoke_core::input;
+use yoke_lang::report::Format;
 
 /// Past this many names, picking them saves little and strains the command line.
 const MAX_PICKED: usize = 200;
@@ -153,7 +153,7 @@ impl Setting<'_> {
         let (format, flags) = match runner {
             Runner::Pytest => (
                 Format::Junit,
-                format!("{} --junitxml={to}", super::reports::PYTEST_FLAGS),
+                format!("{} --junitxml={to}", yoke_lang::report::PYTEST_FLAGS),
             ),
             Runner::Unittest => (Format::Unittest, "-v".into()),
             Runner::Cargo if part.contains("--no-fail-fast") => (Format::Cargo, String::new()),

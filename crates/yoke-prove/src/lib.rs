@@ -7,7 +7,7 @@ pub mod event;
 pub mod init;
 mod mixes;
 mod record;
-pub mod reports;
+mod run_result;
 mod runner;
 mod suite;
 pub mod ui;

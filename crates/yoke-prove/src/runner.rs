@@ -1,7 +1,7 @@
 //! Runs one command on one tree, and gathers what it reported.
 
 use super::command::{Prepared, Setting, quoted};
-use super::reports::{self, Format, MAX_REPORT, Outcome, Status, TestReport};
+use super::run_result::RunResult;
 use super::workspace::{Tree, Workspace};
 use anyhow::Result;
 use lazy_regex::regex;
@@ -10,12 +10,14 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::{Duration, SystemTime};
 use yoke_checks::tdd::selection::Selection;
+use yoke_core::domain::run_gap::{GapKind, RunGap};
 use yoke_core::domain::tdd::{Exit, Reading, Run};
 use yoke_core::domain::text::{clip, one_line, tail};
 use yoke_core::input;
 use yoke_core::policy::globs::Globs;
 use yoke_core::policy::tests::Stack;
 use yoke_core::process::{End, Finished};
+use yoke_lang::report::{self as reports, Format, MAX_REPORT, Outcome, Status, TestId, TestReport};
 use yoke_secrets::Scanner;
 
 /// Takes each line of progress, without its line end.
@@ -51,19 +53,8 @@ impl<'a> Tests<'a> {
     }
 }
 
-/// A unit and a name.
-pub(crate) type Key = (String, String);
-
-pub(crate) struct Ran {
-    pub run: Run,
-    /// A failure that no test accounts for is listed under an empty unit and name.
-    pub outcomes: BTreeMap<Key, Outcome>,
-    /// Whether only some tests were asked for.
-    pub narrowed: bool,
-}
-
 /// A run so far, with its tree, folder, command and selection.
-type Done = (Rc<Tree>, [String; 2], Selection, Rc<Ran>);
+type Done = (Rc<Tree>, [String; 2], Selection, Rc<RunResult>);
 
 pub(crate) struct Runner<'a> {
     pub workspace: Workspace,
@@ -89,7 +80,7 @@ impl<'a> Runner<'a> {
         tests: Tests,
         tree: &Rc<Tree>,
         selection: &Selection,
-    ) -> Result<Rc<Ran>> {
+    ) -> Result<Rc<RunResult>> {
         let what = [tests.folder, tests.command.trim()].map(str::to_owned);
         let known = self.done.iter().find(|(known, command, picked, ran)| {
             *command == what && (!ran.narrowed || picked == selection) && known == tree
@@ -109,7 +100,7 @@ impl<'a> Runner<'a> {
         tests: Tests,
         tree: &Tree,
         selection: &Selection,
-    ) -> Result<Ran> {
+    ) -> Result<RunResult> {
         self.workspace.lay(tree)?;
         let (root, reports) = (
             self.workspace.root(),
@@ -182,7 +173,7 @@ impl<'a> Runner<'a> {
         report: Option<TestReport>,
         prepared: Prepared,
         finished: &Finished,
-    ) -> Ran {
+    ) -> RunResult {
         let exit = match finished.end {
             End::Exit(code) => Exit::Code(code),
             End::Signal => Exit::Signal,
@@ -199,10 +190,14 @@ impl<'a> Runner<'a> {
             || reader.confirmed(finished.succeeded(), &output),
             |report| report.outcomes,
         );
-        let mut outcomes: BTreeMap<Key, Outcome> = BTreeMap::new();
+        let mut outcomes: BTreeMap<TestId, Outcome> = BTreeMap::new();
         for mut outcome in listed {
             outcome.file = outcome.file.and_then(|file| reader.resolve(&file));
-            let key = (outcome.unit.clone(), outcome.name.clone());
+            let key = TestId {
+                unit: outcome.unit.clone(),
+                name: outcome.name.clone(),
+                ..TestId::default()
+            };
             if outcomes
                 .get(&key)
                 .is_none_or(|known| known.status < outcome.status)
@@ -233,7 +228,7 @@ impl<'a> Runner<'a> {
                 Status::Unstarted
             };
             outcomes.insert(
-                Key::default(),
+                TestId::default(),
                 Outcome::new(
                     "",
                     "",
@@ -252,8 +247,15 @@ impl<'a> Runner<'a> {
             skipped,
             output: self.ending(&output, if finished.succeeded() { 400 } else { 2000 }),
         };
-        Ran {
+        let mut gaps = Vec::new();
+        if reading == Reading::Unfinished {
+            let reason = "the runner ended before it had reported on every test";
+            gaps.push(RunGap::new(GapKind::StoppedEarly, "", reason));
+        }
+        RunResult {
             run,
+            gaps,
+            withheld: Vec::new(),
             outcomes,
             narrowed: prepared.narrowed,
         }

@@ -2,8 +2,8 @@
 
 use super::cause::Causes;
 use super::mixes;
-use super::reports::{Outcome, Status, leaf};
-use super::runner::{Key, Ran, Runner, Tests};
+use super::run_result::RunResult;
+use super::runner::{Runner, Tests};
 use super::workspace::Tree;
 use anyhow::Result;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -18,6 +18,7 @@ use yoke_core::domain::tdd::{Exit, Reading, State, Suite, Test};
 use yoke_core::domain::text::clip;
 use yoke_core::input;
 use yoke_core::policy::tests::Role;
+use yoke_lang::report::{Outcome, Status, TestId, leaf};
 
 /// Past this many tests of one unit with the same states, the rest are only counted.
 const MAX_LISTED: usize = 25;
@@ -35,44 +36,49 @@ pub(crate) struct Trial<'a, 'r> {
     trees: &'a Trees,
     survey: Option<&'a StackDiff<'a>>,
     causes: Causes,
-    green: Rc<Ran>,
-    red: Option<Rc<Ran>>,
-    kept: Option<Rc<Ran>>,
-    base: Option<Rc<Ran>>,
+    green: Rc<RunResult>,
+    red: Option<Rc<RunResult>>,
+    kept: Option<Rc<RunResult>>,
+    base: Option<Rc<RunResult>>,
     /// The failures that a retry did not repeat, in GREEN and in KEPT.
-    flaky: [BTreeSet<Key>; 2],
+    flaky: [BTreeSet<TestId>; 2],
 }
 
-impl Ran {
-    fn failures(&self) -> impl Iterator<Item = (&Key, &Outcome)> {
+impl RunResult {
+    fn failures(&self) -> impl Iterator<Item = (&TestId, &Outcome)> {
         self.outcomes.iter().filter(|(_, outcome)| outcome.failed())
     }
 
     /// This run's word on a test. If its unit is not there, the test may have moved with it.
-    fn find(&self, key: &Key) -> Option<&Outcome> {
+    fn find(&self, key: &TestId) -> Option<&Outcome> {
         self.outcomes.get(key).or_else(|| {
             let has_unit = self
                 .outcomes
-                .range((key.0.clone(), String::new())..)
+                .range(
+                    TestId {
+                        unit: key.unit.clone(),
+                        ..TestId::default()
+                    }..,
+                )
                 .next()
-                .is_some_and(|(other, _)| other.0 == key.0);
+                .is_some_and(|(other, _)| other.unit == key.unit);
             let moved = || {
                 self.outcomes
                     .values()
-                    .filter(|outcome| outcome.name == key.1)
+                    .filter(|outcome| outcome.name == key.name)
                     .max_by_key(|outcome| outcome.status)
             };
-            (!has_unit && !key.1.is_empty()).then(moved).flatten()
+            (!has_unit && !key.name.is_empty()).then(moved).flatten()
         })
     }
 
-    fn fails(&self, key: &Key) -> bool {
+    fn fails(&self, key: &TestId) -> bool {
         self.find(key).is_some_and(Outcome::failed)
     }
 
     /// Whether a second run clears the failure of `key`.
-    fn clears(&self, key: &Key) -> bool {
-        let by_name = self.run.reading != Reading::ExitStatus && !key.1.is_empty();
+    fn clears(&self, key: &TestId) -> bool {
+        let by_name = self.run.reading != Reading::ExitStatus && !key.name.is_empty();
         if by_name {
             self.outcomes
                 .get(key)
@@ -192,7 +198,7 @@ impl<'a, 'r> Trial<'a, 'r> {
         if let Some(first) = survey.red() {
             let tree = Rc::new(mixes::red(survey, &self.trees.base));
             let mut red = self.runner.run("red", self.tests, &tree, &first)?;
-            let turned = |(key, outcome): (&Key, &Outcome)| {
+            let turned = |(key, outcome): (&TestId, &Outcome)| {
                 self.causes.state(outcome) != State::Broken
                     && self.on_head(key, outcome) == State::Passed
             };
@@ -214,7 +220,7 @@ impl<'a, 'r> Trial<'a, 'r> {
 
     /// Many runners fail when they find no test, which is all that a project's first test leaves for KEPT.
     fn excuse_having_no_old_tests(&mut self, case: &CheckInput, survey: &StackDiff) -> Result<()> {
-        let is_empty = |kept: &Rc<Ran>| {
+        let is_empty = |kept: &Rc<RunResult>| {
             kept.run.passed + kept.run.failed == 0 && kept.failures().next().is_some()
         };
         let Some(kept) = self.kept.clone().filter(is_empty) else {
@@ -237,10 +243,9 @@ impl<'a, 'r> Trial<'a, 'r> {
             }
         };
         if had_none {
-            self.kept = Some(Rc::new(Ran {
-                run: kept.run.clone(),
+            self.kept = Some(Rc::new(RunResult {
                 outcomes: BTreeMap::new(),
-                narrowed: kept.narrowed,
+                ..(*kept).clone()
             }));
         }
         Ok(())
@@ -248,7 +253,7 @@ impl<'a, 'r> Trial<'a, 'r> {
 
     fn keep(&mut self, tree: &Rc<Tree>, selection: &Selection) -> Result<()> {
         let mut kept = self.runner.run("kept", self.tests, tree, selection)?;
-        let unloaded = kept.failures().any(|(key, _)| key.1.is_empty());
+        let unloaded = kept.failures().any(|(key, _)| key.name.is_empty());
         if let Selection::Only(files) = selection {
             let ran = kept.names();
             if !unloaded
@@ -260,7 +265,7 @@ impl<'a, 'r> Trial<'a, 'r> {
                 kept = self.runner.run("kept", self.tests, tree, &Selection::All)?;
             }
         }
-        let doubtful = |(key, outcome): &(&Key, &Outcome)| {
+        let doubtful = |(key, outcome): &(&TestId, &Outcome)| {
             !self.green.fails(key) && self.causes.state(outcome) == State::Failed
         };
         let doubtful: Vec<_> = kept
@@ -348,7 +353,10 @@ impl<'a, 'r> Trial<'a, 'r> {
     }
 
     /// The tests that passed in `other`, are still written down, and did not run in GREEN.
-    fn no_longer_run<'o>(&self, other: &'o Ran) -> impl Iterator<Item = (&'o Key, &'o Outcome)> {
+    fn no_longer_run<'o>(
+        &self,
+        other: &'o RunResult,
+    ) -> impl Iterator<Item = (&'o TestId, &'o Outcome)> {
         let ran = self.green.names();
         let blocks = |pick: fn(&'a StackDiff<'a>) -> Vec<&'a Block>| {
             self.survey.map(pick).unwrap_or_default()
@@ -356,7 +364,7 @@ impl<'a, 'r> Trial<'a, 'r> {
         let before = blocks(|survey| survey.old_tests().map(|(_, block)| block).collect());
         let after = blocks(|survey| survey.new_tests().map(|(_, block)| block).collect());
         let comparable = self.green.run.reading == Reading::ByTest
-            && self.green.failures().all(|(key, _)| !key.1.is_empty());
+            && self.green.failures().all(|(key, _)| !key.name.is_empty());
         other.outcomes.iter().filter(move |(_, outcome)| {
             let named = |block: &&Block| block.is_named_by(&outcome.name);
             // A made-up name, or that of a documentation test, comes and goes with the code.
@@ -373,13 +381,13 @@ impl<'a, 'r> Trial<'a, 'r> {
     }
 
     /// How a test, or a unit that failed as a whole elsewhere, fares in GREEN.
-    fn on_head(&self, key: &Key, elsewhere: &Outcome) -> State {
+    fn on_head(&self, key: &TestId, elsewhere: &Outcome) -> State {
         let green = &self.green;
         match green.find(key) {
             Some(_) if self.flaky[0].contains(key) => State::Flaky,
             Some(outcome) => self.causes.state(outcome),
             None if green.run.reading == Reading::ExitStatus => State::Passed,
-            None if !key.1.is_empty() => State::Absent,
+            None if !key.name.is_empty() => State::Absent,
             None => {
                 // A file that merely loads on the head proves nothing: a new test in it must pass.
                 let fresh = self.survey.map(StackDiff::fresh).unwrap_or_default();
@@ -412,7 +420,7 @@ impl<'a, 'r> Trial<'a, 'r> {
     }
 
     pub(crate) fn suite(&self) -> Suite {
-        let mut subjects: BTreeMap<&Key, &Outcome> = BTreeMap::new();
+        let mut subjects: BTreeMap<&TestId, &Outcome> = BTreeMap::new();
         // Later ones replace earlier ones, and the message that a finding shows is GREEN's, else KEPT's.
         subjects.extend(
             [&self.base, &self.kept]
@@ -453,7 +461,7 @@ impl<'a, 'r> Trial<'a, 'r> {
                 String::new()
             };
         }
-        let run = |ran: &Option<Rc<Ran>>| ran.as_ref().map(|ran| ran.run.clone());
+        let run = |ran: &Option<Rc<RunResult>>| ran.as_ref().map(|ran| ran.run.clone());
         Suite {
             folder: self.tests.folder.to_owned(),
             command: self.tests.command.to_owned(),
@@ -465,8 +473,8 @@ impl<'a, 'r> Trial<'a, 'r> {
         }
     }
 
-    fn test(&self, key: &Key, outcome: &Outcome) -> Test {
-        let state = |ran: &Option<Rc<Ran>>| {
+    fn test(&self, key: &TestId, outcome: &Outcome) -> Test {
+        let state = |ran: &Option<Rc<RunResult>>| {
             let ran = ran.as_ref()?;
             let found = ran
                 .find(key)
@@ -477,8 +485,8 @@ impl<'a, 'r> Trial<'a, 'r> {
         };
         let masked = |text: &str| clip(&self.runner.scanner.mask(text), 300);
         Test {
-            unit: masked(&key.0),
-            name: masked(&key.1),
+            unit: masked(&key.unit),
+            name: masked(&key.name),
             file: outcome.file.clone(),
             more: 0,
             red: state(&self.red),

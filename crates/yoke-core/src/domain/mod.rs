@@ -8,6 +8,7 @@ mod finding;
 mod message;
 mod pull_request;
 mod report;
+pub mod run_gap;
 pub mod tdd;
 pub mod text;
 pub mod ui;

@@ -3,7 +3,10 @@
 
 mod files;
 mod junit;
+mod test_id;
 mod text;
+
+pub use test_id::TestId;
 
 use lazy_regex::regex;
 use std::path::Path;
