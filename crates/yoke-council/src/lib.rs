@@ -7,6 +7,7 @@ mod bench;
 mod brief;
 mod ground;
 mod guard;
+pub mod json;
 mod minutes;
 mod omit;
 pub mod provider;

@@ -4,7 +4,7 @@ use super::bench::Hearing;
 use super::ground;
 use super::step::{Conclusion, NO_MODEL, Plan};
 use super::subject::Subject;
-use yoke_core::domain::council::{CouncilResult, MemberResult, SecurityResult};
+use yoke_core::domain::council::{CouncilResult, MemberResult, Role, SecurityResult};
 use yoke_core::domain::text::count;
 use yoke_core::domain::{CheckResult, Finding, Note, Outcome, Verdict};
 use yoke_core::policy::council::{Aggregation, CHAIR, FINAL_GATE, Member, SECURITY, TASK_REVIEW};
@@ -104,6 +104,7 @@ impl Minutes<'_> {
             }
             sections.push(CheckResult {
                 decisive: false,
+                role: decisive.then_some(Role::of(id)),
                 ..section
             });
         }

@@ -4,6 +4,27 @@ use super::{Finding, Verdict};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
+/// What a member is to the council. Its text form is the member's id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum Role {
+    Reviewer,
+    Security,
+    Ui,
+    Qa,
+    Chair,
+    /// A member of the team's own.
+    #[strum(disabled)]
+    Custom,
+}
+
+impl Role {
+    /// The role of the member whose id, in `council.json` or in the record, is `id`.
+    pub fn of(id: &str) -> Self {
+        id.parse().unwrap_or(Self::Custom)
+    }
+}
+
 /// One paid answer. The trail stores it, so that it is not paid for twice.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Opinion {

@@ -1,5 +1,6 @@
 //! What the checks and the council found, section by section.
 
+use super::council::Role;
 use super::{Finding, Verdict};
 use serde::{Deserialize, Serialize};
 
@@ -53,6 +54,9 @@ pub struct CheckResult {
     pub outcome: Outcome,
     /// False for a council member, whose verdict counts only through the `council` section.
     pub decisive: bool,
+    /// Set for a member's review of the change itself: not for a check, nor for advice on a plan.
+    #[serde(skip)]
+    pub role: Option<Role>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub findings: Vec<Finding>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -65,6 +69,7 @@ impl CheckResult {
             name: name.into(),
             outcome,
             decisive: true,
+            role: None,
             findings: Vec::new(),
             notes: Vec::new(),
         }
@@ -173,6 +178,13 @@ impl Report {
                 Outcome::Waiting { reason } if section.decisive => Some(reason.as_str()),
                 _ => None,
             })
+    }
+
+    /// What the security member made of the change. `None` if it gave no verdict.
+    pub fn security_verdict(&self) -> Option<Verdict> {
+        let mut sections = self.sections.iter();
+        let security = sections.find(|section| section.role == Some(Role::Security))?;
+        security.verdict()
     }
 
     pub fn passed(&self) -> bool {

@@ -19,6 +19,7 @@ fn check(section: &CheckResult) -> Value {
         outcome: section.outcome.clone(),
         name: section.name.clone(),
         notes: section.notes.clone(),
+        role: section.role,
         decisive: section.decisive
     });
     check["findings"] = section
