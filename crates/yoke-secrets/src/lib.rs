@@ -14,11 +14,20 @@ pub use place::Secret;
 use anyhow::Result;
 use detect::Setting;
 use std::collections::HashMap;
+use std::sync::LazyLock;
 use yoke_core::change::{Oid, Repo};
 use yoke_core::policy::secrets::SecretConfig;
 
 /// A larger file or blob is reported as not scanned.
 pub const MAX_FILE: usize = 1 << 30;
+
+/// One line of a log with its credentials hidden, by the built-in rules alone.
+pub fn mask_line(line: &str) -> String {
+    static BUILT_IN: LazyLock<Scanner> = LazyLock::new(|| Scanner {
+        config: SecretConfig::default(),
+    });
+    BUILT_IN.mask(line)
+}
 
 /// Send + Sync, and cheap to make: the rules are shared, and each is compiled on its first hit.
 #[derive(Clone)]
@@ -73,6 +82,12 @@ impl Scanner {
             text,
             &detect::hits(text.as_bytes(), Setting::Live, &self.config),
         )
+    }
+
+    /// Whether `text` holds anything that [`Self::mask`] would hide, such as a diff's hunk with its
+    /// removed and context lines. Exemptions do not apply.
+    pub fn holds_secret(&self, text: &str) -> bool {
+        !detect::hits(text.as_bytes(), Setting::Live, &self.config).is_empty()
     }
 
     /// Whether the settings leave `path` out.

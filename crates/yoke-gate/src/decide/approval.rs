@@ -4,6 +4,7 @@ use super::commands;
 use super::facts::{Facts, Spoken};
 use jiff::Timestamp;
 use std::collections::BTreeMap;
+use yoke_core::domain::council::Role;
 use yoke_core::domain::text::count;
 use yoke_core::domain::{Account, GateState, Permission, Report, ReviewState, Severity, Verdict};
 use yoke_core::output::summary::CHANGES;
@@ -95,7 +96,9 @@ fn told_of_absent_security(facts: &Facts) -> Option<Timestamp> {
             high_security: true,
             feedback,
             ..
-        } => feedback.iter().all(|said| said.member != "security"),
+        } => feedback
+            .iter()
+            .all(|said| Role::of(&said.member) != Role::Security),
         _ => false,
     });
     told.map(|entry| entry.at)
@@ -105,10 +108,7 @@ fn told_of_absent_security(facts: &Facts) -> Option<Timestamp> {
 pub(crate) fn standing(facts: &Facts, judgement: &Report) -> (GateState, Vec<String>) {
     let (spoken, revoked) = unrevoked(facts);
     let mut requests = requests_for_changes(facts);
-    let security_sat = judgement
-        .sections
-        .iter()
-        .any(|section| section.name == "security" && section.verdict().is_some());
+    let security_sat = judgement.security_verdict().is_some();
     let stands_in = facts.high_security && !security_sat;
 
     let mut approvers: Vec<String> = Vec::new();
