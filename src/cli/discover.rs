@@ -9,10 +9,10 @@ use yoke_agents::discover::{Discovery, Next, Progress, Step};
 use yoke_agents::runner::{AgentFailed, Choice, Runner};
 use yoke_core::domain::text::{count, printable};
 use yoke_core::output::text::{BAD, DIM, GOOD, paint};
+use yoke_plans::source::cloverleaf::{Item, ItemKind};
 use yoke_plans::trail::Workspace;
 use yoke_plans::trail::discovery::{self, find};
 use yoke_plans::trail::entry::PlanDecision;
-use yoke_plans::work::cloverleaf::{Item, Kind};
 
 /// Have agents turn a brief into an RFC, spikes and a plan of tasks, and decide on each
 #[derive(clap::Args)]
@@ -126,7 +126,10 @@ fn decide(args: &Args, discovery: &Discovery, progress: &Progress, item: &Item) 
     discovery.submit(item)?;
     let seen = Workspace::read(None)?;
     let shown = find(seen.files(), &[item.kind], &item.id)?;
-    let spikes = progress.spikes.iter().filter(|_| item.kind == Kind::Rfc);
+    let spikes = progress
+        .spikes
+        .iter()
+        .filter(|_| item.kind == ItemKind::Rfc);
     say(&[&shown]
         .into_iter()
         .chain(spikes)
@@ -204,7 +207,7 @@ fn planned(plan: &Item) -> Result<Exit> {
 }
 
 fn ended(rfc: &str, item: &Item) -> Result<Exit> {
-    let step = if item.kind == Kind::Rfc {
+    let step = if item.kind == ItemKind::Rfc {
         "research"
     } else {
         "breakdown"

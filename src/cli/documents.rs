@@ -5,10 +5,10 @@ use anyhow::{Context, Result};
 use yoke_core::domain::text::{count, one_line, printable};
 use yoke_core::input;
 use yoke_core::output::text::{BOLD, DIM, paint};
+use yoke_plans::source::cloverleaf::Item;
 use yoke_plans::trail::discovery::{Created, suggested_key};
 use yoke_plans::trail::{Actor, Workspace};
 use yoke_plans::work::Writes;
-use yoke_plans::work::cloverleaf::Item;
 
 /// More paths than this are counted and not listed.
 const MAX_LISTED: usize = 20;

@@ -9,7 +9,7 @@ use yoke_agents::grill::{Interview, Terminal};
 use yoke_agents::runner::{Choice, Runner};
 use yoke_core::domain::text::printable;
 use yoke_core::output::text::{GOOD, paint};
-use yoke_plans::work::herder::{Place, Revision};
+use yoke_plans::source::herder::{Place, Revision};
 
 const WITHOUT_TERMINAL: &str =
     "run `yoke grill` in one, or write the plans yourself and run `yoke plan validate`";

@@ -12,7 +12,7 @@ use yoke_core::domain::{CheckResult, Finding, Report, Severity};
 use yoke_core::input;
 use yoke_core::output::text::{BAD, GOOD, paint, table, tally};
 use yoke_core::output::{self, Format};
-use yoke_plans::work::prd::{self, Prd};
+use yoke_plans::source::prd::{self, Prd};
 
 /// Work with the stories in .yoke/prd.yaml
 #[derive(clap::Args)]

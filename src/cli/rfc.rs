@@ -5,13 +5,13 @@ use super::documents::{Output, Person, moved, owner, project};
 use anyhow::Result;
 use std::path::PathBuf;
 use yoke_core::output::text::{BOLD, paint, table};
+use yoke_plans::source::cloverleaf::document::Document;
+use yoke_plans::source::cloverleaf::{ItemKind, rfc};
 use yoke_plans::trail::Workspace;
 use yoke_plans::trail::discovery::{self, NewRfc, NewSpike, find};
 use yoke_plans::trail::entry::PlanDecision;
-use yoke_plans::work::cloverleaf::document::Document;
-use yoke_plans::work::cloverleaf::{Kind, rfc};
 
-const PLANNING: [Kind; 3] = [Kind::Rfc, Kind::Plan, Kind::Spike];
+const PLANNING: [ItemKind; 3] = [ItemKind::Rfc, ItemKind::Plan, ItemKind::Spike];
 
 /// Plan work the Cloverleaf way: RFCs, their spikes, and the plans that create tasks
 #[derive(clap::Args)]
@@ -171,7 +171,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         }
         Command::Show { id, output } => output.show(&find(files, &PLANNING, &id)?),
         Command::Tasks { id, output } => {
-            let view = rfc::view(files, &find(files, &[Kind::Rfc], &id)?)?;
+            let view = rfc::view(files, &find(files, &[ItemKind::Rfc], &id)?)?;
             output.print(&view, || tasks(&view))
         }
         Command::Spike {
@@ -196,7 +196,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
             findings,
             recommendation,
         } => {
-            let spike = find(files, &[Kind::Spike], &spike)?;
+            let spike = find(files, &[ItemKind::Spike], &spike)?;
             moved(
                 workspace,
                 &spike,
@@ -233,7 +233,11 @@ pub(super) fn run(args: Args) -> Result<Exit> {
 }
 
 fn decide(workspace: &Workspace, args: &Decide, decision: PlanDecision) -> Result<Exit> {
-    let item = find(workspace.files(), &[Kind::Rfc, Kind::Plan], &args.id)?;
+    let item = find(
+        workspace.files(),
+        &[ItemKind::Rfc, ItemKind::Plan],
+        &args.id,
+    )?;
     let writes = discovery::decide(
         workspace.files(),
         &item,

@@ -10,12 +10,12 @@ use yoke_core::domain::{CheckResult, Note, Report, Severity, short};
 use yoke_core::output::text::{BOLD, CAUTION, DIM, paint, table};
 use yoke_forge::fold::{self, Folded};
 use yoke_forge::github;
+use yoke_plans::source::cloverleaf::document::Document;
+use yoke_plans::source::cloverleaf::schema::Schema;
 use yoke_plans::trail::Workspace;
 use yoke_plans::trail::board::{Board, Row, board};
 use yoke_plans::trail::log::{Log, log};
 use yoke_plans::trail::verify::Machine;
-use yoke_plans::work::cloverleaf::document::Document;
-use yoke_plans::work::cloverleaf::schema::Schema;
 
 /// Read, verify and fold the trail in .cloverleaf/
 #[derive(clap::Args)]

@@ -7,9 +7,9 @@ use yoke_checks::{CheckInput, Range};
 use yoke_core::change::Repo;
 use yoke_core::domain::text::{count, printable};
 use yoke_core::input;
+use yoke_plans::source::cloverleaf::ItemKind;
 use yoke_plans::trail::Workspace;
 use yoke_plans::trail::discovery::{self, NewTask, find};
-use yoke_plans::work::cloverleaf::Kind;
 use yoke_plans::work::{Class, scope};
 
 /// Create, show and move Cloverleaf tasks
@@ -108,12 +108,14 @@ struct New {
 pub(super) fn run(args: Args) -> Result<Exit> {
     match args.command {
         Command::New(new) => create(new),
-        Command::Show { id, output } => {
-            output.show(&find(Workspace::read(None)?.files(), &[Kind::Task], &id)?)
-        }
+        Command::Show { id, output } => output.show(&find(
+            Workspace::read(None)?.files(),
+            &[ItemKind::Task],
+            &id,
+        )?),
         Command::ExtendScope { id, paths, reason } => {
             let workspace = Workspace::edit()?;
-            let task = find(workspace.files(), &[Kind::Task], &id)?;
+            let task = find(workspace.files(), &[ItemKind::Task], &id)?;
             let (added, writes) =
                 discovery::extend_scope(workspace.files(), &task, &paths, &reason)?;
             let paths = workspace.write(writes)?;
@@ -155,7 +157,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
             person,
         } => {
             let workspace = Workspace::edit()?;
-            let task = find(workspace.files(), &[Kind::Task], &id)?;
+            let task = find(workspace.files(), &[ItemKind::Task], &id)?;
             moved(
                 &workspace,
                 &task,

@@ -9,7 +9,7 @@ use yoke_core::change::{Repo, Snapshot};
 use yoke_core::input::{self, MAX_FILE};
 use yoke_core::policy::tests::{Binding, binding_path};
 use yoke_core::policy::{Policy, SETTINGS};
-use yoke_plans::work::cloverleaf::ROOT;
+use yoke_plans::source::cloverleaf::ROOT;
 use yoke_prove::detect::detect;
 
 const SETTINGS_TEMPLATE: &str = include_str!("../../templates/gate.yaml");

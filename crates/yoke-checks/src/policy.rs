@@ -9,9 +9,9 @@ use std::collections::{HashMap, HashSet};
 use yoke_core::change::{FileChange, Snapshot};
 use yoke_core::domain::{CheckResult, Finding};
 use yoke_core::input;
+use yoke_plans::source::herder::{self, Status};
+use yoke_plans::source::prd::{self, Prd, Story};
 use yoke_plans::work::Progress;
-use yoke_plans::work::herder::{self, Status};
-use yoke_plans::work::prd::{self, Prd, Story};
 
 /// A kind of file that holds rules. Patterns are lower case, and match at the end of a path; one that
 /// starts with `/` matches from the root, and one that ends with `/` is a folder.

@@ -5,7 +5,7 @@ use super::plan::{criteria_kept, introduced};
 use anyhow::Result;
 use std::collections::HashSet;
 use yoke_core::domain::{CheckResult, Finding};
-use yoke_plans::work::prd::{self, PATH, Prd, Story};
+use yoke_plans::source::prd::{self, PATH, Prd, Story};
 use yoke_plans::work::{Progress, Source, some_of};
 
 pub fn check(case: &CheckInput) -> Result<Option<CheckResult>> {

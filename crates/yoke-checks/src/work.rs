@@ -4,7 +4,7 @@ use super::CheckInput;
 use anyhow::Result;
 use yoke_core::domain::text::{clip, nearest};
 use yoke_core::domain::{CheckResult, Finding, Note, Severity};
-use yoke_plans::work::herder::{self, Status};
+use yoke_plans::source::herder::{self, Status};
 use yoke_plans::work::{Flaw, Missing, Progress, Source, Work, WorkItem, some_of};
 
 pub fn check(case: &CheckInput) -> Result<Option<CheckResult>> {

@@ -6,9 +6,9 @@ use super::observe::Scene;
 use anyhow::{Result, bail};
 use yoke_core::change::Oid;
 use yoke_forge::{Committed, Forge, NewCommit, Status, StatusState};
+use yoke_plans::source::cloverleaf::ItemKind;
 use yoke_plans::trail::history::is_history;
 use yoke_plans::trail::{Entry, Event, RecordedCommand, Update, record};
-use yoke_plans::work::cloverleaf::Kind;
 use yoke_plans::work::{Work, Writes};
 
 const FOLDER: &str = ".cloverleaf";
@@ -122,9 +122,9 @@ pub(crate) fn catch_up(forge: &dyn Forge, ground: &mut Ground, scene: &mut Scene
     let pull = &scene.facts.pull;
     let newer = Ground::load(forge, &pull.default_branch, &pull.base)?;
     let own = scene.facts.record();
-    let own = [record::path(&own), Kind::Task.path(&own)];
+    let own = [record::path(&own), ItemKind::Task.path(&own)];
     let is_others_progress = |path: &String| {
-        (is_history(path) || matches!(Kind::of_path(path), Some((Kind::Task, _))))
+        (is_history(path) || matches!(ItemKind::of_path(path), Some((ItemKind::Task, _))))
             && !own.contains(path)
     };
     for (branch, tip) in &newer.tips {

@@ -10,7 +10,7 @@ use yoke_core::domain::Finding;
 use yoke_core::domain::text::{count, printable};
 use yoke_core::input;
 use yoke_core::output::text::{BAD, CAUTION, GOOD, paint, tally};
-use yoke_plans::work::herder::{self, Folder, Place, Revision};
+use yoke_plans::source::herder::{self, Folder, Place, Revision};
 
 pub(super) fn init(place: &Place) -> Result<Exit> {
     let done = place.init()?;

@@ -7,7 +7,7 @@ use super::common::Exit;
 use anyhow::{Context, Result};
 use clap::{Subcommand, ValueEnum};
 use std::path::PathBuf;
-use yoke_plans::work::herder::Place;
+use yoke_plans::source::herder::Place;
 
 /// Work with Herder plans, and see all stories, plans and tasks in one graph
 #[derive(clap::Args)]

@@ -11,8 +11,8 @@ use yoke_core::domain::{Finding, Verdict};
 use yoke_core::input;
 use yoke_core::output::text::table;
 use yoke_core::policy::Policy;
+use yoke_plans::source::herder::Place;
 use yoke_plans::trail::Trail;
-use yoke_plans::work::herder::Place;
 use yoke_plans::work::view::{Name, Overview, mermaid};
 use yoke_plans::work::{Work, WorkItem};
 

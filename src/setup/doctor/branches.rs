@@ -10,7 +10,7 @@ use yoke_core::domain::{CheckResult, Finding};
 use yoke_core::policy::Policy;
 use yoke_forge::BranchRules;
 use yoke_gate::CONTEXT;
-use yoke_plans::work::cloverleaf::ROOT;
+use yoke_plans::source::cloverleaf::ROOT;
 
 fn is_yoke(status: &impl AsRef<str>) -> bool {
     status.as_ref().eq_ignore_ascii_case(CONTEXT)

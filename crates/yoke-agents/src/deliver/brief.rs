@@ -6,7 +6,8 @@ use anyhow::Result;
 use yoke_core::change::Snapshot;
 use yoke_core::domain::text::clip;
 use yoke_core::input;
-use yoke_plans::work::{CONTEXT, Source, herder};
+use yoke_plans::source::herder;
+use yoke_plans::work::{CONTEXT, Source};
 
 /// How much of `.yoke/context/` a prompt holds, and of any one file there.
 const MAX_CONTEXT: usize = 24_000;

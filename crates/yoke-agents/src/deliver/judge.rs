@@ -15,7 +15,7 @@ use yoke_core::input;
 use yoke_core::process::check_interrupt;
 use yoke_council::provider::Models;
 use yoke_gate::{EvidenceSource, Gate, Reconciled};
-use yoke_plans::work::prd::config::Command;
+use yoke_plans::source::prd::config::Command;
 use yoke_prove::{Parts, Workspace};
 use yoke_secrets::Scanner;
 

@@ -4,9 +4,9 @@ use anyhow::{Result, bail};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::json;
+use yoke_plans::source::cloverleaf::Item;
+use yoke_plans::source::cloverleaf::document::Document;
 use yoke_plans::trail::discovery::{NewRfc, NewSpike, REVISIONS};
-use yoke_plans::work::cloverleaf::Item;
-use yoke_plans::work::cloverleaf::document::Document;
 
 /// Each unknown costs a run of the agent.
 const MAX_UNKNOWNS: usize = 8;
@@ -123,7 +123,7 @@ impl Breakdown {
             );
             plan["tasks"][index]["scope"] = json!({ "files_touched": files });
         }
-        let mut plan = Item::new(yoke_plans::work::cloverleaf::Kind::Plan, "", plan);
+        let mut plan = Item::new(yoke_plans::source::cloverleaf::ItemKind::Plan, "", plan);
         if let Some(old) = replaces {
             for key in [
                 "id",

@@ -12,9 +12,9 @@ use answers::{Breakdown, Proposal, SpikeReport};
 use anyhow::{Context, Result};
 use std::path::Path;
 use yoke_core::change::{Repo, Snapshot};
+use yoke_plans::source::cloverleaf::{Item, ItemKind};
 use yoke_plans::trail::discovery::{self, Created, NewSpike, find};
 use yoke_plans::trail::{Actor, Workspace};
-use yoke_plans::work::cloverleaf::{Item, Kind};
 
 pub struct Discovery<'a> {
     pub runner: Runner,
@@ -56,7 +56,7 @@ impl Discovery<'_> {
             wishes.in_words()
         );
         let rewrite = |files: &Snapshot, proposal: &Proposal| {
-            let rfc = find(files, &[Kind::Rfc], &rfc.id)?;
+            let rfc = find(files, &[ItemKind::Rfc], &rfc.id)?;
             with_spikes(
                 files,
                 discovery::rewrite_rfc(files, rfc, &proposal.as_rfc(None), wishes.count)?,
@@ -104,7 +104,7 @@ impl Discovery<'_> {
             progress.dossier()
         );
         let complete = |files: &Snapshot, report: &SpikeReport| {
-            let item = find(files, &[Kind::Spike], &spike.id)?;
+            let item = find(files, &[ItemKind::Spike], &spike.id)?;
             let writes =
                 discovery::complete_spike(files, &item, &report.findings, &report.recommendation)?;
             Ok(Created { item, writes })

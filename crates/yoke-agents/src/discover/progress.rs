@@ -2,9 +2,9 @@
 
 use anyhow::{Result, bail};
 use yoke_core::change::Snapshot;
+use yoke_plans::source::cloverleaf::{EVENTS, Item, ItemKind, strings};
 use yoke_plans::trail::discovery::{REVISIONS, find};
 use yoke_plans::trail::events::Listing;
-use yoke_plans::work::cloverleaf::{EVENTS, Item, Kind, strings};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Step {
@@ -47,11 +47,11 @@ pub(super) struct Wishes {
 impl Progress {
     /// Of the RFC that `id` names, or that its spike or plan belongs to.
     pub fn of(files: &Snapshot, id: &str) -> Result<Self> {
-        let named = find(files, &[Kind::Rfc, Kind::Spike, Kind::Plan], id)?;
-        let rfc = if named.kind == Kind::Rfc {
+        let named = find(files, &[ItemKind::Rfc, ItemKind::Spike, ItemKind::Plan], id)?;
+        let rfc = if named.kind == ItemKind::Rfc {
             named
         } else {
-            find(files, &[Kind::Rfc], named.rfc())?
+            find(files, &[ItemKind::Rfc], named.rfc())?
         };
         let under = |kind| -> Result<Vec<Item>> {
             let mut items = Item::each(files, kind)?.collect::<Result<Vec<_>, _>>()?;
@@ -60,8 +60,8 @@ impl Progress {
             Ok(items)
         };
         Ok(Self {
-            spikes: under(Kind::Spike)?,
-            plans: under(Kind::Plan)?,
+            spikes: under(ItemKind::Spike)?,
+            plans: under(ItemKind::Plan)?,
             rfc,
         })
     }

@@ -7,7 +7,7 @@ use std::path::Path;
 use yoke_core::change::Snapshot;
 use yoke_core::domain::{Finding, Severity};
 use yoke_core::input::{self, MAX_FILE};
-use yoke_plans::work::prd::{PATH, Prd};
+use yoke_plans::source::prd::{PATH, Prd};
 use yoke_plans::work::{Progress, WorkItem, some_of};
 
 /// How to write a PRD, for any agent.

@@ -12,7 +12,7 @@ use yoke_core::change::Snapshot;
 use yoke_core::domain::Finding;
 use yoke_core::domain::text::printable;
 use yoke_core::output::text::{BAD, DIM, paint};
-use yoke_plans::work::herder::{self, Folder, Place, Revised, Revision};
+use yoke_plans::source::herder::{self, Folder, Place, Revised, Revision};
 
 /// After this many, the agent has to propose.
 const MAX_QUESTIONS: usize = 20;

@@ -3,7 +3,7 @@
 use super::turn::Question;
 use yoke_core::domain::text::{one_line, printable};
 use yoke_core::output::text::{BOLD, DIM, paint, table};
-use yoke_plans::work::herder::{Plan, Revised};
+use yoke_plans::source::herder::{Plan, Revised};
 
 pub(super) fn question(number: usize, question: &Question) -> String {
     let mut out = format!(

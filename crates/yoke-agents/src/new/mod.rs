@@ -9,8 +9,8 @@ use yoke_core::domain::text::nearest;
 use yoke_council::provider::agent::Program;
 use yoke_forge::local::LocalForge;
 use yoke_forge::{Committed, Forge, NewCommit};
+use yoke_plans::source::prd::{self, CONFIG};
 use yoke_plans::work::Writes;
-use yoke_plans::work::prd::{self, CONFIG};
 
 pub const BRANCH: &str = "main";
 

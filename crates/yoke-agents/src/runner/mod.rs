@@ -16,8 +16,8 @@ use yoke_core::input::InputError;
 use yoke_core::policy::council::template;
 use yoke_council::provider::Model;
 use yoke_council::provider::agent::{Access, Agent, Program, RecordedCommand};
-use yoke_plans::work::prd::CONFIG;
-use yoke_plans::work::prd::config::{Config, PhaseRunner};
+use yoke_plans::source::prd::CONFIG;
+use yoke_plans::source::prd::config::{Config, PhaseRunner};
 
 const SILENCE_MINUTES: f64 = 20.0;
 const CALL_MINUTES: f64 = 60.0;

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 use std::collections::BTreeSet;
 use yoke_checks::CheckInput;
 use yoke_core::domain::text::clip;
-use yoke_plans::work::cloverleaf::{Item, Kind};
+use yoke_plans::source::cloverleaf::{Item, ItemKind};
 use yoke_plans::work::{Progress, Source, Work, WorkItem};
 
 /// The work that a walk is to finish.
@@ -21,7 +21,8 @@ impl Goal {
     /// `name` is a Cloverleaf plan, `prd`, the Herder folder, or an item with all that it needs.
     pub fn named(project: &Project, present: &CheckInput, name: &str) -> Result<Self> {
         let work = &present.work;
-        if let Some(plan) = Item::read(present.trail.view(), Kind::Plan, &name.to_uppercase())? {
+        if let Some(plan) = Item::read(present.trail.view(), ItemKind::Plan, &name.to_uppercase())?
+        {
             if !["approved", "completed"].contains(&plan.status()) {
                 bail!(
                     "plan {} is {}; a person must approve it before it runs",

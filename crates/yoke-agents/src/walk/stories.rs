@@ -10,8 +10,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use yoke_core::change::Snapshot;
 use yoke_core::input;
-use yoke_plans::work::prd::config::Config;
-use yoke_plans::work::prd::{self, CONFIG, Prd};
+use yoke_plans::source::prd::config::Config;
+use yoke_plans::source::prd::{self, CONFIG, Prd};
 use yoke_plans::work::{Source, some_of};
 
 /// Fails unless the loop is on and has a PRD that can be read.

@@ -5,13 +5,13 @@ use anyhow::Result;
 use yoke_core::domain::Finding;
 use yoke_core::domain::text::clip;
 use yoke_core::input::MAX_FILE;
+use yoke_plans::source::cloverleaf::document::unreadable;
+use yoke_plans::source::cloverleaf::schema::Schema;
+use yoke_plans::source::cloverleaf::{
+    EVENTS, FEEDBACK, Item, ItemKind, Tree, classes, file_error, stem_in, strings,
+};
 use yoke_plans::trail::verify::check_file;
 use yoke_plans::work::Class;
-use yoke_plans::work::cloverleaf::document::unreadable;
-use yoke_plans::work::cloverleaf::schema::Schema;
-use yoke_plans::work::cloverleaf::{
-    EVENTS, FEEDBACK, Item, Kind, Tree, classes, file_error, stem_in, strings,
-};
 
 /// `plan/` findings: what this change breaks in Cloverleaf's projects, RFCs, spikes, plans and tasks,
 /// and in the events and feedback that it adds.
@@ -33,9 +33,9 @@ pub fn lint(case: &CheckInput) -> Result<Vec<Finding>> {
                     .into_iter()
                     .flatten(),
             );
-        } else if let Some((Kind::Task, id)) = Kind::of_path(path)
+        } else if let Some((ItemKind::Task, id)) = ItemKind::of_path(path)
             && let Some((old, new)) =
-                item(&case.change.before, Kind::Task, id).zip(item(after, Kind::Task, id))
+                item(&case.change.before, ItemKind::Task, id).zip(item(after, ItemKind::Task, id))
         {
             findings.extend(lowered(case, &old, &new));
             findings.extend(dropped_criteria(&old, &new).filter(|_| own_task(case) == Some(id)));

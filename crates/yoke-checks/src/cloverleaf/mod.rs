@@ -11,9 +11,9 @@ use super::CheckInput;
 use anyhow::Result;
 use serde_json::Value;
 use yoke_core::change::Snapshot;
+use yoke_plans::source::cloverleaf::{EVENTS, FEEDBACK, Item, ItemKind, stem_in};
 use yoke_plans::trail::events::{EventName, feedback_name};
 use yoke_plans::work::Source;
-use yoke_plans::work::cloverleaf::{EVENTS, FEEDBACK, Item, Kind, stem_in};
 
 /// Whether the change carries events of its own task, or anything else of it that Yoke would write too.
 pub fn carries_events(case: &CheckInput) -> bool {
@@ -21,7 +21,7 @@ pub fn carries_events(case: &CheckInput) -> bool {
         return false;
     };
     let is_own = |path: &str| {
-        Kind::of_path(path) == Some((Kind::Task, id))
+        ItemKind::of_path(path) == Some((ItemKind::Task, id))
             || (stem_in(EVENTS, path).is_some()
                 && EventName::parse(path).is_some_and(|name| name.item == id))
             || feedback_owner(case, path) == Some(id)
@@ -33,11 +33,11 @@ pub fn carries_events(case: &CheckInput) -> bool {
 /// that only follows the trail, as in a fold, is not put up for a decision.
 pub fn planning(case: &CheckInput) -> Result<Vec<(&'static str, String, Value)>> {
     let mut found = Vec::new();
-    for (kind, id) in case.change.paths().filter_map(Kind::of_path) {
+    for (kind, id) in case.change.paths().filter_map(ItemKind::of_path) {
         let gate = match kind {
-            Kind::Rfc => "rfc.strategy_gate",
-            Kind::Plan => "plan.task_batch",
-            Kind::Spike | Kind::Task => continue,
+            ItemKind::Rfc => "rfc.strategy_gate",
+            ItemKind::Plan => "plan.task_batch",
+            ItemKind::Spike | ItemKind::Task => continue,
         };
         let Some(item) = item(&case.change.after, kind, id) else {
             continue;
@@ -61,7 +61,7 @@ fn definition(item: &Item) -> Value {
 }
 
 /// `None` also for a broken file, which the lint reports.
-fn item(files: &Snapshot, kind: Kind, id: &str) -> Option<Item> {
+fn item(files: &Snapshot, kind: ItemKind, id: &str) -> Option<Item> {
     Item::parse(kind, id, files.text(&kind.path(id)).ok()??).ok()
 }
 
@@ -77,5 +77,5 @@ fn feedback_owner<'a>(case: &CheckInput, path: &'a str) -> Option<&'a str> {
     series
         .rmatch_indices('-')
         .map(|(at, _)| &series[..at])
-        .find(|id| case.trail.view().exists(&Kind::Task.path(id)))
+        .find(|id| case.trail.view().exists(&ItemKind::Task.path(id)))
 }

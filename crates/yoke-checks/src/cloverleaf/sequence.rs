@@ -3,8 +3,8 @@
 use yoke_core::change::Snapshot;
 use yoke_core::domain::Finding;
 use yoke_core::domain::text::clip;
+use yoke_plans::source::cloverleaf::machine::OLD_STATUSES;
 use yoke_plans::trail::events::{EventName, Happening, Listing, Order};
-use yoke_plans::work::cloverleaf::machine::OLD_STATUSES;
 
 /// The first of the `added` events about `id` that cannot follow those before it. They come in order,
 /// each with whether the trail vouches for it; `listing` is of the events in `before`.

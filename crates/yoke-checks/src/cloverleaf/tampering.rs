@@ -10,11 +10,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use yoke_core::change::Snapshot;
 use yoke_core::domain::Finding;
 use yoke_core::domain::text::clip;
+use yoke_plans::source::cloverleaf::{EVENTS, Item, ItemKind, MERGED_MARK, ROOT, rfc, stem_in};
 use yoke_plans::trail::events::{Happening, Listing};
 use yoke_plans::trail::history::{Growth, is_history, loss};
 use yoke_plans::trail::record::{self, Record};
 use yoke_plans::trail::verify::fault;
-use yoke_plans::work::cloverleaf::{EVENTS, Item, Kind, MERGED_MARK, ROOT, rfc, stem_in};
 
 /// The events that a change adds for one item, each with whether the trail vouches for it.
 type Added = Vec<(Happening, bool)>;
@@ -23,14 +23,14 @@ type Added = Vec<(Happening, bool)>;
 /// matches the state branch raises nothing.
 pub fn tampering(case: &CheckInput) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
-    let mut items: BTreeMap<(Kind, String), Added> = BTreeMap::new();
+    let mut items: BTreeMap<(ItemKind, String), Added> = BTreeMap::new();
     for path in case
         .change
         .paths()
         .filter(|path| path.starts_with(ROOT))
         .collect::<BTreeSet<_>>()
     {
-        if let Some((kind, id)) = Kind::of_path(path) {
+        if let Some((kind, id)) = ItemKind::of_path(path) {
             items.entry((kind, id.to_owned())).or_default();
         } else if let Some(finding) = rewritten(case, path) {
             findings.push(finding.in_file(path));
@@ -58,7 +58,7 @@ pub fn tampering(case: &CheckInput) -> Result<Vec<Finding>> {
             case,
             kind,
             id: &id,
-            own: kind == Kind::Task && own_task(case) == Some(&id),
+            own: kind == ItemKind::Task && own_task(case) == Some(&id),
         };
         // One finding for an item is enough: the rest would follow from the first.
         let finding = added
@@ -135,7 +135,7 @@ fn trusted(case: &CheckInput) -> impl Iterator<Item = &Snapshot> {
 /// An item whose file or events the change touches.
 struct Subject<'a> {
     case: &'a CheckInput,
-    kind: Kind,
+    kind: ItemKind,
     id: &'a str,
     /// Whether it is the task that the change is bound to.
     own: bool,
@@ -150,7 +150,7 @@ impl Subject<'_> {
                 clip(name, 60),
                 clip(self.id, 80)
             ))
-        } else if self.kind == Kind::Task && !self.own {
+        } else if self.kind == ItemKind::Task && !self.own {
             self.other("adds an event for")
         } else {
             Finding::error(
@@ -209,7 +209,7 @@ impl Subject<'_> {
             return None;
         }
         let moved = format!("moves {id} from `{reached}` to `{to}`");
-        if kind == Kind::Task && !self.own {
+        if kind == ItemKind::Task && !self.own {
             return Some(self.other(&format!("sets the status `{to}` on")));
         }
         if !kind.connects(status, to) {

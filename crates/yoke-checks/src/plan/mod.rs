@@ -7,7 +7,7 @@ use anyhow::Result;
 use std::collections::{HashMap, HashSet};
 use yoke_core::domain::text::{clip, one_line};
 use yoke_core::domain::{CheckResult, Finding, digest};
-use yoke_plans::work::herder::{Folder, Status};
+use yoke_plans::source::herder::{Folder, Status};
 use yoke_plans::work::{Criterion, Progress, Source, Work, WorkItem, some_of};
 
 pub fn check(case: &CheckInput) -> Result<Option<CheckResult>> {
@@ -49,7 +49,11 @@ fn herder(case: &CheckInput) -> Result<Vec<Finding>> {
     let (before, after) = (load(&case.change.before)?, load(&case.change.after)?);
     let lint = |folder: &Folder| [folder.problems.findings(), folder.length_issues()].concat();
     let mut findings = introduced(lint(&before), lint(&after));
-    let index = format!("{}/{}", case.work.plan_dir, yoke_plans::work::herder::INDEX);
+    let index = format!(
+        "{}/{}",
+        case.work.plan_dir,
+        yoke_plans::source::herder::INDEX
+    );
     let mut warn = |rule, ids: Vec<&String>, message: &str| {
         if !ids.is_empty() {
             findings.push(

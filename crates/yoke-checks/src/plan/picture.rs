@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use yoke_core::change::Snapshot;
 use yoke_core::domain::Note;
 use yoke_core::domain::text::one_line;
-use yoke_plans::work::cloverleaf::{Item, Kind};
+use yoke_plans::source::cloverleaf::{Item, ItemKind};
 use yoke_plans::work::view::{Mark, mermaid};
 use yoke_plans::work::{Class, Criterion, Progress, Source, Work, WorkItem, some_of};
 
@@ -149,8 +149,8 @@ fn with_discovery(case: &CheckInput, files: &Snapshot, mut items: Vec<WorkItem>)
     let touched = case
         .change
         .paths()
-        .filter_map(Kind::of_path)
-        .filter(|(kind, _)| *kind != Kind::Task);
+        .filter_map(ItemKind::of_path)
+        .filter(|(kind, _)| *kind != ItemKind::Task);
     for item in touched.filter_map(|(kind, id)| Item::read(files, kind, id).ok().flatten()) {
         let rfc = item.value["parent_rfc"]["id"].as_str().map(str::to_owned);
         let mut own = node(&item.value, rfc.into_iter().collect());
@@ -182,7 +182,7 @@ fn with_discovery(case: &CheckInput, files: &Snapshot, mut items: Vec<WorkItem>)
 /// Enough of a Cloverleaf document to draw and compare it.
 fn node(document: &Value, needs: Vec<String>) -> WorkItem {
     let text = |key: &str| document[key].as_str().unwrap_or_default().to_owned();
-    let texts = |list| yoke_plans::work::cloverleaf::strings(list).map(str::to_owned);
+    let texts = |list| yoke_plans::source::cloverleaf::strings(list).map(str::to_owned);
     let criterion = |(text, id): (String, u32)| Criterion {
         id: id.to_string(),
         text,

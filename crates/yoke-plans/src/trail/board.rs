@@ -2,8 +2,8 @@
 
 use super::record::{self, Record};
 use super::{Entry, Event, Trail, log};
+use crate::source::cloverleaf::{Item, ItemKind};
 use crate::work::Work;
-use crate::work::cloverleaf::{Item, Kind};
 use anyhow::Result;
 use jiff::Timestamp;
 use serde::Serialize;
@@ -74,7 +74,7 @@ pub fn board(trail: &Trail, policy: &Policy) -> Result<Board> {
         }
     }
     let mut items = Vec::new();
-    for kind in [Kind::Rfc, Kind::Spike, Kind::Plan] {
+    for kind in [ItemKind::Rfc, ItemKind::Spike, ItemKind::Plan] {
         for item in Item::each(files, kind)? {
             match item {
                 Ok(item) => {

@@ -3,8 +3,10 @@
 use super::Entry;
 use super::events::{EventName, Listing, feedback_path};
 use super::record::{self, Record};
+use crate::source::cloverleaf::{
+    ActorKind, EVENTS, FEEDBACK, Item, ItemKind, is_safe_id, reference,
+};
 use crate::work::Writes;
-use crate::work::cloverleaf::{ActorKind, EVENTS, FEEDBACK, Item, Kind, is_safe_id, reference};
 use anyhow::{Result, bail};
 use jiff::Timestamp;
 use serde::Serialize;
@@ -82,7 +84,7 @@ impl Draft {
     }
 
     /// `None` for an item that is missing or broken: neither can be moved on.
-    pub(super) fn item(&self, kind: Kind, id: &str) -> Option<Item> {
+    pub(super) fn item(&self, kind: ItemKind, id: &str) -> Option<Item> {
         let path = kind.path(id);
         match self.writes.get(&path) {
             Some(bytes) => Item::parse(kind, id, input::text(&path, bytes).ok()?).ok(),

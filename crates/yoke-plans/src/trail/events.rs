@@ -1,7 +1,7 @@
 //! Cloverleaf's event and feedback files: their numbered names, and reading one item's events.
 
-use crate::work::cloverleaf::machine::gate_rules;
-use crate::work::cloverleaf::{EVENTS, FEEDBACK, Item, Kind};
+use crate::source::cloverleaf::machine::gate_rules;
+use crate::source::cloverleaf::{EVENTS, FEEDBACK, Item, ItemKind};
 use anyhow::Result;
 use serde_json::Value;
 use yoke_core::change::Snapshot;
@@ -158,11 +158,11 @@ impl Happening {
     }
 
     /// The kind of item that it is about.
-    pub fn kind(&self) -> Option<Kind> {
+    pub fn kind(&self) -> Option<ItemKind> {
         if self.is_decision() {
             gate_rules(self.string("/gate")).map(|(kind, _)| kind)
         } else {
-            Kind::named(self.string("/work_item_type"))
+            ItemKind::named(self.string("/work_item_type"))
         }
     }
 

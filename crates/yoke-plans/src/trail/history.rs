@@ -1,7 +1,7 @@
 //! Checks through git that records, events and feedback were only ever added to.
 
 use super::record::{self, MAX_RECORD, Record};
-use crate::work::cloverleaf::{EVENTS, FEEDBACK, ROOT, stem_in};
+use crate::source::cloverleaf::{EVENTS, FEEDBACK, ROOT, stem_in};
 use anyhow::Result;
 use serde_json::Value;
 use yoke_core::change::{Oid, Repo, Snapshot};

@@ -3,7 +3,7 @@
 use super::discovery::find;
 use super::events::{EventName, Happening};
 use super::{Entry, Event, RecordedCommand, Route, Trail};
-use crate::work::cloverleaf::{EVENTS, Item, Kind, stem};
+use crate::source::cloverleaf::{EVENTS, Item, ItemKind, stem};
 use crate::work::{Source, Work, WorkItem};
 use anyhow::{Result, bail};
 use jiff::Timestamp;
@@ -58,8 +58,10 @@ pub fn log(trail: &Trail, policy: &Policy, name: &str) -> Result<Log> {
         .as_deref()
         .map_or_else(|| work.find(name), |id| work.get(id));
     let cloverleaf = match item {
-        Some(item) if item.source == Source::Cloverleaf => Item::read(files, Kind::Task, &item.id)?,
-        None if bound.is_none() => find(files, &Kind::ALL, name).ok(),
+        Some(item) if item.source == Source::Cloverleaf => {
+            Item::read(files, ItemKind::Task, &item.id)?
+        }
+        None if bound.is_none() => find(files, &ItemKind::ALL, name).ok(),
         _ => None,
     };
     let id = bound
@@ -142,7 +144,7 @@ impl Log {
 /// Only files that are named for another item are left unread.
 fn events(files: &Snapshot, item: &Item) -> Result<Vec<Value>> {
     let mut others = HashSet::new();
-    for kind in Kind::ALL {
+    for kind in ItemKind::ALL {
         others.extend(
             files
                 .list(kind.folder())?
@@ -197,12 +199,12 @@ fn plan(
     }
     if let Some(item) = cloverleaf {
         let named = |item: &Item| format!("{} ({}): {}", item.id, item.status(), item.title());
-        let plans = Item::each(files, Kind::Plan)?
+        let plans = Item::each(files, ItemKind::Plan)?
             .flatten()
             .filter(|plan| plan.nodes().any(|id| id == item.id));
         lines.extend(plans.map(|plan| ("plan", named(&plan))));
         lines.extend(
-            Item::read(files, Kind::Rfc, item.rfc())
+            Item::read(files, ItemKind::Rfc, item.rfc())
                 .ok()
                 .flatten()
                 .map(|rfc| ("rfc", named(&rfc))),

@@ -19,7 +19,7 @@ pub use draft::{Actor, with_writes};
 pub use entry::{Entry, Event, RecordedCommand, Route};
 pub use workspace::Workspace;
 
-use crate::work::cloverleaf::Kind;
+use crate::source::cloverleaf::ItemKind;
 use crate::work::{self, Source, WorkItem, Writes};
 use anyhow::Result;
 use draft::Draft;
@@ -116,7 +116,7 @@ impl Trail {
         let mut task = update
             .item
             .filter(is_task)
-            .and_then(|item| draft.item(Kind::Task, &item.id));
+            .and_then(|item| draft.item(ItemKind::Task, &item.id));
         for entry in update.entries {
             draft.at = entry.at;
             let merges = overlay::completes(entry);

@@ -9,7 +9,7 @@ use super::entry::PlanDecision;
 use super::events::{EventName, Happening, Listing, feedback_name, feedback_path};
 use super::record::{self, Record};
 use super::{Entry, Event, RecordedCommand, Route, planning, task};
-use crate::work::cloverleaf::{ActorKind, EVENTS, FEEDBACK, Item, Kind};
+use crate::source::cloverleaf::{ActorKind, EVENTS, FEEDBACK, Item, ItemKind};
 use crate::work::{self, Writes};
 use anyhow::Result;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -58,7 +58,7 @@ pub(super) fn unfolded(policy: &Policy, base: &Snapshot, state: &Snapshot) -> Re
         })
     };
     // An approved plan creates the tasks that later lines and events are about.
-    for kind in [Kind::Rfc, Kind::Spike, Kind::Plan] {
+    for kind in [ItemKind::Rfc, ItemKind::Spike, ItemKind::Plan] {
         replay(&mut overlay, kind)?;
     }
     for entry in records.iter().flat_map(|record| &record.entries) {
@@ -66,7 +66,7 @@ pub(super) fn unfolded(policy: &Policy, base: &Snapshot, state: &Snapshot) -> Re
     }
     let mut completed = Vec::new();
     for record in &records {
-        match overlay.draft.item(Kind::Task, &record.id) {
+        match overlay.draft.item(ItemKind::Task, &record.id) {
             Some(item) => overlay.annotate(item, record)?,
             None if record.entries.iter().any(completes) && !is_pull_request(record) => {
                 completed.push(record.id.as_str())
@@ -79,7 +79,7 @@ pub(super) fn unfolded(policy: &Policy, base: &Snapshot, state: &Snapshot) -> Re
             .draft
             .put(work::completions(base, policy, &completed)?);
     }
-    replay(&mut overlay, Kind::Task)?;
+    replay(&mut overlay, ItemKind::Task)?;
     overlay.feedback()?;
     Ok(overlay.draft.finish())
 }
@@ -123,7 +123,7 @@ impl Overlay<'_> {
                 decision: PlanDecision::Approve,
                 ..
             } => {
-                if let Some(plan) = self.draft.item(Kind::Plan, item) {
+                if let Some(plan) = self.draft.item(ItemKind::Plan, item) {
                     planning::create_tasks(&mut self.draft, &plan)?;
                 }
             }
@@ -177,7 +177,7 @@ impl Overlay<'_> {
 
     /// Plays the events of one item that follow the last one the base has. Where the base has moved
     /// the item itself, the steps that no longer fit are left out, so the history stays one legal walk.
-    fn events(&mut self, kind: Kind, id: &str, [ours, theirs]: &[Listing; 2]) -> Result<()> {
+    fn events(&mut self, kind: ItemKind, id: &str, [ours, theirs]: &[Listing; 2]) -> Result<()> {
         if !self.state.exists(&kind.path(id)) {
             return Ok(());
         }

@@ -3,8 +3,8 @@
 use super::draft::{Actor, Draft};
 use super::entry::PlanDecision;
 use super::{Entry, Event, task};
-use crate::work::cloverleaf::schema::Schema;
-use crate::work::cloverleaf::{Item, Kind, MERGED_MARK, delivered, is_safe_id, rfc};
+use crate::source::cloverleaf::schema::Schema;
+use crate::source::cloverleaf::{Item, ItemKind, MERGED_MARK, delivered, is_safe_id, rfc};
 use anyhow::Result;
 use std::collections::{BTreeSet, HashSet};
 use yoke_core::domain::council::CouncilResult;
@@ -22,8 +22,8 @@ impl PlanDecision {
 /// The RFC or plan of this id.
 pub(super) fn subject(draft: &Draft, id: &str) -> Option<Item> {
     draft
-        .item(Kind::Rfc, id)
-        .or_else(|| draft.item(Kind::Plan, id))
+        .item(ItemKind::Rfc, id)
+        .or_else(|| draft.item(ItemKind::Plan, id))
 }
 
 /// Writes what the advisory council said of `item` in the last verdict before `decision`, unless an
@@ -84,7 +84,7 @@ pub(super) fn decide(
 /// Writes the tasks of an approved plan. One that exists keeps its file, and with it its progress.
 /// One that is not valid, as after a waiver or a bypass, is left for `yoke state verify` to name.
 pub(super) fn create_tasks(draft: &mut Draft, plan: &Item) -> Result<()> {
-    if plan.kind != Kind::Plan || !matches!(plan.status(), "approved" | "completed") {
+    if plan.kind != ItemKind::Plan || !matches!(plan.status(), "approved" | "completed") {
         return Ok(());
     }
     for copy in plan.list("/tasks") {
@@ -93,7 +93,7 @@ pub(super) fn create_tasks(draft: &mut Draft, plan: &Item) -> Result<()> {
         };
         // Whatever progress the copy claims, a task starts with none.
         let mut task = copy.clone();
-        task["status"] = Kind::Task.initial().into();
+        task["status"] = ItemKind::Task.initial().into();
         if let Some(verdict) = task.get_mut("security_review_verdict") {
             verdict.take();
         }
@@ -103,8 +103,8 @@ pub(super) fn create_tasks(draft: &mut Draft, plan: &Item) -> Result<()> {
         {
             extensions.shift_remove(MERGED_MARK.trim_start_matches("/extensions/"));
         }
-        if !draft.has(&Kind::Task.path(id)) && Schema::Task.check(&task).is_empty() {
-            draft.save(&Item::new(Kind::Task, id, task))?;
+        if !draft.has(&ItemKind::Task.path(id)) && Schema::Task.check(&task).is_empty() {
+            draft.save(&Item::new(ItemKind::Task, id, task))?;
         }
     }
     Ok(())
@@ -115,7 +115,7 @@ pub(super) fn complete_above(draft: &mut Draft, task: &Item) -> Result<()> {
     let reason = format!("{} was the last task to merge", task.id);
     let mut rfcs = BTreeSet::from([task.rfc().to_owned()]);
     let files = draft.view();
-    let plans: Vec<_> = Item::each(&files, Kind::Plan)?
+    let plans: Vec<_> = Item::each(&files, ItemKind::Plan)?
         .flatten()
         .filter(|plan| plan.status() == "approved")
         .collect();
@@ -139,7 +139,7 @@ pub(super) fn complete_above(draft: &mut Draft, task: &Item) -> Result<()> {
     }
     for id in rfcs {
         let Some(mut item) = draft
-            .item(Kind::Rfc, &id)
+            .item(ItemKind::Rfc, &id)
             .filter(|item| item.status() == "approved")
         else {
             continue;

@@ -3,8 +3,8 @@
 use super::draft::{Actor, Draft};
 use super::entry::Feedback;
 use super::{Entry, Event, RecordedCommand, Route, planning};
+use crate::source::cloverleaf::{Item, MERGED_MARK, progress};
 use crate::work::Progress;
-use crate::work::cloverleaf::{Item, MERGED_MARK, progress};
 use anyhow::Result;
 use serde_json::{Value, json};
 use yoke_core::domain::council::CouncilResult;

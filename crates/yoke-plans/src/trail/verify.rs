@@ -2,11 +2,11 @@
 
 use super::events::{Happening, Order};
 use super::record::{self, Record};
-use crate::work::cloverleaf::document::{Document, unreadable};
-use crate::work::cloverleaf::machine::{OLD_STATUSES, gate_rules};
-use crate::work::cloverleaf::schema::Schema;
-use crate::work::cloverleaf::{
-    ActorKind, EVENTS, FEEDBACK, Item, Kind, Tree, file_error, stem, strings,
+use crate::source::cloverleaf::document::{Document, unreadable};
+use crate::source::cloverleaf::machine::{OLD_STATUSES, gate_rules};
+use crate::source::cloverleaf::schema::Schema;
+use crate::source::cloverleaf::{
+    ActorKind, EVENTS, FEEDBACK, Item, ItemKind, Tree, file_error, stem, strings,
 };
 use anyhow::{Result, bail};
 use serde_json::Value;
@@ -17,7 +17,7 @@ use yoke_core::domain::text::clip;
 
 /// A team's own state machine, which takes the place of the Standard's for one kind of item.
 pub struct Machine {
-    kind: Kind,
+    kind: ItemKind,
     transitions: Vec<Value>,
 }
 
@@ -32,8 +32,8 @@ impl Machine {
         }
         let kind = document.value["type"]
             .as_str()
-            .and_then(Kind::named)
-            .unwrap_or(Kind::Task);
+            .and_then(ItemKind::named)
+            .unwrap_or(ItemKind::Task);
         Ok(Self {
             kind,
             transitions: document.value["transitions"]
@@ -130,7 +130,7 @@ impl Verified {
         files: &Snapshot,
         tree: &Tree,
         machines: &[Machine],
-    ) -> Result<BTreeMap<(Kind, String), Vec<Step>>> {
+    ) -> Result<BTreeMap<(ItemKind, String), Vec<Step>>> {
         let mut histories: BTreeMap<_, Vec<Step>> = BTreeMap::new();
         let mut ids = HashMap::new();
         for path in documents(files, EVENTS)? {
@@ -220,7 +220,7 @@ pub fn fault(event: &Happening) -> Option<String> {
         .then(|| format!("only a person decides at `{gate}`"))
 }
 
-fn no_edge(kind: Kind, event: &Happening) -> String {
+fn no_edge(kind: ItemKind, event: &Happening) -> String {
     let [from, to, actor] =
         [event.edge().0, event.edge().1, event.actor().0].map(|word| clip(word, 40));
     format!(
@@ -229,7 +229,7 @@ fn no_edge(kind: Kind, event: &Happening) -> String {
     )
 }
 
-fn wrong_kind(tree: &Tree, kind: Kind, event: &Happening) -> Option<String> {
+fn wrong_kind(tree: &Tree, kind: ItemKind, event: &Happening) -> Option<String> {
     let other = tree
         .named(event.item())
         .next()

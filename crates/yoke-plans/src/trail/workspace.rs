@@ -3,8 +3,8 @@
 use super::Trail;
 use super::history::{self, Growth};
 use super::verify::{self, Machine, Verified};
+use crate::source::cloverleaf::ROOT;
 use crate::work::Writes;
-use crate::work::cloverleaf::ROOT;
 use anyhow::{Context, Result};
 use std::path::PathBuf;
 use yoke_core::change::{Oid, Repo, Snapshot};

@@ -1,17 +1,15 @@
 //! Cloverleaf tasks, PRD stories and Herder plans, each read into one [`WorkItem`].
 
 mod binding;
-pub mod cloverleaf;
 pub mod graph;
-pub mod herder;
-pub mod prd;
-mod problems;
+pub(crate) mod problems;
 pub mod scope;
 pub mod view;
 
 pub use binding::{Binding, Missing};
 pub use problems::{Problem, Problems, some_of};
 
+use crate::source::{cloverleaf, herder, prd};
 use anyhow::Result;
 use serde::Serialize;
 use std::collections::{HashMap, HashSet};
@@ -155,7 +153,7 @@ impl WorkItem {
     }
 
     /// The title and the criteria, from which classes are inferred.
-    fn brief(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn brief(&self) -> impl Iterator<Item = &str> {
         std::iter::once(self.title.as_str()).chain(
             self.criteria
                 .iter()

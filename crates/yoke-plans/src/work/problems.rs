@@ -32,7 +32,7 @@ impl Problem {
         self.finding.severity >= Severity::Error
     }
 
-    pub(super) fn flaw(&self, items: Vec<String>, hides: bool) -> Flaw {
+    pub(crate) fn flaw(&self, items: Vec<String>, hides: bool) -> Flaw {
         let Finding {
             path,
             line,
@@ -49,7 +49,7 @@ impl Problem {
 
 impl Problems {
     /// Says which file, and which item in it, the next problems are about.
-    pub(super) fn about(&mut self, path: &str, item: Option<&str>) -> &mut Self {
+    pub(crate) fn about(&mut self, path: &str, item: Option<&str>) -> &mut Self {
         path.clone_into(&mut self.path);
         self.item = item.map(str::to_owned);
         self.prefix.clear();
@@ -58,12 +58,12 @@ impl Problems {
     }
 
     /// Opens the next messages with `name`, for a file that holds many items.
-    pub(super) fn named(&mut self, name: &str) -> &mut Self {
+    pub(crate) fn named(&mut self, name: &str) -> &mut Self {
         self.prefix = format!("{}: ", clip(&one_line(name), 80));
         self
     }
 
-    pub(super) fn error(&mut self, rule: &str, line: u32, message: impl AsRef<str>) {
+    pub(crate) fn error(&mut self, rule: &str, line: u32, message: impl AsRef<str>) {
         self.errors += 1;
         if self.errors <= MAX_PER_ITEM {
             self.add(Severity::Error, rule, line, message);
@@ -71,7 +71,7 @@ impl Problems {
     }
 
     /// Line 0 stands for the whole file.
-    pub(super) fn add(
+    pub(crate) fn add(
         &mut self,
         severity: Severity,
         rule: &str,
@@ -88,7 +88,7 @@ impl Problems {
     }
 
     /// Turns a file's own fault into a problem. Any other failure stays an error.
-    pub(super) fn caught<T>(&mut self, rule: &str, read: Result<T>) -> Result<Option<T>> {
+    pub(crate) fn caught<T>(&mut self, rule: &str, read: Result<T>) -> Result<Option<T>> {
         match read.map_err(anyhow::Error::downcast::<InputError>) {
             Ok(value) => Ok(Some(value)),
             Err(Err(other)) => Err(other),
@@ -116,7 +116,7 @@ impl Problems {
 }
 
 /// A user's text, short and on one line, as code in a message.
-pub(super) fn quoted(text: &str) -> String {
+pub(crate) fn quoted(text: &str) -> String {
     format!("`{}`", clip(&text.replace('`', "'").replace('\n', " "), 80))
 }
 

@@ -179,7 +179,7 @@ impl Work {
     }
 }
 
-pub(super) fn collision(one: &str, other: &str, paths: &[String]) -> Finding {
+pub(crate) fn collision(one: &str, other: &str, paths: &[String]) -> Finding {
     let paths = some_of(paths);
     let message = format!(
         "{one} and {other} both write {paths} in no set order; make one depend on the other"

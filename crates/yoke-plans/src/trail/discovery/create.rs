@@ -1,9 +1,9 @@
 //! New RFCs, spikes and tasks.
 
 use super::ids::{Ids, find};
+use crate::source::cloverleaf::rules::{NO_RFC, inverse};
+use crate::source::cloverleaf::{Item, ItemKind, classes, normal_path, reference};
 use crate::trail::draft::{Actor, Draft};
-use crate::work::cloverleaf::rules::{NO_RFC, inverse};
-use crate::work::cloverleaf::{Item, Kind, classes, normal_path, reference};
 use crate::work::{Class, Writes};
 use anyhow::{Result, bail};
 use jiff::Timestamp;
@@ -60,8 +60,8 @@ pub fn new_rfc(files: &Snapshot, new: &NewRfc, owner: &Actor) -> Result<Created>
     let mut draft = Draft::new(files, None, Timestamp::now());
     let mut ids = Ids::open(files, &mut draft, new.project.as_deref())?;
     let mut rfc = rfc_content(new)?;
-    let id = fill_identity(&mut rfc, Kind::Rfc, &mut ids, owner);
-    finish(files, draft, Item::new(Kind::Rfc, &id, rfc))
+    let id = fill_identity(&mut rfc, ItemKind::Rfc, &mut ids, owner);
+    finish(files, draft, Item::new(ItemKind::Rfc, &id, rfc))
 }
 
 /// Replaces the RFC's content, and nothing else in its file. A rejected one goes back to `drafting`.
@@ -116,7 +116,7 @@ pub fn new_spike(files: &Snapshot, new: &NewSpike, owner: &Actor) -> Result<Crea
     let mut ids = Ids::open(files, &mut draft, Some(rfc.project()))?;
     let question = title(&new.question)?;
     let mut spike = json!({"title": question, "parent_rfc": reference(rfc.project(), &rfc.id), "question": question, "method": new.method});
-    let id = fill_identity(&mut spike, Kind::Spike, &mut ids, owner);
+    let id = fill_identity(&mut spike, ItemKind::Spike, &mut ids, owner);
     // As Yoke, since the gate refuses a pull request whose events speak for a person.
     draft.step(
         &mut rfc,
@@ -124,7 +124,7 @@ pub fn new_spike(files: &Snapshot, new: &NewSpike, owner: &Actor) -> Result<Crea
         &Actor::yoke(),
         &format!("spike {id}"),
     )?;
-    finish(files, draft, Item::new(Kind::Spike, &id, spike))
+    finish(files, draft, Item::new(ItemKind::Spike, &id, spike))
 }
 
 /// The tasks that it needs or supersedes get the other side of the relationship.
@@ -163,16 +163,16 @@ pub fn new_task(files: &Snapshot, new: &NewTask, owner: &Actor) -> Result<Create
         .into_iter()
         .filter_map(|(key, value)| Some((key, value?)))
         .for_each(|(key, value)| task[key] = value);
-    let id = fill_identity(&mut task, Kind::Task, &mut ids, owner);
+    let id = fill_identity(&mut task, ItemKind::Task, &mut ids, owner);
     fill_task(&mut task, &cited, &SecurityPaths::load(files)?);
-    let mut task = Item::new(Kind::Task, &id, task);
+    let mut task = Item::new(ItemKind::Task, &id, task);
     for (relationship, others) in [
         ("is_blocked_by", &new.needs),
         ("supersedes", &new.supersedes),
     ] {
         for other in others {
-            let found = find(files, &[Kind::Task], other)?;
-            let mut other = draft.item(Kind::Task, &found.id).unwrap_or(found);
+            let found = find(files, &[ItemKind::Task], other)?;
+            let mut other = draft.item(ItemKind::Task, &found.id).unwrap_or(found);
             relate(&mut task, relationship, &other)?;
             relate(
                 &mut other,
@@ -188,7 +188,7 @@ pub fn new_task(files: &Snapshot, new: &NewTask, owner: &Actor) -> Result<Create
 /// Gives a document the fields that every item has, first, unless it has them; and gives its id.
 pub(super) fn fill_identity(
     document: &mut Value,
-    kind: Kind,
+    kind: ItemKind,
     ids: &mut Ids,
     owner: &Actor,
 ) -> String {
@@ -232,7 +232,7 @@ pub(super) fn fill_task(task: &mut Value, rfc: &Value, patterns: &SecurityPaths)
 
 /// An RFC that can still take work.
 pub(super) fn open_rfc(files: &Snapshot, id: &str) -> Result<Item> {
-    let rfc = find(files, &[Kind::Rfc], id)?;
+    let rfc = find(files, &[ItemKind::Rfc], id)?;
     if matches!(rfc.status(), "completed" | "abandoned") {
         bail!(
             "{} is {}, and takes no more work; start another with `yoke rfc new`",

@@ -1,10 +1,10 @@
 //! Which project an item goes in, which id it gets, and which item an id means.
 
+use crate::source::cloverleaf::schema::is_project_key;
+use crate::source::cloverleaf::{EVENTS, Item, ItemKind, PROJECTS, id_pattern, stem};
 use crate::trail::draft::Draft;
 use crate::trail::events::EventName;
 use crate::trail::record;
-use crate::work::cloverleaf::schema::is_project_key;
-use crate::work::cloverleaf::{EVENTS, Item, Kind, PROJECTS, id_pattern, stem};
 use anyhow::{Result, bail};
 use regex::Regex;
 use serde::Deserialize;
@@ -82,12 +82,12 @@ impl Ids {
 
     /// An id stays taken while a plan, an event or a record names it, even if its file is gone.
     fn reserve_all(&mut self, files: &Snapshot) -> Result<()> {
-        for kind in Kind::ALL {
+        for kind in ItemKind::ALL {
             names(files, kind.folder())?
                 .iter()
                 .for_each(|id| self.reserve(id));
         }
-        for plan in Item::each(files, Kind::Plan)? {
+        for plan in Item::each(files, ItemKind::Plan)? {
             plan?.nodes().for_each(|id| self.reserve(id));
         }
         files
@@ -178,7 +178,7 @@ pub fn suggested_key(files: &Snapshot, root: &Path) -> Result<Option<String>> {
 
 /// The item of one of `kinds` that `id` means. Failing an exact match, letter case and zero padding
 /// do not matter.
-pub fn find(files: &Snapshot, kinds: &[Kind], id: &str) -> Result<Item> {
+pub fn find(files: &Snapshot, kinds: &[ItemKind], id: &str) -> Result<Item> {
     let loose = |id: &str| {
         let prefix = id.trim_end_matches(|c: char| c.is_ascii_digit());
         (

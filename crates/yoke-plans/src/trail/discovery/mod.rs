@@ -15,8 +15,8 @@ pub use moves::{advance, complete_spike, decide, extend_scope};
 pub use plan::save_plan;
 
 use super::with_writes;
+use crate::source::cloverleaf::Tree;
 use crate::work::Writes;
-use crate::work::cloverleaf::Tree;
 use anyhow::{Result, bail};
 use yoke_core::change::Snapshot;
 use yoke_core::domain::{Finding, Severity};

@@ -2,11 +2,11 @@
 
 use super::checked;
 use super::create::scope_paths;
+use crate::source::cloverleaf::{ActorKind, Item, ItemKind, ROOT, Tree, is_safe_id, rfc};
 use crate::trail::draft::{Actor, Draft};
 use crate::trail::entry::PlanDecision;
 use crate::trail::{planning, task};
 use crate::work::Writes;
-use crate::work::cloverleaf::{ActorKind, Item, Kind, ROOT, Tree, is_safe_id, rfc};
 use anyhow::{Result, bail};
 use jiff::Timestamp;
 use serde_json::json;
@@ -86,7 +86,7 @@ pub fn decide(
     person: &str,
     comment: &str,
 ) -> Result<Writes> {
-    if !matches!(item.kind, Kind::Rfc | Kind::Plan) || person.trim().is_empty() {
+    if !matches!(item.kind, ItemKind::Rfc | ItemKind::Plan) || person.trim().is_empty() {
         bail!("a decision needs an RFC or a plan, and the name of the person who made it");
     }
     let approves = decision == PlanDecision::Approve;
@@ -94,7 +94,7 @@ pub fn decide(
         let mut findings = Tree::load(files)?.findings();
         findings.retain(|finding| finding.path == Some(item.path()));
         super::refuse(&findings)?;
-        let above = Item::read(files, Kind::Rfc, item.rfc())?;
+        let above = Item::read(files, ItemKind::Rfc, item.rfc())?;
         if let Some(rfc) = above.filter(|rfc| matches!(rfc.status(), "rejected" | "abandoned")) {
             bail!(
                 "{} carries out {}, which is {}; approve an RFC for it first",

@@ -2,12 +2,12 @@
 
 use super::create::{Created, fill_identity, fill_task, finish, open_rfc};
 use super::ids::Ids;
+use crate::source::cloverleaf::dag::{self, Dag};
+use crate::source::cloverleaf::document::Document;
+use crate::source::cloverleaf::json_text::Lines;
+use crate::source::cloverleaf::schema::Schema;
+use crate::source::cloverleaf::{Item, ItemKind, reference};
 use crate::trail::draft::{Actor, Draft};
-use crate::work::cloverleaf::dag::{self, Dag};
-use crate::work::cloverleaf::document::Document;
-use crate::work::cloverleaf::json_text::Lines;
-use crate::work::cloverleaf::schema::Schema;
-use crate::work::cloverleaf::{Item, Kind, reference};
 use anyhow::{Result, bail};
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -52,14 +52,16 @@ pub fn save_plan(
     };
     super::refuse(&filled.check(Schema::Plan))?;
     let mut plan = if whole {
-        Item::parse(Kind::Plan, &id, filled.text)?
+        Item::parse(ItemKind::Plan, &id, filled.text)?
     } else {
-        Item::new(Kind::Plan, &id, filled.value)
+        Item::new(ItemKind::Plan, &id, filled.value)
     };
     order(source, &mut plan)?;
     // Only decisions and the machine move a plan, never the file that is saved.
-    let saved = Item::read(files, Kind::Plan, &id)?;
-    let status = saved.as_ref().map_or(Kind::Plan.initial(), Item::status);
+    let saved = Item::read(files, ItemKind::Plan, &id)?;
+    let status = saved
+        .as_ref()
+        .map_or(ItemKind::Plan.initial(), Item::status);
     if matches!(status, "approved" | "completed") {
         bail!("{id} is {status}, and cannot be saved over; leave out the ids to make a new plan");
     }
@@ -87,7 +89,7 @@ fn fill(
         .chain([&plan])
         .filter_map(|item| item["id"].as_str())
         .for_each(|id| ids.reserve(id));
-    let id = fill_identity(&mut plan, Kind::Plan, &mut ids, owner);
+    let id = fill_identity(&mut plan, ItemKind::Plan, &mut ids, owner);
     let (patterns, cited) = (
         SecurityPaths::load(files)?,
         reference(rfc.project(), &rfc.id),
@@ -96,7 +98,7 @@ fn fill(
     for task in &mut tasks {
         // A task that is whole already stays exactly as it was written.
         if !Schema::Task.check(task).is_empty() {
-            fill_identity(task, Kind::Task, &mut ids, owner);
+            fill_identity(task, ItemKind::Task, &mut ids, owner);
             fill_task(task, &cited, &patterns);
             if task.get("parent").is_none() {
                 task["parent"] = reference(&ids.project, &id);

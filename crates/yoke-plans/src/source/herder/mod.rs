@@ -12,7 +12,7 @@ mod plan;
 pub mod reports;
 mod revise;
 
-pub(super) use edit::mark_done;
+pub(crate) use edit::mark_done;
 pub use edit::{set_status, statuses};
 pub use index::Status;
 pub use parts::next_number;
@@ -20,9 +20,9 @@ pub use place::{Initialised, Place};
 pub use plan::Body;
 pub use revise::{Revised, Revision, revise};
 
-use super::graph::Graph;
-use super::problems::some_of;
-use super::{Class, Flaw, Problems, Source, WorkItem};
+use crate::work::graph::Graph;
+use crate::work::problems::some_of;
+use crate::work::{Class, Flaw, Problems, Source, WorkItem};
 use anyhow::{Context, Result};
 use contract::Toolchain;
 use files::Listing;
@@ -160,7 +160,7 @@ impl Folder {
         self.plans.iter().map(Plan::item).collect()
     }
 
-    pub(super) fn flaws(&self) -> Vec<Flaw> {
+    pub(crate) fn flaws(&self) -> Vec<Flaw> {
         let plans: HashMap<_, _> = self.plans.iter().map(|plan| (&plan.id, plan)).collect();
         let errors = self
             .problems
@@ -272,7 +272,7 @@ impl Plan {
             supersedes: Vec::new(),
             risk: Class::high_if(body.field("Risk") != "LOW"),
             security: Class::high_if(body.field("Category") == "security"),
-            needs_red: !matches!(body.field("Kind"), "mechanical" | "spike"),
+            needs_red: !matches!(body.field("WorkKind"), "mechanical" | "spike"),
             document,
         }
     }

@@ -1,6 +1,6 @@
 //! All the work under one RFC, and whether that completes it.
 
-use super::{Item, Kind, delivered};
+use super::{Item, ItemKind, delivered};
 use anyhow::Result;
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -48,7 +48,7 @@ pub struct Summary {
 pub fn view(files: &Snapshot, rfc: &Item) -> Result<View> {
     let mut statuses = BTreeMap::new();
     let mut standalone = BTreeMap::new();
-    for task in Item::each(files, Kind::Task)? {
+    for task in Item::each(files, ItemKind::Task)? {
         let task = task?;
         let status = if task.is_merged() {
             "merged"
@@ -61,7 +61,7 @@ pub fn view(files: &Snapshot, rfc: &Item) -> Result<View> {
         statuses.insert(task.id.clone(), status.to_owned());
     }
     let mut plans = Vec::new();
-    for plan in Item::each(files, Kind::Plan)? {
+    for plan in Item::each(files, ItemKind::Plan)? {
         let plan = plan?;
         if plan.rfc() == rfc.id {
             let status = |id: &str| {
@@ -132,13 +132,13 @@ pub fn view(files: &Snapshot, rfc: &Item) -> Result<View> {
 /// Why a plan or an RFC is not complete; `None` if it is, and for any other item.
 pub fn unfinished(files: &Snapshot, item: &Item) -> Result<Option<String>> {
     Ok(match item.kind {
-        Kind::Plan => {
+        ItemKind::Plan => {
             let delivered = delivered(files)?;
             item.nodes()
                 .find(|id| !delivered.contains(*id))
                 .map(|id| format!("{id} has not merged"))
         }
-        Kind::Rfc => match view(files, item)?.summary {
+        ItemKind::Rfc => match view(files, item)?.summary {
             Summary {
                 inflight_plans: 1..,
                 ..
@@ -154,7 +154,7 @@ pub fn unfinished(files: &Snapshot, item: &Item) -> Result<Option<String>> {
             } => Some("nothing under it has been delivered".to_owned()),
             _ => None,
         },
-        Kind::Spike | Kind::Task => None,
+        ItemKind::Spike | ItemKind::Task => None,
     })
 }
 

@@ -1,7 +1,7 @@
 //! An item in words, for people.
 
 use super::rules::NO_RFC;
-use super::{Item, Kind, MERGED_MARK, strings};
+use super::{Item, ItemKind, MERGED_MARK, strings};
 use serde_json::Value;
 use yoke_core::domain::text::count;
 
@@ -31,7 +31,7 @@ impl Item {
     /// A plan has none of its own.
     pub fn title(&self) -> String {
         match self.kind {
-            Kind::Plan => format!("{} for {}", count(self.nodes().count(), "task"), self.rfc()),
+            ItemKind::Plan => format!("{} for {}", count(self.nodes().count(), "task"), self.rfc()),
             _ => self.string("/title").to_owned(),
         }
     }

@@ -1,6 +1,6 @@
 //! A small language for the shape of a JSON document, and the check of a value against one.
 
-use crate::work::cloverleaf::json_text::{child, field};
+use crate::source::cloverleaf::json_text::{child, field};
 use serde_json::{Map, Value};
 use std::collections::HashSet;
 use yoke_core::domain::text::{clip, nearest};

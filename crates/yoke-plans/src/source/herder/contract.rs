@@ -21,18 +21,18 @@ const RESERVED: [&str; 8] = [
     "probe",
 ];
 
-struct Kind {
+struct WorkKind {
     name: &'static str,
     section: &'static str,
     header: &'static [&'static str],
 }
 
-const A: Kind = Kind {
+const A: WorkKind = WorkKind {
     name: "A",
     section: ACCEPTANCE,
     header: &["ID", "Required behavior", "Proof"],
 };
-const V: Kind = Kind {
+const V: WorkKind = WorkKind {
     name: "V",
     section: VERIFICATION,
     header: &[
@@ -44,17 +44,17 @@ const V: Kind = Kind {
         "Expected",
     ],
 };
-const T: Kind = Kind {
+const T: WorkKind = WorkKind {
     name: "T",
     section: VERIFICATION,
     header: &["ID", "Owner", "Cwd", "Prerequisites", "Probe", "Evidence"],
 };
-const DEPENDENCY: Kind = Kind {
+const DEPENDENCY: WorkKind = WorkKind {
     name: "dependency",
     section: CONDITIONS,
     header: &dependencies::HEADER,
 };
-const KINDS: [Kind; 4] = [A, V, T, DEPENDENCY];
+const KINDS: [WorkKind; 4] = [A, V, T, DEPENDENCY];
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Contract {
@@ -94,7 +94,7 @@ pub(super) struct Toolchain {
     cwd: String,
 }
 
-impl Kind {
+impl WorkKind {
     fn heads(&self, table: &Table) -> bool {
         table
             .header
@@ -331,7 +331,7 @@ pub(super) fn shared(text: &str, problems: &mut Problems) -> Vec<Toolchain> {
 }
 
 /// A table that is nearly one of the contract's would be ignored, and its rows with it.
-fn refuse_lookalikes(tables: &[Table], allowed: &[Kind], problems: &mut Problems) {
+fn refuse_lookalikes(tables: &[Table], allowed: &[WorkKind], problems: &mut Problems) {
     for table in tables
         .iter()
         .filter(|table| !allowed.iter().any(|kind| kind.heads(table)))
@@ -351,7 +351,7 @@ fn refuse_lookalikes(tables: &[Table], allowed: &[Kind], problems: &mut Problems
         if names.iter().any(|name| RESERVED.contains(&name.as_str()))
             || table.rows.iter().any(opens_with_id)
         {
-            let likeness = |kind: &&Kind| {
+            let likeness = |kind: &&WorkKind| {
                 kind.header
                     .iter()
                     .filter(|column| names.contains(&plain(column)))
@@ -361,7 +361,7 @@ fn refuse_lookalikes(tables: &[Table], allowed: &[Kind], problems: &mut Problems
                 .iter()
                 .rev()
                 .max_by_key(likeness)
-                .map(Kind::layout)
+                .map(WorkKind::layout)
                 .unwrap_or_default();
             let message = format!(
                 "this table has a reserved column or id; head it exactly {layout}, or rename them"

@@ -179,7 +179,7 @@ pub fn set_status(
 }
 
 /// A plan that is BLOCKED or REJECTED stays so: the merged change may be the one that said it.
-pub(in crate::work) fn mark_done(files: &Snapshot, dir: &str, ids: &[&str]) -> Result<Writes> {
+pub(crate) fn mark_done(files: &Snapshot, dir: &str, ids: &[&str]) -> Result<Writes> {
     let Some(file) = IndexFile::open(files, dir)? else {
         return Ok(Writes::new());
     };

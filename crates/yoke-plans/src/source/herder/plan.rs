@@ -50,7 +50,10 @@ const FIELDS: [(&str, &[&str]); 8] = [
     ("Depends on", &[]),
     ("Category", &CATEGORIES),
     ("Planned at", &[]),
-    ("Kind", &["behavioral", "mechanical", "migration", "spike"]),
+    (
+        "WorkKind",
+        &["behavioral", "mechanical", "migration", "spike"],
+    ),
     ("Parent objective", &[]),
 ];
 

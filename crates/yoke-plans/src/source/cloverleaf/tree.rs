@@ -2,7 +2,7 @@
 
 use super::document::{Document, place, unreadable};
 use super::schema::Schema;
-use super::{Item, Kind, PROJECTS, file_error, rules, stem, stem_in};
+use super::{Item, ItemKind, PROJECTS, file_error, rules, stem, stem_in};
 use anyhow::Result;
 use regex::{Regex, RegexBuilder};
 use std::collections::{BTreeMap, HashMap};
@@ -13,7 +13,7 @@ use yoke_core::domain::{Finding, text::clip};
 pub struct Tree {
     /// By key, each with its own pattern for ids if it has one.
     pub(super) projects: BTreeMap<String, Option<Regex>>,
-    items: BTreeMap<String, BTreeMap<Kind, Item>>,
+    items: BTreeMap<String, BTreeMap<ItemKind, Item>>,
     /// By path: what is wrong with a project's file, or with one that cannot be read.
     faults: BTreeMap<String, Vec<Finding>>,
 }
@@ -21,7 +21,11 @@ pub struct Tree {
 impl Tree {
     pub fn load(files: &Snapshot) -> Result<Self> {
         let mut tree = Self::default();
-        for folder in Kind::ALL.map(Kind::folder).into_iter().chain([PROJECTS]) {
+        for folder in ItemKind::ALL
+            .map(ItemKind::folder)
+            .into_iter()
+            .chain([PROJECTS])
+        {
             for name in files
                 .list(folder)?
                 .iter()
@@ -35,7 +39,7 @@ impl Tree {
 
     /// Whether `path` is a project's file or a work item's.
     pub fn holds(path: &str) -> bool {
-        Kind::of_path(path).is_some() || stem_in(PROJECTS, path).is_some()
+        ItemKind::of_path(path).is_some() || stem_in(PROJECTS, path).is_some()
     }
 
     /// The findings that appear when `paths` become what `after` has.
@@ -79,7 +83,7 @@ impl Tree {
         self.items.get(id).into_iter().flat_map(BTreeMap::values)
     }
 
-    pub fn get(&self, kind: Kind, id: &str) -> Option<&Item> {
+    pub fn get(&self, kind: ItemKind, id: &str) -> Option<&Item> {
         self.items.get(id)?.get(&kind)
     }
 
@@ -89,13 +93,13 @@ impl Tree {
     }
 
     /// Whether a file stands for this item, readable or not.
-    pub fn has(&self, kind: Kind, id: &str) -> bool {
+    pub fn has(&self, kind: ItemKind, id: &str) -> bool {
         self.get(kind, id).is_some() || self.faults.contains_key(&kind.path(id))
     }
 
     fn reload(&mut self, files: &Snapshot, path: &str) {
         self.faults.remove(path);
-        let faults = if let Some((kind, id)) = Kind::of_path(path) {
+        let faults = if let Some((kind, id)) = ItemKind::of_path(path) {
             self.load_item(files, kind, id)
         } else if let Some(key) = stem_in(PROJECTS, path) {
             self.load_project(files, path, key)
@@ -107,7 +111,7 @@ impl Tree {
         }
     }
 
-    fn load_item(&mut self, files: &Snapshot, kind: Kind, id: &str) -> Vec<Finding> {
+    fn load_item(&mut self, files: &Snapshot, kind: ItemKind, id: &str) -> Vec<Finding> {
         let path = kind.path(id);
         let slot = self.items.entry(id.to_owned()).or_default();
         slot.remove(&kind);

@@ -4,7 +4,7 @@ use super::dag::{self, Dag};
 use super::document::invalid;
 use super::machine::OLD_STATUSES;
 use super::schema::Schema;
-use super::{Item, Kind, Tree, is_safe_id};
+use super::{Item, ItemKind, Tree, is_safe_id};
 use serde_json::Value;
 use std::collections::{BTreeSet, HashSet};
 use yoke_core::domain::Finding;
@@ -41,7 +41,7 @@ pub(super) fn judge(tree: &Tree, item: &Item) -> Vec<(String, Finding)> {
     judge.id_pattern("", &item.value);
     judge.references("", &item.value);
     judge.mirrors();
-    if item.kind == Kind::Plan {
+    if item.kind == ItemKind::Plan {
         judge.tasks();
         judge.order();
     }
@@ -62,7 +62,8 @@ impl Judge<'_> {
     fn schema(&mut self) {
         for problem in Schema::of(self.item.kind).check(&self.item.value) {
             let status = self.item.string(&problem.pointer);
-            let of_task = self.item.kind == Kind::Task || problem.pointer.starts_with("/tasks/");
+            let of_task =
+                self.item.kind == ItemKind::Task || problem.pointer.starts_with("/tasks/");
             let finding = if status.is_empty()
                 || !problem.pointer.ends_with("/status")
                 || !problem.message.contains("must be one of")
@@ -137,18 +138,18 @@ impl Judge<'_> {
 
     fn references(&mut self, at: &str, document: &Value) {
         let entries = |list: &Value| 0..list.as_array().map_or(0, Vec::len);
-        let mut places: Vec<(String, &[Kind])> = vec![
-            ("/parent".into(), &Kind::ALL),
-            ("/parent_rfc".into(), &[Kind::Rfc]),
-            ("/context/rfc".into(), &[Kind::Rfc]),
+        let mut places: Vec<(String, &[ItemKind])> = vec![
+            ("/parent".into(), &ItemKind::ALL),
+            ("/parent_rfc".into(), &[ItemKind::Rfc]),
+            ("/context/rfc".into(), &[ItemKind::Rfc]),
         ];
         places.extend(
             entries(&document["context"]["spikes"])
-                .map(|index| (format!("/context/spikes/{index}"), &[Kind::Spike][..])),
+                .map(|index| (format!("/context/spikes/{index}"), &[ItemKind::Spike][..])),
         );
         places.extend(
             entries(&document["relationships"])
-                .map(|index| (format!("/relationships/{index}/target"), &Kind::ALL[..])),
+                .map(|index| (format!("/relationships/{index}/target"), &ItemKind::ALL[..])),
         );
         for (pointer, kinds) in places {
             let Some((project, id)) = document.pointer(&pointer).and_then(parts) else {
@@ -181,9 +182,11 @@ impl Judge<'_> {
         }
     }
 
-    fn resolves(&self, id: &str, kinds: &[Kind]) -> bool {
+    fn resolves(&self, id: &str, kinds: &[ItemKind]) -> bool {
         kinds.iter().any(|kind| self.tree.has(*kind, id))
-            || (kinds == [Kind::Rfc] && self.item.kind == Kind::Task && id.ends_with(NO_RFC))
+            || (kinds == [ItemKind::Rfc]
+                && self.item.kind == ItemKind::Task
+                && id.ends_with(NO_RFC))
     }
 
     fn mirrors(&mut self) {
@@ -252,7 +255,7 @@ impl Judge<'_> {
                     other.path()
                 );
                 self.add(at, Finding::error("plan/duplicate-id", message));
-            } else if plan.status() == "approved" && !self.tree.has(Kind::Task, id) {
+            } else if plan.status() == "approved" && !self.tree.has(ItemKind::Task, id) {
                 let message = format!(
                     "the task `{id}` has no file; `yoke rfc approve {}`, or an approved pull request, creates it",
                     plan.id
@@ -324,7 +327,7 @@ impl Judge<'_> {
 
 /// Whether `item` is the task that a plan's `copy` describes.
 fn is_copy(item: &Item, copy: &Value) -> bool {
-    item.kind == Kind::Task && item.value["title"] == copy["title"]
+    item.kind == ItemKind::Task && item.value["title"] == copy["title"]
 }
 
 /// A reference's project and id.

@@ -1,7 +1,7 @@
 //! One RFC, spike, plan or task, with the text that it was read from.
 
 use super::json_text::{self, Lines};
-use super::{Kind, file_error};
+use super::{ItemKind, file_error};
 use anyhow::Result;
 use serde_json::{Value, json};
 use yoke_core::change::Snapshot;
@@ -14,7 +14,7 @@ pub const MERGED_MARK: &str = "/extensions/yoke.merged";
 
 #[derive(Clone, Debug)]
 pub struct Item {
-    pub kind: Kind,
+    pub kind: ItemKind,
     /// The name of its file.
     pub id: String,
     pub value: Value,
@@ -23,7 +23,7 @@ pub struct Item {
 
 impl Item {
     /// Asks only for a JSON object; [`Self::usable`] asks for more.
-    pub fn parse(kind: Kind, id: &str, text: String) -> Result<Self, InputError> {
+    pub fn parse(kind: ItemKind, id: &str, text: String) -> Result<Self, InputError> {
         let value = Value::Object(input::json(&kind.path(id), &text)?);
         Ok(Self {
             kind,
@@ -33,7 +33,7 @@ impl Item {
         })
     }
 
-    pub fn new(kind: Kind, id: &str, value: Value) -> Self {
+    pub fn new(kind: ItemKind, id: &str, value: Value) -> Self {
         Self {
             kind,
             id: id.to_owned(),
@@ -43,7 +43,7 @@ impl Item {
     }
 
     /// The item, if it exists; an error unless it is [`Self::usable`].
-    pub fn read(files: &Snapshot, kind: Kind, id: &str) -> Result<Option<Self>, InputError> {
+    pub fn read(files: &Snapshot, kind: ItemKind, id: &str) -> Result<Option<Self>, InputError> {
         if !is_safe_id(id) {
             return Ok(None);
         }
@@ -58,7 +58,7 @@ impl Item {
     /// Every item of one kind, by id.
     pub fn each(
         files: &Snapshot,
-        kind: Kind,
+        kind: ItemKind,
     ) -> Result<impl Iterator<Item = Result<Self, InputError>>> {
         let names = files.list(kind.folder())?;
         Ok(names
@@ -141,7 +141,7 @@ impl Item {
 
     /// The id of the RFC that it belongs to.
     pub fn rfc(&self) -> &str {
-        self.string(if self.kind == Kind::Task {
+        self.string(if self.kind == ItemKind::Task {
             "/context/rfc/id"
         } else {
             "/parent_rfc/id"

@@ -7,9 +7,9 @@ mod requirements;
 mod schema;
 mod story;
 
-use super::graph::Graph;
-use super::problems::{quoted, some_of};
-use super::{Class, Flaw, Problems, Progress, Source, WorkItem, Writes};
+use crate::work::graph::Graph;
+use crate::work::problems::{quoted, some_of};
+use crate::work::{Class, Flaw, Problems, Progress, Source, WorkItem, Writes};
 use anyhow::Result;
 use node::{Body, Node};
 use std::collections::HashSet;
@@ -114,7 +114,7 @@ impl Prd {
         self.stories.into_iter().map(|story| story.item).collect()
     }
 
-    pub(super) fn flaws(&self) -> Vec<Flaw> {
+    pub(crate) fn flaws(&self) -> Vec<Flaw> {
         let errors = self
             .problems
             .list
@@ -249,7 +249,7 @@ fn item(id: String, story: &Node) -> WorkItem {
 }
 
 /// The edit that turns `passes` of these stories to true, and leaves every other byte.
-pub(super) fn mark_passing(files: &Snapshot, ids: &[&str]) -> Result<Writes> {
+pub(crate) fn mark_passing(files: &Snapshot, ids: &[&str]) -> Result<Writes> {
     if !files.exists(PATH) {
         return Ok(Writes::new());
     }

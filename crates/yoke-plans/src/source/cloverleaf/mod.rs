@@ -14,7 +14,7 @@ mod tasks;
 mod tree;
 
 pub use item::{Item, MERGED_MARK, is_safe_id, reference, strings};
-pub use machine::{ActorKind, Kind};
+pub use machine::{ActorKind, ItemKind};
 pub use tasks::{delivered, items, normal_path, progress};
 pub use tree::{Tree, id_pattern};
 

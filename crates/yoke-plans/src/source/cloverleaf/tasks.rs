@@ -1,6 +1,6 @@
 //! Reads tasks into work items.
 
-use super::{Item, Kind, classes, strings};
+use super::{Item, ItemKind, classes, strings};
 use crate::work::{Criterion, Progress, Source, Work, WorkItem};
 use anyhow::Result;
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -17,7 +17,7 @@ pub fn items(files: &Snapshot) -> Result<(Vec<WorkItem>, Vec<InputError>)> {
     let patterns = SecurityPaths::load(files).unwrap_or_default();
     let (mut items, mut errors) = (Vec::new(), Vec::new());
     let (mut needs, mut supersedes) = (Links::new(), Links::new());
-    for task in Item::each(files, Kind::Task)? {
+    for task in Item::each(files, ItemKind::Task)? {
         match task {
             Ok(task) => {
                 relate(files, &task, &mut needs, &mut supersedes);
@@ -26,7 +26,7 @@ pub fn items(files: &Snapshot) -> Result<(Vec<WorkItem>, Vec<InputError>)> {
             Err(error) => errors.push(error),
         }
     }
-    for plan in Item::each(files, Kind::Plan)? {
+    for plan in Item::each(files, ItemKind::Plan)? {
         match plan {
             Ok(plan) if plan.status() == "rejected" => {}
             Ok(plan) => plan
@@ -78,10 +78,11 @@ fn relate(files: &Snapshot, task: &Item, needs: &mut Links, supersedes: &mut Lin
         };
         // Only tasks are work items, and another project's may live in another repository.
         let is_task = || {
-            let has = |kind: Kind| super::is_safe_id(target) && files.exists(&kind.path(target));
-            has(Kind::Task)
+            let has =
+                |kind: ItemKind| super::is_safe_id(target) && files.exists(&kind.path(target));
+            has(ItemKind::Task)
                 || (relationship["target"]["project"] == task.project()
-                    && !Kind::ALL.into_iter().any(has))
+                    && !ItemKind::ALL.into_iter().any(has))
         };
         match relationship["type"].as_str() {
             Some("is_blocked_by") if is_task() => link(needs, &task.id, target),

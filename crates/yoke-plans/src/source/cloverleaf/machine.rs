@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Kind {
+pub enum ItemKind {
     Rfc,
     Spike,
     Plan,
@@ -121,7 +121,7 @@ const SPIKE: &[Edge] = &[
     ("pending", "abandoned", HUMAN),
 ];
 
-impl Kind {
+impl ItemKind {
     pub const ALL: [Self; 4] = [Self::Rfc, Self::Spike, Self::Plan, Self::Task];
 
     pub fn name(self) -> &'static str {
@@ -280,13 +280,13 @@ fn has_edge(edges: &[Edge], from: &str, to: &str, actor: ActorKind) -> bool {
 }
 
 /// The kind of item that a gate decides on, and the decisions that it admits.
-pub fn gate_rules(gate: &str) -> Option<(Kind, &'static [&'static str])> {
+pub fn gate_rules(gate: &str) -> Option<(ItemKind, &'static [&'static str])> {
     Some(match gate {
-        "rfc_strategy_gate" => (Kind::Rfc, &["approve", "reject", "revise", "abandon"]),
-        "task_batch_gate" => (Kind::Plan, &["approve", "reject", "revise", "split"]),
-        "per_task_plan_review" => (Kind::Task, &["approve", "reject"]),
-        "final_approval_gate" => (Kind::Task, &["approve", "reject", "escalate"]),
-        "human_merge" => (Kind::Task, &["approve", "escalate"]),
+        "rfc_strategy_gate" => (ItemKind::Rfc, &["approve", "reject", "revise", "abandon"]),
+        "task_batch_gate" => (ItemKind::Plan, &["approve", "reject", "revise", "split"]),
+        "per_task_plan_review" => (ItemKind::Task, &["approve", "reject"]),
+        "final_approval_gate" => (ItemKind::Task, &["approve", "reject", "escalate"]),
+        "human_merge" => (ItemKind::Task, &["approve", "escalate"]),
         _ => return None,
     })
 }

@@ -4,7 +4,7 @@ mod shape;
 
 pub use shape::Problem;
 
-use super::Kind;
+use super::ItemKind;
 use serde_json::Value;
 use shape::Shape::{
     Any, Bool, Choice, Closed, Extensions, List, Map, OneOf, Open, OrNull, Such, Text, Words,
@@ -34,12 +34,12 @@ pub enum Schema {
 }
 
 impl Schema {
-    pub fn of(kind: Kind) -> Self {
+    pub fn of(kind: ItemKind) -> Self {
         match kind {
-            Kind::Rfc => Self::Rfc,
-            Kind::Spike => Self::Spike,
-            Kind::Plan => Self::Plan,
-            Kind::Task => Self::Task,
+            ItemKind::Rfc => Self::Rfc,
+            ItemKind::Spike => Self::Spike,
+            ItemKind::Plan => Self::Plan,
+            ItemKind::Task => Self::Task,
         }
     }
 
@@ -215,7 +215,7 @@ const RFC: Shape = Closed(&[
     ITEM,
     &[
         need("type", OneOf(&["rfc"])),
-        need("status", OneOf(Kind::Rfc.statuses())),
+        need("status", OneOf(ItemKind::Rfc.statuses())),
         need("project", Words),
         need("title", Words),
         need("problem", Words),
@@ -228,7 +228,7 @@ const RFC: Shape = Closed(&[
 
 const SPIKE: &[Field] = &[
     need("type", OneOf(&["spike"])),
-    need("status", OneOf(Kind::Spike.statuses())),
+    need("status", OneOf(ItemKind::Spike.statuses())),
     need("project", Words),
     need("title", Words),
     need("parent_rfc", REF),
@@ -260,7 +260,7 @@ const PLAN: Shape = Closed(&[
     ITEM,
     &[
         need("type", OneOf(&["plan"])),
-        need("status", OneOf(Kind::Plan.statuses())),
+        need("status", OneOf(ItemKind::Plan.statuses())),
         need("project", Words),
         need("parent_rfc", REF),
         need("task_dag", DAG),
@@ -273,7 +273,7 @@ const TASK: Shape = Closed(&[
     ITEM,
     &[
         need("type", OneOf(&["task"])),
-        need("status", OneOf(Kind::Task.statuses())),
+        need("status", OneOf(ItemKind::Task.statuses())),
         need("project", Words),
         need("title", Words),
         need(
