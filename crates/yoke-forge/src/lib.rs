@@ -19,7 +19,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 use std::collections::BTreeMap;
 use yoke_core::change::{Oid, Repo};
-use yoke_core::domain::{Comment, Permission, PullRequest, Review};
+use yoke_core::domain::{Account, Comment, Permission, PullRequest, Review};
 
 /// How the branches of a merge queue start.
 pub const QUEUE_PREFIX: &str = "gh-readonly-queue/";
@@ -36,6 +36,12 @@ pub trait Forge {
     fn comments(&self, number: u64) -> Result<Vec<Comment>>;
     /// Oldest first, without pending ones.
     fn reviews(&self, number: u64) -> Result<Vec<Review>>;
+    /// Who pushed to its branch; `None` if the forge shows this token no such log.
+    fn pushes(&self, pull: &PullRequest) -> Result<Option<PushLog>>;
+    /// Who asked the bot that opened it to do the work, on a forge that has such bots.
+    fn bot_requesters(&self, _pull: &PullRequest) -> Result<Vec<Account>> {
+        Ok(Vec::new())
+    }
     /// Yoke's own inline comments.
     fn inline_comments(&self, number: u64) -> Result<Vec<PostedInline>>;
     fn permission(&self, login: &str) -> Result<Permission>;

@@ -11,7 +11,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 use url::Url;
 
-const MAX_PAGES: u64 = 100;
+pub(crate) const MAX_PAGES: u64 = 100;
 
 /// Gives the token to use now; an App's expires.
 pub(crate) type Token = Rc<dyn Fn() -> Result<String>>;
@@ -118,6 +118,15 @@ impl Api {
     }
 
     pub(crate) fn pages<T: DeserializeOwned>(&self, path: &str, pages: Pages) -> Result<Vec<T>> {
+        Ok(self.find_pages(path, pages)?.unwrap_or_default())
+    }
+
+    /// `None` if the first reply has one of the `absent` statuses.
+    pub(crate) fn find_pages<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        pages: Pages,
+    ) -> Result<Option<Vec<T>>> {
         let first = format!(
             "{path}{}{}",
             if path.contains('?') { '&' } else { '?' },
@@ -130,11 +139,11 @@ impl Api {
                 .http
                 .retry(|| self.page(&target, pages.field, absent))?
             else {
-                break;
+                return Ok(None);
             };
             // Some of Gitea's lists give a total, yet ignore the page number.
             if number > 1 && page == previous && next_query(&reply).is_none() {
-                return Ok(items);
+                return Ok(Some(items));
             }
             for item in &page {
                 let item = T::deserialize(item).map_err(|error| self.unreadable(&reply, &error))?;
@@ -142,7 +151,7 @@ impl Api {
             }
             if let Some(most) = pages.most.filter(|most| items.len() >= *most) {
                 items.truncate(most);
-                return Ok(items);
+                return Ok(Some(items));
             }
             let short = !page.is_empty()
                 && reply
@@ -152,7 +161,7 @@ impl Api {
                 // Only the link's query is taken: its host may be another name of the forge, or a stranger's.
                 Some(query) => format!("{}?{query}", path.split('?').next().unwrap_or(path)),
                 None if short => format!("{first}&page={}", number + 1),
-                None => return Ok(items),
+                None => return Ok(Some(items)),
             };
             if number == MAX_PAGES {
                 bail!(
@@ -162,7 +171,7 @@ impl Api {
             }
             previous = page;
         }
-        Ok(items)
+        Ok(Some(items))
     }
 
     fn page(

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use yoke_core::change::Oid;
-use yoke_core::domain::{Severity, Side};
+use yoke_core::domain::{Account, Severity, Side};
 use yoke_plans::work::Writes;
 
 /// The token may not write, as on a fork's `pull_request` event.
@@ -155,4 +155,20 @@ pub enum Committed {
     Raced,
     /// Protection refused, for this reason. Nothing was written.
     Refused(String),
+}
+
+/// One move of a pull request's branch, as the forge attests it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Push {
+    pub by: Account,
+    /// `None` for the push that made the branch.
+    pub before: Option<Oid>,
+    pub after: Oid,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct PushLog {
+    pub newest_first: Vec<Push>,
+    /// There are older ones, which were not read.
+    pub is_cut: bool,
 }

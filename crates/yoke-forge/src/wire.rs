@@ -51,6 +51,7 @@ pub struct Pull {
     title: String,
     body: Option<String>,
     user: Option<User>,
+    assignees: Option<Vec<User>>,
     pub head: Tip,
     pub base: Tip,
     draft: Option<bool>,
@@ -97,6 +98,12 @@ impl From<Pull> for PullRequest {
                 branch: pull.head.branch,
             },
             author,
+            assignees: pull
+                .assignees
+                .iter()
+                .flatten()
+                .map(|user| account(Some(user)))
+                .collect(),
             head: pull.head.sha,
             base: pull.base.branch,
             base_commit: pull.base.sha,
@@ -185,6 +192,7 @@ impl Review {
             } else {
                 state
             },
+            body: self.body.clone().unwrap_or_default(),
             commit: self.commit_id.clone().filter(|commit| !commit.is_empty()),
             submitted_at: self.submitted_at?,
         })
@@ -233,4 +241,9 @@ impl From<Access> for Permission {
             _ => Self::None,
         }
     }
+}
+
+#[derive(Deserialize)]
+pub(crate) struct App {
+    pub slug: Option<String>,
 }

@@ -276,6 +276,7 @@ impl World {
             id,
             author,
             state,
+            body: String::new(),
             commit: Some(self.pull.head.clone()),
             submitted_at: self.now(),
         });

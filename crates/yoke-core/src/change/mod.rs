@@ -1,10 +1,12 @@
 //! A pull request as git objects: never the work tree, and never a forge's capped file list.
 
+mod commit;
 mod diff;
 mod repo;
 mod snapshot;
 mod tree;
 
+pub use commit::{commit_files, file_mode};
 pub use diff::{Content, FileChange, Hunk, Line, LineKind, MAX_DIFF_FILE};
 pub use git2::Oid;
 pub use repo::{Commit, Repo};

@@ -1,5 +1,6 @@
 //! The shared words. Nothing here does I/O.
 
+mod authors;
 pub mod council;
 mod decision;
 pub mod declarations;
@@ -13,6 +14,7 @@ pub mod tdd;
 pub mod text;
 pub mod ui;
 
+pub use authors::{Attestation, Authors, Authorship, Contribution};
 pub use decision::{Decision, GateState};
 pub use declarations::Declarations;
 pub use evidence::Evidence;

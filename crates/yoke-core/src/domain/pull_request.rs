@@ -45,6 +45,8 @@ pub struct PullRequest {
     pub number: u64,
     pub proposal: Proposal,
     pub author: Account,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub assignees: Vec<Account>,
     pub head: String,
     /// The branch it would merge into.
     pub base: String,
@@ -95,6 +97,9 @@ pub struct Review {
     pub id: u64,
     pub author: Account,
     pub state: ReviewState,
+    /// The text above its inline comments. A forge does not say whether it was edited.
+    #[serde(default)]
+    pub body: String,
     /// The forge may rewrite this after a rebase.
     pub commit: Option<String>,
     pub submitted_at: Timestamp,

@@ -2,6 +2,7 @@
 
 mod actions;
 mod auth;
+mod authors;
 mod checks;
 mod commit;
 mod graphql;
@@ -15,7 +16,7 @@ use super::http::Http;
 use super::rest::{Dialect, Pages, escape};
 use super::{
     BranchRules, CheckRun, Committed, Forge, Inline, NewCommit, PostedCheck, PostedInline,
-    PullQuery, QUEUE_PREFIX, Reaction, Settings, Status, WorkflowRun, wire,
+    PullQuery, PushLog, QUEUE_PREFIX, Reaction, Settings, Status, WorkflowRun, wire,
 };
 use anyhow::{Context, Result};
 use auth::Identity;
@@ -147,6 +148,14 @@ impl Forge for GitHub {
 
     fn reviews(&self, number: u64) -> Result<Vec<Review>> {
         self.client.reviews(number)
+    }
+
+    fn pushes(&self, pull: &PullRequest) -> Result<Option<PushLog>> {
+        authors::pushes(&self.client, pull)
+    }
+
+    fn bot_requesters(&self, pull: &PullRequest) -> Result<Vec<Account>> {
+        authors::bot_requesters(&self.client, pull)
     }
 
     fn inline_comments(&self, number: u64) -> Result<Vec<PostedInline>> {

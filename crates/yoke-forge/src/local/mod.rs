@@ -6,7 +6,7 @@ mod store;
 
 use super::{
     BranchRules, CheckRun, Committed, Forge, Inline, NewCommit, PostedCheck, PostedInline,
-    PullQuery, Reaction, Status, StatusState, WorkflowRun,
+    PullQuery, Push, PushLog, Reaction, Status, StatusState, WorkflowRun,
 };
 use anyhow::{Context, Result, bail};
 use jiff::Timestamp;
@@ -228,6 +228,19 @@ impl Forge for LocalForge {
 
     fn reviews(&self, _: u64) -> Result<Vec<Review>> {
         Ok(Vec::new())
+    }
+
+    /// Nobody pushes here: a branch is the work of whoever proposed it.
+    fn pushes(&self, pull: &PullRequest) -> Result<Option<PushLog>> {
+        let push = Push {
+            by: pull.author.clone(),
+            before: None,
+            after: Oid::from_str(&pull.head)?,
+        };
+        Ok(Some(PushLog {
+            newest_first: vec![push],
+            is_cut: false,
+        }))
     }
 
     fn inline_comments(&self, _: u64) -> Result<Vec<PostedInline>> {

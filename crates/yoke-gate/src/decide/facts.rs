@@ -2,7 +2,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 use std::collections::BTreeMap;
-use yoke_core::domain::{Account, CheckResult, Comment, Permission, PullRequest, Review};
+use yoke_core::domain::{Account, Authors, CheckResult, Comment, Permission, PullRequest, Review};
 use yoke_core::policy::gate::{Approval, Author, Mode};
 use yoke_plans::trail::{Entry, Event, RecordedCommand, entry::VERSION};
 
@@ -12,6 +12,8 @@ pub struct Facts {
     pub comments: Vec<Comment>,
     pub reviews: Vec<Review>,
     pub people: People,
+    /// Who had a hand in it, beside whoever opened it.
+    pub authors: Authors,
     /// By the forge's clock.
     pub now: Timestamp,
     pub mode: Mode,

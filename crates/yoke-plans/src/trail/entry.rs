@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use yoke_core::domain::council::{CouncilResult, Opinion, Tokens};
-use yoke_core::domain::{Evidence, Finding, Verdict};
+use yoke_core::domain::{Contribution, Evidence, Finding, Verdict};
 
 pub const VERSION: u32 = 1;
 
@@ -70,6 +70,11 @@ pub enum Event {
         own: bool,
         #[serde(flatten)]
         command: RecordedCommand,
+    },
+    /// Someone other than its opener had a hand in the pull request, as the forge attested.
+    Author {
+        by: String,
+        how: Contribution,
     },
     /// A decision on an RFC or a plan. For a pull request, it is written at the merge.
     PlanDecision {

@@ -333,6 +333,7 @@ pub(super) fn headline(entry: &Entry) -> String {
                     .unwrap_or_default()
             )
         }
+        Event::Author { by, .. } => format!("{by} is one of the authors"),
         Event::Closed => "closed without a merge".to_owned(),
         Event::Unknown => "something that a later release of Yoke recorded".to_owned(),
     }

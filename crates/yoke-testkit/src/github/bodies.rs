@@ -59,7 +59,7 @@ impl State {
         if login == "ghost" {
             return Value::Null;
         }
-        let kind = if login.ends_with("[bot]") {
+        let kind = if login.ends_with("[bot]") || login == "Copilot" {
             "Bot"
         } else {
             "User"
@@ -155,6 +155,7 @@ impl State {
             "number": pull.number, "title": pull.title, "body": Some(&pull.body).filter(|body| !body.is_empty()),
             "state": if pull.is_open() { "open" } else { "closed" }, "draft": pull.draft, "locked": false, "labels": [],
             "user": self.user(&pull.author), "author_association": self.association(&pull.author),
+            "assignees": pull.assignees.iter().map(|login| self.user(login)).collect::<Vec<_>>(),
             "head": side(&pull.branch, &pull.head), "base": side(&pull.base, &pull.base_commit),
             "created_at": time(pull.created_at), "updated_at": time(pull.updated_at), "closed_at": pull.closed_at.map(time),
             "merged_at": pull.merged.as_ref().and(pull.closed_at).map(time),

@@ -8,7 +8,11 @@ use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, Mutex};
 
 /// Real endpoints that the subset of the description leaves out.
-const BEYOND: [&str; 3] = ["/user", "/app", "/graphql"];
+fn is_beyond(path: &str) -> bool {
+    ["/user", "/app", "/graphql"].contains(&path)
+        || path.ends_with("/activity")
+        || path.ends_with("/timeline")
+}
 
 struct Description {
     document: Value,
@@ -57,7 +61,10 @@ fn pattern(path: &str) -> Regex {
 /// Every way in which they depart from it.
 pub(super) fn check(request: &Request, target: &str, response: &Response) -> Vec<String> {
     let (path, query) = target.split_once('?').unwrap_or((target, ""));
-    let Some(description) = DESCRIPTION.as_ref().filter(|_| !BEYOND.contains(&path)) else {
+    if is_beyond(path) {
+        return Vec::new();
+    }
+    let Some(description) = DESCRIPTION.as_ref() else {
         return Vec::new();
     };
     let mut known = description

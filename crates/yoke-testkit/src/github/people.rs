@@ -5,6 +5,7 @@ use super::{
     ACTIONS, Artifact, CheckRun, Comment, Edit, Hub, Pull, Review, State, Status, WorkflowRun,
 };
 use git2::Oid;
+use serde_json::json;
 use std::io::Write;
 
 impl State {
@@ -65,6 +66,14 @@ impl Hub {
         );
         state.move_branch(branch, commit);
         commit.to_string()
+    }
+
+    /// Every push that `pushes` makes is by `login`.
+    pub fn pushing_as<T>(&self, login: &str, pushes: impl FnOnce() -> T) -> T {
+        self.state().pusher = Some(login.to_owned());
+        let result = pushes();
+        self.state().pusher = None;
+        result
     }
 
     /// Makes or force-pushes a branch.
@@ -248,6 +257,31 @@ impl Hub {
             at,
         });
         id
+    }
+
+    /// Like [`Self::review`], with a text.
+    pub fn review_saying(&self, number: u64, author: &str, verdict: &str, body: &str) -> u64 {
+        let id = self.review(number, author, verdict);
+        let mut state = self.state();
+        let review = state.reviews.iter_mut().find(|review| review.id == id);
+        review.unwrap().body = body.to_owned();
+        id
+    }
+
+    pub fn assign(&self, number: u64, actor: &str, assignee: &str) {
+        self.edit(number, |pull| pull.assignees.push(assignee.to_owned()));
+        let mut state = self.state();
+        let event = json!({ "event": "assigned", "actor": state.user(actor), "assignee": state.user(assignee) });
+        state.timeline.entry(number).or_default().push(event);
+    }
+
+    /// `app` is `copilot-swe-agent`, or `copilot-pull-request-reviewer` for a review.
+    pub fn start_copilot(&self, number: u64, actor: &str, app: &str) {
+        let mut state = self.state();
+        let event = json!({
+            "event": "copilot_work_started", "actor": state.user(actor), "performed_via_github_app": { "slug": app },
+        });
+        state.timeline.entry(number).or_default().push(event);
     }
 
     pub fn dismiss(&self, review: u64) {

@@ -25,6 +25,12 @@ pub struct State {
     pub typed: BTreeSet<u64>,
     pub reviews: Vec<Review>,
     pub inline: Vec<InlineComment>,
+    /// Every move of a branch, oldest first. `None` is a GitHub that keeps no such log.
+    pub activity: Option<Vec<Activity>>,
+    /// Who makes the pushes. With `None`, each is by the author of its branch's pull request.
+    pub pusher: Option<String>,
+    /// The events of each pull request's timeline.
+    pub timeline: BTreeMap<u64, Vec<Value>>,
     pub statuses: Vec<Status>,
     pub check_runs: Vec<CheckRun>,
     pub runs: Vec<WorkflowRun>,
@@ -43,6 +49,14 @@ pub struct State {
     /// When the present hour began, and its requests and writes so far.
     pub(super) hour: (i64, usize, usize),
     pub last_id: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Activity {
+    pub branch: String,
+    pub actor: Option<String>,
+    pub before: Option<Oid>,
+    pub after: Oid,
 }
 
 /// The rules on one branch.
@@ -75,6 +89,7 @@ impl Protection {
 pub struct Pull {
     pub number: u64,
     pub author: String,
+    pub assignees: Vec<String>,
     pub title: String,
     pub body: String,
     /// `owner:branch` for a fork's.
@@ -220,6 +235,9 @@ impl State {
             typed: BTreeSet::new(),
             reviews: Vec::new(),
             inline: Vec::new(),
+            activity: Some(Vec::new()),
+            pusher: None,
+            timeline: BTreeMap::new(),
             statuses: Vec::new(),
             check_runs: Vec::new(),
             runs: Vec::new(),
@@ -312,8 +330,28 @@ impl State {
     }
 
     pub(super) fn move_branch(&mut self, branch: &str, commit: Oid) {
+        if let Some(activity) = &mut self.activity {
+            activity.push(Activity {
+                branch: branch.to_owned(),
+                actor: self.pusher.clone(),
+                before: self.git.tip(branch),
+                after: commit,
+            });
+        }
         self.git.set_branch(branch, commit);
         self.follow_heads();
+    }
+
+    pub(super) fn actor<'a>(&'a self, activity: &'a Activity) -> &'a str {
+        let pull = self
+            .pulls
+            .values()
+            .find(|pull| pull.branch == activity.branch);
+        match (&activity.actor, pull) {
+            (Some(actor), _) => actor,
+            (None, Some(pull)) => &pull.author,
+            (None, None) => "agent",
+        }
     }
 
     /// Open pull requests follow their branches.

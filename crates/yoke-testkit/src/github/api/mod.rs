@@ -49,6 +49,7 @@ const ROUTES: &[(&str, &str, &str, Handler)] = &[
     ("GET", "pulls/*", "pull_requests", pulls::show),
     ("PUT", "pulls/*/merge", "contents", pulls::merge),
     ("GET", "commits/*/pulls", "pull_requests", pulls::of_commit),
+    ("GET", "issues/*/timeline", "pull_requests", pulls::timeline),
     ("GET", "issues/*/comments", "pull_requests", pulls::comments),
     (
         "POST",
@@ -193,6 +194,7 @@ pub(super) fn answer(state: &mut State, request: &Request, target: &str) -> Opti
         ("GET", ["orgs", org, "teams", slug, "members"]) => {
             repo::team(state, &call, &format!("{org}/{slug}"))
         }
+        ("GET", ["repos", owner, _, "activity"]) => pulls::activity(state, &call, owner),
         (method, ["repos", owner, name, rest @ ..]) => {
             let mut routes = ROUTES.iter().filter(|route| route.0 == method);
             let (part, scope, handler) =

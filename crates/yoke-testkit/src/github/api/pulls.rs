@@ -117,6 +117,29 @@ pub fn merge(state: &mut State, call: &Call) -> Reply {
     ok(json!({ "merged": true, "message": "Pull Request successfully merged", "sha": commit }))
 }
 
+/// The moves of one branch of `owner`'s repository, newest first.
+pub fn activity(state: &State, call: &Call, owner: &str) -> Reply {
+    let log = state.activity.as_ref().ok_or_else(not_found)?;
+    let name = call.param("ref").unwrap_or_default();
+    let branch = name.trim_start_matches("refs/heads/");
+    let moves = log
+        .iter()
+        .rev()
+        .filter(|one| owner_and_branch(&one.branch) == (owner, branch));
+    call.list(state, moves.collect(), |one| {
+        json!({
+            "ref": name, "actor": state.user(state.actor(one)),
+            "before": one.before.unwrap_or(git2::Oid::ZERO_SHA1).to_string(), "after": one.after.to_string(),
+            "activity_type": if one.before.is_some() { "push" } else { "branch_creation" },
+        })
+    })
+}
+
+pub fn timeline(state: &mut State, call: &Call) -> Reply {
+    let events = state.timeline.get(&call.pull(state)?.number);
+    call.list(state, events.cloned().unwrap_or_default(), |event| event)
+}
+
 pub fn comments(state: &mut State, call: &Call) -> Reply {
     let number = call.pull(state)?.number;
     let since = call

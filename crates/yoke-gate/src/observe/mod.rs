@@ -1,5 +1,7 @@
 //! Reads the forge and git into [`Facts`], and takes them through the decision core.
 
+mod authors;
+
 use super::facts::Facts;
 use super::ground::Ground;
 use super::hear::{self, Answer};
@@ -10,7 +12,9 @@ use yoke_checks::CheckInput;
 use yoke_core::change::{Change, Oid};
 use yoke_core::domain::council::Opinion;
 use yoke_core::domain::evidence::ARTIFACT;
-use yoke_core::domain::{CheckResult, Comment, Decision, PullRequest, Review, ReviewState};
+use yoke_core::domain::{
+    Attestation, CheckResult, Comment, Decision, PullRequest, Review, ReviewState,
+};
 use yoke_council::CouncilRun;
 use yoke_forge::Forge;
 use yoke_plans::trail::{Entry, Event, RecordedCommand, Trail};
@@ -48,8 +52,11 @@ impl Conversation {
         let verdicts = |side: &Self| -> Vec<_> {
             side.reviews
                 .iter()
-                .filter(|review| review.state != ReviewState::Commented)
-                .map(|review| (review.id, review.state))
+                .filter(|review| {
+                    review.state != ReviewState::Commented
+                        || !command::parse(&review.body).is_empty()
+                })
+                .map(|review| (review.id, review.state, review.body.clone()))
                 .collect()
         };
         same_pull(&self.pull, &other.pull)
@@ -94,7 +101,7 @@ impl Scene {
         let Conversation {
             mut pull,
             mut comments,
-            reviews,
+            mut reviews,
         } = conversation.clone();
         // Reasons and the branch's name go into the record.
         pull.proposal.branch = scanner.mask(&pull.proposal.branch);
@@ -103,6 +110,11 @@ impl Scene {
             .filter(|comment| !command::parse(&comment.body).is_empty())
         {
             comment.body = scanner.mask(&comment.body);
+        }
+        for review in &mut reviews {
+            if !command::parse(&review.body).is_empty() {
+                review.body = scanner.mask(&review.body);
+            }
         }
         let settings = &ground.policy.settings;
         let mut facts = Facts {
@@ -129,6 +141,7 @@ impl Scene {
         facts.task = last
             .map(|(record, _)| record.clone())
             .filter(|record| *record != facts.record());
+        authors::recall(&mut facts);
         Ok(Self {
             recorded: facts.history.len(),
             facts,
@@ -204,6 +217,12 @@ impl Scene {
                 self.scanner.mask(&format!("{error:#}")),
             )),
         }
+        match ground.tip(&pull.base) {
+            Ok(base) => authors::look_up(gate.forge, pull, base, None, &mut self.facts),
+            Err(error) => {
+                self.facts.authors.attestation = Attestation::Unknown(format!("{error:#}"));
+            }
+        }
         for opinion in paid {
             let event = Event::Opinion {
                 opinion: opinion.clone(),
@@ -233,7 +252,9 @@ impl Scene {
         let reviewers = facts
             .reviews
             .iter()
-            .filter(|review| review.state != ReviewState::Commented)
+            .filter(|review| {
+                review.state != ReviewState::Commented || !command::parse(&review.body).is_empty()
+            })
             .map(|review| review.author.clone());
         let author = facts.pull.fork.as_ref().map(|_| facts.pull.author.clone());
         let people = commanders

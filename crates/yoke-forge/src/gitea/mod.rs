@@ -1,12 +1,14 @@
 //! Gitea and Forgejo. They have no check runs and no evidence artifacts, and their API cannot move a
 //! branch by compare-and-swap, so state goes by `git push`.
 
+mod pushes;
+
 use super::client::{Client, Place};
 use super::http::Http;
 use super::rest::{Dialect, Pages, escape, escape_branch};
 use super::{
     BranchRules, CheckRun, Committed, Forge, Inline, NewCommit, PostedCheck, PostedInline,
-    PullQuery, Reaction, ReadOnly, Settings, Status, WorkflowRun, wire,
+    PullQuery, PushLog, Reaction, ReadOnly, Settings, Status, WorkflowRun, wire,
 };
 use anyhow::{Context, Result, bail};
 use jiff::Timestamp;
@@ -199,6 +201,10 @@ impl Forge for Gitea {
 
     fn reviews(&self, number: u64) -> Result<Vec<Review>> {
         self.client.reviews(number)
+    }
+
+    fn pushes(&self, pull: &PullRequest) -> Result<Option<PushLog>> {
+        pushes::read(&self.client, pull.number).map(Some)
     }
 
     fn inline_comments(&self, number: u64) -> Result<Vec<PostedInline>> {

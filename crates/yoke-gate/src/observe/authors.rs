@@ -1,0 +1,247 @@
+//! Finds out who pushed to a pull request, and who set its bot to work.
+//!
+//! Each one found gets a line in the record: a forge can forget, and an event comes only once.
+
+use crate::decide::facts::Facts;
+use anyhow::Result;
+use yoke_core::change::{Oid, Repo};
+use yoke_core::domain::{Account, Attestation, Contribution, PullRequest, ReviewState, short};
+use yoke_core::policy::gate::Author;
+use yoke_forge::{Forge, Push, PushLog};
+use yoke_plans::trail::Event;
+
+/// These work on a schedule, so their assignees and those who mention them are reviewers.
+const UNPROMPTED_BOTS: [&str; 3] = ["dependabot[bot]", "renovate[bot]", "github-actions[bot]"];
+
+/// Takes in the authors that earlier runs recorded.
+pub(super) fn recall(facts: &mut Facts) {
+    let mut authors = facts.authors.clone();
+    for entry in facts.lines() {
+        if let Event::Author { by, how } = &entry.event {
+            authors.add(by, *how);
+        }
+    }
+    facts.authors = authors;
+}
+
+/// Asks the forge. `event` is the push that started this run, and `base` the tip of the base branch.
+pub(super) fn look_up(
+    forge: &dyn Forge,
+    pull: &PullRequest,
+    base: Oid,
+    event: Option<&Push>,
+    facts: &mut Facts,
+) {
+    // Under this setting an author's approval is as good as any.
+    if facts.approval.author == Author::Write {
+        return;
+    }
+    let mut search = Search {
+        forge,
+        pull,
+        base,
+        facts,
+    };
+    let attestation = match search.run(event) {
+        Ok(attestation) => attestation,
+        Err(error) => Attestation::Unknown(format!("{error:#}")),
+    };
+    tracing::debug!(pull = pull.number, ?attestation, "looked up the authors");
+    facts.authors.attestation = attestation;
+}
+
+struct Search<'a> {
+    forge: &'a dyn Forge,
+    pull: &'a PullRequest,
+    base: Oid,
+    facts: &'a mut Facts,
+}
+
+impl Search<'_> {
+    fn run(&mut self, event: Option<&Push>) -> Result<Attestation> {
+        if let Some(push) = event {
+            self.credit(push);
+        }
+        if !self.is_worth_asking() {
+            return Ok(Attestation::Unknown("the forge was not asked".into()));
+        }
+        if takes_requests(&self.pull.author) {
+            for requester in self.forge.bot_requesters(self.pull)? {
+                self.add(&requester, Contribution::StartedBot);
+            }
+        }
+        match self.forge.pushes(self.pull)? {
+            Some(log) => self.read_log(&log),
+            None => Ok(Attestation::EventsOnly),
+        }
+    }
+
+    /// A new head is looked at while the forge still remembers its push. After that the answer
+    /// matters only once somebody has spoken.
+    fn is_worth_asking(&self) -> bool {
+        let facts = &self.facts;
+        let is_new_head = facts.lines().all(|entry| entry.head != self.pull.head);
+        let has_approving_review = facts
+            .reviews
+            .iter()
+            .any(|review| review.state == ReviewState::Approved || mentions_yoke(&review.body));
+        let has_command = facts
+            .comments
+            .iter()
+            .any(|comment| !crate::marker::is_yokes(comment) && mentions_yoke(&comment.body));
+        is_new_head || has_approving_review || has_command
+    }
+
+    fn read_log(&mut self, log: &PushLog) -> Result<Attestation> {
+        let mut reached_start = !log.is_cut;
+        for push in &log.newest_first {
+            // All that was on the branch by then is in the base, and so no part of this change.
+            if self.forge.repo().contains(self.base, push.after) {
+                reached_start = true;
+                break;
+            }
+            self.credit(push);
+        }
+        let head = Oid::from_str(&self.pull.head)?;
+        let is_empty = self.forge.repo().contains(self.base, head);
+        if !is_empty && log.newest_first.iter().all(|push| push.after != head) {
+            return Ok(Attestation::Unknown(format!(
+                "the forge does not say who pushed {}; run the gate again, or push a commit",
+                short(&self.pull.head)
+            )));
+        }
+        if !reached_start {
+            return Ok(Attestation::Unknown(
+                "the branch has too many pushes to read; open the pull request from a new one"
+                    .into(),
+            ));
+        }
+        Ok(Attestation::Whole)
+    }
+
+    fn credit(&mut self, push: &Push) {
+        let (people, how) = if push.by.bot {
+            (self.callers_of(&push.by), Contribution::StartedBot)
+        } else {
+            (vec![push.by.clone()], Contribution::Pushed)
+        };
+        if !people.iter().any(|person| self.is_new(person)) {
+            return;
+        }
+        match self.only_updates(push) {
+            Ok(true) => {}
+            Ok(false) => {
+                for person in &people {
+                    self.add(person, how);
+                }
+            }
+            // In doubt they count as authors, but only for this run: the next may see the commits.
+            Err(error) => {
+                tracing::warn!(by = push.by.login, "cannot read a push: {error:#}");
+                for person in &people {
+                    self.facts.authors.add(&person.login, how);
+                }
+            }
+        }
+    }
+
+    /// Whoever called on the bot by name, as in `@claude fix the test`.
+    fn callers_of(&self, bot: &Account) -> Vec<Account> {
+        if !takes_requests(bot) {
+            return Vec::new();
+        }
+        let mut callers = Vec::new();
+        for comment in &self.facts.comments {
+            if calls(&comment.body, &bot.login) {
+                callers.push(comment.author.clone());
+            }
+        }
+        for review in &self.facts.reviews {
+            if calls(&review.body, &bot.login) {
+                callers.push(review.author.clone());
+            }
+        }
+        callers
+    }
+
+    fn only_updates(&self, push: &Push) -> Result<bool> {
+        let Some(before) = push.before else {
+            return Ok(false);
+        };
+        for commit in [before, push.after] {
+            self.forge
+                .fetch_range(Some(self.pull.number), self.base, commit)?;
+        }
+        is_update(self.forge.repo(), self.base, before, push.after)
+    }
+
+    fn is_new(&self, person: &Account) -> bool {
+        !person.bot
+            && !self.pull.author.is(&person.login)
+            && !self.facts.authors.contains(&person.login)
+    }
+
+    fn add(&mut self, person: &Account, how: Contribution) {
+        if !self.is_new(person) {
+            return;
+        }
+        tracing::info!(login = person.login, ?how, "found a further author");
+        self.facts.authors.add(&person.login, how);
+        let by = person.login.clone();
+        self.facts
+            .remember(self.facts.entry(Event::Author { by, how }));
+    }
+}
+
+/// Whether `after` holds just what git makes of `before` and a part of the base. That is so for
+/// "Update branch", by merge or by rebase, and not for a merge with an edit or a conflict in it.
+fn is_update(repo: &Repo, base: Oid, before: Oid, after: Oid) -> Result<bool> {
+    let Some(taken_in) = repo.merge_base(base, after)? else {
+        return Ok(false);
+    };
+    let git = repo.git();
+    let mut merged =
+        git.merge_commits(&git.find_commit(before)?, &git.find_commit(taken_in)?, None)?;
+    if merged.has_conflicts() {
+        return Ok(false);
+    }
+    Ok(merged.write_tree_to(&git)? == git.find_commit(after)?.tree_id())
+}
+
+fn takes_requests(account: &Account) -> bool {
+    account.bot && !UNPROMPTED_BOTS.iter().any(|login| account.is(login))
+}
+
+fn mentions_yoke(text: &str) -> bool {
+    text.to_ascii_lowercase().contains("/yoke")
+}
+
+/// People call `copilot-swe-agent[bot]` as `@copilot`, and `google-labs-jules[bot]` as `@jules`.
+fn calls(text: &str, bot: &str) -> bool {
+    let bot = bot.trim_end_matches("[bot]").to_lowercase();
+    for word in text.to_lowercase().split_whitespace() {
+        let Some(name) = word.strip_prefix('@') else {
+            continue;
+        };
+        let name = name
+            .trim_end_matches(|c: char| !c.is_alphanumeric())
+            .trim_end_matches("[bot");
+        if name == bot || bot.split('-').any(|part| part == name) {
+            return true;
+        }
+    }
+    false
+}
+
+#[cfg(test)]
+mod tests {
+    use super::calls;
+
+    #[test]
+    fn a_bot_is_called_by_its_login_or_a_word_of_it() {
+        assert!(calls("@Copilot, fix the test", "copilot-swe-agent[bot]"));
+        assert!(calls("Please do it,\n@claude[bot].", "claude[bot]"));
+        assert!(!calls("@claudette should look", "claude[bot]"));
+        assert!(!calls("claude did this; mail a@claude", "claude[bot]"));
+    }
+}
