@@ -352,6 +352,7 @@ fn a_merge_that_bypassed_the_gate_is_recorded_as_such() {
 fn the_default_branch_may_have_any_name_on_an_enterprise_server_over_tls() {
     let story = Story::set(
         Options {
+            start: None,
             tls: true,
             enterprise: true,
             default_branch: "dev/trunk",

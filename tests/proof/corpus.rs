@@ -3,7 +3,7 @@
 use crate::support::{Tools, prove_with};
 use std::collections::BTreeSet;
 use std::path::Path;
-use yoke_testkit::{Scratch, git, root};
+use yoke_testkit::{Ran, Scratch, git, root};
 
 /// A line that starts with `mark`, and the text up to the next one.
 fn pieces(text: &str, mark: &str) -> Vec<(String, String)> {
@@ -80,7 +80,7 @@ impl Play<'_> {
     }
 
     /// What went wrong, if anything.
-    fn judge(&self, cheat: bool) -> Option<String> {
+    fn judge(&self, cheat: bool, pinned: &mut String) -> Option<String> {
         let blocked = self
             .expected
             .iter()
@@ -94,6 +94,7 @@ impl Play<'_> {
             "the case contradicts its heading"
         );
         let ran = prove_with((self.tools)(&self.repo));
+        pinned.push_str(&stable_findings(&ran));
         let found: BTreeSet<_> = if ran.stdout.is_empty() {
             BTreeSet::new()
         } else {
@@ -113,6 +114,19 @@ impl Play<'_> {
     }
 }
 
+/// The findings of a JSON report, one a line, less the runner's output, which holds times and temporary paths.
+fn stable_findings(ran: &Ran) -> String {
+    if ran.stdout.is_empty() {
+        return "no report\n".into();
+    }
+    let mut lines = String::new();
+    for mut finding in ran.findings() {
+        finding.as_object_mut().unwrap().shift_remove("detail");
+        lines += &format!("{finding}\n");
+    }
+    lines
+}
+
 /// Plays each case of `cases/PROJECT.txt` whose heading starts with `kind`.
 fn play(project: &str, kind: &str, tools: Tools) {
     let text =
@@ -124,6 +138,7 @@ fn play(project: &str, kind: &str, tools: Tools) {
         .map(|(heading, _)| heading)
         .filter(|heading| heading.starts_with(kind));
     let mut failures = Vec::new();
+    let mut pinned = String::new();
     for heading in cases.filter(|heading| heading.contains(&wanted)) {
         let (repo, message) = (Scratch::with(&[]), "Change\n\n".to_owned());
         let mut play = Play {
@@ -134,6 +149,7 @@ fn play(project: &str, kind: &str, tools: Tools) {
             expected: [].into(),
             said: Vec::new(),
         };
+        pinned += &format!("== {heading}\n");
         play.repo.branch("change");
         play.section("project");
         play.step("land", "", "");
@@ -150,12 +166,19 @@ fn play(project: &str, kind: &str, tools: Tools) {
                 );
             }
             None => failures.extend(
-                play.judge(kind == "cheat")
+                play.judge(kind == "cheat", &mut pinned)
                     .map(|why| format!("FAILED {heading}: {why}")),
             ),
         }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
+    assert!(!pinned.is_empty(), "no {kind} case of {project} ran");
+    // The snapshot is of all the cases, judged.
+    if wanted.is_empty() && std::env::var_os("YOKE_CASES_OUT").is_none() {
+        insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
+            insta::assert_snapshot!(format!("{project}-{kind}"), pinned);
+        });
+    }
 }
 
 macro_rules! projects {

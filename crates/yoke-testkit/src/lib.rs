@@ -22,7 +22,7 @@ use std::path::{Path, PathBuf};
 #[macro_export]
 macro_rules! yoke {
     ($folder:expr) => {
-        $crate::Yoke::new(env!("CARGO_BIN_EXE_yoke"), $folder)
+        $crate::Yoke::new($crate::binary(env!("CARGO_BIN_EXE_yoke")), $folder)
     };
 }
 
@@ -32,6 +32,11 @@ macro_rules! terminal {
     ($folder:expr, $args:expr) => {
         $crate::terminal::Terminal::start(env!("CARGO_BIN_EXE_yoke"), $folder, $args)
     };
+}
+
+/// The binary that was built, unless `YOKE_BINARY` names another, such as an earlier release.
+pub fn binary(built: &str) -> PathBuf {
+    std::env::var_os("YOKE_BINARY").map_or(built.into(), PathBuf::from)
 }
 
 /// The root of Yoke's own checkout.

@@ -43,6 +43,8 @@ pub struct Options {
     /// Serve the API under `/api/v3`, as GitHub Enterprise Server does.
     pub enterprise: bool,
     pub default_branch: &'static str,
+    /// Where the clock starts, in seconds since 1970. A fixed start gives the same commit ids each time.
+    pub start: Option<i64>,
 }
 
 impl Default for Options {
@@ -51,6 +53,7 @@ impl Default for Options {
             tls: false,
             enterprise: false,
             default_branch: "main",
+            start: None,
         }
     }
 }

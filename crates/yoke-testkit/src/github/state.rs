@@ -218,7 +218,7 @@ impl State {
             ("agent", "write"),
             ("rita", "read"),
         ];
-        let clock = jiff::Timestamp::now().as_second();
+        let clock = options.start.unwrap_or(jiff::Timestamp::now().as_second());
         Self {
             clock,
             default_branch: options.default_branch.to_owned(),
