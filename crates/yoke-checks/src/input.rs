@@ -1,5 +1,6 @@
 //! Everything that a change is judged on.
 
+use crate::TrustedBase;
 use anyhow::{Context, Result};
 use yoke_core::change::{Change, Oid, Repo};
 use yoke_core::domain::{Declarations, Evidence, Proposal};
@@ -80,13 +81,9 @@ impl CheckInput {
     pub fn local(repo: &Repo, range: &Range) -> Result<Self> {
         let head_name = range.head.as_deref().unwrap_or("HEAD");
         let (head, base) = (repo.resolve(head_name)?, repo.base(range.base.as_deref())?);
-        let files = repo.snapshot(base)?;
-        let policy = Policy::load_leniently(&files)?;
-        let state = repo
-            .branch_tip(policy.settings.state_branch())
-            .map(|tip| repo.snapshot(tip))
-            .transpose()?;
-        let trail = Trail::open(&policy, &files, state.as_ref())?;
+        let trusted = TrustedBase::at(repo, base)?;
+        let trail = trusted.trail()?;
+        let policy = trusted.policy;
         let mut proposal = range.proposal.clone();
         if proposal.branch.is_empty() {
             proposal.branch = repo.branch_name(head_name).unwrap_or_default();
@@ -132,14 +129,11 @@ impl CheckInput {
 
     /// The item's class. Without an item, the title is read as its brief.
     pub fn risk(&self) -> Class {
-        let inferred = || {
-            if yoke_core::policy::security::mentions_risk(&self.proposal.title) {
-                Class::High
-            } else {
-                Class::Low
-            }
-        };
-        self.item().map_or_else(inferred, |item| item.risk)
+        match self.item() {
+            Some(item) => item.risk,
+            None if yoke_core::policy::security::mentions_risk(&self.proposal.title) => Class::High,
+            None => Class::Low,
+        }
     }
 }
 

@@ -12,16 +12,18 @@ pub mod qa;
 pub mod scope;
 pub mod secret;
 pub mod tdd;
+mod trusted_base;
 pub mod ui;
 pub mod work;
 
 pub use input::{CheckInput, Range};
 pub use masking::mask;
+pub use trusted_base::{Tips, TrustedBase};
 
 use anyhow::Result;
 use yoke_core::domain::CheckResult;
 
-/// `None` is a dormant check: nothing in the repository or the change wakes it.
+/// `None` is a check that does not apply: the repository has not set it up, or the change gives it nothing to judge.
 pub type Check = fn(&CheckInput) -> Result<Option<CheckResult>>;
 
 /// In the order shown. The approver sees changes to the policy first.
@@ -37,20 +39,21 @@ pub const CHECKS: [(&str, Check); 7] = [
 
 /// Runs the checks that `wanted` names. One that fails is reported as such and stops no other.
 pub fn run(case: &CheckInput, wanted: impl Fn(&str) -> bool) -> Vec<CheckResult> {
-    let section = |(name, check): &(&str, Check)| {
-        check(case)
-            .unwrap_or_else(|error| Some(CheckResult::could_not_run(*name, format!("{error:#}"))))
-    };
-    let mut sections: Vec<_> = CHECKS
-        .iter()
-        .filter(|(name, _)| wanted(name))
-        .filter_map(section)
-        .collect();
-    if let Some(policy) = sections
-        .iter_mut()
-        .find(|section| section.name == "policy" && section.verdict().is_some())
-    {
-        policy.add(own_rules::findings(case));
+    let mut results = Vec::new();
+    for (name, check) in CHECKS {
+        if !wanted(name) {
+            continue;
+        }
+        let mut result = match check(case) {
+            Ok(Some(result)) => result,
+            Ok(None) => continue,
+            Err(error) => CheckResult::could_not_run(name, format!("{error:#}")),
+        };
+        if name == "policy" && result.verdict().is_some() {
+            result.add(own_rules::findings(case));
+        }
+        tracing::info!(check = name, outcome = ?result.outcome, findings = result.findings.len(), "checked");
+        results.push(result);
     }
-    masking::mask(case, sections)
+    masking::mask(case, results)
 }

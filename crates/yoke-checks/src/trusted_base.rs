@@ -1,0 +1,114 @@
+//! The trusted side of a change: the branches' tips, the policy and the trail.
+
+use anyhow::{Context, Result};
+use std::collections::BTreeMap;
+use yoke_core::change::{Oid, Repo};
+use yoke_core::policy::Policy;
+use yoke_core::policy::gate::STATE_BRANCH;
+use yoke_plans::trail::Trail;
+
+/// The tip of each branch that exists, by name.
+pub type Tips = BTreeMap<String, Oid>;
+
+/// The gate, the prove job and the local commands all load this, so they agree on the rules.
+pub struct TrustedBase {
+    repo: Repo,
+    pub default_branch: String,
+    /// The default branch itself, if the settings say so.
+    pub state_branch: String,
+    /// Whether `state-branch` is set.
+    pub state_branch_chosen: bool,
+    /// Of the default branch, the state branch and the base, as far as they exist.
+    pub tips: Tips,
+    /// Whether the base's own policy applies.
+    pub trusted: bool,
+    pub policy: Policy,
+    pub policy_commit: Oid,
+}
+
+impl TrustedBase {
+    /// For a change into the branch `base`. `fetch` brings the named branches into `repo`.
+    pub fn load(
+        repo: &Repo,
+        default_branch: &str,
+        base: &str,
+        fetch: impl Fn(&[&str]) -> Result<Tips>,
+    ) -> Result<Self> {
+        let mut tips = fetch(&[default_branch, base, STATE_BRANCH])?;
+        let default_tip = *tips
+            .get(default_branch)
+            .with_context(|| format!("the default branch `{default_branch}` is gone"))?;
+        let mut policy = Policy::load_leniently(&repo.snapshot(default_tip)?)?;
+
+        // Only the default branch says where the trail is and which branches are trusted, since
+        // anyone who may push can make a base of their own.
+        let state_branch = policy.settings.state_branch().to_owned();
+        let state_branch_chosen = policy.settings.state_branch.is_some();
+        let trusted = policy.settings.trusts(default_branch, base)?;
+        if state_branch != STATE_BRANCH {
+            tips.extend(fetch(&[&state_branch])?);
+        }
+
+        let mut policy_commit = default_tip;
+        if trusted
+            && let Some(&base_tip) = tips.get(base)
+            && base_tip != default_tip
+        {
+            policy_commit = base_tip;
+            policy = Policy::load_leniently(&repo.snapshot(base_tip)?)?;
+        }
+        tracing::debug!(%policy_commit, state_branch, trusted, "read the policy");
+        Ok(Self {
+            repo: repo.clone(),
+            default_branch: default_branch.to_owned(),
+            state_branch,
+            state_branch_chosen,
+            tips,
+            trusted,
+            policy,
+            policy_commit,
+        })
+    }
+
+    /// From the branches that a clone already has.
+    pub fn in_clone(repo: &Repo, default_branch: &str, base: &str) -> Result<Self> {
+        Self::load(repo, default_branch, base, |names| local_tips(repo, names))
+    }
+
+    /// With `commit` in the default branch's place, as `--base` asks.
+    pub fn at(repo: &Repo, commit: Oid) -> Result<Self> {
+        let name = commit.to_string();
+        Self::load(repo, &name, &name, |names| {
+            let mut tips = local_tips(repo, names)?;
+            tips.insert(name.clone(), commit);
+            Ok(tips)
+        })
+    }
+
+    pub fn tip(&self, branch: &str) -> Result<Oid> {
+        let tip = self.tips.get(branch).copied();
+        tip.with_context(|| format!("the branch `{branch}` is gone; choose another base"))
+    }
+
+    /// There is one trail, on the default branch and the state branch, whatever the base.
+    pub fn trail(&self) -> Result<Trail> {
+        let files = self.repo.snapshot(self.tip(&self.default_branch)?)?;
+        let state = match self.tips.get(&self.state_branch) {
+            Some(&tip) if self.state_branch != self.default_branch => {
+                Some(self.repo.snapshot(tip)?)
+            }
+            _ => None,
+        };
+        Trail::open(&self.policy, &files, state.as_ref())
+    }
+}
+
+fn local_tips(repo: &Repo, names: &[&str]) -> Result<Tips> {
+    let mut tips = Tips::new();
+    for &name in names {
+        if let Some(tip) = repo.branch_tip(name) {
+            tips.insert(name.to_owned(), tip);
+        }
+    }
+    Ok(tips)
+}
