@@ -83,13 +83,12 @@ impl Snapshot {
             .transpose()?)
     }
 
-    /// `None` also for a file that holds only comments.
+    /// A settings file; `None` also for one that holds only comments.
     pub fn yaml<T: DeserializeOwned>(&self, path: &str) -> Result<Option<T>> {
-        Ok(self
-            .text(path)?
-            .map(|text| input::yaml::<Option<T>>(path, &text))
-            .transpose()?
-            .flatten())
+        match self.text(path)? {
+            Some(text) => Ok(input::yaml_settings(path, &text)?),
+            None => Ok(None),
+        }
     }
 
     pub fn exists(&self, path: &str) -> bool {
@@ -127,7 +126,7 @@ impl Snapshot {
                     .map(|entry| String::from_utf8_lossy(entry.name_bytes()).into_owned())
                     .collect()
             }
-            Source::Folder(root) if !root.join(folder).is_dir() => Vec::new(),
+            Source::Folder(root) if !is_folder(root, folder)? => Vec::new(),
             Source::Folder(root) => std::fs::read_dir(root.join(folder))
                 .and_then(|entries| {
                     entries
@@ -193,7 +192,7 @@ impl Snapshot {
                     .map(|entry| join(folder, &entry.path))
                     .collect()
             }
-            Source::Folder(root) if !root.join(folder).is_dir() => Vec::new(),
+            Source::Folder(root) if !is_folder(root, folder)? => Vec::new(),
             Source::Folder(root) => {
                 let mut walker = ignore::WalkBuilder::new(root.join(folder));
                 walker
@@ -288,4 +287,9 @@ fn on_disk(root: &Path, path: &str) -> Result<Option<std::fs::Metadata>> {
         }
         Err(error) => Err(error).with_context(|| format!("cannot look up {path}")),
     }
+}
+
+/// Follows a link, as listing the folder will.
+fn is_folder(root: &Path, path: &str) -> Result<bool> {
+    Ok(on_disk(root, path)?.is_some() && root.join(path).is_dir())
 }

@@ -1,190 +1,90 @@
-//! JSON and YAML, with errors that give the file, the line and the way to mend it.
+//! JSON, with errors that give the file, the line and the way to mend it.
 
-use super::InputError;
-use crate::domain::text::{clip, nearest};
-use serde::{Serialize, de::DeserializeOwned};
+use super::{InputError, MAX_VALUES, advice, line_at};
+use crate::domain::text::clip;
+use serde::Serialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::{Error, Value};
 
-/// How deep YAML may nest.
-pub const MAX_DEPTH: usize = 64;
-/// The most that serde_json reads.
-const MAX_JSON_DEPTH: usize = 127;
-/// A value takes some fifty times more memory than its shortest spelling, so a size limit is not enough.
-const MAX_VALUES: usize = 1_000_000;
+/// serde_json's own limit.
+const MAX_DEPTH: usize = 127;
 
 pub fn json<T: DeserializeOwned>(path: &str, text: &str) -> Result<T, InputError> {
-    within_limits(path, text)?;
-    serde_json::from_str(text).map_err(|error| {
-        if let Some(slip) = (!error.is_data())
-            .then(|| leftover(path, text).or_else(|| json_slip(path, text, &error)))
-            .flatten()
-        {
-            return slip;
-        }
-        // Tracking the field slows parsing, so only a failed file is read that way.
-        let field =
-            serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_str(text))
-                .err()
-                .map(|error| error.path().to_string())
-                .filter(|field| error.is_data() && field != ".");
-        let cause = explain(&error.to_string());
-        let problem = match field {
-            Some(field) => format!("`{}`: {cause}", clip(&field, 200)),
-            None if error.is_data() => cause,
-            None => format!("not valid JSON: {cause}"),
-        };
-        InputError::new(path, u32::try_from(error.line().max(1)).ok(), problem)
-    })
-}
-
-/// Counts the levels and the values of JSON before any is built.
-fn within_limits(path: &str, text: &str) -> Result<(), InputError> {
-    let (mut depth, mut values, mut quoted, mut escaped) = (0usize, 0usize, false, false);
-    for (offset, byte) in text.bytes().enumerate() {
-        match byte {
-            _ if escaped => escaped = false,
-            b'\\' => escaped = quoted,
-            b'"' => quoted = !quoted,
-            _ if quoted => {}
-            b'[' | b'{' => (depth, values) = (depth + 1, values + 1),
-            b']' | b'}' => depth = depth.saturating_sub(1),
-            b',' => values += 1,
-            _ => {}
-        }
-        let problem = if depth > MAX_JSON_DEPTH {
-            format!("this nests more than {MAX_JSON_DEPTH} levels deep; flatten it")
-        } else if values > MAX_VALUES {
-            format!("the file holds more than {MAX_VALUES} values; shorten or split it")
-        } else {
-            continue;
-        };
-        return Err(InputError::new(
-            path,
-            Some(super::line_at(text, offset)),
-            problem,
-        ));
+    // Each value but the first follows one of these marks. Those in strings count too, which is safe.
+    let marks = memchr::memchr3_iter(b',', b'[', b'{', text.as_bytes());
+    if let Some(offset) = marks.clone().nth(MAX_VALUES) {
+        let problem = format!("the file holds more than {MAX_VALUES} values; shorten or split it");
+        return Err(InputError::new(path, Some(line_at(text, offset)), problem));
     }
-    Ok(())
+    // The parser applies its limit only to what it builds, and `T` may have no field for the deep part.
+    if marks.count() > MAX_DEPTH
+        && let Err(error) = serde_json::from_str::<Value>(text)
+        && is_too_deep(text, &error)
+    {
+        let problem = format!("this nests more than {MAX_DEPTH} levels deep; flatten it");
+        return Err(InputError::new(path, line(&error), problem));
+    }
+    match serde_json::from_str(text) {
+        Ok(value) => Ok(value),
+        Err(error) if error.is_data() => Err(wrong_shape::<T>(path, text, &error)),
+        Err(error) => Err(wrong_syntax(path, text, &error)),
+    }
 }
 
-/// What people and editors put in JSON, where the parser would only say what it expected.
-fn json_slip(path: &str, text: &str, error: &serde_json::Error) -> Option<InputError> {
-    let line = text
-        .lines()
-        .nth(error.line().saturating_sub(1))
-        .unwrap_or_default();
-    let rest = &line[line.floor_char_boundary(error.column().saturating_sub(1))..];
-    let problem = match rest.chars().next() {
-        _ if text.trim().is_empty() => "the file is empty; fill it in, or delete it",
-        Some('/' | '#') => "JSON has no comments; remove this one",
+/// Whether the parser stopped at a bracket of JSON that is sound.
+fn is_too_deep(text: &str, error: &Error) -> bool {
+    matches!(stopped_at(text, error), Some('[' | '{'))
+        && serde_json::from_str::<IgnoredAny>(text).is_ok()
+}
+
+fn wrong_shape<T: DeserializeOwned>(path: &str, text: &str, error: &Error) -> InputError {
+    // JSON is YAML too, and only that parser's errors list the names that were expected.
+    let cause = match super::yaml::misspelling::<T>(text) {
+        Some(problem) => problem,
+        None => advice::correct_line(&cause(error)),
+    };
+    // Tracking the field slows parsing, so only a file that has failed is read that way.
+    let mut parser = serde_json::Deserializer::from_str(text);
+    let problem = match serde_path_to_error::deserialize::<_, T>(&mut parser) {
+        Err(tracked) if tracked.path().iter().next().is_some() => {
+            format!("`{}`: {cause}", clip(&tracked.path().to_string(), 200))
+        }
+        _ => cause,
+    };
+    InputError::new(path, line(error), problem)
+}
+
+/// Names what people and editors put in JSON, where the parser only says what it expected.
+fn wrong_syntax(path: &str, text: &str, error: &Error) -> InputError {
+    if let Some(leftover) = advice::leftover(path, text) {
+        return leftover;
+    }
+    let problem = match stopped_at(text, error) {
+        _ if text.trim().is_empty() => "the file is empty; fill it in, or delete it".into(),
+        Some('/' | '#') => "JSON has no comments; remove this one".into(),
         Some('\'' | '“' | '”' | '‘' | '’') => {
-            "JSON takes only straight double quotes; use `\"`"
+            "JSON takes only straight double quotes; use `\"`".into()
         }
-        Some('\u{a0}') => "this holds a no-break space; type a plain one",
-        _ => return None,
+        Some('\u{a0}') => advice::NO_BREAK_SPACE.into(),
+        _ => advice::correct_line(&cause(error)),
     };
-    Some(InputError::new(
-        path,
-        u32::try_from(error.line().max(1)).ok(),
-        format!("not valid JSON: {problem}"),
-    ))
+    InputError::new(path, line(error), format!("not valid JSON: {problem}"))
 }
 
-/// What merging and pasting leave behind, which a parser reports as something else or elsewhere.
-fn leftover(path: &str, text: &str) -> Option<InputError> {
-    text.lines().zip(1..).find_map(|(line, number)| {
-        let problem = match line {
-            _ if line.starts_with("<<<<<<< ") => "a merge conflict starts here; resolve it",
-            _ if line.starts_with("```") => {
-                "this is Markdown's code fence; remove it, and the one that closes it"
-            }
-            _ if line.contains(":\u{a0}") || line.trim_start_matches(' ').starts_with('\u{a0}') => {
-                "this holds a no-break space; type a plain one"
-            }
-            _ => return None,
-        };
-        Some(InputError::new(path, Some(number), problem))
-    })
+fn stopped_at(text: &str, error: &Error) -> Option<char> {
+    let line = text.lines().nth(error.line().saturating_sub(1))?;
+    let start = line.floor_char_boundary(error.column().saturating_sub(1));
+    line[start..].chars().next()
 }
 
-/// YAML 1.2: `yes`, `no` and `off` are strings.
-pub fn yaml<T: DeserializeOwned>(path: &str, text: &str) -> Result<T, InputError> {
-    // A file of comments is the null document, whatever `T` expects.
-    let blank = text
-        .lines()
-        .map(str::trim)
-        .all(|line| line.is_empty() || line.starts_with('#') || line == "---");
-    let text = if blank { "null" } else { text };
-    let mut budget = serde_saphyr::Budget::default();
-    budget.max_depth = MAX_DEPTH;
-    budget.max_nodes = MAX_VALUES;
-    budget.max_events = 2 * MAX_VALUES;
-    let mut options = serde_saphyr::Options::default();
-    options.budget = Some(budget);
-    options.strict_booleans = true;
-    options.with_snippet = false;
-    // Commenting out all of a section's lines leaves its key with no value.
-    let without_empty_keys = || {
-        let mut document = serde_saphyr::from_str_with_options(text, options.clone()).ok()?;
-        drop_nulls(&mut document);
-        serde_json::from_value(document).ok()
-    };
-    let read = serde_saphyr::from_str_with_options(text, options.clone());
-    let is_typo = |error: &serde_saphyr::Error| error.to_string().contains("unknown field");
-    read.or_else(|error| {
-        if is_typo(&error) {
-            Err(error)
-        } else {
-            without_empty_keys().ok_or(error)
-        }
-    })
-    .map_err(|error| {
-        let line = error
-            .location()
-            .and_then(|location| u32::try_from(location.line()).ok());
-        let problem = explain(&error.render_with_formatter(&serde_saphyr::UserMessageFormatter));
-        leftover(path, text).unwrap_or_else(|| InputError::new(path, line, problem))
-    })
+fn line(error: &Error) -> Option<u32> {
+    u32::try_from(error.line().max(1)).ok()
 }
 
-fn drop_nulls(value: &mut serde_json::Value) {
-    if let Some(keys) = value.as_object_mut() {
-        keys.retain(|_, value| !value.is_null());
-        keys.values_mut().for_each(drop_nulls);
-    }
-}
-
-/// Turns a parser's message into a cause and a next step, without the position.
-fn explain(message: &str) -> String {
-    let message = message
-        .rsplit_once(" at line ")
-        .map_or(message, |(cause, _)| cause);
-    if matches!(message, "invalid u64" | "invalid u32") {
-        return "this must be a whole number, without quotes; correct this line".into();
-    }
-    let unknown = ["unknown field `", "unknown variant `"]
-        .iter()
-        .find_map(|start| message.strip_prefix(start));
-    let Some((word, rest)) = unknown.and_then(|rest| rest.split_once('`')) else {
-        return format!("{}; correct this line", clip(message, 300));
-    };
-    let listed = rest
-        .rsplit_once("expected ")
-        .map_or("", |(_, list)| list.trim_start_matches("one of "));
-    let known: Vec<_> = listed
-        .split([',', '`', ' '])
-        .filter(|name| !name.is_empty() && *name != "or")
-        .collect();
-    let what = if message.starts_with("unknown field") {
-        "key"
-    } else {
-        "value"
-    };
-    let word = clip(word, 80);
-    match nearest(&word, known.iter().copied()) {
-        Some(near) => format!("unknown {what} `{word}`; did you mean `{near}`?"),
-        None if known.is_empty() => format!("unknown {what} `{word}`; remove it"),
-        None => format!("unknown {what} `{word}`; use one of: {}", known.join(", ")),
-    }
+/// The parser's message without the position, which [`InputError`] shows in its own way.
+fn cause(error: &Error) -> String {
+    let position = format!(" at line {} column {}", error.line(), error.column());
+    error.to_string().trim_end_matches(&position).to_owned()
 }
 
 /// JSON as Cloverleaf writes it: two-space indent and a final newline.
@@ -195,8 +95,54 @@ pub fn json_pretty(value: &impl Serialize) -> serde_json::Result<String> {
 /// The first line on which `key` stands as a JSON key, for errors found after parsing.
 pub fn json_line(text: &str, key: &str) -> Option<u32> {
     let quoted = format!("\"{key}\"");
-    let is_key = |(at, _): &(usize, &str)| text[at + quoted.len()..].trim_start().starts_with(':');
-    text.match_indices(&quoted)
-        .find(is_key)
-        .map(|(at, _)| super::line_at(text, at))
+    for (at, _) in text.match_indices(&quoted) {
+        if text[at + quoted.len()..].trim_start().starts_with(':') {
+            return Some(line_at(text, at));
+        }
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[derive(Debug, serde::Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Strict {
+        count: u32,
+    }
+
+    fn refusal(text: &str) -> String {
+        json::<Strict>("f", text).unwrap_err().to_string()
+    }
+
+    #[test]
+    fn a_mistake_gets_its_line_its_cause_and_a_next_step() {
+        assert_eq!(json::<Strict>("f", r#"{"count": 2}"#).unwrap().count, 2);
+        assert_eq!(
+            refusal("{\n\"cuont\": 2}"),
+            "f:2: `cuont`: unknown key `cuont`; did you mean `count`?"
+        );
+        assert_eq!(
+            refusal("{\"count\": 2,\n}"),
+            "f:2: not valid JSON: trailing comma; correct this line"
+        );
+        assert_eq!(
+            refusal("// Ours\n{}"),
+            "f:1: not valid JSON: JSON has no comments; remove this one"
+        );
+        assert_eq!(
+            refusal("{}"),
+            "f:1: missing field `count`; correct this line"
+        );
+    }
+
+    #[test]
+    fn depth_is_limited_even_where_nothing_reads_it() {
+        let nested = |depth| "[".repeat(depth) + &"]".repeat(depth);
+        assert!(json::<IgnoredAny>("f", &nested(MAX_DEPTH)).is_ok());
+        let error = json::<IgnoredAny>("f", &nested(MAX_DEPTH + 1)).unwrap_err();
+        assert!(error.problem.contains("nests"), "{error}");
+    }
 }

@@ -1,8 +1,11 @@
 //! The one way to read a user's file, and to write one.
 
-mod documents;
+mod advice;
+mod json;
+mod yaml;
 
-pub use documents::{MAX_DEPTH, json, json_line, json_pretty, yaml};
+pub use json::{json, json_line, json_pretty};
+pub use yaml::{MAX_DEPTH, yaml, yaml_settings};
 
 use anyhow::{Context, Result};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
@@ -12,13 +15,18 @@ use std::path::Path;
 
 /// The size limit of a settings, plan or state file, unless its reader states another.
 pub const MAX_FILE: usize = 16 << 20;
+/// A value takes some fifty times more memory than its shortest spelling, so a size limit is not enough.
+const MAX_VALUES: usize = 1_000_000;
 
 /// A file that cannot be used. `problem` gives the cause and the next step.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}: {problem}", self.place())]
 pub struct InputError {
     pub path: String,
     pub line: Option<u32>,
     pub problem: String,
+    /// The text at fault, by which the line can be found after the file has been parsed.
+    cause: Option<String>,
 }
 
 impl InputError {
@@ -27,6 +35,36 @@ impl InputError {
             path: path.into(),
             line,
             problem: problem.into(),
+            cause: None,
+        }
+    }
+
+    pub fn caused_by(self, text: &str) -> Self {
+        Self {
+            cause: Some(text.to_owned()),
+            ..self
+        }
+    }
+
+    /// Fills in the line, if `text`, which is the file's, has the cause on one that is no comment.
+    pub fn locate_in(&mut self, text: &str) {
+        let (None, Some(cause)) = (self.line, &self.cause) else {
+            return;
+        };
+        let escaped = cause.replace('\\', "\\\\");
+        for (line, number) in text.lines().zip(1..) {
+            let holds_cause = line.contains(cause) || line.contains(&escaped);
+            if holds_cause && !cause.trim().is_empty() && !line.trim_start().starts_with('#') {
+                self.line = Some(number);
+                return;
+            }
+        }
+    }
+
+    fn place(&self) -> String {
+        match self.line {
+            Some(line) => format!("{}:{line}", self.path),
+            None => self.path.clone(),
         }
     }
 
@@ -43,17 +81,6 @@ impl InputError {
         )
     }
 }
-
-impl std::fmt::Display for InputError {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self.line {
-            Some(line) => write!(f, "{}:{line}: {}", self.path, self.problem),
-            None => write!(f, "{}: {}", self.path, self.problem),
-        }
-    }
-}
-
-impl std::error::Error for InputError {}
 
 /// Bytes as text: UTF-16 by its byte order mark, else UTF-8. Invalid bytes become U+FFFD.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
@@ -143,22 +170,20 @@ pub fn read_limited(name: &str, reader: impl Read, limit: usize) -> Result<Vec<u
 /// Reads a regular file of at most `limit` bytes; `None` if there is none. `name` is for errors.
 pub fn read_file(name: &str, path: &Path, limit: usize) -> Result<Option<Vec<u8>>> {
     use std::io::ErrorKind::{NotADirectory, NotFound};
-    let context = || format!("cannot read {name}");
-    match std::fs::metadata(path) {
-        Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Ok(None),
-        Err(error) => Err(error).with_context(context),
-        // Opening a pipe would block for ever.
-        Ok(metadata) if !metadata.is_file() => Err(not_a_file(name).into()),
-        Ok(metadata) if metadata.len() > limit as u64 => {
-            Err(InputError::too_large(name, limit).into())
-        }
-        Ok(_) => read_limited(
-            name,
-            std::fs::File::open(path).with_context(context)?,
-            limit,
-        )
-        .map(Some),
+    let metadata = match std::fs::metadata(path) {
+        Ok(metadata) => metadata,
+        Err(error) if matches!(error.kind(), NotFound | NotADirectory) => return Ok(None),
+        Err(error) => return Err(error).with_context(|| format!("cannot read {name}")),
+    };
+    // Opening a pipe would block for ever.
+    if !metadata.is_file() {
+        return Err(not_a_file(name).into());
     }
+    if metadata.len() > limit as u64 {
+        return Err(InputError::too_large(name, limit).into());
+    }
+    let file = std::fs::File::open(path).with_context(|| format!("cannot read {name}"))?;
+    read_limited(name, file, limit).map(Some)
 }
 
 pub fn not_a_file(path: &str) -> InputError {
@@ -171,23 +196,25 @@ pub fn not_a_file(path: &str) -> InputError {
 
 /// Writes `path` whole or not at all, making its folders and keeping its permissions.
 pub fn write_atomic(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
-    let write = || -> std::io::Result<()> {
-        let folder = path
-            .parent()
-            .filter(|parent| !parent.as_os_str().is_empty())
-            .unwrap_or(Path::new("."));
-        std::fs::create_dir_all(folder)?;
-        // `File::create_new` honours the umask, where a plain temporary file would be private.
-        let mut file = tempfile::Builder::new()
-            .prefix(".yoke-")
-            .make_in(folder, |at| std::fs::File::create_new(at))?;
-        file.write_all(bytes.as_ref())?;
-        if let Ok(existing) = std::fs::metadata(path) {
-            file.as_file().set_permissions(existing.permissions())?;
-        }
-        file.persist(path).map(drop).map_err(|failed| failed.error)
+    replace(path, bytes.as_ref()).with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn replace(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
+    let folder = match path.parent() {
+        Some(parent) if !parent.as_os_str().is_empty() => parent,
+        _ => Path::new("."),
     };
-    write().with_context(|| format!("cannot write {}", path.display()))
+    std::fs::create_dir_all(folder)?;
+    // `File::create_new` honours the umask, where a plain temporary file would be private.
+    let mut file = tempfile::Builder::new()
+        .prefix(".yoke-")
+        .make_in(folder, |at| std::fs::File::create_new(at))?;
+    file.write_all(bytes)?;
+    if let Ok(existing) = std::fs::metadata(path) {
+        file.as_file().set_permissions(existing.permissions())?;
+    }
+    file.persist(path)?;
+    Ok(())
 }
 
 /// An action input, else the environment variable that stands for it. Blank counts as unset.

@@ -111,7 +111,6 @@ pub(super) fn salvage_state_branch(source: &Snapshot) -> Option<String> {
 
 /// The rules that the types cannot state.
 pub(super) fn validate(settings: &Settings) -> Result<(), InputError> {
-    let refuse = |problem: String| Err(InputError::new(SETTINGS, None, problem));
     Globs::new(SETTINGS, &settings.branches)?;
     if settings.approval.count == 0 {
         return refuse(
@@ -141,4 +140,8 @@ pub(super) fn validate(settings: &Settings) -> Result<(), InputError> {
         ));
     }
     Ok(())
+}
+
+fn refuse(problem: String) -> Result<(), InputError> {
+    Err(InputError::new(SETTINGS, None, problem))
 }

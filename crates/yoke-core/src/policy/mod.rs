@@ -58,6 +58,17 @@ pub struct Policy {
 impl Policy {
     /// A broken file gives an [`InputError`] that names it.
     pub fn load(source: &Snapshot) -> Result<Self> {
+        let mut loaded = Self::read(source);
+        if let Err(error) = &mut loaded
+            && let Some(fault) = error.downcast_mut::<InputError>()
+            && let Ok(Some(text)) = source.text(&fault.path)
+        {
+            fault.locate_in(&text);
+        }
+        loaded
+    }
+
+    fn read(source: &Snapshot) -> Result<Self> {
         let settings: Settings = source.yaml(SETTINGS)?.unwrap_or_default();
         gate::validate(&settings)?;
         Ok(Self {
@@ -92,7 +103,7 @@ impl Policy {
                 Err(error) => error,
             };
             match error.downcast_ref::<InputError>() {
-                Some(file) if rest.exists(&file.path) => broken.push(file.clone()),
+                Some(file) if rest.has(&file.path)? => broken.push(file.clone()),
                 _ => return Err(broken.into_iter().next().map_or(error, Into::into)),
             }
         }

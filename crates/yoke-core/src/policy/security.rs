@@ -94,14 +94,15 @@ impl SecurityPaths {
     /// Whether a glob matches the path or a folder above it, as written or in lower case, or a
     /// keyword stands in it.
     pub fn matches_path(&self, path: &str) -> bool {
+        self.matches_glob(path)
+            || self.matches_glob(&path.to_lowercase())
+            || self.matches_text(path)
+    }
+
+    fn matches_glob(&self, path: &str) -> bool {
         let globs = &self.patterns().paths;
-        let matches = |path: &str| {
-            globs.matches(path)
-                || path
-                    .match_indices('/')
-                    .any(|(at, _)| globs.matches(&path[..at]))
-        };
-        matches(path) || matches(&path.to_lowercase()) || self.matches_text(path)
+        let mut folders = path.match_indices('/').map(|(at, _)| &path[..at]);
+        globs.matches(path) || folders.any(|folder| globs.matches(folder))
     }
 
     pub fn matches_text(&self, text: &str) -> bool {

@@ -3,8 +3,8 @@
 use crate::change::Snapshot;
 use crate::input::{self, InputError};
 use anyhow::Result;
+use etcetera::base_strategy::{BaseStrategy, Xdg};
 use serde::Deserialize;
-use std::path::PathBuf;
 
 pub const DEFAULT_PARALLEL: usize = 3;
 const IN_REPOSITORY: &str = ".cloverleaf/config/walker.json";
@@ -16,11 +16,11 @@ struct Walker {
 
 /// From the repository's file, else from the user's, which is where Cloverleaf keeps it.
 pub fn max_concurrent(repository: &Snapshot) -> Result<usize> {
-    let home = || Some(PathBuf::from(input::variable_value("HOME")?).join(".config"));
-    let user = input::variable_value("XDG_CONFIG_HOME")
-        .map(PathBuf::from)
-        .or_else(home);
-    let user = user.map(|folder| folder.join("cloverleaf/walker.json").display().to_string());
+    // Cloverleaf uses this folder on every system.
+    let user = Xdg::new().ok().map(|folders| {
+        let file = folders.config_dir().join("cloverleaf/walker.json");
+        file.display().to_string()
+    });
     // Joined to any folder, an absolute path stays as it is, and errors then name it whole.
     for path in [IN_REPOSITORY].into_iter().chain(user.as_deref()) {
         let Some(text) = repository.text(path)? else {

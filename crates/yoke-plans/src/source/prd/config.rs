@@ -144,7 +144,7 @@ impl Config {
                 text.replace_range(span, &enabled.to_string());
             }
         }
-        input::yaml::<Self>(CONFIG, &text)?;
+        input::yaml_settings::<Self>(CONFIG, &text)?;
         Ok(Writes::from([(
             CONFIG.to_owned(),
             input::encode_like(&bytes, &text),
