@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # The real test runners, and act for the prove workflow.
-debian ruby-rspec phpunit maven junit4 libsurefire-java libmaven-compiler-plugin-java libmaven-resources-plugin-java
+debian git-lfs ruby-rspec phpunit maven junit4 libsurefire-java libmaven-compiler-plugin-java libmaven-resources-plugin-java
 conda go go=1.26.3
 conda act act=0.2.87
 if [ ! -x "$YOKE_TOOLS/proof-python/bin/pytest" ]; then

@@ -212,7 +212,7 @@ impl Plan {
         self.offer(
             &path,
             "runs the tests, with no token or key",
-            workflows::prove(project, found),
+            workflows::prove(project, found)?,
         )
     }
 

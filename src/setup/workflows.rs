@@ -4,6 +4,7 @@ use super::toolchain;
 use anyhow::Result;
 use serde_json::Value;
 use yoke_core::change::Snapshot;
+use yoke_core::input;
 use yoke_core::policy::gate::Prove;
 use yoke_prove::detect::{Detected, detect};
 
@@ -14,6 +15,15 @@ const GATE_TEMPLATE: &str = include_str!("../../templates/yoke.yml");
 const PROVE_TEMPLATE: &str = include_str!("../../templates/yoke-prove.yml");
 /// The comment in the prove template after which the toolchain's steps go.
 const INSTALL_HERE: &str = "# Install here";
+const LAST_CHECKOUT_INPUT: &str = "persist-credentials: false";
+const FETCH_LFS_STEP: &str = r#"# The checkout has the head's large files. The proof needs the merge base's too.
+- env:
+    BASE: ${{ github.event.pull_request.base.sha }}
+    READ_TOKEN: ${{ github.token }}
+  run: |
+    header="Authorization: Basic $(printf 'x-access-token:%s' "$READ_TOKEN" | base64 -w0)"
+    git -c "http.$GITHUB_SERVER_URL/.extraheader=$header" lfs fetch origin "$(git merge-base "$BASE" HEAD)"
+"#;
 
 /// The path and text of both workflows, for a project with these files and this default branch.
 pub(crate) fn pair(files: &Snapshot, branch: &str) -> Result<Vec<(String, String)>> {
@@ -21,7 +31,7 @@ pub(crate) fn pair(files: &Snapshot, branch: &str) -> Result<Vec<(String, String
         (GATE.to_owned(), gate(branch)),
         (
             Prove::default().path(),
-            prove(files, detect(files)?.first()),
+            prove(files, detect(files)?.first())?,
         ),
     ])
 }
@@ -32,23 +42,58 @@ pub(super) fn gate(branch: &str) -> String {
     GATE_TEMPLATE.replace("[\"main\"]", &format!("[{pattern}]"))
 }
 
-pub(super) fn prove(files: &Snapshot, found: Option<&Detected>) -> String {
-    let steps = found
-        .map(|found| toolchain::steps(files, found))
-        .unwrap_or_default();
+pub(super) fn prove(files: &Snapshot, found: Option<&Detected>) -> Result<String> {
+    let has_submodules = files.has(".gitmodules")?;
+    let has_large_files = uses_lfs(files)?;
+    let steps = match found {
+        Some(found) => toolchain::steps(files, found),
+        None => Vec::new(),
+    };
     let mut text = String::new();
     for line in PROVE_TEMPLATE.lines() {
-        text += &format!("{line}\n");
-        if let Some((indent, _)) = line.split_once(INSTALL_HERE) {
-            text.extend(
-                steps
-                    .iter()
-                    .flat_map(|step| step.lines())
-                    .map(|line| format!("{indent}{line}\n")),
-            );
+        let content = line.trim_start();
+        let indent = &line[..line.len() - content.len()];
+        if content.starts_with(INSTALL_HERE) && has_large_files {
+            push_indented(&mut text, indent, FETCH_LFS_STEP);
+        }
+        text.push_str(line);
+        text.push('\n');
+        if content == LAST_CHECKOUT_INPUT && has_submodules {
+            push_indented(&mut text, indent, "submodules: recursive");
+        }
+        if content == LAST_CHECKOUT_INPUT && has_large_files {
+            push_indented(&mut text, indent, "lfs: true");
+        }
+        if content.starts_with(INSTALL_HERE) {
+            for step in &steps {
+                push_indented(&mut text, indent, step);
+            }
         }
     }
-    text
+    Ok(text)
+}
+
+fn push_indented(text: &mut String, indent: &str, lines: &str) {
+    for line in lines.lines() {
+        text.push_str(&format!("{indent}{line}\n"));
+    }
+}
+
+/// Whether a `.gitattributes`, in any folder, sends files to Git LFS.
+fn uses_lfs(files: &Snapshot) -> Result<bool> {
+    for path in files.walk("")? {
+        if path.rsplit('/').next() != Some(".gitattributes") {
+            continue;
+        }
+        let bytes = files.bytes(&path, input::MAX_FILE)?.unwrap_or_default();
+        for line in input::decode(&bytes).lines() {
+            let is_comment = line.trim_start().starts_with('#');
+            if !is_comment && line.split_whitespace().any(|word| word == "filter=lfs") {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
 }
 
 /// Which of Yoke's two actions a step uses.

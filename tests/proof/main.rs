@@ -1,5 +1,6 @@
 //! The test proof, the `verify` commands, the QA member and the evidence, through the binary.
 
+mod checkout;
 mod corpus;
 mod criteria;
 mod gate;

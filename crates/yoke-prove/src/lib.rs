@@ -128,6 +128,7 @@ pub fn prove_tests(case: &CheckInput, parts: Parts, progress: Progress) -> Resul
         )?;
         verified.before = Some(before.run.clone());
     }
+    tests.missing = runner.workspace.account_for_missing(case, &tests)?;
     Ok(Evidence {
         tests: Some(tests),
         ..blank

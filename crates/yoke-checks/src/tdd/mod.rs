@@ -92,6 +92,9 @@ pub fn check(case: &CheckInput) -> Result<Option<CheckResult>> {
     if !case.policy.tests.stacks.is_empty() {
         out.findings.extend(diff::ignored_failures(case));
     }
+    if let Some(text) = evidence.and_then(TestEvidence::incomplete_checkout) {
+        out.notes.push(Note::Text { text });
+    }
     criteria::judge(case, evidence, &mut out);
     let has_runs = affected(case).next().is_some() || !verify_commands(case).is_empty();
     Ok(

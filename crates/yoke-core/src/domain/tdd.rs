@@ -14,9 +14,24 @@ pub struct TestEvidence {
     /// One for each QA rule that has a command of its own; the others share a run in `stacks`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub qa: Vec<Suite>,
+    /// The submodules and files in Git LFS that the clone lacked, and the runs did without.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub missing: Vec<String>,
 }
 
 impl TestEvidence {
+    /// What to tell the reader about [`Self::missing`].
+    pub fn incomplete_checkout(&self) -> Option<String> {
+        let first = self.missing.first()?;
+        let others = match self.missing.len() - 1 {
+            0 => String::new(),
+            count => format!(" and {count} more"),
+        };
+        Some(format!(
+            "The tests ran without {first}{others}, which the clone lacks. If they need it, check out with submodules and Git LFS."
+        ))
+    }
+
     pub fn stack(&self, folder: &str, command: &str) -> Option<&Suite> {
         self.stacks.iter().find(|suite| suite.is(folder, command))
     }

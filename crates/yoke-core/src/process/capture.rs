@@ -11,10 +11,16 @@ pub(super) struct Capture {
     closed: Receiver<()>,
 }
 
+pub(super) struct Captured {
+    pub text: String,
+    /// Whether the start was dropped.
+    pub cut: bool,
+}
+
 struct Kept {
     bytes: VecDeque<u8>,
     cut: bool,
-    last: Instant,
+    last_output: Instant,
 }
 
 fn lock(kept: &Mutex<Kept>) -> MutexGuard<'_, Kept> {
@@ -26,7 +32,7 @@ impl Capture {
         let kept = Arc::new(Mutex::new(Kept {
             bytes: VecDeque::new(),
             cut: false,
-            last: Instant::now(),
+            last_output: Instant::now(),
         }));
         let (close, closed) = channel();
         let shared = Arc::clone(&kept);
@@ -44,28 +50,27 @@ impl Capture {
                 let excess = kept.bytes.len().saturating_sub(limit);
                 kept.bytes.drain(..excess);
                 kept.cut |= excess > 0;
-                kept.last = Instant::now();
+                kept.last_output = Instant::now();
             }
         });
         Self { kept, closed }
     }
 
     pub(super) fn quiet_for(&self) -> Duration {
-        lock(&self.kept).last.elapsed()
+        lock(&self.kept).last_output.elapsed()
     }
 
-    /// The text so far, and whether its start was dropped.
-    pub(super) fn text(&self) -> (String, bool) {
+    pub(super) fn so_far(&self) -> Captured {
         let mut kept = lock(&self.kept);
-        (
-            String::from_utf8_lossy(kept.bytes.make_contiguous()).into_owned(),
-            kept.cut,
-        )
+        Captured {
+            text: String::from_utf8_lossy(kept.bytes.make_contiguous()).into_owned(),
+            cut: kept.cut,
+        }
     }
 
     /// Waits for the pipe to close, but not for ever: a daemon that left the group may hold it open.
-    pub(super) fn finish(&self) -> (String, bool) {
+    pub(super) fn finish(&self) -> Captured {
         let _ = self.closed.recv_timeout(Duration::from_secs(3));
-        self.text()
+        self.so_far()
     }
 }

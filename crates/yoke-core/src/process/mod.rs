@@ -4,22 +4,27 @@
 mod capture;
 mod environment;
 mod interrupt;
+mod running;
 
 pub use environment::holds_credential;
 pub use interrupt::{Interrupted, catch_interrupts, check_interrupt};
+pub use running::Running;
 
 use crate::domain::text::{one_line, tail};
 use anyhow::{Context, Result, bail};
 use capture::Capture;
+use process_wrap::std::CommandWrap;
 use std::ffi::OsStr;
 use std::io::Write;
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 /// A program about to run.
 pub struct Job {
     command: Command,
+    /// What the log calls it.
+    label: String,
     input: Option<Vec<u8>>,
     limit: Option<Duration>,
     silence: Option<Duration>,
@@ -28,6 +33,7 @@ pub struct Job {
     files: Vec<tempfile::TempPath>,
 }
 
+/// How a program ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum End {
     Exit(i32),
@@ -65,16 +71,18 @@ impl Finished {
 impl Job {
     /// Runs in `folder`, with ten minutes, the last 16 MiB of each stream, and no credential.
     pub fn new(program: impl AsRef<OsStr>, folder: &Path) -> Self {
+        let label = program.as_ref().to_string_lossy().into_owned();
         let mut command = Command::new(program);
         command.current_dir(folder);
-        for (name, _) in std::env::vars_os()
-            .filter(|(name, _)| environment::is_withheld(&name.to_string_lossy()))
-        {
-            command.env_remove(name);
+        for (name, _) in std::env::vars_os() {
+            if environment::is_withheld(&name.to_string_lossy()) {
+                command.env_remove(name);
+            }
         }
         let limit = Some(Duration::from_secs(600));
         Self {
             command,
+            label,
             input: None,
             limit,
             silence: None,
@@ -91,11 +99,18 @@ impl Job {
         } else {
             ("sh", "-c")
         };
-        Self::new(shell, folder).args([flag, line])
+        Self {
+            label: one_line(line),
+            ..Self::new(shell, folder).args([flag, line])
+        }
     }
 
     pub fn args(mut self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
-        self.command.args(args);
+        for argument in args {
+            self.label.push(' ');
+            self.label.push_str(loggable(argument.as_ref()));
+            self.command.arg(argument);
+        }
         self
     }
 
@@ -163,6 +178,7 @@ impl Job {
     pub fn spawn(self) -> Result<Running> {
         let Self {
             mut command,
+            label,
             input,
             limit,
             silence,
@@ -182,119 +198,60 @@ impl Job {
         } else {
             Stdio::null()
         });
-        #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut command, 0);
         let program = command.get_program().to_string_lossy().into_owned();
+        let folder = command.get_current_dir().unwrap_or(Path::new("."));
+        tracing::info!(command = %label, folder = %folder.display(), "starting a command");
+        let mut command = CommandWrap::from(command);
+        #[cfg(unix)]
+        command.wrap(process_wrap::std::ProcessGroup::leader());
+        #[cfg(windows)]
+        command.wrap(process_wrap::std::JobObject);
         let mut child = command
             .spawn()
             .with_context(|| format!("cannot start `{program}`; is it installed and on PATH?"))?;
-        if let (Some(mut stdin), Some(input)) = (child.stdin.take(), input) {
+        if let (Some(mut stdin), Some(input)) = (child.stdin().take(), input) {
             // A program may exit without reading; its status then tells what happened.
             std::thread::spawn(move || drop(stdin.write_all(&input)));
         }
-        let streams = [
-            Capture::start(stdout, max_output),
-            Capture::start(stderr, max_output),
-        ];
         Ok(Running {
             child,
-            streams,
+            label,
+            stdout: Capture::start(stdout, max_output),
+            stderr: Capture::start(stderr, max_output),
             started: Instant::now(),
             limit,
             silence,
-            ended: false,
+            end: None,
+            stopped: false,
             _files: files,
         })
     }
 }
 
-/// Dropping this ends the program and its process group.
-pub struct Running {
-    child: Child,
-    streams: [Capture; 2],
-    started: Instant,
-    limit: Option<Duration>,
-    silence: Option<Duration>,
-    ended: bool,
-    _files: Vec<tempfile::TempPath>,
-}
-
-impl Running {
-    pub fn id(&self) -> u32 {
-        self.child.id()
-    }
-
-    /// How the program ended, or which limit it has passed; `None` while it may go on.
-    pub fn poll(&mut self) -> Result<Option<End>> {
-        check_interrupt()?;
-        if let Some(status) = self.child.try_wait()? {
-            return Ok(Some(status.code().map_or(End::Signal, End::Exit)));
-        }
-        if self
-            .limit
-            .is_some_and(|limit| self.started.elapsed() > limit)
-        {
-            return Ok(Some(End::TimedOut));
-        }
-        let silent = |limit| self.streams.iter().all(|stream| stream.quiet_for() > limit);
-        Ok(self.silence.is_some_and(silent).then_some(End::Silent))
-    }
-
-    /// What it has printed so far on its first stream.
-    pub fn output(&self) -> String {
-        self.streams[0].text().0
-    }
-
-    /// Waits for the end, calling `tick` with the time so far about every 50 ms.
-    pub fn wait(mut self, mut tick: impl FnMut(Duration)) -> Result<Finished> {
-        let mut pause = Duration::from_millis(1);
-        let end = loop {
-            if let Some(end) = self.poll()? {
-                break end;
-            }
-            std::thread::sleep(pause);
-            pause = (pause + pause / 2).min(Duration::from_millis(50));
-            tick(self.started.elapsed());
-        };
-        let elapsed = self.started.elapsed();
-        self.end_group();
-        let [(stdout, cut_out), (stderr, cut_err)] = self.streams.each_ref().map(Capture::finish);
-        Ok(Finished {
-            end,
-            stdout,
-            stderr,
-            cut: cut_out || cut_err,
-            elapsed,
-        })
-    }
-
-    fn end_group(&mut self) {
-        if std::mem::replace(&mut self.ended, true) {
-            return;
-        }
-        #[cfg(unix)]
-        {
-            use rustix::process::{Pid, Signal, kill_process_group};
-            let group = Pid::from_child(&self.child);
-            // The polite signal lets a program end children that it put in groups of their own.
-            let _ = kill_process_group(group, Signal::TERM);
-            let deadline = Instant::now() + Duration::from_secs(2);
-            while matches!(self.child.try_wait(), Ok(None)) && Instant::now() < deadline {
-                std::thread::sleep(Duration::from_millis(10));
-            }
-            let _ = kill_process_group(group, Signal::KILL);
-        }
-        #[cfg(windows)]
-        let _ = Command::new("taskkill")
-            .args(["/T", "/F", "/PID", &self.child.id().to_string()])
-            .output();
-        let _ = self.child.kill();
-        let _ = self.child.wait();
+/// An argument as the log shows it. Anything but a short word may be a prompt or hold a credential.
+fn loggable(argument: &OsStr) -> &str {
+    match argument.to_str() {
+        Some(word) if word.len() <= 30 && !word.contains([' ', '\n', '=', ':', '@']) => word,
+        _ => "…",
     }
 }
 
-impl Drop for Running {
-    fn drop(&mut self) {
-        self.end_group();
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_log_shows_no_prompt_and_no_setting() {
+        let job = Job::new("git", Path::new(".")).args(["-c", "http.header=x", "push", "a prompt"]);
+        assert_eq!(job.label, "git -c … push …");
+    }
+
+    #[test]
+    fn each_way_to_end_is_told_apart() {
+        for (line, end) in [("exit 3", End::Exit(3)), ("kill -9 $$", End::Signal)] {
+            assert_eq!(Job::shell(line, Path::new(".")).run().unwrap().end, end);
+        }
+        let slow = Job::shell("sleep 60", Path::new(".")).limit(Some(Duration::from_millis(20)));
+        assert_eq!(slow.run().unwrap().end, End::TimedOut);
     }
 }

@@ -1,86 +1,106 @@
 //! A temporary folder in which any mix of two commits can be laid out and run. The user's work tree
 //! is only read, for the dependencies that git ignores.
 
-mod cargo;
+mod build_cache;
+mod checkout;
 mod dependencies;
+mod files;
+mod git;
+mod history;
+mod lfs;
+mod missing;
+mod submodule;
 mod tree;
 
 pub(crate) use tree::Tree;
 
 use anyhow::{Context, Result};
-use std::collections::{HashMap, HashSet};
+use build_cache::BuildCache;
+use checkout::{Checkout, Layout};
+use dependencies::Dependencies;
+use missing::Missing;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 use tempfile::TempDir;
-use tree::{Content, Leaf};
-use yoke_core::change::{EntryKind, Oid, Repo};
-use yoke_core::policy::tests::TestConfig;
-use yoke_core::process::{Job, catch_interrupts, check_interrupt};
+use yoke_checks::CheckInput;
+use yoke_core::change::{Oid, Repo};
+use yoke_core::domain::tdd::{State, TestEvidence};
+use yoke_core::policy::tests::{Role, TestConfig};
+use yoke_core::process::{Job, catch_interrupts};
+use yoke_lang::workspace::{Environment, Place, ecosystems};
 
-/// The size limit of one file of a commit.
-const MAX_BLOB: usize = 1 << 30;
+/// Variables by which shells, package managers and CI systems name the folder that they started in.
+const FOLDER_VARIABLES: [&str; 4] = ["GITHUB_WORKSPACE", "CI_PROJECT_DIR", "INIT_CWD", "OLDPWD"];
 
 /// Dropping it removes the folder.
 pub struct Workspace {
     repo: Repo,
     /// The user's work tree, if the repository has one.
-    home: Option<PathBuf>,
+    work_tree: Option<PathBuf>,
     root: PathBuf,
     timeout: Duration,
-    carry: Vec<String>,
-    /// What each file was written from, and how it looked then.
-    laid: HashMap<PathBuf, (Leaf, Stamp)>,
-    /// What came from the user's work tree, and stays from run to run.
-    carried: HashSet<PathBuf>,
-    searched: HashSet<PathBuf>,
-    cargo: Option<cargo::Cache>,
+    checkout: Checkout,
+    dependencies: Option<Dependencies>,
+    build_caches: Vec<BuildCache>,
+    /// What any of the trees so far has lacked.
+    missing: BTreeSet<Missing>,
     temporary: TempDir,
-}
-
-type Stamp = Option<(u64, SystemTime)>;
-
-fn stamp(path: &Path) -> Stamp {
-    let metadata = path.symlink_metadata().ok()?;
-    Some((metadata.len(), metadata.modified().ok()?))
 }
 
 impl Workspace {
     /// The files of `commit`, ready to run.
     pub fn at(repo: &Repo, commit: Oid, config: &TestConfig) -> Result<Self> {
+        let mut workspace = Self::empty(repo)?;
+        workspace.timeout = config.timeout;
+        if let Some(work_tree) = &workspace.work_tree {
+            let dependencies = Dependencies::new(repo, work_tree, &workspace.root, &config.carry);
+            workspace.dependencies = Some(dependencies);
+        }
+        for file in ecosystems().flat_map(|ecosystem| ecosystem.support_files) {
+            let path = workspace.beside(file.path);
+            fs::create_dir_all(path.parent().unwrap_or(&path))?;
+            fs::write(path, file.text)?;
+        }
+        workspace.lay(&Tree::of(repo, commit)?)?;
+        Ok(workspace)
+    }
+
+    /// The files of `commit`, with nothing installed.
+    pub fn files_of(repo: &Repo, commit: Oid) -> Result<Self> {
+        let mut workspace = Self::empty(repo)?;
+        let (tree, mut layout) = (Tree::of(repo, commit)?, Layout::default());
+        workspace
+            .checkout
+            .lay(&tree, &mut HashSet::new(), &mut layout)?;
+        workspace.missing = layout.missing;
+        Ok(workspace)
+    }
+
+    fn empty(repo: &Repo) -> Result<Self> {
         catch_interrupts();
         let temporary = tempfile::Builder::new()
             .prefix("yoke-")
             .tempdir()
             .context("cannot make a temporary folder")?;
-        let home = repo.root().ok().and_then(|root| root.canonicalize().ok());
+        let work_tree = repo.git().workdir().map(Path::canonicalize).transpose()?;
         // Some projects take their name from their folder.
-        let name = home
-            .as_deref()
-            .and_then(Path::file_name)
-            .unwrap_or("project".as_ref());
+        let name = work_tree.as_deref().and_then(Path::file_name);
+        let name = name.unwrap_or("project".as_ref());
         let root = temporary.path().canonicalize()?.join("work").join(name);
-        share_history(repo, commit, &root).context("cannot prepare the temporary checkout")?;
-        let mut workspace = Self {
+        Ok(Self {
             repo: repo.clone(),
-            home,
+            checkout: Checkout::new(repo, work_tree.clone(), root.clone()),
+            work_tree,
             root,
-            timeout: config.timeout,
-            carry: config.carry.clone(),
-            laid: HashMap::new(),
-            carried: HashSet::new(),
-            searched: HashSet::new(),
-            cargo: None,
+            timeout: Duration::from_secs(600),
+            dependencies: None,
+            build_caches: Vec::new(),
+            missing: BTreeSet::new(),
             temporary,
-        };
-        fs::create_dir(workspace.beside("python"))?;
-        fs::write(
-            workspace.beside("python").join("sitecustomize.py"),
-            include_str!("sitecustomize.py"),
-        )?;
-        workspace.lay(&Tree::of(repo, commit)?)?;
-        Ok(workspace)
+        })
     }
 
     pub fn root(&self) -> &Path {
@@ -92,239 +112,136 @@ impl Workspace {
         self.temporary.path().join(name)
     }
 
-    /// Makes the folder hold `tree` and the dependencies, and nothing that an earlier run left. A file
-    /// that is right already is not touched, so that incremental builds stay quick.
+    /// Makes the folder hold `tree` and the dependencies, and nothing that an earlier run left.
     pub fn lay(&mut self, tree: &Tree) -> Result<()> {
-        let wanted: HashMap<_, _> = tree
-            .leaves()
-            .map(|(path, leaf)| (self.root.join(path), leaf))
-            .collect();
-        let inside = |path: &&Path| path.starts_with(&self.root);
-        let folders = wanted
-            .keys()
-            .flat_map(|path| path.ancestors().skip(1).take_while(inside));
-        let folders: HashSet<PathBuf> = folders
-            .map(Path::to_owned)
-            .chain([self.root.clone()])
-            .collect();
-        self.sweep(&self.root, &wanted, &folders)
-            .context("cannot clean the temporary checkout")?;
-        // A link where a folder is wanted would lead the files below it out of the checkout.
-        for (path, leaf) in wanted
-            .into_iter()
-            .filter(|(path, _)| !folders.contains(path))
-        {
-            check_interrupt()?;
-            if self
-                .laid
-                .get(&path)
-                .is_none_or(|(known, then)| known != leaf || *then != stamp(&path))
-            {
-                self.write(&path, leaf)
-                    .with_context(|| format!("cannot write {}", path.display()))?;
-                self.laid.insert(path.clone(), (leaf.clone(), stamp(&path)));
-            }
-        }
-        if self.cargo.is_none() && tree.leaves().any(|(path, _)| path.ends_with("Cargo.toml")) {
-            self.cargo = Some(cargo::Cache::open(self));
-        }
-        self.carry_dependencies(folders)
-            .context("cannot bring the installed dependencies along")
-    }
-
-    fn sweep(
-        &self,
-        folder: &Path,
-        files: &HashMap<PathBuf, &Leaf>,
-        folders: &HashSet<PathBuf>,
-    ) -> std::io::Result<()> {
-        for entry in fs::read_dir(folder)? {
-            let entry = entry?;
-            let path = entry.path();
-            let installed = [".git", "node_modules", ".venv"]
-                .iter()
-                .any(|name| entry.file_name() == *name);
-            if folders.contains(&path) && entry.file_type()?.is_dir() {
-                self.sweep(&path, files, folders)?;
-            } else if folders.contains(&path)
-                || !(installed || files.contains_key(&path) || self.holds_carried(&path))
-            {
-                remove(&path)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn holds_carried(&self, path: &Path) -> bool {
-        self.carried.iter().any(|carried| carried.starts_with(path))
-    }
-
-    fn write(&self, path: &Path, leaf: &Leaf) -> Result<()> {
-        remove(path)?;
-        fs::create_dir_all(path.parent().unwrap_or(&self.root))?;
-        let bytes = match (&leaf.content, leaf.kind) {
-            (_, EntryKind::Submodule) => {
-                let checkout = self.at_home(path).filter(|checkout| checkout.is_dir());
-                return Ok(checkout
-                    .map_or_else(|| fs::create_dir(path), |checkout| link(&checkout, path))?);
-            }
-            (Content::Blob(id), _) => self.repo.blob(&path.to_string_lossy(), *id, MAX_BLOB)?,
-            (Content::Text(text), _) => text.as_bytes().to_vec(),
+        tracing::debug!(commit = %tree.commit(), mixed = tree.is_edited(), "laying out a tree");
+        let mut layout = Layout::default();
+        let kept = match &mut self.dependencies {
+            Some(dependencies) => &mut dependencies.copied,
+            None => &mut HashSet::new(),
         };
-        if leaf.kind == EntryKind::Symlink {
-            return Ok(link(&tree::path_of(&bytes), path)?);
-        }
-        // Git holds only a pointer to such a file; the user's checkout has its content.
-        let large = self
-            .at_home(path)
-            .filter(|file| bytes.starts_with(b"version https://git-lfs.") && file.is_file());
-        match large {
-            Some(file) => drop(fs::copy(file, path)?),
-            None => fs::write(path, bytes)?,
-        }
-        #[cfg(unix)]
-        if leaf.kind == EntryKind::Executable {
-            fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
+        self.checkout.lay(tree, kept, &mut layout)?;
+        self.missing.append(&mut layout.missing);
+        self.open_build_caches(&layout.folders)?;
+        if let Some(dependencies) = &mut self.dependencies {
+            dependencies
+                .bring(&layout.folders, &self.build_caches)
+                .context("cannot bring the installed dependencies along")?;
         }
         Ok(())
     }
 
-    /// The same place in the user's work tree.
-    fn at_home(&self, path: &Path) -> Option<PathBuf> {
-        Some(
-            self.home
-                .as_ref()?
-                .join(path.strip_prefix(&self.root).ok()?),
-        )
+    fn open_build_caches(&mut self, folders: &BTreeSet<PathBuf>) -> Result<()> {
+        for ecosystem in ecosystems() {
+            if let Some(kind) = &ecosystem.build_folder
+                && !self
+                    .build_caches
+                    .iter()
+                    .any(|open| open.kind.name == kind.name)
+                && folders
+                    .iter()
+                    .any(|folder| folder.join(kind.manifest).exists())
+            {
+                let work_tree = self.work_tree.as_deref();
+                let cache = BuildCache::open(kind, &self.repo, work_tree, self.temporary.path())?;
+                self.build_caches.push(cache);
+            }
+        }
+        Ok(())
+    }
+
+    /// Names each submodule and large file that the runs had to do without.
+    ///
+    /// Many projects have some that no test needs. So one is an error only where it could decide the
+    /// verdict: if the change touches it, or if tests that fail on the base too may lack it.
+    pub(crate) fn account_for_missing(
+        &self,
+        input: &CheckInput,
+        evidence: &TestEvidence,
+    ) -> Result<Vec<String>> {
+        let suites = evidence.stacks.iter().chain(&evidence.qa);
+        let fails_on_both_sides = suites.flat_map(|suite| &suite.tests).any(|test| {
+            test.green.is_some_and(State::is_failure) && test.base.is_some_and(State::is_failure)
+        });
+        let mut paths = Vec::new();
+        for missing in &self.missing {
+            if fails_on_both_sides {
+                return Err(missing.clone())
+                    .context("tests fail on the base too, and the checkout is not complete");
+            }
+            let is_touched = input.change.paths().any(|changed| {
+                missing.path().starts_with(changed)
+                    && input.policy.tests.role(changed) != Role::Inert
+            });
+            if is_touched {
+                return Err(missing.clone()).context("cannot lay out what the change touches");
+            }
+            tracing::warn!("{missing}");
+            paths.push(missing.path().to_string_lossy().into_owned());
+        }
+        paths.dedup();
+        Ok(paths)
     }
 
     /// A shell command in `folder` of the checkout, with the project's own tools on `PATH`, the
     /// settings' time limit, and every known way back to the user's source closed.
     pub fn job(&self, line: &str, folder: &str) -> Job {
-        let folder = self.root.join(folder);
-        let above: Vec<_> = folder
-            .ancestors()
-            .take_while(|above| above.starts_with(&self.root))
-            .collect();
+        let folder: PathBuf = self.root.join(folder).components().collect();
+        let place = Place {
+            command: line,
+            folder: &folder,
+            checkout: &self.root,
+            work_tree: self.work_tree.as_deref(),
+            support: self.temporary.path(),
+        };
+        let mut environment = Environment::default();
+        let mut search_paths = BTreeMap::from([("PATH", Vec::new())]);
+        for ecosystem in ecosystems() {
+            (ecosystem.prepare)(&place, &mut environment);
+            for name in ecosystem.search_paths {
+                search_paths.entry(name).or_default();
+            }
+        }
+        for (name, entry) in environment.search_first {
+            search_paths.entry(name).or_default().push(entry);
+        }
+
         let mut job = Job::shell(line, &folder)
             .limit(Some(self.timeout))
             .env("CI", "true")
             .env("PWD", &folder);
-        let mut tools: Vec<_> = above
-            .iter()
-            .map(|above| above.join("node_modules/.bin"))
-            .collect();
-        if let Some(environment) = self.python_environment(line, &above) {
-            tools.push(environment.join("bin"));
-            // A sync would point the user's editable install at this checkout.
-            job = job
-                .env("VIRTUAL_ENV", &environment)
-                .env("UV_PROJECT_ENVIRONMENT", &environment)
-                .env("UV_NO_SYNC", "1");
+        for (name, value) in environment.variables {
+            job = job.env(name, value);
         }
-        tools.retain(|tools| tools.is_dir());
-        job = job.env("PATH", self.search_path("PATH", tools));
-        for name in ["NODE_PATH", "RUBYLIB"]
-            .into_iter()
-            .filter(|name| std::env::var_os(name).is_some())
-        {
-            job = job.env(name, self.search_path(name, Vec::new()));
+        for (name, first) in search_paths {
+            if let Some(value) = search_path(name, first, &place) {
+                job = job.env(name, value);
+            }
         }
-        job = job.env(
-            "PYTHONPATH",
-            self.search_path("PYTHONPATH", vec![self.beside("python")]),
-        );
-        // Python takes a cached module for fresh if the source has the same size and second.
-        job = job
-            .env("PYTHONDONTWRITEBYTECODE", "1")
-            .env("YOKE_CHECKOUT", &self.root)
-            .env("YOKE_STACK", &folder);
-        job = job.env("YOKE_WORK_TREE", self.home.as_ref().unwrap_or(&self.root));
-        if std::env::var_os("GITHUB_WORKSPACE").is_some() {
-            job = job.env("GITHUB_WORKSPACE", &self.root);
+        for name in FOLDER_VARIABLES {
+            if std::env::var_os(name).is_some() {
+                job = job.env(name, &self.root);
+            }
         }
-        match &self.cargo {
-            Some(cache) => job
-                .env("CARGO_TARGET_DIR", &cache.folder)
-                .env("CARGO_BUILD_BUILD_DIR", &cache.folder),
-            None => job,
+        for cache in &self.build_caches {
+            for name in cache.kind.variables {
+                job = job.env(name, &cache.folder);
+            }
         }
-    }
-
-    /// `first`, then the variable's own entries, those in the user's work tree moved to the checkout.
-    fn search_path(&self, name: &str, first: Vec<PathBuf>) -> OsString {
-        let own = std::env::var_os(name).unwrap_or_default();
-        let moved = std::env::split_paths(&own)
-            .filter(|entry| !entry.as_os_str().is_empty())
-            .map(|entry| {
-                let inside = self
-                    .home
-                    .as_ref()
-                    .and_then(|home| entry.strip_prefix(home).ok());
-                inside
-                    .map(|inside| self.root.join(inside))
-                    .filter(|moved| moved.exists())
-                    .unwrap_or(entry)
-            });
-        std::env::join_paths(first.into_iter().chain(moved)).unwrap_or(own)
+        job
     }
 }
 
-/// Makes `root` a repository at `commit` that borrows `repo`'s objects, for tests that call git.
-fn share_history(repo: &Repo, commit: Oid, root: &Path) -> Result<()> {
-    let common = repo.git().commondir().to_owned();
-    let made = git2::Repository::init_opts(
-        root,
-        git2::RepositoryInitOptions::new().external_template(false),
-    )?;
-    fs::write(
-        made.path().join("objects/info/alternates"),
-        format!("{}\n", common.join("objects").display()),
-    )?;
-    if common.join("shallow").exists() {
-        fs::copy(common.join("shallow"), made.path().join("shallow"))?;
-    }
-    let made = git2::Repository::open(root)?;
-    made.set_head_detached(commit)?;
-    let mut index = made.index()?;
-    index.read_tree(&made.find_commit(commit)?.tree()?)?;
-    Ok(index.write()?)
-}
-
-fn remove(path: &Path) -> std::io::Result<()> {
-    match path.symlink_metadata() {
-        Ok(metadata) if metadata.is_dir() => fs::remove_dir_all(path),
-        Ok(_) => fs::remove_file(path),
-        Err(_) => Ok(()),
-    }
-}
-
-fn link(target: &Path, at: &Path) -> std::io::Result<()> {
-    #[cfg(unix)]
-    return std::os::unix::fs::symlink(target, at);
-    #[cfg(windows)]
-    return if target.is_dir() {
-        std::os::windows::fs::symlink_dir(target, at)
-    } else {
-        std::os::windows::fs::symlink_file(target, at)
-    };
-}
-
-/// Copies files with their times, and links as they are.
-fn copy(from: &Path, to: &Path) -> Result<()> {
-    check_interrupt()?;
-    let metadata = from.symlink_metadata()?;
-    if metadata.is_symlink() {
-        link(&fs::read_link(from)?, to)?;
-    } else if metadata.is_dir() {
-        fs::create_dir_all(to)?;
-        for entry in fs::read_dir(from)? {
-            let name = entry?.file_name();
-            copy(&from.join(&name), &to.join(&name))?;
+/// `first`, then the variable's own entries, those in the user's work tree moved to the checkout.
+fn search_path(name: &str, first: Vec<PathBuf>, place: &Place) -> Option<OsString> {
+    let mut entries = first;
+    for entry in std::env::split_paths(&std::env::var_os(name).unwrap_or_default()) {
+        if !entry.as_os_str().is_empty() {
+            entries.push(place.moved(entry));
         }
-    } else if metadata.is_file() {
-        fs::copy(from, to)?;
-        fs::File::open(to)?.set_modified(metadata.modified()?)?;
     }
-    Ok(())
+    if entries.is_empty() {
+        return None;
+    }
+    std::env::join_paths(entries).ok()
 }

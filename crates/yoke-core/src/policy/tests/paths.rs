@@ -26,7 +26,7 @@ fn pattern(source: &str) -> Regex {
 
 static RUNNER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(^|/)( conftest\.py | \.?pytest\.(ini|toml) | (site|user)customize\.py | \.coveragerc
+        r"(^|/)( conftest\.py | \.?pytest\.(ini|toml) | (site|user)customize\.py | \.coveragerc | \.gitattributes
         | (jest|vitest|karma|ava)\.(config|conf|setup|workspace)(\.\w+)+ | setupTests\.\w+ | \.mocharc\.\w+
         | \.rspec | phpunit(\.dist)?\.xml(\.dist)? | nextest\.toml | \.cargo/config(\.toml)?
         | \.mvn/maven\.config | junit-platform\.properties )$",

@@ -1,0 +1,15 @@
+//! Composer.
+
+use super::{Candidate, Ecosystem, Installed};
+
+pub(crate) static COMPOSER: Ecosystem = Ecosystem {
+    installed,
+    ..Ecosystem::PLAIN
+};
+
+fn installed(found: &Candidate) -> Option<Installed> {
+    if found.name == "vendor" && found.path.join("autoload.php").exists() {
+        return Some(Installed::default());
+    }
+    None
+}

@@ -1,0 +1,8 @@
+//! Go modules.
+
+use super::Ecosystem;
+
+pub(crate) static GO: Ecosystem = Ecosystem {
+    search_paths: &["GOWORK"],
+    ..Ecosystem::PLAIN
+};
