@@ -6,11 +6,11 @@ use std::sync::LazyLock;
 use yoke_core::change::Snapshot;
 use yoke_core::domain::Declarations;
 use yoke_core::policy::Policy;
-use yoke_gate::command::{self, Command};
+use yoke_gate::decide::syntax::{self, Command};
 use yoke_plans::work::{self, Progress, Work};
 
 pub(crate) fn command(data: &[u8]) {
-    let commands = only_own_words_count(data, command::parse);
+    let commands = only_own_words_count(data, syntax::parse);
     for command in commands.into_iter().flatten() {
         match command {
             Command::Approve {

@@ -1,7 +1,7 @@
 //! Commands in comments, and declarations in a pull request's text.
 
 use yoke_core::domain::Declarations;
-use yoke_gate::command::{Command, parse};
+use yoke_gate::decide::syntax::{Command, parse};
 
 const APPROVE: Command = Command::Approve { commit: None };
 

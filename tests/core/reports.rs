@@ -3,7 +3,7 @@
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use yoke_core::domain::{CheckResult, Finding, Note, Report};
 use yoke_core::output::{markdown, text, workflow};
-use yoke_gate::command;
+use yoke_gate::decide::syntax;
 use yoke_testkit::{Scratch, live_key, yoke};
 
 fn leaking() -> (Scratch, String) {
@@ -149,7 +149,7 @@ fn hostile_judgement(seed: u64) -> Report {
 fn untrusted_text_stays_text_in_markdown() {
     for seed in 0..1500 {
         let page = markdown::render(&hostile_judgement(seed));
-        assert_eq!(command::parse(&page), [], "seed {seed}:\n{page}");
+        assert_eq!(syntax::parse(&page), [], "seed {seed}:\n{page}");
         let mut in_block = false;
         for event in Parser::new_ext(&page, Options::ENABLE_TABLES) {
             let live = match &event {

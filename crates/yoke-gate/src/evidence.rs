@@ -1,6 +1,6 @@
 //! Finds the evidence for a change: in the record, else in the prove workflow's runs on its head.
 
-use super::facts::Facts;
+use super::decide::facts::Facts;
 use super::{EvidenceSource, Gate};
 use anyhow::Result;
 use serde_json::Value;

@@ -1,7 +1,6 @@
 //! The gate: observe a pull request's whole present state, decide, and make the forge match.
 //!
-//! `facts`, `command`, `hear`, `holds`, `approval`, `decide` and `closing` are the decision core and
-//! do no I/O. The other modules are the shell around it.
+//! `decide` is the decision core and does no I/O. The other modules are the shell around it.
 
 pub mod decide;
 mod evidence;
@@ -14,12 +13,11 @@ mod observe;
 mod publish;
 mod queue;
 mod reconcile;
+mod replies;
 mod state;
 mod sweep;
 pub mod trigger;
 
-use decide::{approval, reply, risk};
-pub use decide::{command, commands as hear, facts, merge as closing};
 pub use reconcile::reconcile;
 
 use yoke_core::domain::council::Opinion;

@@ -1,5 +1,6 @@
 //! The hidden first line by which Yoke knows its own comments.
 
+use crate::decide::Post;
 use std::collections::HashSet;
 use yoke_core::domain::Comment;
 
@@ -29,8 +30,8 @@ pub fn summaries(comments: &[Comment]) -> impl Iterator<Item = &Comment> {
         .filter(|comment| comment.mine && fields("summary", &comment.body).is_some())
 }
 
-/// The comment that this one is Yoke's reply to.
-fn replies_to(reply: &Comment) -> Option<u64> {
+/// The comment or review that this one is Yoke's reply to.
+fn replies_to(reply: &Comment) -> Option<Post> {
     fields("reply", &reply.body)
         .filter(|_| reply.mine && !reply.edited)?
         .first()?
@@ -38,8 +39,8 @@ fn replies_to(reply: &Comment) -> Option<u64> {
         .ok()
 }
 
-/// The ids of the comments that Yoke has replied to.
-pub fn answered(comments: &[Comment]) -> Vec<u64> {
+/// The comments and reviews that Yoke has replied to.
+pub fn answered(comments: &[Comment]) -> Vec<Post> {
     comments.iter().filter_map(replies_to).collect()
 }
 

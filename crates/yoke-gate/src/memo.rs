@@ -1,6 +1,7 @@
 //! What the summary's hidden marker remembers from one run to the next.
 
-use super::facts::{Facts, Spoken};
+use super::decide::Post;
+use super::decide::facts::{CommandEntry, Facts};
 use super::marker;
 use super::state::REASONS;
 use std::collections::BTreeSet;
@@ -70,18 +71,19 @@ impl Memo {
         let answered = marker::answered(&facts.comments);
         let comments = facts
             .lines()
-            .filter_map(Spoken::of)
+            .filter_map(CommandEntry::of)
             .skip(self.heard)
-            .filter_map(|spoken| spoken.comment());
+            .filter_map(|given| given.source.comment());
         comments
             .filter(|id| {
-                !answered.contains(id) && facts.comments.iter().any(|comment| comment.id == *id)
+                !answered.contains(&Post::Comment(*id))
+                    && facts.comments.iter().any(|comment| comment.id == *id)
             })
             .collect()
     }
 
     pub(crate) fn acknowledge(&mut self, facts: &Facts) {
-        self.heard = facts.spoken().len();
+        self.heard = facts.commands().len();
     }
 
     pub(crate) fn footnote(&self, state_branch: &str) -> Option<String> {

@@ -3,9 +3,10 @@
 use super::world::{Version, World};
 use yoke_core::domain::{Comment, Permission};
 use yoke_council::CouncilRun;
-use yoke_gate::closing::{self, Ending};
-use yoke_gate::facts::Facts;
-use yoke_gate::{decide, hear, marker};
+use yoke_gate::decide::facts::Facts;
+use yoke_gate::decide::merge::{self, Ending};
+use yoke_gate::decide::{self, Post, commands};
+use yoke_gate::marker;
 
 #[derive(Default)]
 pub(super) struct Run {
@@ -15,7 +16,7 @@ pub(super) struct Run {
     /// The length of the record when it was read.
     tip: usize,
     green: bool,
-    replies: Vec<u64>,
+    replies: Vec<Post>,
 }
 
 impl Run {
@@ -80,7 +81,7 @@ impl Run {
         facts.approval.count = world.approvals_needed;
         facts.task = self.version.task();
         if !facts.pull.open {
-            return closing::close(
+            return merge::close(
                 facts,
                 &Ending {
                     was_green: world.is_green(),
@@ -90,11 +91,11 @@ impl Run {
             );
         }
         (facts.fingerprint, facts.checks) = (self.version.fingerprint(), self.version.checks());
-        let answers = hear::hear(facts, || Err("none".into()));
+        let answers = commands::apply(facts, || Err("none".into()));
         self.replies = answers
             .iter()
             .filter(|answer| answer.needs_reply())
-            .map(|answer| answer.comment)
+            .map(|answer| answer.post)
             .collect();
         self.green = decide::decide(facts, &CouncilRun::default())
             .standing

@@ -2,6 +2,7 @@
 
 mod commit;
 mod diff;
+mod placement;
 mod repo;
 mod snapshot;
 mod tree;
@@ -9,6 +10,7 @@ mod tree;
 pub use commit::{commit_files, file_mode};
 pub use diff::{Content, FileChange, Hunk, Line, LineKind, MAX_DIFF_FILE};
 pub use git2::Oid;
+pub use placement::Placement;
 pub use repo::{Commit, Repo};
 pub use snapshot::Snapshot;
 pub use tree::{Delta, Entry, EntryKind};
@@ -96,8 +98,8 @@ impl Change {
         Declarations::read(std::iter::once(proposal.body.as_str()).chain(messages))
     }
 
-    /// What an approval binds to. A rebase that moves the lines, and changes neither them nor their
-    /// context, leaves it equal.
+    /// What the change does; [`Self::placement`] says where. A rebase that changes neither the lines nor
+    /// their context leaves it equal.
     pub fn fingerprint(&self, item: Option<&str>, declarations: &Declarations) -> String {
         let tests = declarations
             .changes_tests

@@ -1,8 +1,11 @@
 //! Where a pull request stands.
 
 use super::Report;
+use super::text::count;
+use std::fmt;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum GateState {
     Escalated,
     Bounced,
@@ -13,9 +16,9 @@ pub enum GateState {
     Waiting {
         reason: String,
     },
-    /// It passed. `wanted` completes "waiting for …".
+    /// It passed.
     NeedsApproval {
-        wanted: String,
+        wanted: Wanted,
     },
     Approved {
         by: Vec<String>,
@@ -48,6 +51,54 @@ impl GateState {
     }
 }
 
+/// What a change that passed still lacks. Its text completes "waiting for …".
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Wanted {
+    /// No approval by anyone else ends this wait.
+    Changes {
+        requested_by: String,
+    },
+    Owner {
+        path: String,
+        owners: Vec<String>,
+    },
+    Approvals {
+        given: usize,
+        missing: usize,
+        /// The people and teams who may approve. Empty if any writer may.
+        named: Vec<String>,
+    },
+}
+
+impl fmt::Display for Wanted {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Changes { requested_by } => {
+                write!(f, "the changes that `{requested_by}` requested")
+            }
+            Self::Owner { path, owners } => {
+                let owners = owners.join("`, `");
+                write!(f, "approval by an owner of `{path}`: `{owners}`")
+            }
+            Self::Approvals {
+                given,
+                missing,
+                named,
+            } => {
+                match (given, missing) {
+                    (0, 1) => f.write_str("approval")?,
+                    (0, _) => f.write_str(&count(*missing, "approval"))?,
+                    _ => f.write_str(&count(*missing, "more approval"))?,
+                }
+                if !named.is_empty() {
+                    write!(f, " by `{}`", named.join("` or `"))?;
+                }
+                Ok(())
+            }
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Decision {
     pub head: String,
@@ -55,22 +106,17 @@ pub struct Decision {
     pub standing: GateState,
     /// It is reported, and blocks nothing.
     pub advisory: bool,
-    /// Approvals that do not count, each with why.
+    /// What people should know beside the findings, such as why an approval does not count.
     pub remarks: Vec<String>,
 }
 
 impl Decision {
-    /// The same findings, with the verdict withheld.
-    pub fn failed(self, reason: String) -> Self {
+    /// The same findings, with the verdict withheld. A bounce or an escalation says more, and stays.
+    pub fn failed(mut self, reason: String) -> Self {
         match self.standing {
-            GateState::Escalated | GateState::Bounced => Self {
-                remarks: [self.remarks, vec![reason]].concat(),
-                ..self
-            },
-            _ => Self {
-                standing: GateState::CouldNotRun { reason },
-                ..self
-            },
+            GateState::Escalated | GateState::Bounced => self.remarks.push(reason),
+            _ => self.standing = GateState::CouldNotRun { reason },
         }
+        self
     }
 }

@@ -15,7 +15,7 @@ pub mod text;
 pub mod ui;
 
 pub use authors::{Attestation, Authors, Authorship, Contribution};
-pub use decision::{Decision, GateState};
+pub use decision::{Decision, GateState, Wanted};
 pub use declarations::Declarations;
 pub use evidence::Evidence;
 pub use finding::{Finding, Severity, Side, Verdict};

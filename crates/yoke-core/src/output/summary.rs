@@ -3,11 +3,9 @@
 use super::escape::{code, inline};
 use super::{markdown, text::tally};
 use crate::domain::text::{clip, count};
-use crate::domain::{Decision, Finding, GateState, Severity, short};
+use crate::domain::{Decision, Finding, GateState, Severity, Wanted, short};
 use serde_json::{Value, json};
 
-/// How a wait starts that no approval ends.
-pub const CHANGES: &str = "the changes that";
 const ADVISORY: &str = "(Advisory) ";
 const APPROVED: &str = "Passed and approved";
 const UNATTENDED: &str = "Passed, and low-risk enough to need no approval";
@@ -69,7 +67,7 @@ pub fn next_step(decision: &Decision) -> String {
             "Mend the cause, then comment `/yoke status` to run the gate again. In an outage, an admin can comment `/yoke override REASON`.".into()
         }
         GateState::Waiting { .. } => "Nothing else is needed: the gate goes on by itself after that.".into(),
-        GateState::NeedsApproval { wanted } if wanted.starts_with(CHANGES) => {
+        GateState::NeedsApproval { wanted: Wanted::Changes { .. } } => {
             "Make the changes. Then whoever asked for them approves, or a maintainer dismisses their review.".into()
         }
         GateState::NeedsApproval { .. } => {

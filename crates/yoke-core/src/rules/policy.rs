@@ -23,6 +23,8 @@ rules! {
         "The change edits a workflow or an action.";
     POLICY_CODEOWNERS: "policy/codeowners", Warning, "rules/policy.md",
         "The change edits CODEOWNERS.";
+    POLICY_CODEOWNERS_LINE: "policy/codeowners-line", Warning, "rules/policy.md",
+        "The base's CODEOWNERS has a line that GitHub does not accept.";
     POLICY_ATTRIBUTES: "policy/attributes", Warning, "rules/policy.md",
         "The change edits `.gitattributes`.";
     POLICY_AGENT_INSTRUCTIONS: "policy/agent-instructions", Warning, "rules/policy.md",

@@ -1,227 +1,263 @@
 //! Whether the right people approved this exact change.
 
-use super::commands;
-use super::facts::{Facts, Spoken};
+use super::commands::accept_review;
+use super::facts::{CommandEntry, Facts};
+use super::pending::pending_reviews;
+use super::refusal::Refusal;
+use super::risk::Risk;
+use super::source::{CommandSource, Post};
+use super::version::Likeness;
 use jiff::Timestamp;
 use std::collections::BTreeMap;
 use yoke_core::domain::council::Role;
-use yoke_core::domain::text::count;
-use yoke_core::domain::{Account, GateState, Permission, Report, ReviewState, Severity, Verdict};
-use yoke_core::output::summary::CHANGES;
+use yoke_core::domain::{
+    Account, Authorship, GateState, Report, ReviewState, Severity, Verdict, Wanted,
+};
 use yoke_core::policy::gate::Required;
 use yoke_plans::trail::{Event, RecordedCommand};
 
-/// The commands that no later revocation, rejection or escalation has voided.
-pub(crate) fn unrevoked(facts: &Facts) -> (Vec<Spoken<'_>>, bool) {
-    let mut spoken = facts.spoken();
-    let voids = |spoken: &Spoken| {
-        matches!(
-            spoken.said,
-            RecordedCommand::Revoke
-                | RecordedCommand::Reject { .. }
-                | RecordedCommand::Revise { .. }
-                | RecordedCommand::Escalate { .. }
-        )
-    };
-    let last = spoken.iter().rposition(voids);
-    (
-        spoken.split_off(last.map_or(0, |index| index + 1)),
-        last.is_some(),
-    )
+/// Where a pull request is, and what people should know about that.
+pub(super) struct Outcome {
+    pub state: GateState,
+    pub remarks: Vec<String>,
+}
+
+/// The commands since the last hold, which voids every approval and override before it.
+pub(super) fn commands_in_force(facts: &Facts) -> Vec<CommandEntry<'_>> {
+    let mut commands = facts.commands();
+    match commands.iter().rposition(CommandEntry::is_hold) {
+        Some(hold) => commands.split_off(hold + 1),
+        None => commands,
+    }
 }
 
 /// Who gave a recorded command, if the forge still shows it as it was given.
-pub(crate) fn giver<'a>(facts: &'a Facts, spoken: &Spoken) -> Option<&'a Account> {
-    let account = if let Some(id) = spoken.comment() {
-        &facts
-            .comments
-            .iter()
-            .find(|comment| comment.id == id && !comment.edited)?
-            .author
-    } else {
-        let id: u64 = spoken.source.strip_prefix("review/")?.parse().ok()?;
-        &facts
-            .reviews
-            .iter()
-            .find(|review| review.id == id && review.state == ReviewState::Approved)?
-            .author
+pub fn verified_author<'a>(facts: &'a Facts, given: &CommandEntry) -> Option<&'a Account> {
+    let author = match given.source {
+        CommandSource::Line {
+            post: Post::Comment(id),
+            ..
+        } => {
+            let comment = facts.comments.iter().find(|comment| comment.id == id)?;
+            if comment.edited {
+                return None;
+            }
+            &comment.author
+        }
+        CommandSource::ApprovingReview(id) => {
+            let review = facts.reviews.iter().find(|review| review.id == id)?;
+            if review.state != ReviewState::Approved {
+                return None;
+            }
+            &review.author
+        }
+        // Nothing shows whether a review's text was edited, or who wrote a line on their own machine.
+        CommandSource::Line { .. } | CommandSource::Other(_) => return None,
     };
-    account.is(spoken.by).then_some(account)
+    author.is(given.by).then_some(author)
 }
 
-/// The admin who passed this head, if that still holds.
-pub(crate) fn overrider(facts: &Facts) -> Option<String> {
-    let holds = |spoken: &Spoken| {
-        matches!(spoken.said, RecordedCommand::Override { .. })
-            && spoken.entry.head == facts.pull.head
-            && (spoken.entry.fingerprint.is_empty()
-                || spoken.entry.fingerprint == facts.fingerprint)
-            && giver(facts, spoken).is_some_and(|who| facts.may_favour(who).is_ok())
-            && facts.people.permission(spoken.by) == Permission::Admin
-    };
-    unrevoked(facts)
-        .0
-        .into_iter()
-        .rfind(holds)
-        .map(|spoken| spoken.by.to_owned())
-}
-
-/// When each maintainer whose last word is a request for changes made it.
-fn requests_for_changes(facts: &Facts) -> BTreeMap<&str, Timestamp> {
+/// When each writer whose last review asks for changes did so.
+pub(super) fn requests_for_changes(facts: &Facts) -> BTreeMap<&str, Timestamp> {
     let mut requests = BTreeMap::new();
-    for review in facts
-        .reviews
-        .iter()
-        .filter(|review| facts.may_write(&review.author).is_ok())
-    {
+    for review in &facts.reviews {
+        if facts.require_writer(&review.author).is_err() {
+            continue;
+        }
+        let login = review.author.login.as_str();
         match review.state {
             ReviewState::ChangesRequested => {
-                drop(requests.insert(review.author.login.as_str(), review.submitted_at))
+                requests.insert(login, review.submitted_at);
             }
-            ReviewState::Approved => drop(requests.remove(review.author.login.as_str())),
+            ReviewState::Approved => {
+                requests.remove(login);
+            }
             ReviewState::Commented | ReviewState::Dismissed => {}
         }
     }
     requests
 }
 
+/// Decides on a change whose report is a pass.
+pub(super) fn decide(facts: &Facts, report: &Report) -> Outcome {
+    let approvals = Approvals::count(facts, report);
+    let state = if let Some(login) = approvals.first_open_request(facts) {
+        let requested_by = login.to_owned();
+        let wanted = Wanted::Changes { requested_by };
+        GateState::NeedsApproval { wanted }
+    } else {
+        let by = approvals.approvers();
+        match missing_approval(facts, &by) {
+            None => GateState::Approved { by },
+            Some(_) if needs_nobody(facts, report) => GateState::Unattended,
+            Some(wanted) => GateState::NeedsApproval { wanted },
+        }
+    };
+    let remarks = match &state {
+        GateState::Approved { by } => unchecked_approvers(facts, by),
+        GateState::NeedsApproval { .. } => why_still_waiting(facts, &approvals),
+        _ => Vec::new(),
+    };
+    Outcome { state, remarks }
+}
+
+struct Approvals<'a> {
+    valid: Vec<CommandEntry<'a>>,
+    /// Why the last approval of each of these people does not count.
+    void: BTreeMap<&'a str, Refusal>,
+}
+
+impl<'a> Approvals<'a> {
+    fn count(facts: &'a Facts, report: &Report) -> Self {
+        let mut valid = Vec::new();
+        let mut void = BTreeMap::new();
+        for given in commands_in_force(facts) {
+            if *given.command != RecordedCommand::Approve {
+                continue;
+            }
+            match verify(facts, report, &given) {
+                Ok(()) => valid.push(given),
+                Err(why) => {
+                    void.insert(given.by, why);
+                }
+            }
+        }
+        for review in pending_reviews(facts) {
+            // Anyone can review a public repository, and needs no telling that it does not count.
+            if facts.require_writer(&review.author).is_ok()
+                && let Err(why) = accept_review(facts, review)
+            {
+                void.insert(review.author.login.as_str(), why);
+            }
+        }
+        for given in &valid {
+            void.remove(given.by);
+        }
+        Self { valid, void }
+    }
+
+    /// Each person once, in the order in which they approved.
+    fn approvers(&self) -> Vec<String> {
+        let mut approvers: Vec<String> = Vec::new();
+        for given in &self.valid {
+            let mut known = approvers.iter();
+            if !known.any(|login| login.eq_ignore_ascii_case(given.by)) {
+                approvers.push(given.by.to_owned());
+            }
+        }
+        approvers
+    }
+
+    /// Someone who asked for changes, and has not commented `/yoke approve` since.
+    fn first_open_request(&self, facts: &'a Facts) -> Option<&'a str> {
+        for (login, asked_at) in requests_for_changes(facts) {
+            let mut approvals = self.valid.iter();
+            if !approvals.any(|given| given.by.eq_ignore_ascii_case(login) && given.at > asked_at) {
+                return Some(login);
+            }
+        }
+        None
+    }
+}
+
+/// Whether a recorded approval counts today, for the present change.
+fn verify(facts: &Facts, report: &Report, approval: &CommandEntry) -> Result<(), Refusal> {
+    let Some(approver) = verified_author(facts, approval) else {
+        return Err(Refusal::Withdrawn);
+    };
+    match facts.likeness_to(approval.entry) {
+        Likeness::Same => {}
+        Likeness::Different => return Err(Refusal::EarlierVersion),
+        Likeness::Unknown => return Err(Refusal::MayHaveMoved),
+    }
+    // The approver then takes the security member's place, and must have known that.
+    if facts.high_security && report.security_verdict().is_none() {
+        let was_told = security_notice_time(facts).is_some_and(|told| told <= approval.at);
+        if !was_told {
+            return Err(Refusal::BeforeSecurityNotice);
+        }
+    }
+    facts.require_approver(approver)
+}
+
 /// When the record first said that this change passed without the security member.
-fn told_of_absent_security(facts: &Facts) -> Option<Timestamp> {
-    let mut passes = facts
-        .sightings()
-        .filter(|entry| entry.fingerprint == facts.fingerprint);
-    let told = passes.find(|entry| match &entry.event {
-        Event::Verdict {
+fn security_notice_time(facts: &Facts) -> Option<Timestamp> {
+    for entry in facts.verdict_entries() {
+        if let Event::Verdict {
             verdict: Verdict::Pass,
             high_security: true,
             feedback,
             ..
-        } => feedback
-            .iter()
-            .all(|said| Role::of(&said.member) != Role::Security),
-        _ => false,
-    });
-    told.map(|entry| entry.at)
-}
-
-/// Where a change that passed stands, and why any approvals of it do not count.
-pub(crate) fn standing(facts: &Facts, judgement: &Report) -> (GateState, Vec<String>) {
-    let (spoken, revoked) = unrevoked(facts);
-    let mut requests = requests_for_changes(facts);
-    let security_sat = judgement.security_verdict().is_some();
-    let stands_in = facts.high_security && !security_sat;
-
-    let mut approvers: Vec<String> = Vec::new();
-    let mut doubts = BTreeMap::new();
-    for approval in spoken
-        .iter()
-        .filter(|spoken| *spoken.said == RecordedCommand::Approve)
-    {
-        let counts = match giver(facts, approval) {
-            None => Err("It was edited, deleted or dismissed.".to_owned()),
-            Some(_) if approval.entry.fingerprint != facts.fingerprint => {
-                Err("It was for an earlier version.".into())
-            }
-            Some(_)
-                if stands_in
-                    && told_of_absent_security(facts).is_none_or(|told| told > approval.at) =>
-            {
-                Err("It came before the notice that the security member did not sit.".into())
-            }
-            Some(who) => facts.may_approve(who),
-        };
-        match counts {
-            Ok(()) => {
-                requests.retain(|login, at| {
-                    !login.eq_ignore_ascii_case(approval.by) || *at >= approval.at
-                });
-                if approvers
-                    .iter()
-                    .all(|known| !known.eq_ignore_ascii_case(approval.by))
-                {
-                    approvers.push(approval.by.to_owned());
-                }
-            }
-            Err(why) => drop(doubts.insert(approval.by.to_owned(), why)),
-        }
-    }
-    for review in
-        commands::unheard_reviews(facts).filter(|review| facts.may_write(&review.author).is_ok())
-    {
-        if let Err(why) = facts
-            .may_approve(&review.author)
-            .and_then(|()| commands::reviewed(facts, review))
-        {
-            doubts.insert(review.author.login.clone(), why);
-        }
-    }
-    doubts.retain(|login, _| !approvers.contains(login));
-
-    let calm = judgement
-        .findings()
-        .all(|finding| finding.severity == Severity::Info);
-    let low_risk = facts.approval.required == Required::OnRisk && facts.low_risk && calm;
-    let needs_nobody = (low_risk || facts.unattended) && !revoked && !facts.by_outsider();
-    let standing = match (requests.keys().next(), missing(facts, &approvers)) {
-        (Some(login), _) => GateState::NeedsApproval {
-            wanted: format!("{CHANGES} `{login}` requested"),
-        },
-        (None, None) => GateState::Approved { by: approvers },
-        (None, Some(_)) if needs_nobody => GateState::Unattended,
-        (None, Some(wanted)) => GateState::NeedsApproval { wanted },
-    };
-    let remark = |(login, why)| format!("The approval by `{login}` does not count. {why}");
-    let remarks = if standing.is_green() {
-        Vec::new()
-    } else {
-        doubts.into_iter().map(remark).collect()
-    };
-    (standing, remarks)
-}
-
-/// Whose approval is still wanted.
-fn missing(facts: &Facts, approvers: &[String]) -> Option<String> {
-    let approved = |owners: &[String]| {
-        owners.iter().any(|owner| {
-            approvers
+        } = &entry.event
+            && facts.likeness_to(entry) == Likeness::Same
+            && !feedback
                 .iter()
-                .any(|login| facts.people.names(owner, login))
-        })
-    };
-    if let Some((owners, path)) = facts.owners.iter().find(|(owners, _)| !approved(owners)) {
-        return Some(format!(
-            "approval by an owner of `{path}`: `{}`",
-            owners.join("`, `")
-        ));
+                .any(|said| Role::of(&said.member) == Role::Security)
+        {
+            return Some(entry.at);
+        }
     }
+    None
+}
+
+fn missing_approval(facts: &Facts, approvers: &[String]) -> Option<Wanted> {
+    for (owners, path) in &facts.owners {
+        let mut logins = approvers.iter();
+        if !logins.any(|login| facts.people.include(owners, login)) {
+            return Some(Wanted::Owner {
+                path: path.clone(),
+                owners: owners.clone(),
+            });
+        }
+    }
+    // A code owner whom the settings do not name approves their files, and adds nothing to the count.
     let given = approvers
         .iter()
-        .filter(|login| facts.is_named(login))
+        .filter(|login| facts.is_named_approver(login))
         .count();
-    let named = [&facts.approval.people[..], &facts.approval.teams].concat();
-    let by = if named.is_empty() {
-        String::new()
-    } else {
-        format!(" by `{}`", named.join("` or `"))
-    };
-    match facts.approval.count.saturating_sub(given) {
-        0 => None,
-        1 if given == 0 => Some(format!("approval{by}")),
-        wanted => Some(format!(
-            "{}{by}",
-            count(
-                wanted,
-                if given == 0 {
-                    "approval"
-                } else {
-                    "more approval"
-                }
-            )
-        )),
+    if given >= facts.approval.count {
+        return None;
     }
+    Some(Wanted::Approvals {
+        given,
+        missing: facts.approval.count - given,
+        named: facts.named_approvers(),
+    })
 }
 
-/// An override passes an outage, not a colleague's objection.
-pub(crate) fn changes_requested(facts: &Facts) -> bool {
-    !requests_for_changes(facts).is_empty()
+fn needs_nobody(facts: &Facts, report: &Report) -> bool {
+    // Once a person has held it back, only a person lets it go.
+    if facts.is_from_outsider() || facts.commands().iter().any(CommandEntry::is_hold) {
+        return false;
+    }
+    // A waived finding counts here too: a waiver is no approval.
+    let mut findings = report.findings();
+    let has_warning = findings.any(|finding| finding.severity > Severity::Info);
+    facts.unattended || (facts.is_low_risk() && !has_warning)
+}
+
+fn why_still_waiting(facts: &Facts, approvals: &Approvals) -> Vec<String> {
+    let mut remarks = Vec::new();
+    for (login, why) in &approvals.void {
+        remarks.push(format!("The approval by `{login}` does not count. {why}"));
+    }
+    if facts.approval.required == Required::OnRisk
+        && let Risk::Unproven(why) = &facts.risk
+    {
+        remarks.push(format!("`on-risk` does not apply: {why}."));
+    }
+    remarks
+}
+
+/// Says so if an approver could be an author for all that the forge will ever show.
+fn unchecked_approvers(facts: &Facts, approvers: &[String]) -> Vec<String> {
+    let mut remarks = Vec::new();
+    for login in approvers {
+        if facts.authors.of(login) == Authorship::NotSeen && !facts.may_pass_own_work(login) {
+            remarks.push(format!(
+                "The forge shows no log of this branch, so Yoke could not rule out that `{login}` pushed to it."
+            ));
+        }
+    }
+    remarks
 }

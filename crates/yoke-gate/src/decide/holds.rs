@@ -1,257 +1,206 @@
-//! What outlives a push: escalations, rejections, and the waivers and reopenings that answer them.
+//! What outlives a push: escalations and rejections, until someone lifts them.
 
-use super::facts::{Facts, Spoken};
+use super::facts::{CommandEntry, Facts};
+use super::refusal::Refusal;
+use super::version::Likeness;
 use jiff::Timestamp;
-use std::collections::BTreeMap;
-use yoke_core::domain::{CheckResult, Finding, Outcome, Severity, Verdict};
+use yoke_core::domain::{CheckResult, Finding, Message, Severity, Verdict};
+use yoke_core::rules::{self, Rule};
 use yoke_plans::trail::{Entry, Event, RecordedCommand};
 
-const ESCALATED: &str = "hold/escalated";
-const REJECTED: &str = "hold/rejected";
-const REVISE: &str = "hold/revise";
-
-/// Whether a finding only repeats an earlier decision.
-pub(crate) fn is_hold(finding: &Finding) -> bool {
-    [ESCALATED, REJECTED, REVISE].contains(&finding.rule.as_str())
-}
-
-/// One cause of an escalation.
-struct Cause {
+/// One reason why a pull request is held.
+struct Hold {
+    rule: Rule,
     /// What a reopening lists to lift it: a blocker's id, a command's source, or `task/<id>`.
     key: String,
-    at: Timestamp,
-    story: String,
+    since: Timestamp,
+    text: String,
 }
 
-/// The causes in one line of any record.
-fn causes(facts: &Facts, record: &str, entry: &Entry) -> Vec<Cause> {
-    let here = entry.pr == Some(facts.pull.number);
-    let same_change = !entry.fingerprint.is_empty() && entry.fingerprint == facts.fingerprint;
-    let follows =
-        |branch: &str| here || same_change || record == facts.record() || branch == facts.branch();
-    let place = entry
-        .pr
-        .filter(|_| !here)
-        .map_or(String::new(), |number| format!(" in pull request {number}"));
-    match &entry.event {
-        Event::Verdict {
-            verdict: Verdict::Escalate,
-            branch,
-            findings,
-            ..
-        } if follows(branch) => {
-            let blockers = findings.iter().filter(|found| {
-                found.severity == Severity::Blocker && found.stands() && !is_hold(found)
-            });
-            let cause = |found: &Finding| {
-                let file = found
-                    .path
-                    .as_ref()
-                    .map_or(String::new(), |path| format!(" in `{path}`"));
-                let story = format!(
-                    "Escalated earlier{place} for `{}`{file}: {}",
-                    found.rule, found.message
-                );
-                Cause {
-                    key: found.id.clone(),
-                    at: entry.at,
-                    story,
-                }
-            };
-            blockers.map(cause).collect()
-        }
-        Event::Command {
-            by,
-            source,
-            said_at,
-            command: RecordedCommand::Escalate { branch, reason },
-            ..
-        } if follows(branch) => {
-            vec![Cause {
-                key: source.clone(),
-                at: *said_at,
-                story: format!("`{by}` escalated this{place}: {reason}"),
-            }]
-        }
-        _ => Vec::new(),
-    }
+/// Whether a finding only repeats an earlier decision.
+pub(super) fn is_hold(finding: &Finding) -> bool {
+    [
+        rules::HOLD_ESCALATED,
+        rules::HOLD_REJECTED,
+        rules::HOLD_REVISE,
+    ]
+    .iter()
+    .any(|rule| rule.name == finding.rule)
 }
 
-/// The escalations that reach this pull request, by its item, branch or fingerprint, and still stand.
-fn escalations(facts: &Facts) -> Vec<Cause> {
-    let mut causes: Vec<_> = facts
-        .history
-        .iter()
-        .flat_map(|(record, entry)| causes(facts, record, entry))
-        .collect();
-    let escalates = |entry: &Entry| {
-        matches!(
-            entry.event,
-            Event::Verdict {
-                verdict: Verdict::Escalate,
-                ..
-            } | Event::Command {
-                command: RecordedCommand::Escalate { .. },
-                ..
-            }
-        )
-    };
-    let task_key = format!("task/{}", facts.record());
-    let own: Vec<_> = facts
-        .history
-        .iter()
-        .filter(|(record, entry)| *record == facts.record() && escalates(entry))
-        .collect();
-    // Unless the record shows why the task was escalated, another tool did it.
-    if facts.task_escalated
-        && own
-            .iter()
-            .all(|(record, entry)| self::causes(facts, record, entry).is_empty())
-    {
-        causes.push(Cause {
-            key: task_key,
-            at: Timestamp::MIN,
-            story: format!("`{}` is escalated.", facts.record()),
-        });
-    }
-    let reopenings: Vec<_> = facts
-        .history
-        .iter()
-        .filter_map(|(_, entry)| Spoken::of(entry))
-        .collect();
-    let lifted = |cause: &Cause| {
-        reopenings.iter().any(|spoken| {
-            // Here, the same blocker is the one that was seen, however often it was recorded since.
-            let covers = spoken.entry.pr == Some(facts.pull.number) || spoken.at >= cause.at;
-            covers && matches!(spoken.said, RecordedCommand::Reopen { findings, .. } if findings.contains(&cause.key))
-        })
-    };
-    causes.retain(|cause| !lifted(cause));
-    causes.sort_by(|a, b| (&a.key, a.at).cmp(&(&b.key, b.at)));
-    causes.dedup_by(|later, first| later.key == first.key);
-    causes
-}
-
-/// The rejections and requests to revise that still stand.
-fn rejections(facts: &Facts) -> Vec<Spoken<'_>> {
-    let mut standing: Vec<Spoken> = Vec::new();
-    for spoken in facts.spoken() {
-        match spoken.said {
-            RecordedCommand::Reject { .. } => standing.push(spoken),
-            RecordedCommand::Revise { .. } if spoken.entry.fingerprint == facts.fingerprint => {
-                standing.push(spoken)
-            }
-            RecordedCommand::Approve => {
-                standing.retain(|held| !held.by.eq_ignore_ascii_case(spoken.by))
-            }
-            RecordedCommand::Reopen { findings, .. } => {
-                standing.retain(|held| findings.iter().all(|key| key != held.source))
-            }
-            _ => {}
+/// The holds as a check of their own, but for the blockers that `present` already shows.
+pub(super) fn check(facts: &Facts, present: &[CheckResult]) -> Option<CheckResult> {
+    let mut findings = Vec::new();
+    for hold in holds(facts) {
+        let mut shown = present.iter().flat_map(|check| &check.findings);
+        if !shown.any(|found| found.id == hold.key && found.severity == Severity::Blocker) {
+            findings.push(Finding::new(hold.rule, Message::keyed(hold.key, hold.text)));
         }
     }
-    standing
+    if findings.is_empty() {
+        return None;
+    }
+    Some(CheckResult::ran("hold", findings))
 }
 
-/// What a reopening said at `time` lifts: only what its giver could have seen.
-pub(crate) fn liftable(facts: &Facts, time: Timestamp) -> Result<Vec<String>, String> {
-    let escalations = escalations(facts)
-        .into_iter()
-        .filter(|cause| cause.at <= time)
-        .map(|cause| cause.key);
-    let rejections = rejections(facts)
-        .into_iter()
-        .filter(|held| held.at <= time)
-        .map(|held| held.source.to_owned());
-    let keys: Vec<_> = escalations.chain(rejections).collect();
+/// What a reopening written at `time` lifts: only what its giver could have seen.
+pub(super) fn liftable(facts: &Facts, time: Timestamp) -> Result<Vec<String>, Refusal> {
+    let mut keys = Vec::new();
+    for hold in holds(facts) {
+        if hold.since <= time {
+            keys.push(hold.key);
+        }
+    }
     if keys.is_empty() {
-        return Err(
-            "Nothing was escalated or rejected when you wrote this, so there is nothing to reopen."
-                .into(),
-        );
+        return Err(Refusal::NothingToReopen);
     }
     Ok(keys)
 }
 
-/// Who waived each finding, and who set aside each blocker, by id.
-#[derive(Default)]
-pub(crate) struct SetAside {
-    waived: BTreeMap<String, String>,
-    reopened: BTreeMap<String, String>,
+fn holds(facts: &Facts) -> Vec<Hold> {
+    let mut holds = escalations(facts);
+    holds.extend(rejections(facts));
+    holds
 }
 
-impl SetAside {
-    pub(crate) fn of(facts: &Facts) -> Self {
-        let mut set_aside = Self::default();
-        for spoken in facts.spoken() {
-            match spoken.said {
-                RecordedCommand::Waive { finding, .. } => drop(
-                    set_aside
-                        .waived
-                        .insert(finding.clone(), spoken.by.to_owned()),
-                ),
-                RecordedCommand::Reopen { findings, .. } => set_aside
-                    .reopened
-                    .extend(findings.iter().map(|id| (id.clone(), spoken.by.to_owned()))),
-                _ => {}
-            }
-        }
-        set_aside
+/// The escalations that reach this pull request and have not been lifted, each once.
+fn escalations(facts: &Facts) -> Vec<Hold> {
+    let own_record = facts.record();
+    let mut holds = Vec::new();
+    let mut is_item_explained = false;
+    for (record, entry) in &facts.history {
+        let is_same_item = *record == own_record;
+        let found = escalations_in(facts, entry, is_same_item);
+        is_item_explained |= is_same_item && !found.is_empty();
+        holds.extend(found);
+    }
+    // Unless the record shows why the item is escalated, another tool did it.
+    if facts.task_escalated && !is_item_explained {
+        holds.push(Hold {
+            rule: rules::HOLD_ESCALATED,
+            key: format!("task/{own_record}"),
+            since: Timestamp::MIN,
+            text: format!("`{own_record}` is escalated."),
+        });
     }
 
-    pub(crate) fn all(&self) -> BTreeMap<String, String> {
-        self.waived
-            .clone()
-            .into_iter()
-            .chain(self.reopened.clone())
-            .collect()
-    }
-
-    /// Marks a check's findings, and lets its verdict follow. No waiver reaches a blocker.
-    pub(crate) fn apply(&self, mut section: CheckResult) -> CheckResult {
-        for finding in &mut section.findings {
-            let lifts = if finding.severity == Severity::Blocker {
-                &self.reopened
-            } else {
-                &self.waived
-            };
-            finding.waived_by = lifts.get(&finding.id).cloned();
-        }
-        if section.verdict().is_some() && section.findings.iter().any(|finding| !finding.stands()) {
-            section.outcome = Outcome::Ran {
-                verdict: Verdict::of(&section.findings),
-            };
-        }
-        section
-    }
+    let entries = facts.history.iter().map(|(_, entry)| entry);
+    let commands: Vec<_> = entries.filter_map(CommandEntry::of).collect();
+    holds.retain(|hold| !commands.iter().any(|given| lifts(facts, given, hold)));
+    holds.sort_by(|one, other| (&one.key, one.since).cmp(&(&other.key, other.since)));
+    holds.dedup_by(|later, first| later.key == first.key);
+    holds
 }
 
-/// The holds that `present` does not already show as blockers.
-pub(crate) fn section(facts: &Facts, present: &[CheckResult]) -> Option<CheckResult> {
-    let shown = |key: &str| {
-        present
-            .iter()
-            .flat_map(|section| &section.findings)
-            .any(|found| found.id == key && found.severity == Severity::Blocker)
+fn lifts(facts: &Facts, given: &CommandEntry, escalation: &Hold) -> bool {
+    let RecordedCommand::Reopen { findings, .. } = given.command else {
+        return false;
     };
-    let escalated = escalations(facts)
-        .into_iter()
-        .filter(|cause| !shown(&cause.key));
-    let escalated = escalated
-        .map(|cause| Finding::old(ESCALATED, Severity::Blocker, cause.story).keyed(cause.key));
-    let rejected = rejections(facts).into_iter().filter_map(|held| {
-        let finding = match held.said {
-            RecordedCommand::Reject { reason } => {
-                Finding::error(REJECTED, format!("`{}` rejected this: {reason}", held.by))
+    // On this pull request, the same blocker is the one that was seen, however often it was
+    // recorded since. A reopening elsewhere lifts only what came before it.
+    findings.contains(&escalation.key) && (facts.owns(given.entry) || given.at >= escalation.since)
+}
+
+/// The escalations in one line of any record, if they reach this pull request.
+fn escalations_in(facts: &Facts, entry: &Entry, is_same_item: bool) -> Vec<Hold> {
+    let Some(branch) = escalated_branch(&entry.event) else {
+        return Vec::new();
+    };
+    // Where the edit is made does not matter here: moving it must not shed the escalation.
+    let is_same_change = !entry.fingerprint.is_empty() && entry.fingerprint == facts.fingerprint;
+    if !(facts.owns(entry) || is_same_item || is_same_change || branch == facts.branch()) {
+        return Vec::new();
+    }
+    let place = match entry.pr {
+        Some(number) if number != facts.pull.number => format!(" in pull request {number}"),
+        _ => String::new(),
+    };
+
+    let mut holds = Vec::new();
+    if let Event::Verdict { findings, .. } = &entry.event {
+        for finding in findings {
+            if finding.severity == Severity::Blocker && finding.stands() && !is_hold(finding) {
+                holds.push(earlier_blocker(finding, entry.at, &place));
             }
-            RecordedCommand::Revise { reason } => Finding::error(
-                REVISE,
-                format!("`{}` asked for a revision: {reason}", held.by),
-            ),
-            _ => return None,
+        }
+    } else if let Some(given) = CommandEntry::of(entry)
+        && let RecordedCommand::Escalate { reason, .. } = given.command
+    {
+        let text = format!("`{}` escalated this{place}: {reason}", given.by);
+        holds.push(hold_by_command(rules::HOLD_ESCALATED, &given, text));
+    }
+    holds
+}
+
+/// The branch that `event` escalated, if it is an escalation.
+fn escalated_branch(event: &Event) -> Option<&str> {
+    match event {
+        Event::Verdict {
+            verdict: Verdict::Escalate,
+            branch,
+            ..
+        }
+        | Event::Command {
+            command: RecordedCommand::Escalate { branch, .. },
+            ..
+        } => Some(branch),
+        _ => None,
+    }
+}
+
+fn earlier_blocker(blocker: &Finding, since: Timestamp, place: &str) -> Hold {
+    let file = match &blocker.path {
+        Some(path) => format!(" in `{path}`"),
+        None => String::new(),
+    };
+    let Finding { rule, message, .. } = blocker;
+    Hold {
+        rule: rules::HOLD_ESCALATED,
+        key: blocker.id.clone(),
+        since,
+        text: format!("Escalated earlier{place} for `{rule}`{file}: {message}"),
+    }
+}
+
+fn hold_by_command(rule: Rule, given: &CommandEntry, text: String) -> Hold {
+    Hold {
+        rule,
+        key: given.source.to_string(),
+        since: given.at,
+        text,
+    }
+}
+
+/// The rejections and requests to revise that have not been lifted.
+fn rejections(facts: &Facts) -> Vec<Hold> {
+    let commands = facts.commands();
+    let mut holds = Vec::new();
+    for (index, given) in commands.iter().enumerate() {
+        let by = given.by;
+        let hold = match given.command {
+            RecordedCommand::Reject { reason } => {
+                let text = format!("`{by}` rejected this: {reason}");
+                hold_by_command(rules::HOLD_REJECTED, given, text)
+            }
+            // A change that cannot be read is not known to have been revised.
+            RecordedCommand::Revise { reason }
+                if facts.likeness_to(given.entry) != Likeness::Different =>
+            {
+                let text = format!("`{by}` asked for a revision: {reason}");
+                hold_by_command(rules::HOLD_REVISE, given, text)
+            }
+            _ => continue,
         };
-        Some(finding.keyed(held.source))
-    });
-    let findings: Vec<_> = escalated.chain(rejected).collect();
-    (!findings.is_empty()).then(|| CheckResult::ran("hold", findings))
+        let is_lifted = commands[index + 1..]
+            .iter()
+            .any(|later| match later.command {
+                RecordedCommand::Approve => later.by.eq_ignore_ascii_case(by),
+                RecordedCommand::Reopen { findings, .. } => findings.contains(&hold.key),
+                _ => false,
+            });
+        if !is_lifted {
+            holds.push(hold);
+        }
+    }
+    holds
 }

@@ -1,15 +1,17 @@
-//! The decision core for a pull request that was merged or closed. It does no I/O.
+//! The decision for a pull request that was merged or closed.
 //!
 //! Nothing is judged again: the merge has changed the base. The record and the status say what held.
 
-use super::facts::Facts;
-use super::{approval, commands};
+use super::approval::{commands_in_force, verified_author};
+use super::commands;
+use super::facts::{CommandEntry, Facts};
+use super::version::Likeness;
 use yoke_core::domain::{Merge, Verdict};
 use yoke_core::policy::gate::Required;
 use yoke_plans::trail::entry::PlanDecision;
 use yoke_plans::trail::{Event, RecordedCommand, Route};
 
-/// What only the shell can find out.
+/// What the record cannot tell about a pull request's end.
 #[derive(Default)]
 pub struct Ending {
     /// Whether the status on the head is green.
@@ -32,131 +34,146 @@ pub fn close(facts: &mut Facts, ending: &Ending) {
     if is_recorded(facts) {
         return;
     }
-    match facts.pull.merge.clone().filter(|_| ending.delivered) {
-        Some(merge) => merged(facts, &merge, ending),
-        None => closed(facts),
+    match facts.pull.merge.clone() {
+        Some(merge) if ending.delivered => record_merge(facts, merge, ending),
+        _ => record_closing(facts),
     }
 }
 
-fn closed(facts: &mut Facts) {
-    // Closing at once must not shed an escalation that no run had heard yet.
-    let known = facts.history.len();
-    commands::hear(facts, || Err(String::new()));
-    let heard = facts.history.split_off(known);
-    let holds = |event: &Event| {
-        matches!(
-            event,
-            Event::Command {
-                command: RecordedCommand::Escalate { .. }
-                    | RecordedCommand::Reject { .. }
-                    | RecordedCommand::Revoke,
-                ..
-            }
-        )
-    };
-    facts
-        .history
-        .extend(heard.into_iter().filter(|(_, entry)| holds(&entry.event)));
-    if facts
-        .lines()
-        .next_back()
-        .is_some_and(|last| last.event != Event::Closed)
-    {
+fn record_closing(facts: &mut Facts) {
+    // Closing at once must not shed an escalation that no run has read yet.
+    let recorded = facts.history.len();
+    commands::apply(facts, || Err("The pull request is closed.".into()));
+    for (_, entry) in facts.history.split_off(recorded) {
+        if CommandEntry::of(&entry).is_some_and(|given| outlives_closing(given.command)) {
+            facts.remember(entry);
+        }
+    }
+    // A pull request that the gate never saw gets no record.
+    let last = facts.lines().next_back();
+    if last.is_some_and(|last| last.event != Event::Closed) {
         facts.remember(facts.entry(Event::Closed));
     }
 }
 
-fn merged(facts: &mut Facts, merge: &Merge, ending: &Ending) {
-    let last = facts
-        .sightings()
-        .rfind(|entry| entry.head == facts.pull.head)
-        .cloned();
-    if let Some(last) = &last {
-        facts.fingerprint.clone_from(&last.fingerprint);
-    }
-    let passed = matches!(
-        last.map(|entry| entry.event),
-        Some(Event::Verdict {
-            verdict: Verdict::Pass,
-            ..
-        })
-    );
-    let spoken = approval::unrevoked(facts).0;
-    let approvals = spoken.iter().filter(|spoken| {
-        *spoken.said == RecordedCommand::Approve && spoken.entry.fingerprint == facts.fingerprint
-    });
-    let mut approvers: Vec<_> = approvals
-        .filter(|spoken| approval::giver(facts, spoken).is_some())
-        .map(|spoken| spoken.by.to_owned())
-        .collect();
-    approvers.sort();
-    approvers.dedup();
-    let overridden = spoken.iter().any(|spoken| {
-        matches!(spoken.said, RecordedCommand::Override { .. })
-            && spoken.entry.head == facts.pull.head
-    });
-    let route = match ending.was_green {
-        true if passed && !approvers.is_empty() => Route::Approved,
-        true if overridden => Route::Overridden,
-        true if passed && (facts.approval.required == Required::OnRisk || facts.unattended) => {
-            Route::Unattended
-        }
-        _ => Route::Bypassed,
-    };
+/// Other commands are about a version of the change, and wait until the pull request is reopened.
+fn outlives_closing(command: &RecordedCommand) -> bool {
+    matches!(
+        command,
+        RecordedCommand::Escalate { .. } | RecordedCommand::Reject { .. } | RecordedCommand::Revoke
+    )
+}
 
-    let mut events = plan_decisions(
-        facts,
-        ending,
-        approvers.first().filter(|_| route == Route::Approved),
-    );
-    let by = merge
-        .by
-        .as_ref()
-        .map_or("unknown", |account| &account.login)
-        .to_owned();
-    let by_bot = merge.by.as_ref().is_none_or(|account| account.bot);
-    events.push(Event::Merge {
-        commit: merge.commit.clone(),
+fn record_merge(facts: &mut Facts, merge: Merge, ending: &Ending) {
+    let last = facts
+        .verdict_entries()
+        .rfind(|entry| entry.head == facts.pull.head);
+    let mut passed = false;
+    if let Some(last) = last.cloned() {
+        passed = matches!(last.event, Event::Verdict { verdict, .. } if verdict == Verdict::Pass);
+        facts.fingerprint = last.fingerprint;
+        facts.placement.digest = last.placement;
+    }
+    let approvers = approvers(facts);
+    let route = route(facts, ending, passed, &approvers);
+    tracing::info!(pull = facts.pull.number, ?route, "recording the merge");
+
+    let mut decisions = objections(facts);
+    if route == Route::Approved
+        && let Some(approver) = approvers.first()
+    {
+        decisions.push(PersonsDecision {
+            decision: PlanDecision::Approve,
+            by: approver.clone(),
+            comment: format!("Approved in pull request {}.", facts.pull.number),
+        });
+    }
+    for plan in &ending.plans {
+        for decision in &decisions {
+            facts.remember(facts.entry(decision.on(plan)));
+        }
+    }
+    // Only a person may complete some items, and an unknown merger is not known to be one.
+    let (by, by_bot) = match merge.by {
+        Some(account) => (account.login, account.bot),
+        None => ("unknown".to_owned(), true),
+    };
+    facts.remember(facts.entry(Event::Merge {
+        commit: merge.commit,
         by,
         by_bot,
         approvers,
         route,
+    }));
+}
+
+/// Who approved the change that merged, in order of their logins.
+fn approvers(facts: &Facts) -> Vec<String> {
+    let mut approvers = Vec::new();
+    for given in commands_in_force(facts) {
+        if *given.command == RecordedCommand::Approve
+            && facts.likeness_to(given.entry) == Likeness::Same
+            && verified_author(facts, &given).is_some()
+        {
+            approvers.push(given.by.to_owned());
+        }
+    }
+    approvers.sort();
+    approvers.dedup();
+    approvers
+}
+
+fn route(facts: &Facts, ending: &Ending, passed: bool, approvers: &[String]) -> Route {
+    let was_overridden = commands_in_force(facts).iter().any(|given| {
+        matches!(given.command, RecordedCommand::Override { .. })
+            && given.entry.head == facts.pull.head
     });
-    for event in events {
-        facts.remember(facts.entry(event));
+    let may_be_unattended = facts.approval.required == Required::OnRisk || facts.unattended;
+    if !ending.was_green {
+        Route::Bypassed
+    } else if passed && !approvers.is_empty() {
+        Route::Approved
+    } else if was_overridden {
+        Route::Overridden
+    } else if passed && may_be_unattended {
+        Route::Unattended
+    } else {
+        Route::Bypassed
     }
 }
 
-/// For each plan: the rejections and revisions on the way, then the approval if there was one.
-fn plan_decisions(facts: &Facts, ending: &Ending, approver: Option<&String>) -> Vec<Event> {
-    let spoken = facts.spoken();
-    let objections = spoken.iter().filter_map(|spoken| match spoken.said {
-        RecordedCommand::Reject { reason } => {
-            Some((PlanDecision::Reject, spoken.by, reason.clone()))
+/// What someone decided about the pull request, and so about each plan in it.
+struct PersonsDecision {
+    decision: PlanDecision,
+    by: String,
+    comment: String,
+}
+
+impl PersonsDecision {
+    fn on(&self, plan: &str) -> Event {
+        Event::PlanDecision {
+            item: plan.to_owned(),
+            decision: self.decision,
+            by: self.by.clone(),
+            comment: self.comment.clone(),
         }
-        RecordedCommand::Revise { reason } => {
-            Some((PlanDecision::Revise, spoken.by, reason.clone()))
-        }
-        _ => None,
-    });
-    let approval = approver.map(|by| {
-        (
-            PlanDecision::Approve,
-            by.as_str(),
-            format!("Approved in pull request {}.", facts.pull.number),
-        )
-    });
-    let decisions: Vec<_> = objections.chain(approval).collect();
-    let each = ending.plans.iter().flat_map(|item| {
-        decisions
-            .iter()
-            .map(move |decision| (item, decision.clone()))
-    });
-    each.map(|(item, (decision, by, comment))| Event::PlanDecision {
-        item: item.clone(),
-        decision,
-        by: by.to_owned(),
-        comment,
-    })
-    .collect()
+    }
+}
+
+/// The rejections and requests to revise on the way to the merge.
+fn objections(facts: &Facts) -> Vec<PersonsDecision> {
+    let mut objections = Vec::new();
+    for given in facts.commands() {
+        let (decision, reason) = match given.command {
+            RecordedCommand::Reject { reason } => (PlanDecision::Reject, reason),
+            RecordedCommand::Revise { reason } => (PlanDecision::Revise, reason),
+            _ => continue,
+        };
+        objections.push(PersonsDecision {
+            decision,
+            by: given.by.to_owned(),
+            comment: reason.clone(),
+        });
+    }
+    objections
 }

@@ -1,11 +1,13 @@
 //! Reads the forge and git into [`Facts`], and takes them through the decision core.
 
 mod authors;
+mod risk;
 
-use super::facts::Facts;
+use super::decide::facts::Facts;
+use super::decide::reply::Answer;
+use super::decide::{commands, pending_commands, syntax, verified_author};
 use super::ground::Ground;
-use super::hear::{self, Answer};
-use super::{Gate, command, decide, evidence, local, marker, memo, risk};
+use super::{Gate, decide, evidence, local, marker, memo};
 use anyhow::{Context, Result};
 use std::collections::BTreeSet;
 use yoke_checks::CheckInput;
@@ -45,7 +47,7 @@ impl Conversation {
                 .comments
                 .iter()
                 .filter(|comment| !marker::is_yokes(comment));
-            said.filter(|comment| !command::parse(&comment.body).is_empty())
+            said.filter(|comment| !syntax::parse(&comment.body).is_empty())
                 .cloned()
                 .collect()
         };
@@ -54,7 +56,7 @@ impl Conversation {
                 .iter()
                 .filter(|review| {
                     review.state != ReviewState::Commented
-                        || !command::parse(&review.body).is_empty()
+                        || !syntax::parse(&review.body).is_empty()
                 })
                 .map(|review| (review.id, review.state, review.body.clone()))
                 .collect()
@@ -107,12 +109,12 @@ impl Scene {
         pull.proposal.branch = scanner.mask(&pull.proposal.branch);
         for comment in comments
             .iter_mut()
-            .filter(|comment| !command::parse(&comment.body).is_empty())
+            .filter(|comment| !syntax::parse(&comment.body).is_empty())
         {
             comment.body = scanner.mask(&comment.body);
         }
         for review in &mut reviews {
-            if !command::parse(&review.body).is_empty() {
+            if !syntax::parse(&review.body).is_empty() {
                 review.body = scanner.mask(&review.body);
             }
         }
@@ -202,13 +204,14 @@ impl Scene {
         let mut footing: Vec<_> = memo::vanished(&self.facts).into_iter().collect();
         match case {
             Ok(mut case) => {
-                describe(&case, &mut self.facts);
+                describe(&case, &mut self.facts)?;
                 footing.extend(evidence::gather(
                     gate,
                     &mut case,
                     &mut self.facts,
                     &self.scanner,
                 )?);
+                self.facts.risk = risk::of(&case);
                 self.facts.checks = yoke_checks::run(&case, |_| true);
                 self.case = Some(case);
             }
@@ -246,14 +249,14 @@ impl Scene {
     /// Looks up everyone whose word may count. The inner error is a team that the token cannot read.
     pub(crate) fn look_up_people(&mut self, forge: &dyn Forge) -> Result<Result<()>> {
         let facts = &mut self.facts;
-        let commanders = hear::unheard(facts)
+        let commanders = pending_commands(facts)
             .into_iter()
-            .map(|unheard| unheard.comment.author);
+            .map(|pending| pending.author);
         let reviewers = facts
             .reviews
             .iter()
             .filter(|review| {
-                review.state != ReviewState::Commented || !command::parse(&review.body).is_empty()
+                review.state != ReviewState::Commented || !syntax::parse(&review.body).is_empty()
             })
             .map(|review| review.author.clone());
         let author = facts.pull.fork.as_ref().map(|_| facts.pull.author.clone());
@@ -262,14 +265,14 @@ impl Scene {
             .chain(author)
             .filter(|account| !account.bot)
             .map(|account| account.login);
-        let approvers = facts.spoken().into_iter().filter(|spoken| {
+        let approvers = facts.commands().into_iter().filter(|given| {
             matches!(
-                spoken.said,
+                given.command,
                 RecordedCommand::Approve | RecordedCommand::Override { .. }
-            ) && super::approval::giver(facts, spoken).is_some()
+            ) && verified_author(facts, given).is_some()
         });
         let logins: BTreeSet<_> = people
-            .chain(approvers.map(|spoken| spoken.by.to_owned()))
+            .chain(approvers.map(|given| given.by.to_owned()))
             .map(|login| login.to_lowercase())
             .collect();
         for login in logins {
@@ -306,7 +309,7 @@ impl Scene {
             .as_ref()
             .and_then(|case| evidence::recorded(case, &self.facts))
             .map(|(run, _)| run);
-        self.answers = hear::hear(&mut self.facts, || {
+        self.answers = commands::apply(&mut self.facts, || {
             let (case, run) = self
                 .case
                 .as_ref()
@@ -367,14 +370,14 @@ impl Scene {
     }
 }
 
-fn describe(case: &CheckInput, facts: &mut Facts) {
+fn describe(case: &CheckInput, facts: &mut Facts) -> Result<()> {
+    facts.placement = case.change.placement()?;
     facts.fingerprint.clone_from(&case.fingerprint);
     facts.task = case.item().map(|item| item.id.clone());
     facts.task_escalated = case
         .item()
         .is_some_and(|item| item.progress == Progress::Escalated);
     facts.high_security = case.security() == Class::High;
-    facts.low_risk = risk::is_low(case);
     for path in case.change.paths() {
         let owners = case.policy.owners.of(path);
         if !owners.is_empty() {
@@ -384,6 +387,7 @@ fn describe(case: &CheckInput, facts: &mut Facts) {
                 .or_insert_with(|| path.to_owned());
         }
     }
+    Ok(())
 }
 
 fn approved_images(forge: &dyn Forge, case: &CheckInput, run: u64) -> Result<Writes> {

@@ -1,7 +1,7 @@
 //! One attempt on a pull request that was merged or closed.
 
 use super::{Run, Step};
-use crate::closing::{self, Ending};
+use crate::decide::merge::{self, Ending};
 use crate::ground::Ground;
 use crate::observe::{Scene, same_pull};
 use crate::publish::Statuses;
@@ -19,7 +19,7 @@ impl Run<'_> {
     ) -> Result<Step> {
         let forge = self.gate.forge;
         self.done.decision = None;
-        if closing::is_recorded(&scene.facts) {
+        if merge::is_recorded(&scene.facts) {
             return Ok(Step::Done);
         }
         let mut statuses = Statuses::read(forge, &pull.head)?;
@@ -38,7 +38,11 @@ impl Run<'_> {
                     .into_iter()
                     .map(|(_, id, _)| id)
                     .collect();
-                if scene.facts.sightings().all(|entry| entry.head != pull.head) {
+                if scene
+                    .facts
+                    .verdict_entries()
+                    .all(|entry| entry.head != pull.head)
+                {
                     scene.facts.task = case.item().map(|item| item.id.clone());
                 }
             }
@@ -46,7 +50,7 @@ impl Run<'_> {
             // Unread teams matter only to approvals, which a closed pull request has no use for.
             drop(scene.look_up_people(forge)?);
         }
-        closing::close(&mut scene.facts, &ending);
+        merge::close(&mut scene.facts, &ending);
         if self.gate.dry_run {
             return Ok(Step::Done);
         }

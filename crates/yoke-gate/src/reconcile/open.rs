@@ -7,7 +7,7 @@ use crate::memo::Memo;
 use crate::observe::{Conversation, Scene, same_pull};
 use crate::publish::{self, Statuses};
 use crate::state::Saved;
-use crate::{CONTEXT, approval, marker, queue};
+use crate::{CONTEXT, decide, marker, queue};
 use anyhow::Result;
 use yoke_core::domain::{Decision, PullRequest};
 use yoke_core::output::summary;
@@ -27,7 +27,7 @@ impl Run<'_> {
                 .pull(pull.number)
                 .map(|present| !same_pull(pull, &present))
         };
-        let shown = scene.facts.sightings().next_back().cloned();
+        let shown = scene.facts.verdict_entries().next_back().cloned();
         self.heads
             .extend(shown.iter().map(|entry| entry.head.clone()));
         scene.examine(gate, ground, pull, &self.paid)?;
@@ -139,9 +139,9 @@ impl Run<'_> {
         // A line whose comment or review was not seen may be newer than the reading, and not deleted.
         let unseen = scene
             .facts
-            .spoken()
+            .commands()
             .iter()
-            .any(|spoken| approval::giver(&scene.facts, spoken).is_none());
+            .any(|given| decide::verified_author(&scene.facts, given).is_none());
         if (green || unseen || !seen.reviews.is_empty())
             && !Conversation::read(forge, present)?.is_like(seen)
         {

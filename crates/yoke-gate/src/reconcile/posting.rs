@@ -4,10 +4,11 @@
 //! adds one, and every run deletes the later of two.
 
 use super::Run;
+use crate::decide::reply;
 use crate::ground::Ground;
 use crate::memo::Memo;
 use crate::observe::{Conversation, Scene};
-use crate::{inline, marker, publish, reply};
+use crate::{inline, marker, publish, replies};
 use yoke_core::domain::{Comment, Decision};
 use yoke_core::output::summary;
 
@@ -26,7 +27,7 @@ impl Run<'_> {
         // Reactions come first: the summary's memo and the replies mark them as given.
         let reacted = self.tolerate(
             "react to a command",
-            reply::react(forge, &due, memo.unacknowledged(&scene.facts)),
+            replies::react(forge, &due, memo.unacknowledged(&scene.facts)),
         );
         if reacted.is_some() {
             memo.acknowledge(&scene.facts);
@@ -47,13 +48,10 @@ impl Run<'_> {
             publish::summary(forge, number, &comments, &body),
         );
         let answered = marker::answered(&comments);
-        for answer in due
-            .iter()
-            .filter(|answer| !answered.contains(&answer.comment))
-        {
+        for answer in due.iter().filter(|answer| !answered.contains(&answer.post)) {
             self.tolerate(
                 "reply to a command",
-                reply::post(forge, number, answer, decision),
+                forge.post_comment(number, &answer.reply(decision)),
             );
         }
         if !due.is_empty() {

@@ -20,6 +20,9 @@ pub struct Entry {
     pub head: String,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub fingerprint: String,
+    /// Where in their files the change's edits are, which the fingerprint leaves open.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub placement: String,
     /// The commit whose policy applied.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub policy: String,

@@ -97,6 +97,7 @@ impl Approval {
             event,
             head,
             fingerprint,
+            placement: String::new(),
             policy,
         }];
         let record = case.item().map_or(RECORD, |item| &item.id);
