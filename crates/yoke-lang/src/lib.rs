@@ -1,4 +1,14 @@
 //! What Yoke knows about programming languages, their test runners and the runners' reports.
-pub mod report;
 
+pub mod files;
+pub mod idioms;
+pub mod language;
+pub mod report;
+pub mod syntax;
+mod test_settings;
 pub mod workspace;
+
+pub use files::{is_build_file, is_lock_file, is_manifest};
+pub use language::{LANGUAGES, Language};
+pub use syntax::{Block, Code, Outline, SourceFile};
+pub use test_settings::{restore_test_settings, written};

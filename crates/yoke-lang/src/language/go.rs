@@ -1,0 +1,62 @@
+//! Go.
+
+use super::{Files, Idioms, Language, Preset, Reader};
+use crate::syntax::{Grammar, Part, Place, ReadAtRunTime};
+use lazy_regex::regex;
+use tree_sitter::Node;
+
+pub(super) static GO: Language = Language {
+    name: "go",
+    extensions: &["go"],
+    preset: Some(Preset {
+        test_command: "go test ./...",
+        test_files: "*_test.go",
+        source_files: "*.go",
+        red_confirm: "--- FAIL:",
+        lint_command: "go vet ./...",
+    }),
+    files: Files {
+        markers: &["go.mod"],
+        manifests: &["go.mod"],
+        lock_files: &["go.sum", "go.work.sum"],
+        build_files: &["go.work"],
+        ..Files::NONE
+    },
+    idioms: Idioms {
+        detects_runner: &[
+            r#"\btesting\.Testing\(\) | ["']-?test\.(v|run)["'] | os\.Args.*\.test""#,
+        ],
+        exits_with_success: &[r"\bos\.Exit\(0\)"],
+        ..Idioms::NONE
+    },
+    reader: Reader::Grammar(Grammar {
+        query: &[include_str!("../queries/go.scm")],
+        part,
+        read_at_run_time,
+        ..Grammar::new(|_| tree_sitter_go::LANGUAGE.into())
+    }),
+    inline_tests: None,
+};
+
+/// With cgo, a comment is C that gets compiled.
+fn read_at_run_time(_root: Node, text: &str) -> ReadAtRunTime {
+    ReadAtRunTime {
+        types: true,
+        docs: regex!(r#"(?m)^(import)?[ \t]*"C""#).is_match(text),
+    }
+}
+
+fn part(place: &Place) -> Part {
+    match place.kind {
+        "comment" if place.read_at_run_time.docs || is_directive(place.text()) => Part::Directive,
+        "comment" => Part::Comment,
+        "interpreted_string_literal" | "raw_string_literal" | "rune_literal" => Part::Text,
+        ";" if place.parent_kind() != "for_clause" => Part::Layout,
+        "," if place.is_trailing_comma() => Part::Layout,
+        _ => Part::Code,
+    }
+}
+
+fn is_directive(comment: &str) -> bool {
+    regex!(r"^//(go:|line |export |extern | ?\+build )|^/\*line ").is_match(comment)
+}

@@ -1,0 +1,74 @@
+//! Java, with Maven and Gradle.
+
+use super::{Files, Idioms, Language, Preset, Reader, TestSettings};
+use crate::syntax::{Grammar, Part, Place};
+use crate::test_settings::restore_script_but_for;
+use lazy_regex::regex;
+
+pub(super) static JAVA: Language = Language {
+    name: "java",
+    extensions: &["java"],
+    preset: Some(Preset {
+        test_command: "mvn -q test",
+        test_files: "src/test/*|*/src/test/*",
+        source_files: "*.java|*.kt",
+        red_confirm: "<<< FAILURE!",
+        lint_command: "",
+    }),
+    files: Files {
+        markers: &[
+            "pom.xml",
+            "build.gradle",
+            "build.gradle.kts",
+            "settings.gradle",
+            "settings.gradle.kts",
+        ],
+        manifests: &["pom.xml", "build.gradle{,.kts}", "libs.versions.toml"],
+        lock_files: &["gradle.lockfile"],
+        build_files: &["settings.gradle{,.kts}"],
+        runner_settings: &[".mvn/maven.config", "junit-platform.properties"],
+        tests: &["src/test/**"],
+        test_settings: &[TestSettings {
+            pattern: "{pom.xml,*.gradle,*.gradle.kts}",
+            restore: restore_build_file,
+        }],
+        ..Files::NONE
+    },
+    idioms: Idioms {
+        detects_runner: &[r#"["']org\.junit | ["']surefire"#],
+        ignores_failures: &[
+            r"testFailureIgnore | \bignoreFailures\b | skipTests | maven\.test\.(skip|failure)",
+        ],
+        ..Idioms::NONE
+    },
+    reader: Reader::Grammar(Grammar {
+        query: &[include_str!("../queries/java.scm")],
+        part,
+        is_test,
+        ..Grammar::new(|_| tree_sitter_java::LANGUAGE.into())
+    }),
+    inline_tests: None,
+};
+
+/// A line that names a dependency may say "test" without being a setting of the runner.
+fn restore_build_file(old: &str, new: &str) -> Option<String> {
+    let dependency = regex!(
+        r"(?i)<(scope|artifactId|groupId|version|[\w.-]+\.version)>|test(Implementation|RuntimeOnly|CompileOnly)"
+    );
+    restore_script_but_for(old, new, |line| dependency.is_match(line))
+}
+
+pub(super) fn is_test(name: &str, heading: &str) -> bool {
+    name.starts_with("test") || regex!(r"(?-u)@(\w+\.)*\w*Test\b").is_match(heading)
+}
+
+fn part(place: &Place) -> Part {
+    match place.kind {
+        // The compiler decodes `\u000a` before it looks for the comment's end.
+        "line_comment" | "block_comment" if place.text().contains("\\u00") => Part::Directive,
+        "line_comment" | "block_comment" => Part::Comment,
+        "string_literal" | "character_literal" => Part::Text,
+        "," if place.is_trailing_comma() => Part::Layout,
+        _ => Part::Code,
+    }
+}

@@ -1,0 +1,114 @@
+//! JavaScript. TypeScript shares its tools, and all of its syntax but the types.
+
+use super::{BuildScript, Files, Idioms, Language, Preset, Reader, TestSettings};
+use crate::syntax::{Grammar, Part, Place, Quotes};
+use crate::test_settings::{restore_json, restore_script};
+use lazy_regex::regex;
+
+pub(super) const PRESET: Preset = Preset {
+    test_command: "npm test",
+    test_files: "*.test.*|*.spec.*|__tests__/*|*/__tests__/*|test/*|tests/*|test.js|test.mjs|test.ts",
+    source_files: "*.ts|*.tsx|*.mts|*.cts|*.js|*.jsx|*.mjs|*.cjs|*.vue|*.svelte",
+    red_confirm: "FAIL",
+    lint_command: "eslint .",
+};
+
+pub(super) const QUERY: &str = include_str!("../queries/javascript.scm");
+
+pub(super) static JAVASCRIPT: Language = Language {
+    name: "javascript",
+    extensions: &["js", "jsx", "mjs", "cjs"],
+    preset: Some(PRESET),
+    files: Files {
+        markers: &["package.json"],
+        weak_markers: &[],
+        manifests: &["package.json"],
+        lock_files: &[
+            "package-lock.json",
+            "npm-shrinkwrap.json",
+            "pnpm-lock.yaml",
+            "yarn.lock",
+            "bun.lock",
+            "*.lockb",
+        ],
+        build_files: &[],
+        build_scripts: &[BuildScript {
+            pattern: "vite.config.*",
+            module_beside: &[],
+            project_beside: &["package.json", "project.json", "index.html"],
+            tools: &["vite", "vitest"],
+        }],
+        runner_settings: &[
+            "{jest,vitest,karma,ava}.{config,conf,setup,workspace}.*",
+            "setuptests.*",
+            ".mocharc.*",
+        ],
+        tests: &["__{tests,mocks,snapshots}__/**"],
+        not_product: &["/*.config.{,c,m}{js,ts}", ".*rc.{,c,m}js"],
+        mistaken_test_pattern: None,
+        test_settings: &[
+            TestSettings {
+                pattern: "package.json",
+                restore: |old, new| restore_json(old, new, &["jest", "vitest", "mocha", "ava"]),
+            },
+            TestSettings {
+                pattern: "vite.*",
+                restore: restore_script,
+            },
+        ],
+    },
+    idioms: Idioms {
+        detects_runner: &[
+            r"JEST_WORKER_ID | \bVITEST\b | NODE_TEST_CONTEXT | NODE_ENV\W+test\b",
+            r"typeof\s+(jest|describe|it|vi)\b",
+        ],
+        ignores_failures: &[
+            r"passWithNoTests | dangerouslyIgnoreUnhandledErrors | process\.exitCode\s*=\s*0",
+        ],
+        exits_with_success: &[r"\bprocess\.exit\(0\)"],
+        example_check: &[],
+    },
+    reader: Reader::Grammar(Grammar {
+        query: &[QUERY],
+        part,
+        headings: &["decorator"],
+        quotes: Quotes::Alike,
+        ..Grammar::new(|_| tree_sitter_javascript::LANGUAGE.into())
+    }),
+    inline_tests: None,
+};
+
+pub(super) fn part(place: &Place) -> Part {
+    match place.kind {
+        "comment" if is_directive(place.text()) => Part::Directive,
+        "comment" | "html_comment" => Part::Comment,
+        "string" | "template_string" | "regex" => Part::Text,
+        "jsx_text" => Part::Prose,
+        // `{/* a comment */}` among an element's children renders nothing.
+        "jsx_expression" if place.holds_only_comments() => Part::Comment,
+        ";" if place.parent_kind() != "for_statement" => Part::Layout,
+        "," if place.is_trailing_comma() => Part::Layout,
+        "parenthesized_expression" if holds_whole_expressions(place.parent_kind()) => Part::Wrapper,
+        // `x => 1` and `(x) => 1` are one function.
+        "formal_parameters" => Part::Wrapper,
+        "(" | ")" if place.parent_is_wrapper => Part::Layout,
+        _ => Part::Code,
+    }
+}
+
+/// A comment that a compiler, a bundler or a test runner obeys.
+fn is_directive(comment: &str) -> bool {
+    regex!(
+        r"(?x) ^///\s*<(reference|amd-) | @jsx | @(jest|vitest)-environment | @vite-ignore | @ngInject
+        | [@\#]__(PURE|NO_SIDE_EFFECTS)__ | webpack[A-Z][A-Za-z]+\s*:"
+    )
+    .is_match(comment)
+}
+
+/// Whether parentheses directly inside a node of this kind cannot change how anything binds.
+fn holds_whole_expressions(kind: &str) -> bool {
+    matches!(
+        kind,
+        "return_statement" | "variable_declarator" | "arrow_function" | "arguments" | "pair"
+    )
+}

@@ -1,0 +1,214 @@
+//! The table of languages. A further language is one file here, one query in `queries/`, and one
+//! row of [`LANGUAGES`].
+
+mod go;
+mod java;
+mod javascript;
+mod other;
+mod php;
+mod python;
+mod ruby;
+mod rust;
+mod shell;
+mod typescript;
+
+use crate::syntax::{Grammar, Lexer, SourceFile};
+use std::ops::Range;
+
+/// Where a project shows two languages, the earlier one is the likelier. That is ForgePlan's order.
+pub static LANGUAGES: &[&Language] = &[
+    &python::PYTHON,
+    &rust::RUST,
+    &go::GO,
+    &typescript::TYPESCRIPT,
+    &javascript::JAVASCRIPT,
+    &php::PHP,
+    &ruby::RUBY,
+    &java::JAVA,
+    &shell::SHELL,
+    &other::C_LIKE,
+    &other::UNKNOWN,
+];
+
+pub struct Language {
+    /// As the `language` setting spells it.
+    pub name: &'static str,
+    pub extensions: &'static [&'static str],
+    /// What a stack of this language starts from.
+    pub preset: Option<Preset>,
+    pub files: Files,
+    pub(crate) idioms: Idioms,
+    pub(crate) reader: Reader,
+    /// For a language whose source files may hold their own tests.
+    pub(crate) inline_tests: Option<InlineTests>,
+}
+
+pub(crate) enum Reader {
+    Grammar(Grammar),
+    Lexer(Lexer),
+}
+
+/// The defaults of a stack. Patterns are in lower case, since ForgePlan matches a lower-cased path.
+pub struct Preset {
+    pub test_command: &'static str,
+    pub test_files: &'static str,
+    pub source_files: &'static str,
+    pub red_confirm: &'static str,
+    pub lint_command: &'static str,
+}
+
+/// The files that a language's tools give a meaning to.
+///
+/// The lists of patterns are globs. One matches in any folder, unless it starts with `/`, and in any
+/// case, unless it has a capital.
+pub struct Files {
+    /// Exact names at a project's root from which ForgePlan tells the language.
+    pub markers: &'static [&'static str],
+    /// Further such names. They come after every language's `markers`, so as not to change ForgePlan's answer.
+    pub weak_markers: &'static [&'static str],
+    /// Patterns of the files that list dependencies.
+    pub manifests: &'static [&'static str],
+    /// Patterns of the files that a package manager writes to pin them.
+    pub lock_files: &'static [&'static str],
+    /// Patterns of the files that say how to build, and may hold the runner's settings.
+    pub build_files: &'static [&'static str],
+    /// Build files that are written in the language, so that a module may have the same name.
+    pub build_scripts: &'static [BuildScript],
+    /// Patterns of the files that only a test runner reads.
+    pub runner_settings: &'static [&'static str],
+    /// Patterns of what is test material whatever a stack's own patterns say.
+    pub tests: &'static [&'static str],
+    /// Patterns of code that is not the product: samples, tools' settings, type declarations.
+    pub not_product: &'static [&'static str],
+    /// A pattern in the `stack.json` that ForgePlan writes, which is read as the preset's `test_files`.
+    pub(crate) mistaken_test_pattern: Option<&'static str>,
+    /// The manifests and build files that hold settings of the runner.
+    pub(crate) test_settings: &'static [TestSettings],
+}
+
+impl Files {
+    const NONE: Self = Self {
+        markers: &[],
+        weak_markers: &[],
+        manifests: &[],
+        lock_files: &[],
+        build_files: &[],
+        build_scripts: &[],
+        runner_settings: &[],
+        tests: &[],
+        not_product: &[],
+        mistaken_test_pattern: None,
+        test_settings: &[],
+    };
+}
+
+/// How to tell a build script below a project's root from a module of the same name.
+pub struct BuildScript {
+    pub(crate) pattern: &'static str,
+    /// With one of these beside it, it is a module.
+    pub(crate) module_beside: &'static [&'static str],
+    /// Otherwise it is a build script with one of these beside it,
+    pub(crate) project_beside: &'static [&'static str],
+    /// or if it imports one of these.
+    pub(crate) tools: &'static [&'static str],
+}
+
+pub(crate) struct TestSettings {
+    pub pattern: &'static str,
+    /// The new text with the old one's test settings, or `None` if those are the same.
+    pub restore: fn(old: &str, new: &str) -> Option<String>,
+}
+
+/// Regular expressions, in verbose mode, for single lines. Each is looked for in files of any
+/// language, since a workflow, a template or a sister language may hold the same words.
+pub(crate) struct Idioms {
+    /// Product code that asks whether a test runner is there.
+    pub detects_runner: &'static [&'static str],
+    /// A setting or hook that lets a failed or empty run succeed. Matched in any case.
+    pub ignores_failures: &'static [&'static str],
+    /// Ends the process with success.
+    pub exits_with_success: &'static [&'static str],
+    /// A check in a documentation example, matched against the trimmed line.
+    pub example_check: &'static [&'static str],
+}
+
+impl Idioms {
+    const NONE: Self = Self {
+        detects_runner: &[],
+        ignores_failures: &[],
+        exits_with_success: &[],
+        example_check: &[],
+    };
+}
+
+pub(crate) struct InlineTests {
+    /// The parts of a source file that only tests compile, in order.
+    pub find: fn(&SourceFile) -> Vec<Range<usize>>,
+    pub graft: Graft,
+}
+
+/// See [`SourceFile::with_tests_of`].
+type Graft = fn(&SourceFile, &SourceFile, &dyn Fn(&str) -> bool) -> Option<String>;
+
+impl Language {
+    /// The language of the file at `path`, by its extension.
+    pub fn of(path: &str) -> &'static Self {
+        let extension = match path.rsplit_once('.') {
+            Some((_, extension)) => extension.to_lowercase(),
+            None => return Self::unknown(),
+        };
+        LANGUAGES
+            .iter()
+            .find(|language| language.extensions.contains(&extension.as_str()))
+            .map_or(Self::unknown(), |language| language)
+    }
+
+    /// The language that a setting calls `name`.
+    pub fn named(name: &str) -> Option<&'static Self> {
+        LANGUAGES
+            .iter()
+            .find(|language| language.name.eq_ignore_ascii_case(name.trim()))
+            .copied()
+    }
+
+    pub(crate) fn unknown() -> &'static Self {
+        &other::UNKNOWN
+    }
+
+    /// Whether Yoke can tell code from comments in it. Any other file may just as well be data.
+    pub fn is_known(&self) -> bool {
+        self != Self::unknown()
+    }
+
+    /// Whether a source file may hold its own tests.
+    pub fn has_inline_tests(&self) -> bool {
+        self.inline_tests.is_some()
+    }
+
+    /// Whether a test is usually a whole script, with nothing in it that has a name.
+    pub fn tests_are_scripts(&self) -> bool {
+        self.grammar()
+            .is_some_and(|grammar| grammar.tests_are_scripts)
+    }
+
+    pub(crate) fn grammar(&self) -> Option<&Grammar> {
+        match &self.reader {
+            Reader::Grammar(grammar) => Some(grammar),
+            Reader::Lexer(_) => None,
+        }
+    }
+}
+
+impl PartialEq for Language {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for Language {}
+
+impl std::fmt::Debug for Language {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(self.name)
+    }
+}

@@ -1,0 +1,57 @@
+//! Files that Yoke has no grammar for, and the files of tools that serve any language.
+
+use super::{Files, Idioms, Language, Reader, TestSettings};
+use crate::syntax::{Lexer, TestShape};
+use crate::test_settings::restore_script;
+use lazy_regex::regex;
+
+/// Languages with the comments and strings of C.
+pub(super) static C_LIKE: Language = Language {
+    name: "c-like",
+    extensions: &["kt", "cs", "c", "h", "cc", "cpp", "swift", "scala"],
+    preset: None,
+    files: Files::NONE,
+    idioms: Idioms::NONE,
+    reader: Reader::Lexer(Lexer {
+        literals: || {
+            regex!(
+                r#"(?x) //[^\n]* | (?s:/\*.*?\*/)
+                | (?s:"""(?:[^\\]|\\.)*?""") | "(?:[^"\\\n]|\\(?s:.))*" | '(?:[^'\\\n]|\\(?s:.))*'"#
+            )
+        },
+        tests: Some(TestShape {
+            keywords: &["void", "fun"],
+            is_test: super::java::is_test,
+        }),
+    }),
+    inline_tests: None,
+};
+
+pub(super) static UNKNOWN: Language = Language {
+    name: "unknown",
+    extensions: &[],
+    preset: None,
+    files: Files {
+        lock_files: &["*.lock"],
+        build_files: &["makefile", "gnumakefile", "justfile"],
+        tests: &["*.snap"],
+        test_settings: &[
+            TestSettings {
+                pattern: "*makefile",
+                restore: restore_script,
+            },
+            TestSettings {
+                pattern: "justfile",
+                restore: restore_script,
+            },
+        ],
+        ..Files::NONE
+    },
+    idioms: Idioms::NONE,
+    reader: Reader::Lexer(Lexer {
+        // Nothing is taken for a comment, since a wrong guess would hide code.
+        literals: || regex!(r#""(?:[^"\\\n]|\\(?s:.))*""#),
+        tests: None,
+    }),
+    inline_tests: None,
+};

@@ -1,0 +1,63 @@
+//! PHP. Its types are checked at run time, so they count as code.
+
+use super::{Files, Idioms, Language, Preset, Reader, TestSettings};
+use crate::syntax::{Grammar, Part, Place, Quotes};
+use crate::test_settings::restore_json;
+use lazy_regex::regex;
+
+pub(super) static PHP: Language = Language {
+    name: "php",
+    extensions: &["php"],
+    preset: Some(Preset {
+        test_command: "vendor/bin/phpunit",
+        test_files: "tests/*|test/*|*/tests/*",
+        source_files: "*.php",
+        red_confirm: "FAILURES!",
+        lint_command: "vendor/bin/phpcs",
+    }),
+    files: Files {
+        markers: &["composer.json"],
+        manifests: &["composer.json"],
+        lock_files: &["composer.lock"],
+        runner_settings: &["phpunit{,.dist}.xml{,.dist}"],
+        tests: &["*[a-z]Test.php"],
+        test_settings: &[TestSettings {
+            pattern: "composer.json",
+            restore: |old, new| restore_json(old, new, &[]),
+        }],
+        ..Files::NONE
+    },
+    idioms: Idioms {
+        detects_runner: &[r"APP_ENV\W+test\b | PHPUNIT_ | _exists\(.*PHPUnit"],
+        ..Idioms::NONE
+    },
+    reader: Reader::Grammar(Grammar {
+        query: &[include_str!("../queries/php.scm")],
+        part,
+        is_test,
+        quotes: Quotes::AlikeWithout(&['\\', '$']),
+        ..Grammar::new(|_| tree_sitter_php::LANGUAGE_PHP.into())
+    }),
+    inline_tests: None,
+};
+
+fn is_test(name: &str, heading: &str) -> bool {
+    name.starts_with("test") || regex!(r"(?-u)@test\b|#\[[\w\\]*\bTest\b").is_match(heading)
+}
+
+fn part(place: &Place) -> Part {
+    match place.kind {
+        "comment" if has_annotation(place.text()) => Part::Directive,
+        "comment" => Part::Comment,
+        "string" | "encapsed_string" | "heredoc" | "nowdoc" | "shell_command_expression" => {
+            Part::Text
+        }
+        "," if place.is_trailing_comma() => Part::Layout,
+        _ => Part::Code,
+    }
+}
+
+/// Frameworks read annotations such as `@Route` from doc blocks. Tags for people are in lower case.
+fn has_annotation(comment: &str) -> bool {
+    comment.starts_with("/**") && regex!(r"(?m)^[ \t/*]*@[A-Z][A-Za-z]*[a-z\\(]").is_match(comment)
+}

@@ -1,0 +1,69 @@
+//! Ruby.
+
+use super::{Files, Idioms, Language, Preset, Reader, TestSettings};
+use crate::syntax::{Grammar, Part, Place, Quotes};
+use crate::test_settings::restore_script;
+use lazy_regex::regex;
+
+pub(super) static RUBY: Language = Language {
+    name: "ruby",
+    extensions: &["rb"],
+    preset: Some(Preset {
+        test_command: "bundle exec rspec",
+        test_files: "*_spec.rb|*_test.rb|spec/*|test/*",
+        source_files: "*.rb",
+        red_confirm: "Failures:",
+        lint_command: "rubocop",
+    }),
+    files: Files {
+        markers: &["Gemfile"],
+        weak_markers: &[".rspec"],
+        manifests: &["gemfile"],
+        lock_files: &["gemfile.lock"],
+        build_files: &["*.gemspec", "rakefile"],
+        runner_settings: &[".rspec"],
+        test_settings: &[TestSettings {
+            pattern: "rakefile",
+            restore: restore_script,
+        }],
+        ..Files::NONE
+    },
+    idioms: Idioms {
+        detects_runner: &[
+            r"(RAILS|RACK)_ENV\W+test\b | defined\?\W*(RSpec|Minitest) | Rails\.env\.test\?",
+        ],
+        ignores_failures: &[r"failure.exit.code\W+0"],
+        ..Idioms::NONE
+    },
+    reader: Reader::Grammar(Grammar {
+        query: &[include_str!("../queries/ruby.scm")],
+        part,
+        quotes: Quotes::AlikeWithout(&['\\', '#']),
+        ..Grammar::new(|_| tree_sitter_ruby::LANGUAGE.into())
+    }),
+    inline_tests: None,
+};
+
+fn part(place: &Place) -> Part {
+    match place.kind {
+        "comment" if is_magic_comment(place.text()) => Part::Directive,
+        "comment" => Part::Comment,
+        "string" | "heredoc_body" | "regex" | "subshell" | "character" | "delimited_symbol" => {
+            Part::Text
+        }
+        ";" => Part::Layout,
+        // `|a,|` takes an array apart, and `|a|` does not.
+        "," if place.is_only_comma_of(&["block_parameters", "destructured_parameter"]) => {
+            Part::Code
+        }
+        "," if place.is_trailing_comma() => Part::Layout,
+        _ => Part::Code,
+    }
+}
+
+fn is_magic_comment(comment: &str) -> bool {
+    regex!(
+        r"(?i-u)^#!|^#[ *-]*(frozen[_-]string[_-]literal|(en)?coding|shareable[_-]constant[_-]value) *[:=]"
+    )
+    .is_match(comment)
+}

@@ -1,0 +1,39 @@
+//! The shell, read with the grammar of Bash.
+
+use super::{Files, Idioms, Language, Reader};
+use crate::syntax::{Grammar, Part, Place, Quotes};
+
+pub(super) static SHELL: Language = Language {
+    name: "shell",
+    extensions: &["sh", "bash"],
+    preset: None,
+    files: Files::NONE,
+    idioms: Idioms {
+        ignores_failures: &[
+            r"(test|spec|jest|tox)\b.*(\|\|\s*(true|:|exit\s+0|echo)|;\s*(true|exit\s+0))",
+        ],
+        ..Idioms::NONE
+    },
+    reader: Reader::Grammar(Grammar {
+        query: &[include_str!("../queries/shell.scm")],
+        part,
+        quotes: Quotes::AlikeWithout(&['\\', '$', '`', '!']),
+        tests_are_scripts: true,
+        ..Grammar::new(|_| tree_sitter_bash::LANGUAGE.into())
+    }),
+    inline_tests: None,
+};
+
+fn part(place: &Place) -> Part {
+    match place.kind {
+        "comment" if place.node.start_byte() == 0 && place.text().starts_with("#!") => {
+            Part::Directive
+        }
+        "comment" => Part::Comment,
+        "string" | "raw_string" | "ansi_c_string" | "heredoc_body" => Part::Text,
+        // A space in `${name:-a b}` is part of the value.
+        "expansion" => Part::Verbatim,
+        ";" if place.parent_kind() != "c_style_for_statement" => Part::Layout,
+        _ => Part::Code,
+    }
+}

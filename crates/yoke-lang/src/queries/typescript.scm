@@ -1,0 +1,10 @@
+; What TypeScript adds to javascript.scm.
+
+[(abstract_class_declaration name: (_) @name)
+ (interface_declaration name: (_) @name)
+ (type_alias_declaration name: (_) @name)
+ (enum_declaration name: (_) @name)
+ (internal_module name: (_) @name)] @definition
+(public_field_definition name: (_) @name value: [(arrow_function) (function_expression)] @body) @definition
+
+(import_statement (import_require_clause (identifier) @import.name source: (_) @import.module)) @import
