@@ -4,9 +4,12 @@ use super::{CheckInput, qa, tdd};
 use anyhow::{Result, bail};
 use serde::Deserialize;
 use yoke_core::domain::evidence::{FILE, VERSION};
+use yoke_core::domain::tdd::{Suite, TestEvidence, Verified};
 use yoke_core::domain::text::clip;
 use yoke_core::domain::{Evidence, digest, short};
 use yoke_core::input::{self, InputError};
+use yoke_core::policy::tests::{QaRule, Stack};
+use yoke_secrets::Scanner;
 
 /// The size limit of an evidence file.
 pub const MAX_EVIDENCE: usize = 4 << 20;
@@ -61,32 +64,110 @@ pub fn parse(bytes: &[u8]) -> Result<Evidence> {
 /// Why `evidence` is not for this head, merge base and settings; `None` if it is.
 pub fn mismatch(case: &CheckInput, evidence: &Evidence) -> Option<String> {
     let wanted = blank(case);
-    let other = |what: &str, given: &str, wanted: &str| {
-        format!(
-            "it is for the {what} {}, not {}",
-            clip(short(given), 16),
-            short(wanted)
-        )
-    };
     if evidence.version != wanted.version {
-        Some(format!(
+        return Some(format!(
             "it has version {}, not {VERSION}",
             evidence.version
-        ))
-    } else if evidence.head != wanted.head {
-        Some(other("head", &evidence.head, &wanted.head))
-    } else if evidence.merge_base != wanted.merge_base {
-        Some(other(
-            "merge base",
-            &evidence.merge_base,
-            &wanted.merge_base,
-        ))
-    } else if evidence.settings != wanted.settings {
-        Some(
-            "the test settings, QA rules or `verify` commands have changed since it was made"
-                .into(),
-        )
-    } else {
-        None
+        ));
+    }
+    if evidence.head != wanted.head {
+        return Some(other_commit("head", &evidence.head, &wanted.head));
+    }
+    if evidence.merge_base != wanted.merge_base {
+        let (given, wanted) = (&evidence.merge_base, &wanted.merge_base);
+        return Some(other_commit("merge base", given, wanted));
+    }
+    if evidence.settings != wanted.settings {
+        let why = "the test settings, QA rules or `verify` commands have changed since it was made";
+        return Some(why.into());
+    }
+    None
+}
+
+fn other_commit(what: &str, given: &str, wanted: &str) -> String {
+    let given = clip(short(given), 16);
+    format!("it is for the {what} {given}, not {}", short(wanted))
+}
+
+/// The reason for a run that the evidence should hold and does not.
+pub(crate) fn left_out(what: &str) -> String {
+    format!(
+        "the evidence leaves out {what}; run the prove job again, with the same release of Yoke as the gate"
+    )
+}
+
+/// Finds the runs of a command in the evidence.
+///
+/// The gate masks evidence before it stores it, so a command that sets a key is there in its masked
+/// form. Two commands may then read alike, and one that failed stands for both.
+pub(crate) struct RecordedRuns<'a> {
+    tests: &'a TestEvidence,
+    scanner: Scanner,
+}
+
+static NO_RUNS: TestEvidence = TestEvidence {
+    stacks: Vec::new(),
+    verify: Vec::new(),
+    qa: Vec::new(),
+    missing: Vec::new(),
+    unrun: Vec::new(),
+};
+
+impl<'a> RecordedRuns<'a> {
+    /// `None` if there is no evidence.
+    pub(crate) fn of(case: &'a CheckInput) -> Result<Option<Self>> {
+        let Some(evidence) = &case.evidence else {
+            return Ok(None);
+        };
+        Ok(Some(Self {
+            tests: evidence.tests.as_ref().unwrap_or(&NO_RUNS),
+            scanner: Scanner::new(&case.policy.secrets)?,
+        }))
+    }
+
+    pub(crate) fn stack(&self, stack: &Stack) -> Option<&'a Suite> {
+        let suites = self.tests.stacks.iter();
+        self.worst_suite(suites, &stack.folder, &stack.binding.test_command)
+    }
+
+    /// Why [`Self::stack`] has nothing for `stack`.
+    pub(crate) fn why_unrun(&self, stack: &Stack) -> String {
+        let command = &stack.binding.test_command;
+        for unrun in &self.tests.unrun {
+            if self.is_same(&unrun.folder, &stack.folder) {
+                return format!("`{command}` could not be run: {}", clip(&unrun.reason, 500));
+            }
+        }
+        left_out(&format!("`{command}`"))
+    }
+
+    /// A rule with a stack's folder and command shares that stack's runs.
+    pub(crate) fn qa_rule(&self, rule: &QaRule) -> Option<&'a Suite> {
+        let suites = self.tests.stacks.iter().chain(&self.tests.qa);
+        self.worst_suite(suites, &rule.folder, &rule.command)
+    }
+
+    pub(crate) fn verified(&self, command: &str) -> Option<&'a Verified> {
+        self.tests
+            .verify
+            .iter()
+            .filter(|verified| self.is_same(&verified.command, command))
+            .min_by_key(|verified| verified.after.succeeded() && !verified.after.ran_nothing())
+    }
+
+    fn worst_suite(
+        &self,
+        suites: impl Iterator<Item = &'a Suite>,
+        folder: &str,
+        command: &str,
+    ) -> Option<&'a Suite> {
+        suites
+            .filter(|suite| self.is_same(&suite.folder, folder))
+            .filter(|suite| self.is_same(&suite.command, command))
+            .min_by_key(|suite| suite.green.succeeded() && !suite.green.ran_nothing())
+    }
+
+    fn is_same(&self, recorded: &str, written: &str) -> bool {
+        recorded.trim() == written.trim() || recorded.trim() == self.scanner.mask(written).trim()
     }
 }

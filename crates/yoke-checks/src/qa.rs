@@ -1,111 +1,137 @@
 //! The QA member: each rule of `qa-rules.json` that matches a changed file must have passed.
 
-use super::CheckInput;
-use super::tdd::{reproduce, tally, unproven};
+use crate::CheckInput;
+use crate::evidence::{RecordedRuns, left_out};
+use crate::tdd::baseline::{Baseline, ChangedDependency};
+use crate::tdd::shows_a_passing_test;
+use crate::tdd::wording::{reproduce, tally, with_detail, withheld};
 use anyhow::Result;
-use yoke_core::domain::tdd::{State, Suite, Test};
-use yoke_core::domain::{CheckResult, Finding, Note};
+use std::collections::HashSet;
+use yoke_core::domain::tdd::{Exit, Reading, State, Suite};
+use yoke_core::domain::{CheckResult, Finding, Message, Note, Outcome};
 use yoke_core::policy::tests::QaRule;
+use yoke_core::rules;
 
 const NAME: &str = "qa";
 
-/// The rules that this change wakes, each folder and command once.
+/// The rules that match this change, each folder and command once.
 pub fn rules(case: &CheckInput) -> Vec<&QaRule> {
-    let mut seen = std::collections::HashSet::new();
-    let woken = case
-        .policy
-        .tests
-        .qa
-        .iter()
-        .filter(|rule| rule.applies_to(&case.change));
-    woken
-        .filter(|rule| seen.insert((&rule.folder, &rule.command)))
-        .collect()
+    let mut seen = HashSet::new();
+    let mut matching = Vec::new();
+    for rule in &case.policy.tests.qa {
+        if rule.applies_to(&case.change) && seen.insert((&rule.folder, &rule.command)) {
+            matching.push(rule);
+        }
+    }
+    matching
 }
 
-/// This council member's section, from `case.evidence`; `None` if the change gives it nothing to do.
+/// This council member's result, from `case.evidence`; `None` if the change gives it nothing to do.
 pub fn member(case: &CheckInput) -> Result<Option<CheckResult>> {
     let rules = rules(case);
     if rules.is_empty() {
         return Ok(None);
     }
-    let Some(evidence) = &case.evidence else {
-        return Ok(Some(CheckResult::not_run(
-            NAME,
-            "no evidence; `yoke prove` runs the QA rules",
-        )));
+    let Some(runs) = RecordedRuns::of(case)? else {
+        let reason = "no evidence; `yoke prove` runs the QA rules";
+        return Ok(Some(CheckResult::not_run(NAME, reason)));
     };
-    let (mut findings, mut rows) = (Vec::new(), Vec::new());
+    let mut findings = Vec::new();
+    let mut rows = Vec::new();
+    let mut missing = None;
     for rule in rules {
-        let Some(suite) = evidence
-            .tests
-            .as_ref()
-            .and_then(|tests| tests.qa_rule(&rule.folder, &rule.command))
-        else {
-            return Ok(Some(CheckResult::could_not_run(
-                NAME,
-                unproven(&format!("the QA rule `{}`", rule.command)),
-            )));
+        // A rule with no run must not take the other rules' errors with it.
+        let Some(suite) = runs.qa_rule(rule) else {
+            missing.get_or_insert(left_out(&format!("the QA rule `{}`", rule.command)));
+            continue;
         };
-        findings.extend(judge(rule, suite));
+        findings.extend(judge(case, rule, suite)?);
         let folder = if rule.folder.is_empty() {
             "."
         } else {
             &rule.folder
         };
-        rows.push(vec![
-            rule.command.clone(),
-            folder.to_owned(),
-            tally(Some(&suite.green)),
-        ]);
+        let result = tally(Some(&suite.green));
+        rows.push(vec![rule.command.clone(), folder.to_owned(), result]);
     }
-    let header = ["command", "folder", "result"].map(String::from).into();
-    Ok(Some(CheckResult::ran(NAME, findings).with_notes(vec![
-        Note::Table {
+    let mut result = CheckResult::ran(NAME, findings);
+    if !rows.is_empty() {
+        result.notes.push(Note::Table {
             title: "QA rules".into(),
-            header,
+            header: ["command", "folder", "result"].map(String::from).into(),
             rows,
-        },
-    ])))
+        });
+    }
+    if let Some(reason) = missing {
+        result.outcome = Outcome::CouldNotRun { reason };
+    }
+    Ok(Some(result))
 }
 
-fn judge(rule: &QaRule, suite: &Suite) -> Option<Finding> {
+/// Whether a rule's failure is held against the change.
+enum Blame<'a> {
+    Excused,
+    Change,
+    ChangedDependency(&'a ChangedDependency),
+}
+
+fn judge(case: &CheckInput, rule: &QaRule, suite: &Suite) -> Result<Option<Finding>> {
     let (run, command) = (&suite.green, &rule.command);
-    let failed = |state: Option<State>| state.is_some_and(State::is_failure);
-    let excused = |test: &Test| {
-        test.green == Some(State::Flaky) || (failed(test.base) && !test.name.is_empty())
-    };
-    let failures: Vec<_> = suite
-        .tests
-        .iter()
-        .filter(|test| failed(test.green) || test.green == Some(State::Flaky))
-        .collect();
-    let accounted = failures
-        .iter()
-        .map(|test| test.more.saturating_add(1))
-        .fold(0, usize::saturating_add);
-    let mut finding = if run.succeeded() && !run.ran_nothing() {
-        return None;
-    } else if run.succeeded() {
-        Finding::error(
-            "qa/no-tests",
+    if run.succeeded() && !run.ran_nothing() {
+        return Ok(None);
+    }
+    let dependency = ChangedDependency::find(case, &rule.folder)?;
+    let failed = format!("The QA rule `{command}` failed: {}.", tally(Some(run)));
+    let (broken_rule, mut text) = match blame(suite, dependency.as_ref()) {
+        _ if run.succeeded() => (
+            rules::QA_NO_TESTS,
             format!("The QA rule `{command}` ran no tests. Restore them, or correct the rule."),
-        )
-    } else if accounted >= run.failed.max(1) && failures.iter().all(|test| excused(test)) {
-        let message = format!(
-            "The QA rule `{command}` fails only where it is flaky, or failed before this change."
-        );
-        Finding::warning("qa/unstable", message)
-    } else {
-        Finding::error(
-            "qa/failed",
+        ),
+        Blame::Excused => (
+            rules::QA_UNSTABLE,
             format!(
-                "The QA rule `{command}` failed: {}. Make it pass.",
-                tally(Some(run))
+                "The QA rule `{command}` fails only where it is flaky, or failed before this change."
             ),
-        )
+        ),
+        Blame::Change => (rules::QA_FAILED, format!("{failed} Make it pass.")),
+        Blame::ChangedDependency(dependency) => (
+            rules::QA_FAILED,
+            format!("{failed} {} Make it pass.", dependency.explanation()),
+        ),
     };
-    finding.detail = Some(run.output.clone()).filter(|output| !output.is_empty());
+    if let Some(hint) = withheld(suite) {
+        text = format!("{text} {hint}.");
+    }
+    let mut key = format!("{} {command}", rule.folder);
+    if run.exit == Exit::TimedOut {
+        // A waiver of a time-out ends with the push.
+        key = format!("{key} {}", case.change.head);
+    }
+    let mut finding = Finding::new(broken_rule, Message::keyed(key, text));
     finding.reproduce = Some(reproduce(&rule.folder, command));
-    Some(finding.keyed(format!("{} {command}", rule.folder)))
+    Ok(Some(with_detail(finding, &run.output)))
+}
+
+fn blame<'a>(suite: &Suite, dependency: Option<&'a ChangedDependency>) -> Blame<'a> {
+    let mut excused = 0;
+    for test in &suite.tests {
+        if test.green == Some(State::Flaky) {
+            excused += 1;
+        } else if test.fails_in_green() {
+            match Baseline::of(test, suite, dependency) {
+                // A linter that failed before may now fail for more, so only a named test is excused.
+                Baseline::Failed if !test.name.is_empty() => excused += 1,
+                Baseline::NotComparable(dependency) => return Blame::ChangedDependency(dependency),
+                Baseline::Failed | Baseline::Passed | Baseline::Absent | Baseline::Unknown => {
+                    return Blame::Change;
+                }
+            }
+        }
+    }
+    let ran_to_its_end = suite.green.reading != Reading::Unfinished;
+    if excused > 0 && ran_to_its_end && suite.lists_every_failure() && shows_a_passing_test(suite) {
+        Blame::Excused
+    } else {
+        Blame::Change
+    }
 }

@@ -1,123 +1,164 @@
 //! The bound item's criteria, each with the commands that prove it.
 
-use super::{Findings, unproven};
+use super::Findings;
+use super::baseline::ChangedDependency;
 use crate::CheckInput;
-use yoke_core::domain::tdd::{Run, TestEvidence, Verified};
-use yoke_core::domain::{Finding, Note};
+use crate::evidence::{RecordedRuns, left_out};
+use anyhow::Result;
+use std::collections::HashSet;
+use yoke_core::domain::tdd::{Exit, Run, Verified};
+use yoke_core::domain::{Finding, Message, Note};
+use yoke_core::rules;
 use yoke_plans::work::{Criterion, WorkItem};
 
 /// The bound item's `verify` commands, each once.
 pub fn verify_commands(case: &CheckInput) -> Vec<&str> {
-    let mut seen = std::collections::HashSet::new();
-    let criteria = case.item().into_iter().flat_map(|item| &item.criteria);
-    let commands = criteria
-        .flat_map(|criterion| &criterion.verify)
-        .map(|command| command.trim());
-    commands
-        .filter(|command| !command.is_empty() && seen.insert(*command))
-        .collect()
+    let Some(item) = case.item() else {
+        return Vec::new();
+    };
+    let mut seen = HashSet::new();
+    let commands = item.criteria.iter().flat_map(commands_of);
+    commands.filter(|command| seen.insert(*command)).collect()
+}
+
+fn commands_of(criterion: &Criterion) -> impl Iterator<Item = &str> {
+    let commands = criterion.verify.iter().map(|command| command.trim());
+    commands.filter(|command| !command.is_empty())
 }
 
 fn holds(run: &Run) -> bool {
     run.succeeded() && !run.ran_nothing()
 }
 
+/// One command of one criterion.
+struct Check<'a> {
+    case: &'a CheckInput,
+    item: &'a WorkItem,
+    criterion: &'a Criterion,
+    command: &'a str,
+    /// Whether the run before the change had the base's own dependencies.
+    is_comparable: bool,
+}
+
 /// Judges each command once, and lists every check for the approver.
-pub(super) fn judge(case: &CheckInput, evidence: Option<&TestEvidence>, out: &mut Findings) {
-    let Some(item) = case.item() else { return };
-    let (mut rows, mut judged) = (Vec::new(), std::collections::HashSet::new());
+pub(super) fn judge(
+    case: &CheckInput,
+    runs: Option<&RecordedRuns>,
+    out: &mut Findings,
+) -> Result<()> {
+    let Some(item) = case.item() else {
+        return Ok(());
+    };
+    let is_comparable = runs.is_none() || ChangedDependency::find(case, "")?.is_none();
+    let mut rows = Vec::new();
+    let mut judged = HashSet::new();
     for criterion in &item.criteria {
         let label = format!("{} {}", criterion.id, criterion.text);
-        for command in criterion
-            .verify
-            .iter()
-            .map(|command| command.trim())
-            .filter(|command| !command.is_empty())
-        {
-            let verified = evidence
-                .and_then(|evidence| evidence.verify.iter().find(|run| run.command == command));
-            let complete =
-                verified.filter(|verified| verified.before.is_some() || !holds(&verified.after));
-            match complete {
-                Some(verified) if judged.insert(command) => {
-                    out.findings.extend(finding(item, criterion, verified))
-                }
-                None if evidence.is_some() => out
-                    .gaps
-                    .push(unproven(&format!("the `verify` command `{command}`"))),
-                _ => {}
-            }
-            let word = |run: Option<&Run>| {
-                run.map_or(
-                    "not run",
-                    |run| if holds(run) { "passed" } else { "failed" },
-                )
+        for command in commands_of(criterion) {
+            let check = Check {
+                case,
+                item,
+                criterion,
+                command,
+                is_comparable,
             };
-            let [red, green] = [
-                verified.and_then(|run| run.before.as_ref()),
-                verified.map(|run| &run.after),
-            ]
-            .map(word);
-            rows.push(vec![
-                label.clone(),
-                command.to_owned(),
-                red.into(),
-                green.into(),
-            ]);
+            let verified = runs.and_then(|runs| runs.verified(command));
+            if runs.is_some() && judged.insert(command) {
+                check.judge(verified, out);
+            }
+            let before = check.result_before(verified.and_then(|runs| runs.before.as_ref()));
+            let after = result(verified.map(|runs| &runs.after));
+            rows.push([&label, command, before, after].map(String::from).into());
         }
-        let manual = |check: &String| {
-            vec![
-                label.clone(),
-                check.clone(),
-                "-".into(),
-                "for the approver".into(),
-            ]
-        };
-        rows.extend(criterion.manual.iter().map(manual));
+        for manual in &criterion.manual {
+            rows.push([&label, manual, "-", "for the approver"].map(String::from).into());
+        }
     }
     if !rows.is_empty() {
-        let header = ["criterion", "test", "red (before)", "green (after)"]
-            .map(String::from)
-            .into();
+        let header = ["criterion", "test", "red (before)", "green (after)"];
         out.notes.push(Note::Table {
             title: format!("Criteria of {}", item.id),
-            header,
+            header: header.map(String::from).into(),
             rows,
         });
     }
+    Ok(())
 }
 
-fn finding(item: &WorkItem, criterion: &Criterion, verified: &Verified) -> Option<Finding> {
-    let Verified {
-        command,
-        before,
-        after,
-    } = verified;
-    let subject = format!(
-        "`{command}`, which verifies criterion {} of {},",
-        criterion.id, item.id
-    );
-    let mut finding = if !holds(after) {
-        let how = if after.succeeded() {
-            "ran no tests".to_owned()
-        } else {
-            format!("fails ({})", after.exit)
+fn result(run: Option<&Run>) -> &'static str {
+    match run {
+        None => "not run",
+        Some(run) if holds(run) => "passed",
+        Some(_) => "failed",
+    }
+}
+
+impl Check<'_> {
+    fn judge(&self, verified: Option<&Verified>, out: &mut Findings) {
+        let mut finding = match verified {
+            Some(Verified { after, .. }) if !holds(after) => self.failed(after),
+            Some(Verified {
+                before: Some(before),
+                ..
+            }) => {
+                if !self.item.needs_red || !holds(before) {
+                    return;
+                }
+                self.already_passed()
+            }
+            _ => {
+                let what = format!("the `verify` command `{}`", self.command);
+                out.gaps.push(left_out(&what));
+                return;
+            }
         };
-        let finding = Finding::error(
-            "tdd/verify-failed",
-            format!("{subject} {how} after the change. Make it pass."),
+        finding.reproduce = Some(self.command.to_owned());
+        out.findings.push(finding);
+    }
+
+    /// A failure shows that the command needs the change only if the base could have passed it.
+    fn result_before(&self, run: Option<&Run>) -> &'static str {
+        match run {
+            Some(run) if run.exit == Exit::TimedOut => "timed out",
+            Some(run) if !holds(run) && !self.is_comparable => "failed, with the new dependencies",
+            _ => result(run),
+        }
+    }
+
+    fn subject(&self) -> String {
+        format!(
+            "`{}`, which verifies criterion {} of {},",
+            self.command, self.criterion.id, self.item.id
+        )
+    }
+
+    fn failed(&self, run: &Run) -> Finding {
+        let how = if run.succeeded() {
+            "ran no tests".to_owned()
+        } else if run.exit == Exit::Code(0) && run.failed == 0 {
+            "did not report on every test".to_owned()
+        } else {
+            format!("fails ({})", run.exit)
+        };
+        let text = format!("{} {how} after the change. Make it pass.", self.subject());
+        // A waiver of a time-out ends with the push.
+        let key = match run.exit {
+            Exit::TimedOut => format!("{} {}", self.command, self.case.change.head),
+            Exit::Code(_) | Exit::Signal => self.command.to_owned(),
+        };
+        let finding = Finding::new(rules::TDD_VERIFY_FAILED, Message::keyed(key, text));
+        super::wording::with_detail(finding, &run.output)
+    }
+
+    fn already_passed(&self) -> Finding {
+        let text = format!(
+            "{} passed before the change too, so it shows nothing. Check the criterion yourself.",
+            self.subject()
         );
-        let mut finding = finding.keyed(command);
-        finding.detail = Some(after.output.clone()).filter(|output| !output.is_empty());
-        finding
-    } else if item.needs_red && before.as_ref().is_some_and(holds) {
-        let message = format!(
-            "{subject} passed before the change too, so it shows nothing. Check the criterion yourself."
-        );
-        Finding::warning("tdd/verify-already-passed", message).keyed(command)
-    } else {
-        return None;
-    };
-    finding.reproduce = Some(command.clone());
-    Some(finding)
+        let mut message = Message::keyed(self.command, text);
+        if !self.is_comparable {
+            message = message.followed_by(" The base ran with this change's dependencies.");
+        }
+        Finding::new(rules::TDD_VERIFY_ALREADY_PASSED, message)
+    }
 }

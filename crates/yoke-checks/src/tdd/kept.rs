@@ -1,310 +1,332 @@
-//! Judges the old tests: each that the head's source fails must still be there to say so.
+//! Judges KEPT: each old test that the head's source fails must still be there to say so.
 
+use super::Findings;
+use super::exemptions::ChangeExemption;
+use super::judge::{Judge, WrittenTest};
 use super::outline::Block;
-use super::runs::{Judge, failed, locate, named, with_detail};
 use super::survey::File;
-use super::{Findings, excuses, old_and_new, unproven};
-use yoke_core::domain::tdd::{State, Suite, Test};
-use yoke_core::domain::text::{clip, one_line};
-use yoke_core::domain::{Finding, Severity, Side, digest};
+use super::wording::{named, old_and_new, why_unfinished, with_detail};
+use crate::evidence::left_out;
+use yoke_core::domain::tdd::{Exit, Reading, Run, State, Suite, Test};
+use yoke_core::domain::text::clip;
+use yoke_core::domain::{Finding, Message, Side, digest};
+use yoke_core::policy::tests::Role;
+use yoke_core::{message, rules};
 
 /// An old test that no longer holds.
-struct Bent<'a> {
+struct ChangedTest<'a> {
     test: &'a Test,
-    old: Option<(&'a File<'a>, &'a Block)>,
+    /// How the base has it, if that is in a changed file.
+    old: Option<WrittenTest<'a>>,
+    /// The test of that name in the same file of the head.
+    new: Option<&'a Block>,
+}
+
+impl<'a> ChangedTest<'a> {
+    fn new(test: &'a Test, old: Option<WrittenTest<'a>>) -> Self {
+        let new = old.and_then(successor);
+        Self { test, old, new }
+    }
+
+    fn path(&self) -> Option<&'a str> {
+        match self.old {
+            Some(old) => Some(&old.file.old.path),
+            None => self.test.file.as_deref(),
+        }
+    }
+
+    /// The name that its source gives it.
+    fn own_name(&self) -> Option<&'a str> {
+        let name = &self.old?.block.name;
+        if name.is_empty() { None } else { Some(name) }
+    }
+
+    fn subject(&self) -> String {
+        match self.own_name() {
+            Some(name) if self.test.name.is_empty() => format!("`{}`", clip(name, 200)),
+            _ => named(self.test),
+        }
+    }
+
+    /// Whether its own text is gone or different.
+    fn is_rewritten(&self) -> bool {
+        match (self.old, self.new) {
+            (Some(old), Some(new)) => old.block.text != new.text,
+            (Some(_), None) => true,
+            (None, _) => false,
+        }
+    }
+
+    fn fate(&self) -> &'static str {
+        if self.old.is_some() && self.new.is_none() {
+            "was deleted or renamed"
+        } else if self.test.green == Some(State::Skipped) {
+            "is now skipped"
+        } else if self.is_rewritten() {
+            "was edited"
+        } else if self.test.green == Some(State::Absent) {
+            "no longer runs"
+        } else {
+            "had its helpers, snapshots or settings changed"
+        }
+    }
+
+    fn place(&self, mut finding: Finding) -> Finding {
+        match (self.old, self.new, self.path()) {
+            (Some(old), Some(new), _) => finding.at(&old.file.new.path, new.line),
+            (Some(old), None, _) => {
+                finding.side = Side::Old;
+                finding.at(&old.file.old.path, old.block.line)
+            }
+            (None, _, Some(path)) => finding.in_file(path),
+            (None, _, None) => finding,
+        }
+    }
+}
+
+/// Of two tests with the old name, the new or edited one is what hides it.
+fn successor<'a>(old: WrittenTest<'a>) -> Option<&'a Block> {
+    let fresh = old.file.fresh().into_iter();
+    fresh
+        .chain(&old.file.new.outline.tests)
+        .find(|new| new.name == old.block.name)
 }
 
 impl<'a> Judge<'a> {
     /// Gives the names of the tests that it reported.
-    pub(super) fn kept(&self, suite: &'a Suite, out: &mut Findings) -> Vec<String> {
-        let bent = |test: &&Test| {
-            failed(test.kept) && !failed(test.green) && test.green != Some(State::Flaky)
-        };
-        let explained = suite
-            .tests
-            .iter()
-            .any(|test| failed(test.kept) || test.kept == Some(State::Flaky));
-        let missing = match &suite.kept {
-            Some(run) => run.failed > 0 && !explained,
-            None => self.survey.kept().is_some(),
-        };
-        if missing {
-            out.gaps.push(unproven("the KEPT run"));
+    pub(super) fn judge_kept(&self, suite: &'a Suite, out: &mut Findings) -> Vec<String> {
+        if self.lacks_kept_results(suite) {
+            out.gaps.push(left_out("the KEPT run"));
         }
         let mut reported = Vec::new();
-        for test in suite.tests.iter().filter(bent) {
-            let files = self.files_of(test);
-            let followed = (test.kept == Some(State::Missing))
-                .then(|| self.survey.followed(&files))
-                .flatten();
-            if let Some(followed) = followed
-                .filter(|_| test.green == Some(State::Passed) || test.green == Some(State::Absent))
-            {
-                let renames: Vec<_> = followed
-                    .renames
-                    .iter()
-                    .take(10)
-                    .map(|(old, new)| format!("`{old}` to `{new}`"))
-                    .collect();
-                if !renames.is_empty() {
-                    let message = format!(
-                        "The old tests follow a rename, {}, and check the same. Callers outside the repository must follow too.",
-                        renames.join(", ")
-                    );
-                    out.findings.push(Finding::warning("tdd/renamed", message));
-                }
+        for test in &suite.tests {
+            if !self.stopped_failing(test) {
                 continue;
             }
-            for bent in self.suspects(test, &files) {
-                reported.extend(bent.old.map(|(_, block)| block.name.clone()));
-                out.findings.push(self.changed(&bent));
+            let files = self.files_behind(test);
+            if test.kept == Some(State::Missing)
+                && matches!(test.green, Some(State::Passed | State::Absent))
+                && let Some(followed) = self.diff.followed(&files)
+            {
+                out.findings.extend(renamed(followed.renames.iter()));
+                continue;
             }
+            for changed in self.changed_tests(test, &files) {
+                if let Some(old) = changed.old {
+                    reported.push(old.block.name.clone());
+                }
+                out.findings.push(self.test_changed(&changed, suite));
+            }
+        }
+        if let Some(run) = &suite.kept {
+            out.findings.extend(self.judge_unrun_old_tests(run, suite));
         }
         reported
     }
 
-    /// The changed files that a failure may come from: the one that the runner names, else all.
-    fn files_of(&self, test: &Test) -> Vec<&'a File<'a>> {
-        let files = self.survey.files.iter().filter(|file| file.touches_tests());
-        let named: Vec<_> = files
-            .clone()
-            .filter(|file| Some(&file.old.path) == test.file.as_ref())
-            .collect();
-        if named.is_empty() {
-            files.collect()
-        } else {
-            named
-        }
+    fn lacks_kept_results(&self, suite: &Suite) -> bool {
+        let Some(run) = &suite.kept else {
+            return self.diff.kept().is_some();
+        };
+        let lists_a_failure = suite
+            .tests
+            .iter()
+            .any(|test| test.fails_in_kept() || test.kept == Some(State::Flaky));
+        run.failed > 0 && !lists_a_failure
     }
 
-    /// A unit that did not load names no test, so each of its tests that the change edited stands for it.
-    fn suspects(&self, test: &'a Test, files: &[&'a File<'a>]) -> Vec<Bent<'a>> {
-        let edited = files.iter().flat_map(|file| {
-            file.disturbed()
-                .into_iter()
-                .map(move |block| (*file, block))
-        });
-        let survives = |old: &Block| self.survey.new_tests().any(|(_, new)| new.body == old.body);
-        let edited: Vec<_> = edited
-            .filter(|(_, block)| test.name.is_empty() && !survives(block))
-            .collect();
-        if edited.is_empty() {
-            return vec![Bent {
-                test,
-                old: locate(self.survey.old_tests(), test),
-            }];
+    /// Whether the old test fails on the new code, and the head's own tests do not say so.
+    fn stopped_failing(&self, test: &'a Test) -> bool {
+        if !test.fails_in_kept() || test.fails_in_green() {
+            return false;
         }
-        edited
-            .into_iter()
-            .map(|old| Bent {
-                test,
-                old: Some(old),
-            })
+        // Being flaky covers for a test as it was, and not for an edit of it.
+        test.green != Some(State::Flaky)
+            || ChangedTest::new(test, self.on_base(test)).is_rewritten()
+    }
+
+    /// The changed files that a failure may come from: the one that the runner names, else all.
+    fn files_behind(&self, test: &Test) -> Vec<&'a File<'a>> {
+        let mut files: Vec<_> = self.diff.files.iter().collect();
+        files.retain(|file| file.touches_tests());
+        if let Some(path) = &test.file
+            && files.iter().any(|file| file.old.path == *path)
+        {
+            files.retain(|file| file.old.path == *path);
+        }
+        files
+    }
+
+    /// The changed fixtures, snapshots, settings and other test files that held no test.
+    fn changed_helpers(&self) -> Vec<&'a File<'a>> {
+        let files = self.diff.files.iter();
+        files
+            .filter(|file| file.touches_tests() && file.old.outline.tests.is_empty())
             .collect()
     }
 
-    fn changed(&self, &Bent { test, old }: &Bent) -> Finding {
-        let new = old.and_then(|(file, old)| {
-            let same = |new: &&Block| new.name == old.name;
-            file.fresh()
-                .into_iter()
-                .find(same)
-                .or_else(|| file.new.outline.tests.iter().find(same))
-        });
-        let path = old
-            .map(|(file, _)| file.old.path.clone())
-            .or_else(|| test.file.clone());
-        let own_name = old
-            .map(|(_, block)| block.name.clone())
-            .filter(|name| !name.is_empty());
-        let subject = match &own_name {
-            Some(name) if test.name.is_empty() => format!("`{}`", clip(name, 200)),
-            _ => named(test),
+    /// A unit that did not load names no test, so each of its tests that the change edited stands for it.
+    fn changed_tests(&self, test: &'a Test, files: &[&'a File<'a>]) -> Vec<ChangedTest<'a>> {
+        let mut changed = Vec::new();
+        if test.name.is_empty() {
+            for &file in files {
+                for block in file.disturbed() {
+                    if !self.diff.new_tests().any(|(_, new)| new.body == block.body) {
+                        changed.push(ChangedTest::new(test, Some(WrittenTest { file, block })));
+                    }
+                }
+            }
+        }
+        if changed.is_empty() {
+            changed.push(ChangedTest::new(test, self.on_base(test)));
+        }
+        changed
+    }
+
+    fn test_changed(&self, changed: &ChangedTest<'a>, suite: &Suite) -> Finding {
+        let names = self.declarable_names(changed);
+        let exemption = ChangeExemption::of(self.case, self.is_revert, &names);
+        let advice = exemption.sentence(suggested_pattern(changed, &names));
+        let (subject, fate) = (changed.subject(), changed.fate());
+        let text = if changed.test.is_command() && changed.own_name().is_none() {
+            format!("The old test command fails on the new code, and {fate}. {advice}")
+        } else {
+            format!("The old test {subject} fails on the new code, and {fate}. {advice}")
         };
-        let fate = match (old, new, test.green) {
-            (Some(_), None, _) => "was deleted or renamed",
-            (.., Some(State::Skipped)) => "is now skipped",
-            (Some((_, old)), Some(new), _) if old.text != new.text => "was edited",
-            (.., Some(State::Absent)) => "no longer runs",
-            _ => "had its helpers, snapshots or settings changed",
+
+        // A waiver holds for the test and its helpers as they now are.
+        let helpers = self.changed_helpers();
+        let mut state: Vec<&String> = helpers.iter().map(|file| &file.change.digest).collect();
+        state.extend(changed.new.map(|new| &new.text));
+        let mut key = format!("{subject} {}", digest(state));
+        let timed_out = matches!(&suite.kept, Some(run) if run.exit == Exit::TimedOut);
+        if timed_out && changed.test.is_command() {
+            key = format!("{key} {}", self.case.change.head);
+        }
+
+        let shown = match changed.old {
+            Some(old) if changed.is_rewritten() => old_and_new(Some(old.block), changed.new),
+            _ if helpers.is_empty() => changed_lines(&self.files_behind(changed.test)),
+            _ => changed_lines(&helpers),
         };
-        let helpers = self
-            .survey
-            .files
-            .iter()
-            .filter(|file| file.touches_tests() && file.old.outline.tests.is_empty());
-        let helpers: Vec<_> = helpers.map(|file| file.change).collect();
-        let mut names: Vec<String> = path.iter().cloned().chain([test.unit.clone()]).collect();
+        let finding = Finding::new(rules::TDD_TEST_CHANGED, Message::keyed(key, text))
+            .with_severity(exemption.severity());
+        let detail = format!("{shown}\nthe old test says:\n{}", changed.test.message);
+        with_detail(changed.place(finding), &detail)
+    }
+
+    /// Every name under which a `Changes-Tests:` line can declare this change.
+    fn declarable_names(&self, changed: &ChangedTest) -> Vec<String> {
+        let test = changed.test;
+        let mut names = Vec::new();
+        names.extend(changed.path().map(str::to_owned));
+        names.push(test.unit.clone());
+        // One test's name must not declare the others that its row counts.
         if test.more == 0 {
             names.push(test.id());
-            names.extend(
-                path.iter()
-                    .zip(&own_name)
-                    .map(|(path, name)| format!("{path}::{name}"))
-                    .chain(own_name.clone()),
-            );
+            if let Some(name) = changed.own_name() {
+                names.extend(changed.path().map(|path| format!("{path}::{name}")));
+                names.push(name.to_owned());
+            }
         }
-        if old
-            .zip(new)
-            .is_none_or(|((_, old), new)| old.text == new.text)
-            && (old.is_none() || new.is_some())
-        {
-            names.extend(helpers.iter().map(|helper| helper.path().to_owned()));
+        let mut files = Vec::new();
+        if !changed.is_rewritten() {
+            files.extend(self.changed_helpers());
         }
-        let whole_run = test.unit.is_empty() && old.is_none();
-        if whole_run {
+        if test.unit.is_empty() && changed.old.is_none() {
             // With no results by test, any test file that the change touches may be the one.
-            names.extend(
-                self.files_of(test)
-                    .iter()
-                    .map(|file| file.change.path().to_owned()),
-            );
+            files.extend(self.files_behind(test));
         }
-        let pattern = own_name.filter(|_| test.more == 0).or(path.clone());
-        let pattern = pattern
-            .or_else(|| names.iter().rfind(|name| !name.is_empty()).cloned())
-            .unwrap_or("*".into());
-        let (severity, ending) = self.leniency(&names, &pattern);
-        let message = format!("The old test {subject} fails on the new code, and {fate}. {ending}")
-            .replace("test the test", "test");
-        let after = digest(
-            helpers
+        names.extend(files.iter().map(|file| file.change.path().to_owned()));
+        names
+    }
+
+    /// An unfinished KEPT leaves unknown whether the old tests hold. Each file that could have
+    /// changed one of them then needs a reason.
+    fn judge_unrun_old_tests(&self, run: &Run, suite: &'a Suite) -> Vec<Finding> {
+        let is_reported = suite.green.reading == Reading::Unfinished
+            || suite
+                .tests
                 .iter()
-                .map(|helper| &helper.digest)
-                .chain(new.map(|new| &new.text)),
-        );
-        let mut finding =
-            Finding::old("tdd/test-changed", severity, message).keyed(format!("{subject} {after}"));
-        finding = match (old, new, path) {
-            (Some((file, _)), Some(new), _) => finding.at(&file.new.path, new.line),
-            (Some((file, old)), None, _) => {
-                finding.side = Side::Old;
-                finding.at(&file.old.path, old.line)
-            }
-            (None, _, Some(path)) => finding.in_file(path),
-            (None, _, None) => finding,
-        };
-        let shown = match old {
-            Some((_, old)) if new.is_none_or(|new| new.text != old.text) => {
-                old_and_new(Some(old), new)
-            }
-            _ => self.changed_lines(if helpers.is_empty() {
-                self.files_of(test)
-            } else {
-                Vec::new()
-            }),
-        };
-        with_detail(
-            finding,
-            &format!("{shown}\nthe old test says:\n{}", test.message),
-        )
-    }
-
-    /// What changed in `files`, or in the helpers and settings if none is given.
-    fn changed_lines(&self, files: Vec<&File>) -> String {
-        let helpers = self
-            .survey
-            .files
-            .iter()
-            .filter(|file| file.touches_tests() && file.old.outline.tests.is_empty());
-        let shown = files.into_iter().chain(helpers).take(3).map(|file| {
-            let removed = file
-                .change
-                .removed()
-                .take(12)
-                .map(|line| format!("- {}\n", clip(&line.text, 160)));
-            let added = file
-                .change
-                .added()
-                .take(12)
-                .map(|line| format!("+ {}\n", clip(&line.text, 160)));
-            format!(
-                "{}:\n{}",
-                file.change.path(),
-                removed.chain(added).collect::<String>()
-            )
-        });
-        shown.collect::<String>().trim_end().to_owned()
-    }
-
-    /// The severity that a bent test has, and the sentence that says why or what to do.
-    fn leniency(&self, names: &[String], pattern: &str) -> (Severity, String) {
-        let pattern = if pattern.contains(char::is_whitespace) {
-            format!("\"{pattern}\"")
-        } else {
-            pattern.to_owned()
-        };
-        match excuses::declared(self.case, names) {
-            Some(line) if !line.reason.is_empty() => (
-                Severity::Warning,
-                format!(
-                    "The author declares it: {}",
-                    clip(&one_line(&line.reason), 300)
-                ),
-            ),
-            _ if self.reverted => (
-                Severity::Warning,
-                "It goes with the commit that this change reverts.".into(),
-            ),
-            Some(_) => (
-                Severity::Error,
-                "Its `Changes-Tests:` line gives no reason; add one after the pattern.".into(),
-            ),
-            None => {
-                let line = format!("Changes-Tests: {} REASON", clip(&pattern, 200));
-                (
-                    Severity::Error,
-                    format!(
-                        "Mend the code, or, if behaviour is meant to change, put `{line}` in the body or a commit."
-                    ),
-                )
-            }
+                .any(|test| test.is_command() && self.stopped_failing(test));
+        if run.reading != Reading::Unfinished || is_reported {
+            return Vec::new();
         }
-    }
-
-    /// Tests that passed on the base and do not run on the head, though the diff does not show it.
-    pub(super) fn silenced(&self, seen: &[(String, Finding)], out: &mut Findings) {
-        let stopped = |state| matches!(state, Some(State::Skipped | State::Absent));
-        for test in self
-            .suite
-            .iter()
-            .flat_map(|suite| &suite.tests)
-            .filter(|test| stopped(test.green))
-        {
-            let own = locate(self.survey.old_tests(), test);
-            let in_diff = |(name, finding): &(String, Finding)| match own {
-                Some((file, block)) => {
-                    *name == block.name
-                        || (name.is_empty() && finding.path.as_ref() == Some(&file.new.path))
-                }
-                None => false,
-            };
-            let finding = if test.base == Some(State::Passed)
-                && (stopped(test.kept) || test.kept.is_none())
-            {
-                let names: Vec<_> = [test.id(), test.unit.clone()]
-                    .into_iter()
-                    .chain(test.file.clone())
-                    .collect();
-                let (severity, ending) =
-                    self.leniency(&names, test.file.as_ref().unwrap_or(&test.id()));
-                let message = format!(
-                    "The old test {} passed on the base, and the new code keeps it from running. {ending}",
-                    named(test)
-                );
-                Finding::old("tdd/test-silenced", severity, message)
-            } else if test.kept == Some(State::Passed) && !seen.iter().any(in_diff) {
-                Finding::warning(
-                    "tdd/test-skipped",
-                    format!(
-                        "The test {} would pass, but no longer runs. Let it run again.",
-                        named(test)
-                    ),
-                )
-            } else {
+        let misses_code = suite.tests.iter().any(|t| t.kept == Some(State::Missing));
+        let why = why_unfinished(run, &suite.kept_gaps);
+        let mut findings = Vec::new();
+        for file in self.files_that_change_old_tests() {
+            if misses_code && self.diff.followed(&[file]).is_some() {
                 continue;
-            };
-            out.findings.push(self.placed(finding, test));
+            }
+            let path = file.change.path();
+            let names: Vec<_> = file.change.paths().map(str::to_owned).collect();
+            let exemption = ChangeExemption::of(self.case, self.is_revert, &names);
+            let text = format!(
+                "The old tests did not all run on the new code ({why}), so nothing shows that they hold without the change to `{}`. {}",
+                clip(path, 200),
+                exemption.sentence(path)
+            );
+            let key = format!("unfinished {}", self.case.change.head);
+            let finding = Finding::new(rules::TDD_TEST_CHANGED, Message::keyed(key, text))
+                .with_severity(exemption.severity())
+                .in_file(path);
+            findings.push(with_detail(finding, &run.output));
+        }
+        findings
+    }
+
+    /// The edited and deleted test files, or else whatever made KEPT run: new helpers and settings.
+    fn files_that_change_old_tests(&self) -> Vec<&'a File<'a>> {
+        let mut files: Vec<_> = self.diff.files.iter().collect();
+        files.retain(|file| file.touches_tests() || file.has_role(Role::Manifest));
+        let mut edited = files.clone();
+        edited.retain(|file| {
+            file.touches_tests() && (file.old.role.is_some() || file.new.outline.tests.is_empty())
+        });
+        if edited.is_empty() { files } else { edited }
+    }
+}
+
+/// The narrowest pattern that declares `changed`.
+fn suggested_pattern<'n>(changed: &ChangedTest<'n>, names: &'n [String]) -> &'n str {
+    match (changed.own_name(), changed.path()) {
+        (Some(name), _) if changed.test.more == 0 => name,
+        (_, Some(path)) => path,
+        _ => match names.iter().rfind(|name| !name.is_empty()) {
+            Some(name) => name,
+            None => "*",
+        },
+    }
+}
+
+fn renamed<'r>(renames: impl Iterator<Item = (&'r String, &'r String)>) -> Option<Finding> {
+    let mut pairs = Vec::new();
+    for (old, new) in renames.take(10) {
+        pairs.push(format!("`{old}` to `{new}`"));
+    }
+    if pairs.is_empty() {
+        return None;
+    }
+    let message = message!(
+        "tdd-renamed",
+        "The old tests follow a rename, {renames}, and check the same. Callers outside the repository must follow too.",
+        renames = pairs.join(", ")
+    );
+    Some(Finding::new(rules::TDD_RENAMED, message))
+}
+
+/// The start of the diff of the first few `files`.
+fn changed_lines(files: &[&File]) -> String {
+    let mut text = String::new();
+    for file in files.iter().take(3) {
+        text += &format!("{}:\n", file.change.path());
+        for line in file.change.removed().take(12) {
+            text += &format!("- {}\n", clip(&line.text, 160));
+        }
+        for line in file.change.added().take(12) {
+            text += &format!("+ {}\n", clip(&line.text, 160));
         }
     }
+    text.trim_end().to_owned()
 }

@@ -1,227 +1,248 @@
 //! The test proof's verdict: red before, green after, and nothing weakened. It reads the diff and
 //! the evidence, and runs nothing.
 
+pub mod baseline;
 mod criteria;
 mod diff;
-mod excuses;
+mod exemptions;
+mod green;
+mod judge;
 mod kept;
 pub mod lex;
 pub mod outline;
+mod red;
+mod renames;
+mod revert;
 pub mod runner_settings;
-mod runs;
 pub mod rust;
 pub mod selection;
+mod silenced;
 pub mod survey;
+pub(crate) mod wording;
 
 pub use criteria::verify_commands;
+pub(crate) use green::shows_a_passing_test;
+pub use wording::tally;
 
-use super::CheckInput;
+use crate::CheckInput;
+use crate::evidence::RecordedRuns;
 use anyhow::Result;
-use outline::Block;
+use judge::Judge;
+use std::collections::{BTreeMap, HashMap};
 use survey::StackDiff;
-use yoke_core::domain::tdd::{Reading, Run, TestEvidence};
-use yoke_core::domain::text::clip;
-use yoke_core::domain::{CheckResult, Finding, Note, Outcome, Verdict, short};
+use wording::{old_and_new, reproduce};
+use yoke_core::domain::{CheckResult, Finding, Message, Note, Outcome, Verdict, short};
 use yoke_core::policy::tests::{Role, Stack};
 
 const NAME: &str = "tdd";
 /// Past this many findings of one rule and severity, the rest are counted in one.
 const MAX_ALIKE: usize = 20;
 
+/// What the judging has found so far.
 #[derive(Default)]
 struct Findings {
     findings: Vec<Finding>,
     notes: Vec<Note>,
+    /// The table of runs, with a row for each stack.
+    rows: Vec<Vec<String>>,
     /// Why something that had to be proven was not.
     gaps: Vec<String>,
 }
 
 /// The stacks whose tests this change can affect.
 pub fn affected(case: &CheckInput) -> impl Iterator<Item = &Stack> {
-    let tests = &case.policy.tests;
-    tests.stacks.iter().filter(move |stack| {
-        let owns = |path| {
-            tests
-                .stack_of(path)
-                .is_some_and(|owner| owner.folder == stack.folder)
-        };
-        case.change
-            .paths()
-            .any(|path| stack.watches(path) || (owns(path) && stack.role(path) != Role::Inert))
-    })
+    let stacks = case.policy.tests.stacks.iter();
+    stacks.filter(|stack| case.change.paths().any(|path| affects(case, path, stack)))
+}
+
+fn affects(case: &CheckInput, path: &str, stack: &Stack) -> bool {
+    let owner = case.policy.tests.stack_of(path);
+    let is_owned = owner.is_some_and(|owner| owner.folder == stack.folder);
+    stack.watches(path) || (is_owned && stack.role(path) != Role::Inert)
 }
 
 pub fn check(case: &CheckInput) -> Result<Option<CheckResult>> {
-    let none = TestEvidence::default();
-    let evidence = case
-        .evidence
-        .as_ref()
-        .map(|evidence| evidence.tests.as_ref().unwrap_or(&none));
+    let runs = RecordedRuns::of(case)?;
     let mut out = Findings::default();
-    let mut rows = Vec::new();
+    let mut needs_runs = !verify_commands(case).is_empty();
     for stack in affected(case) {
-        let survey = StackDiff::of(case, stack)?;
-        let suite = evidence
-            .and_then(|evidence| evidence.stack(&stack.folder, &stack.binding.test_command));
-        if evidence.is_some() && suite.is_none() {
-            out.gaps
-                .push(unproven(&format!("`{}`", stack.binding.test_command)));
+        needs_runs = true;
+        // A stack that cannot be judged must not take another's errors with it: an override
+        // covers what could not be checked, and no more.
+        if let Err(error) = judge_stack(case, stack, runs.as_ref(), &mut out) {
+            out.gaps.push(format!("{error:#}"));
         }
-        runs::Judge::new(case, &survey, suite).judge(&mut out);
-        out.findings.extend(diff::bent_examples(&survey));
-        out.findings.extend(diff::test_aware(case, &survey)?);
-        rows.extend(suite.map(|suite| {
-            let runs = [suite.red.as_ref(), Some(&suite.green), suite.kept.as_ref()].map(tally);
-            [reproduce(&stack.folder, &stack.binding.test_command)]
-                .into_iter()
-                .chain(runs)
-                .collect()
-        }));
-    }
-    if !rows.is_empty() {
-        let header = ["tests", "red", "green", "kept"].map(String::from).into();
-        out.notes.insert(
-            0,
-            Note::Table {
-                title: "Test proof".into(),
-                header,
-                rows,
-            },
-        );
     }
     if !case.policy.tests.stacks.is_empty() {
         out.findings.extend(diff::ignored_failures(case));
     }
-    if let Some(text) = evidence.and_then(TestEvidence::incomplete_checkout) {
-        out.notes.push(Note::Text { text });
+    let tests = case.evidence.as_ref().and_then(|found| found.tests.as_ref());
+    if let Some(text) = tests.and_then(|tests| tests.incomplete_checkout()) {
+        out.note(text);
     }
-    criteria::judge(case, evidence, &mut out);
-    let has_runs = affected(case).next().is_some() || !verify_commands(case).is_empty();
-    Ok(
-        (has_runs || !out.findings.is_empty() || !out.notes.is_empty())
-            .then(|| section(case, out, has_runs)),
+    if let Err(error) = criteria::judge(case, runs.as_ref(), &mut out) {
+        out.gaps.push(format!("{error:#}"));
+    }
+    if !needs_runs && out.findings.is_empty() && out.notes.is_empty() && out.gaps.is_empty() {
+        return Ok(None);
+    }
+    Ok(Some(out.into_result(case, needs_runs)))
+}
+
+fn judge_stack(
+    case: &CheckInput,
+    stack: &Stack,
+    runs: Option<&RecordedRuns>,
+    out: &mut Findings,
+) -> Result<()> {
+    let suite = runs.and_then(|runs| runs.stack(stack));
+    match (runs, suite) {
+        (_, Some(suite)) => out.rows.push(vec![
+            reproduce(&stack.folder, &stack.binding.test_command),
+            tally(suite.red.as_ref()),
+            tally(Some(&suite.green)),
+            tally(suite.kept.as_ref()),
+        ]),
+        (Some(runs), None) => out.gaps.push(runs.why_unrun(stack)),
+        (None, None) => {}
+    }
+    let stack_diff = StackDiff::of(case, stack)?;
+    Judge::new(case, &stack_diff)?.judge(suite, out);
+    out.findings.extend(diff::bent_examples(&stack_diff));
+    out.findings.extend(diff::test_aware(case, &stack_diff)?);
+    Ok(())
+}
+
+impl Findings {
+    fn note(&mut self, text: String) {
+        self.notes.push(Note::Text { text });
+    }
+
+    fn into_result(mut self, case: &CheckInput, needs_runs: bool) -> CheckResult {
+        let mut findings = capped(distinct(std::mem::take(&mut self.findings)));
+        let command = prove_command(case);
+        for finding in &mut findings {
+            finding.reproduce.get_or_insert_with(|| command.clone());
+        }
+        let outcome = self.outcome(Verdict::of(&findings), needs_runs && case.evidence.is_none());
+        tracing::info!(?outcome, findings = findings.len(), "judged the test proof");
+        if !self.rows.is_empty() {
+            let table = Note::Table {
+                title: "Test proof".into(),
+                header: ["tests", "red", "green", "kept"].map(String::from).into(),
+                rows: self.rows,
+            };
+            self.notes.insert(0, table);
+        }
+        CheckResult {
+            findings,
+            notes: self.notes,
+            ..CheckResult::new(NAME, outcome)
+        }
+    }
+
+    /// What the outcome has no room for goes into the notes.
+    fn outcome(&mut self, verdict: Verdict, lacks_evidence: bool) -> Outcome {
+        let mut gaps = std::mem::take(&mut self.gaps).into_iter();
+        if let Some(reason) = gaps.next() {
+            for other in gaps.take(MAX_ALIKE) {
+                self.note(format!("Also, {other}."));
+            }
+            return Outcome::CouldNotRun { reason };
+        }
+        if lacks_evidence {
+            let reason = "no evidence; `yoke tdd prove` runs the tests".to_owned();
+            if verdict == Verdict::Pass {
+                return Outcome::NotRun { reason };
+            }
+            self.note(format!("The tests were not run: {reason}."));
+        }
+        Outcome::Ran { verdict }
+    }
+}
+
+/// The command that makes this proof again.
+fn prove_command(case: &CheckInput) -> String {
+    let change = &case.change;
+    // The policy's commit also brings the same settings, so it is the better base where it leads
+    // to the same merge base.
+    let base = match change.repo.merge_base(case.policy_commit, change.head) {
+        Ok(Some(found)) if found == change.merge_base => case.policy_commit,
+        _ => change.merge_base,
+    };
+    format!(
+        "yoke tdd prove --base {} --head {}",
+        short(&base.to_string()),
+        short(&change.head.to_string())
     )
 }
 
-fn section(
-    case: &CheckInput,
-    Findings {
-        findings,
-        mut notes,
-        gaps,
-    }: Findings,
-    has_runs: bool,
-) -> CheckResult {
-    let mut findings = capped(findings);
-    let [base, head] = [case.change.merge_base, case.change.head].map(|commit| commit.to_string());
-    // The policy's commit is the base that finds the same merge base and the same settings.
-    let policy = case.policy_commit.to_string();
-    let same = case
-        .change
-        .repo
-        .merge_base(case.policy_commit, case.change.head)
-        .ok()
-        .flatten();
-    let base = if same == Some(case.change.merge_base) {
-        policy
-    } else {
-        base
-    };
-    for finding in &mut findings {
-        finding.reproduce.get_or_insert_with(|| {
-            format!(
-                "yoke tdd prove --base {} --head {}",
-                short(&base),
-                short(&head)
-            )
-        });
-    }
-    let verdict = Verdict::of(&findings);
-    let not_run = (has_runs && case.evidence.is_none())
-        .then_some("no evidence; `yoke tdd prove` runs the tests");
-    let outcome = match (gaps.into_iter().next(), not_run) {
-        (Some(reason), _) => Outcome::CouldNotRun { reason },
-        (None, Some(reason)) if verdict == Verdict::Pass => Outcome::NotRun {
-            reason: reason.into(),
-        },
-        (None, reason) => {
-            notes.extend(reason.map(|reason| Note::Text {
-                text: format!("The tests were not run: {reason}."),
-            }));
-            Outcome::Ran { verdict }
+/// One finding for each id: the most severe, lest a warning stand in for an error.
+fn distinct(all: Vec<Finding>) -> Vec<Finding> {
+    let mut places: HashMap<String, usize> = HashMap::new();
+    let mut findings: Vec<Finding> = Vec::new();
+    for finding in all {
+        match places.get(&finding.id) {
+            Some(&place) if findings[place].severity < finding.severity => {
+                findings[place] = finding;
+            }
+            Some(_) => {}
+            None => {
+                places.insert(finding.id.clone(), findings.len());
+                findings.push(finding);
+            }
         }
-    };
-    CheckResult {
-        findings,
-        notes,
-        ..CheckResult::new(NAME, outcome)
     }
+    findings
 }
 
 fn capped(all: Vec<Finding>) -> Vec<Finding> {
-    let mut seen = std::collections::HashSet::new();
-    let mut alike: std::collections::BTreeMap<_, Vec<String>> = Default::default();
+    let mut ids_by_kind: BTreeMap<_, Vec<String>> = BTreeMap::new();
     let mut shown = Vec::new();
-    for finding in all
-        .into_iter()
-        .filter(|finding| seen.insert(finding.id.clone()))
-    {
-        let ids = alike
-            .entry((finding.rule.clone(), finding.severity))
-            .or_default();
+    for finding in all {
+        let kind = (finding.rule.clone(), finding.severity);
+        let ids = ids_by_kind.entry(kind).or_default();
         ids.push(finding.id.clone());
-        shown.extend((ids.len() <= MAX_ALIKE).then_some(finding));
+        if ids.len() <= MAX_ALIKE {
+            shown.push(finding);
+        }
     }
-    for ((rule, severity), ids) in alike.into_iter().filter(|(_, ids)| ids.len() > MAX_ALIKE) {
-        let message = format!(
-            "There are {} more findings like those above.",
-            ids.len() - MAX_ALIKE
-        );
-        shown.push(Finding::old(rule, severity, message).keyed(ids[MAX_ALIKE..].concat()));
+    for ((rule, severity), ids) in ids_by_kind {
+        if ids.len() > MAX_ALIKE {
+            let hidden = &ids[MAX_ALIKE..];
+            let text = format!("There are {} more findings like those above.", hidden.len());
+            let message = Message::keyed(hidden.concat(), text);
+            shown.push(Finding::custom(rule, severity, message));
+        }
     }
     shown
 }
 
-/// The reason for a run that the evidence should hold and does not.
-pub(super) fn unproven(what: &str) -> String {
-    format!(
-        "the evidence leaves out {what}; run the prove job again, with the same release of Yoke as the gate"
-    )
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use yoke_core::domain::Severity;
+    use yoke_core::rules;
 
-/// `command` as one would type it at the repository's root.
-pub(super) fn reproduce(folder: &str, command: &str) -> String {
-    match shlex::try_quote(folder) {
-        Ok(quoted) if !folder.is_empty() => format!("cd {quoted} && {command}"),
-        _ => command.to_owned(),
+    fn changed(key: &str, severity: Severity) -> Finding {
+        Finding::new(rules::TDD_TEST_CHANGED, Message::keyed(key, "")).with_severity(severity)
     }
-}
 
-/// "3 passed, 1 failed".
-pub fn tally(run: Option<&Run>) -> String {
-    let Some(run) = run else {
-        return "not needed".into();
-    };
-    let counts = [
-        (run.failed, "failed"),
-        (run.passed, "passed"),
-        (run.skipped, "skipped"),
-    ];
-    let counted: Vec<_> = counts
-        .iter()
-        .filter(|(n, _)| *n > 0)
-        .map(|(n, word)| format!("{n} {word}"))
-        .collect();
-    match run.reading {
-        Reading::ExitStatus => run.exit.to_string(),
-        Reading::Unfinished => format!("unfinished, {}", run.exit),
-        Reading::ByTest if counted.is_empty() => "no tests".into(),
-        Reading::ByTest => counted.join(", "),
+    #[test]
+    fn a_warning_does_not_stand_in_for_an_error_of_the_same_id() {
+        let twins = vec![
+            changed("a", Severity::Warning),
+            changed("a", Severity::Error),
+        ];
+        assert_eq!(distinct(twins), [changed("a", Severity::Error)]);
     }
-}
 
-fn old_and_new(old: Option<&Block>, new: Option<&Block>) -> String {
-    let shown =
-        |block: Option<&Block>| block.map_or("(gone)".into(), |block| clip(&block.text, 1200));
-    format!("old:\n{}\nnew:\n{}", shown(old), shown(new))
+    #[test]
+    fn findings_past_the_cap_are_counted_in_one_of_their_severity() {
+        let many = (0..25).map(|n| changed(&n.to_string(), Severity::Error));
+        let shown = capped(many.collect());
+        assert_eq!(shown.len(), MAX_ALIKE + 1);
+        assert_eq!(shown[MAX_ALIKE].severity, Severity::Error);
+        assert!(shown[MAX_ALIKE].message.contains("5 more"));
+    }
 }

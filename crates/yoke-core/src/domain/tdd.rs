@@ -1,6 +1,7 @@
 //! What running tests, `verify` commands and QA rules showed: facts, with no verdict. Nothing here
 //! depends on a declaration, so an edited pull request body is judged on the same evidence.
 
+use super::run_gap::RunGap;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -17,6 +18,8 @@ pub struct TestEvidence {
     /// The submodules and files in Git LFS that the clone lacked, and the runs did without.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub missing: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unrun: Vec<UnrunStack>,
 }
 
 impl TestEvidence {
@@ -31,15 +34,14 @@ impl TestEvidence {
             "The tests ran without {first}{others}, which the clone lacks. If they need it, check out with submodules and Git LFS."
         ))
     }
+}
 
-    pub fn stack(&self, folder: &str, command: &str) -> Option<&Suite> {
-        self.stacks.iter().find(|suite| suite.is(folder, command))
-    }
-
-    pub fn qa_rule(&self, folder: &str, command: &str) -> Option<&Suite> {
-        self.stack(folder, command)
-            .or_else(|| self.qa.iter().find(|suite| suite.is(folder, command)))
-    }
+/// A stack whose runs could not be made, though those of another were.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct UnrunStack {
+    pub folder: String,
+    /// Secrets masked.
+    pub reason: String,
 }
 
 /// The runs of one command.
@@ -62,11 +64,34 @@ pub struct Suite {
     /// Only the tests that failed in some run, or stopped running.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tests: Vec<Test>,
+    /// Why GREEN is unfinished, if it is.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub green_gaps: Vec<RunGap>,
+    /// Why KEPT is unfinished, if it is.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub kept_gaps: Vec<RunGap>,
+    /// The variables that the command did not get. Listed only if it fails on the base and the head.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub withheld: Vec<String>,
 }
 
 impl Suite {
-    fn is(&self, folder: &str, command: &str) -> bool {
-        self.folder == folder && self.command.trim() == command.trim()
+    /// The tests that fail without the change and pass with it.
+    pub fn red_tests(&self) -> impl Iterator<Item = &Test> {
+        self.tests
+            .iter()
+            .filter(|test| test.is_red(self.green.reading))
+    }
+
+    /// Whether [`Self::tests`] lists every failure that GREEN counted or its exit status implies.
+    pub fn lists_every_failure(&self) -> bool {
+        let mut listed = 0usize;
+        for test in &self.tests {
+            if test.fails_in_green() || test.green == Some(State::Flaky) {
+                listed = listed.saturating_add(test.more).saturating_add(1);
+            }
+        }
+        listed >= self.green.failed && (listed > 0 || self.green.exit == Exit::Code(0))
     }
 }
 
@@ -172,6 +197,37 @@ impl Test {
             (unit, name) => format!("{unit}::{name}"),
         }
     }
+
+    /// Whether this stands for the command as a whole: a failure that no test or file accounts for.
+    pub fn is_command(&self) -> bool {
+        self.unit.is_empty() && self.name.is_empty()
+    }
+
+    pub fn fails_in_red(&self) -> bool {
+        self.red.is_some_and(State::is_failure)
+    }
+
+    pub fn fails_in_green(&self) -> bool {
+        self.green.is_some_and(State::is_failure)
+    }
+
+    pub fn fails_in_kept(&self) -> bool {
+        self.kept.is_some_and(State::is_failure)
+    }
+
+    /// Whether it fails for want of the change. `reading` is how much GREEN told.
+    pub fn is_red(&self, reading: Reading) -> bool {
+        if self.green != Some(State::Passed) {
+            return false;
+        }
+        match self.red {
+            Some(State::Missing) => true,
+            // Where the runner names its tests, a failure outside them is a lint step, a coverage
+            // threshold or the like.
+            Some(State::Failed) => !self.is_command() || reading == Reading::ExitStatus,
+            _ => false,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -205,4 +261,32 @@ pub struct Verified {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub before: Option<Run>,
     pub after: Run,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn turned(name: &str, red: State) -> Test {
+        Test {
+            name: name.into(),
+            red: Some(red),
+            green: Some(State::Passed),
+            ..Test::default()
+        }
+    }
+
+    #[test]
+    fn the_command_is_red_only_where_no_test_can_be_named() {
+        assert!(turned("test_tax", State::Failed).is_red(Reading::ByTest));
+        assert!(turned("", State::Failed).is_red(Reading::ExitStatus));
+        assert!(!turned("", State::Failed).is_red(Reading::ByTest));
+    }
+
+    #[test]
+    fn an_accident_is_not_red() {
+        for state in [State::Broken, State::Flaky, State::Skipped, State::Absent] {
+            assert!(!turned("test_tax", state).is_red(Reading::ByTest));
+        }
+    }
 }

@@ -1,99 +1,13 @@
-//! The honest routes: why a change needs no failing test, and why an old test may change.
+//! Whether the tests only followed code that moved or was renamed.
 
 use super::lex::{self, Language};
 use super::outline::Block;
 use super::runner_settings;
 use super::selection::patches;
 use super::survey::{File, StackDiff, Version, written};
-use crate::CheckInput;
 use lazy_regex::regex;
 use std::collections::{BTreeMap, HashSet};
-use yoke_core::change::{Change, Oid};
-use yoke_core::domain::declarations::ChangesTests;
 use yoke_core::policy::tests::Role;
-
-/// Why this change needs no RED, whatever its diff.
-pub(super) fn no_red(case: &CheckInput, reverted: bool) -> Option<String> {
-    let kind = ["refactor", "revert"]
-        .into_iter()
-        .find(|kind| case.declarations.is_kind(kind));
-    let item = case.item().filter(|item| !item.needs_red);
-    kind.map(|kind| format!("the author declares `Kind: {kind}`"))
-        .or_else(|| item.map(|item| format!("{} is work that changes no behaviour", item.id)))
-        .or_else(|| reverted.then(|| "it reverts earlier commits".to_owned()))
-}
-
-/// Whether the change undoes exactly the commits of the base that its messages say it reverts.
-pub(super) fn is_revert(case: &CheckInput) -> bool {
-    const MAX_REVERTED: usize = 20;
-    let (change, repo) = (&case.change, &case.change.repo);
-    let named = change.commits.iter().flat_map(|commit| {
-        regex!(r"This reverts commit ([0-9a-f]{40})")
-            .captures_iter(&commit.message)
-            .map(|found| found[1].parse::<Oid>())
-    });
-    let undone = |id: Oid| {
-        let parent = *repo
-            .commit(id)
-            .ok()
-            .filter(|_| repo.contains(change.merge_base, id))?
-            .parents
-            .first()?;
-        Change::between(repo, parent, id).ok()
-    };
-    let Some(undone) = named
-        .flatten()
-        .take(MAX_REVERTED)
-        .map(undone)
-        .collect::<Option<Vec<_>>>()
-    else {
-        return false;
-    };
-    let mut balance: BTreeMap<&str, i64> = BTreeMap::new();
-    let files = undone
-        .iter()
-        .chain([change])
-        .flat_map(|change| &change.files);
-    for file in files.filter(|file| case.policy.tests.role(file.path()) != Role::Inert) {
-        file.added()
-            .for_each(|line| *balance.entry(&line.text).or_default() += 1);
-        file.removed()
-            .for_each(|line| *balance.entry(&line.text).or_default() -= 1);
-    }
-    !undone.is_empty() && !balance.is_empty() && balance.values().all(|count| *count == 0)
-}
-
-/// The `Changes-Tests:` line whose pattern is one of `names`, or a folder or group that holds one. In
-/// a pattern, `*` stands for any text.
-pub(super) fn declared<'a>(case: &'a CheckInput, names: &[String]) -> Option<&'a ChangesTests> {
-    let fits = |line: &&ChangesTests| {
-        let pattern = line
-            .pattern
-            .trim_start_matches("./")
-            .trim_end_matches(['/', ':', ',']);
-        let any: Vec<_> = pattern
-            .replace("**/", "*")
-            .split('*')
-            .map(regex::escape)
-            .collect();
-        let whole = regex::Regex::new(&format!(r"(^|/|::| > ){}($|/|::| > |\[)", any.join(".*")));
-        whole.is_ok_and(|whole| {
-            names
-                .iter()
-                .any(|name| !name.is_empty() && whole.is_match(name))
-        })
-    };
-    let lines = || {
-        case.declarations
-            .changes_tests
-            .iter()
-            .take(200)
-            .filter(fits)
-    };
-    lines()
-        .find(|line| !line.reason.is_empty())
-        .or_else(|| lines().next())
-}
 
 /// How the tests kept up with code that moved or was renamed, when that is all that they did.
 pub struct Followed {

@@ -1,0 +1,120 @@
+//! Judges one stack. GREEN, KEPT and RED each have a file; this one has their order and what they share.
+
+use super::baseline::{Baseline, ChangedDependency};
+use super::outline::Block;
+use super::survey::{File, StackDiff};
+use super::wording::with_detail;
+use super::{Findings, diff, revert};
+use crate::CheckInput;
+use anyhow::Result;
+use yoke_core::domain::tdd::{Exit, Suite, Test};
+use yoke_core::domain::{Finding, Message};
+use yoke_core::rules::Rule;
+
+pub(super) struct Judge<'a> {
+    pub case: &'a CheckInput,
+    pub diff: &'a StackDiff<'a>,
+    pub is_revert: bool,
+    pub changed_dependency: Option<ChangedDependency>,
+}
+
+/// A test as it is written in a changed file.
+#[derive(Clone, Copy)]
+pub(super) struct WrittenTest<'a> {
+    pub file: &'a File<'a>,
+    pub block: &'a Block,
+}
+
+impl<'a> Judge<'a> {
+    pub(super) fn new(case: &'a CheckInput, diff: &'a StackDiff<'a>) -> Result<Self> {
+        Ok(Self {
+            case,
+            diff,
+            is_revert: revert::is_revert(case),
+            changed_dependency: ChangedDependency::find(case, &diff.stack.folder)?,
+        })
+    }
+
+    /// `suite` is `None` when nothing was run.
+    pub(super) fn judge(&self, suite: Option<&'a Suite>, out: &mut Findings) {
+        // Where the runs say nothing, the diff is still judged: an override or a waiver of the
+        // runs must not let through what `yoke check` would stop.
+        let mut usable = None;
+        if let Some(suite) = suite {
+            if let Some(reason) = self.why_unusable(suite) {
+                out.gaps.push(reason);
+            } else {
+                self.judge_green(suite, out);
+                if suite.green.exit != Exit::TimedOut {
+                    usable = Some(suite);
+                }
+            }
+        }
+        let changed_tests = match usable {
+            Some(suite) => self.judge_kept(suite, out),
+            None => Vec::new(),
+        };
+        self.judge_red(usable, out);
+        let weakened = diff::weakened(self.diff);
+        if let Some(suite) = usable {
+            self.judge_silenced(suite, &weakened, out);
+        }
+        for (name, finding) in weakened {
+            // KEPT has said more of such a test than the diff can.
+            if !changed_tests.contains(&name) {
+                out.findings.push(finding);
+            }
+        }
+    }
+
+    pub(super) fn baseline(&self, test: &Test, suite: &Suite) -> Baseline<'_> {
+        Baseline::of(test, suite, self.changed_dependency.as_ref())
+    }
+
+    pub(super) fn command(&self) -> &str {
+        &self.diff.stack.binding.test_command
+    }
+
+    /// A finding at the place of `test`, with the runner's message.
+    pub(super) fn about_test(&self, rule: Rule, test: &Test, text: String) -> Finding {
+        let key = format!("{} {}", self.diff.stack.folder, test.id());
+        let mut finding = Finding::new(rule, Message::keyed(key, text));
+        if let Some(written) = self.on_head(test) {
+            finding = finding.at(&written.file.new.path, written.block.line);
+        } else if let Some(path) = &test.file
+            // A finding counts with or without a place, so an error here loses nothing.
+            && matches!(self.case.change.after.has(path), Ok(true))
+        {
+            finding = finding.in_file(path);
+        }
+        with_detail(finding, &test.message)
+    }
+
+    /// Where a changed file of the head has `test`.
+    pub(super) fn on_head(&self, test: &Test) -> Option<WrittenTest<'a>> {
+        locate(self.diff.new_tests(), test)
+    }
+
+    /// Where a changed file of the base has `test`.
+    pub(super) fn on_base(&self, test: &Test) -> Option<WrittenTest<'a>> {
+        locate(self.diff.old_tests(), test)
+    }
+}
+
+/// The one of `blocks` that the runner calls `test`. Of several, the longest name fits best.
+fn locate<'a>(
+    blocks: impl Iterator<Item = (&'a File<'a>, &'a Block)>,
+    test: &Test,
+) -> Option<WrittenTest<'a>> {
+    blocks
+        .filter(|(file, block)| may_hold(file, test) && block.is_named_by(&test.name))
+        .max_by_key(|(_, block)| block.name.len())
+        .map(|(file, block)| WrittenTest { file, block })
+}
+
+fn may_hold(file: &File, test: &Test) -> bool {
+    match &test.file {
+        Some(path) => file.change.paths().any(|own| own == path),
+        None => true,
+    }
+}

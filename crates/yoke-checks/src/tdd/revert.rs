@@ -1,0 +1,148 @@
+//! Whether a change is what `git revert` makes of the commits that its messages name.
+//!
+//! The revert is made again here, in memory, and compared byte for byte. The same lines in another
+//! order, place or file are another program.
+
+use crate::CheckInput;
+use anyhow::{Context, Result, bail, ensure};
+use git2::MergeFileInput;
+use lazy_regex::regex;
+use std::collections::BTreeMap;
+use yoke_core::change::{Change, Entry, EntryKind, MAX_DIFF_FILE, Oid, Repo};
+use yoke_core::policy::tests::Role;
+
+const MAX_REVERTED: usize = 20;
+
+/// A file's kind and the id of its content. `None` stands for no file.
+type FileVersion = Option<(EntryKind, Oid)>;
+
+pub(super) fn is_revert(case: &CheckInput) -> bool {
+    // A revert is an excuse, so whatever cannot be shown to be one is none.
+    match repeats_the_revert(case) {
+        Ok(is_revert) => is_revert,
+        Err(error) => {
+            tracing::debug!("not taken for a revert: {error:#}");
+            false
+        }
+    }
+}
+
+fn repeats_the_revert(case: &CheckInput) -> Result<bool> {
+    let change = &case.change;
+    let commits = reverted_commits(change)?;
+    if commits.is_empty() {
+        return Ok(false);
+    }
+    let mut files = Files::of(case, change.merge_base)?;
+    for commit in commits {
+        let parents = change.repo.commit(commit)?.parents;
+        let parent = *parents.first().context("a first commit has no parent")?;
+        files.undo(&Files::of(case, commit)?, &Files::of(case, parent)?)?;
+    }
+    Ok(files.versions == Files::of(case, change.head)?.versions)
+}
+
+/// The commits that the messages name, newest first.
+fn reverted_commits(change: &Change) -> Result<Vec<Oid>> {
+    let mut commits: Vec<Oid> = Vec::new();
+    for commit in &change.commits {
+        for found in regex!(r"This reverts commit ([0-9a-f]{40})").captures_iter(&commit.message) {
+            let id = found[1].parse()?;
+            ensure!(commits.len() < MAX_REVERTED, "too many commits are named");
+            ensure!(
+                change.repo.contains(change.merge_base, id),
+                "{id} is not on the base"
+            );
+            if !commits.contains(&id) {
+                let first_ancestor = commits
+                    .iter()
+                    .position(|other| change.repo.contains(id, *other));
+                commits.insert(first_ancestor.unwrap_or(commits.len()), id);
+            }
+        }
+    }
+    Ok(commits)
+}
+
+/// The files of a commit that can bear on a test.
+struct Files<'a> {
+    repo: &'a Repo,
+    versions: BTreeMap<Vec<u8>, (EntryKind, Oid)>,
+    /// The results of merges, which are in no repository.
+    merged: BTreeMap<Oid, Vec<u8>>,
+}
+
+impl<'a> Files<'a> {
+    fn of(case: &'a CheckInput, commit: Oid) -> Result<Self> {
+        let repo = &case.change.repo;
+        let mut versions = BTreeMap::new();
+        for delta in repo.deltas(None, commit)? {
+            let Some(Entry { path, raw_path, kind, id }) = delta.new else {
+                continue;
+            };
+            if case.policy.tests.role(&path) != Role::Inert {
+                versions.insert(raw_path, (kind, id));
+            }
+        }
+        Ok(Self {
+            repo,
+            versions,
+            merged: BTreeMap::new(),
+        })
+    }
+
+    fn version(&self, path: &[u8]) -> FileVersion {
+        self.versions.get(path).copied()
+    }
+
+    /// Takes back the step from `before` to `after`.
+    fn undo(&mut self, after: &Self, before: &Self) -> Result<()> {
+        let added = after.versions.keys();
+        let removed = before.versions.keys().filter(|path| after.version(path).is_none());
+        for path in added.chain(removed) {
+            let (from, to) = (after.version(path), before.version(path));
+            if from == to {
+                continue;
+            }
+            match self.merge(path, from, to)? {
+                Some(version) => self.versions.insert(path.clone(), version),
+                None => self.versions.remove(path),
+            };
+        }
+        Ok(())
+    }
+
+    /// The file at `path` with the step from `from` to `to` applied to it.
+    fn merge(&mut self, path: &[u8], from: FileVersion, to: FileVersion) -> Result<FileVersion> {
+        let now = self.version(path);
+        if now == from || now == to {
+            return Ok(to);
+        }
+        let name = String::from_utf8_lossy(path);
+        let (Some((kind, now)), Some((old_kind, from)), Some((new_kind, to))) = (now, from, to) else {
+            bail!("{name} was added, moved or deleted since");
+        };
+        let (from, now, to) = (
+            self.content(&name, from)?,
+            self.content(&name, now)?,
+            self.content(&name, to)?,
+        );
+        let merged = git2::merge_file(
+            MergeFileInput::new().content(&from),
+            MergeFileInput::new().content(&now),
+            MergeFileInput::new().content(&to),
+            None,
+        )?;
+        ensure!(merged.is_automergeable(), "{name} has a conflict");
+        let id = Oid::hash_object(git2::ObjectType::Blob, merged.content())?;
+        self.merged.insert(id, merged.content().to_vec());
+        Ok(Some((if kind == old_kind { new_kind } else { kind }, id)))
+    }
+
+    fn content(&self, name: &str, id: Oid) -> Result<Vec<u8>> {
+        match self.merged.get(&id) {
+            Some(content) => Ok(content.clone()),
+            None => self.repo.blob(name, id, MAX_DIFF_FILE),
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! Judges the old tests that passed and no longer run, though the diff may not show it.
+
+use super::Findings;
+use super::exemptions::ChangeExemption;
+use super::judge::Judge;
+use super::wording::named;
+use yoke_core::domain::Finding;
+use yoke_core::domain::tdd::{State, Suite, Test};
+use yoke_core::rules;
+
+impl Judge<'_> {
+    /// `weakened` is what the diff shows, by the name of each test.
+    pub(super) fn judge_silenced(
+        &self,
+        suite: &Suite,
+        weakened: &[(String, Finding)],
+        out: &mut Findings,
+    ) {
+        for test in &suite.tests {
+            if is_silenced_by_source(test) {
+                out.findings.push(self.silenced(test));
+            } else if did_not_run(test.green)
+                && test.kept == Some(State::Passed)
+                && !self.diff_shows(test, weakened)
+            {
+                let text = format!(
+                    "The test {} would pass, but no longer runs. Let it run again.",
+                    named(test)
+                );
+                out.findings
+                    .push(self.about_test(rules::TDD_TEST_SKIPPED, test, text));
+            }
+        }
+    }
+
+    fn silenced(&self, test: &Test) -> Finding {
+        let id = test.id();
+        let mut names = vec![test.unit.clone()];
+        names.extend(test.file.clone());
+        // One test's name must not declare the others that its row counts.
+        if test.more == 0 {
+            names.push(id.clone());
+        }
+        let exemption = ChangeExemption::of(self.case, self.is_revert, &names);
+        let pattern = match &test.file {
+            Some(file) => file,
+            None if test.more > 0 => &test.unit,
+            None => &id,
+        };
+        let text = format!(
+            "The old test {} passed on the base, and the new code keeps it from running. {}",
+            named(test),
+            exemption.sentence(pattern)
+        );
+        self.about_test(rules::TDD_TEST_SILENCED, test, text)
+            .with_severity(exemption.severity())
+    }
+
+    fn diff_shows(&self, test: &Test, weakened: &[(String, Finding)]) -> bool {
+        let Some(old) = self.on_base(test) else {
+            return false;
+        };
+        weakened.iter().any(|(name, finding)| {
+            let is_whole_file = name.is_empty() && finding.path.as_ref() == Some(&old.file.new.path);
+            *name == old.block.name || is_whole_file
+        })
+    }
+}
+
+fn did_not_run(state: Option<State>) -> bool {
+    matches!(state, Some(State::Skipped | State::Absent))
+}
+
+/// KEPT has the old test as it was, so where that does not run it, the source is the cause.
+fn is_silenced_by_source(test: &Test) -> bool {
+    if test.base != Some(State::Passed) {
+        return false;
+    }
+    match test.kept {
+        Some(State::Skipped) => true,
+        Some(State::Absent) | None => did_not_run(test.green),
+        Some(_) => false,
+    }
+}

@@ -1,0 +1,137 @@
+//! Decides which runs one command needs, and makes them. The evidence that it gives holds facts;
+//! `yoke_checks::tdd` says what they mean.
+
+mod completion;
+mod green;
+mod kept;
+mod lookup;
+mod red;
+mod same_failure;
+mod silenced;
+mod suite;
+
+use crate::cause::Causes;
+use crate::run_result::RunResult;
+use crate::runner::{Runner, Tests};
+use crate::workspace::Tree;
+use anyhow::Result;
+use std::collections::BTreeSet;
+use std::rc::Rc;
+use yoke_checks::CheckInput;
+use yoke_checks::tdd::baseline::ChangedDependency;
+use yoke_checks::tdd::selection::Selection;
+use yoke_checks::tdd::survey::StackDiff;
+use yoke_core::domain::tdd::{Exit, Suite};
+use yoke_lang::report::TestId;
+
+pub(crate) struct Trees {
+    pub base: Rc<Tree>,
+    pub head: Rc<Tree>,
+}
+
+/// The runs of one command.
+pub(crate) struct ProofRun<'a, 'r> {
+    runner: &'a mut Runner<'r>,
+    case: &'a CheckInput,
+    tests: Tests<'a>,
+    trees: &'a Trees,
+    causes: Causes,
+    /// Whether the base runs with its own dependencies.
+    base_is_comparable: bool,
+    green: Rc<RunResult>,
+    red: Option<red::RedRun>,
+    kept: Option<Rc<RunResult>>,
+    base: Option<Rc<RunResult>>,
+    /// The failures that a retry did not repeat.
+    flaky_in_green: BTreeSet<TestId>,
+    flaky_in_kept: BTreeSet<TestId>,
+}
+
+impl<'a, 'r> ProofRun<'a, 'r> {
+    /// GREEN, RED and KEPT of one stack, as far as they can differ.
+    pub(crate) fn stack(
+        runner: &'a mut Runner<'r>,
+        case: &'a CheckInput,
+        trees: &'a Trees,
+        diff: &'a StackDiff<'a>,
+    ) -> Result<Suite> {
+        let tests = Tests::of(diff.stack);
+        let mut proof = Self::start(runner, case, trees, tests, "green")?;
+        proof.causes = Causes::of(diff);
+        // Every further run would hang as long, and the change cannot pass in any case.
+        if proof.green.run.exit != Exit::TimedOut {
+            proof.explain_failures()?;
+            proof.run_red(diff)?;
+            proof.run_kept(diff)?;
+        }
+        Ok(proof.suite(Some(diff)))
+    }
+
+    /// A QA rule's command on the head, and on the base if it fails.
+    pub(crate) fn qa_rule(
+        runner: &'a mut Runner<'r>,
+        case: &'a CheckInput,
+        trees: &'a Trees,
+        tests: Tests<'a>,
+    ) -> Result<Suite> {
+        let mut proof = Self::start(runner, case, trees, tests, "qa")?;
+        if proof.green.run.exit != Exit::TimedOut {
+            proof.explain_failures()?;
+        }
+        Ok(proof.suite(None))
+    }
+
+    fn start(
+        runner: &'a mut Runner<'r>,
+        case: &'a CheckInput,
+        trees: &'a Trees,
+        tests: Tests<'a>,
+        label: &str,
+    ) -> Result<Self> {
+        let green = completion::run(runner, label, tests, &trees.head, &Selection::All)?;
+        Ok(Self {
+            runner,
+            case,
+            tests,
+            trees,
+            causes: Causes::default(),
+            base_is_comparable: ChangedDependency::find(case, tests.folder)?.is_none(),
+            green,
+            red: None,
+            kept: None,
+            base: None,
+            flaky_in_green: BTreeSet::new(),
+            flaky_in_kept: BTreeSet::new(),
+        })
+    }
+
+    /// Runs `selection` on `tree`, unless an earlier run has the answer.
+    fn run(&mut self, label: &str, tree: &Rc<Tree>, selection: &Selection) -> Result<Rc<RunResult>> {
+        completion::run(self.runner, label, self.tests, tree, selection)
+    }
+
+    /// Runs `selection` on `tree` once more, whatever earlier runs said.
+    fn repeat(&mut self, tree: &Tree, selection: &Selection) -> Result<RunResult> {
+        completion::repeat(self.runner, "retry", self.tests, tree, selection)
+    }
+
+    /// Runs `selection` on the base, and adds that to what is known of the base.
+    fn run_base(&mut self, selection: &Selection) -> Result<Rc<RunResult>> {
+        if let Some(known) = &self.base
+            && !known.narrowed
+        {
+            return Ok(Rc::clone(known));
+        }
+        let trees = self.trees;
+        let mut base = self.run("base", &trees.base, selection)?;
+        if let Some(known) = &self.base
+            && base.narrowed
+        {
+            let mut both = RunResult::clone(known);
+            both.add_unreported(&base);
+            base = Rc::new(both);
+        }
+        self.base = Some(Rc::clone(&base));
+        Ok(base)
+    }
+}
