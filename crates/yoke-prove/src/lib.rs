@@ -1,15 +1,15 @@
-//! Runs a pull request's code, and reports what happened as [`Evidence`]. `checks` judges it.
+//! Runs a pull request's code, and reports what happened as [`Evidence`]. `yoke_checks` judges it.
 
 mod cause;
 mod command;
 pub mod detect;
 pub mod event;
 pub mod init;
-mod mixes;
+mod mixed_trees;
+mod proof_run;
 mod record;
 mod run_result;
 mod runner;
-mod suite;
 pub mod ui;
 mod workspace;
 
@@ -17,20 +17,21 @@ pub use runner::Progress;
 pub use workspace::Workspace;
 
 use anyhow::Result;
+use proof_run::{ProofRun, Trees};
 use runner::{Runner, Tests};
 use std::path::Path;
 use std::rc::Rc;
-use suite::{Trees, Trial};
 use workspace::Tree;
 use yoke_checks::CheckInput;
 use yoke_checks::tdd::selection::Selection;
 use yoke_checks::tdd::survey::StackDiff;
 use yoke_core::change::{Oid, Repo};
-use yoke_core::domain::tdd::{Run, TestEvidence, Verified};
+use yoke_core::domain::tdd::{Run, Suite, TestEvidence, UnrunStack, Verified};
 use yoke_core::domain::{Evidence, evidence};
 use yoke_core::input;
 use yoke_core::policy::Policy;
-use yoke_core::policy::tests::Stack;
+use yoke_core::policy::tests::{QaRule, Stack};
+use yoke_core::process::check_interrupt;
 use yoke_secrets::Scanner;
 
 /// Which commands to run.
@@ -54,85 +55,108 @@ pub fn prove(case: &CheckInput, out: &Path, progress: Progress) -> Result<Eviden
 
 /// Evidence of the tests alone. It writes nothing.
 pub fn prove_tests(case: &CheckInput, parts: Parts, progress: Progress) -> Result<Evidence> {
-    let (tdd, qa) = (parts != Parts::Qa, parts != Parts::Tdd);
-    let stacks: Vec<_> = yoke_checks::tdd::affected(case).filter(|_| tdd).collect();
-    let commands = if tdd {
-        yoke_checks::tdd::verify_commands(case)
-    } else {
-        Vec::new()
-    };
-    let rules = if qa {
-        yoke_checks::qa::rules(case)
-    } else {
-        Vec::new()
-    };
-    let blank = yoke_checks::evidence::blank(case);
+    let mut evidence = yoke_checks::evidence::blank(case);
+    let (mut stacks, mut commands, mut rules) = (Vec::new(), Vec::new(), Vec::new());
+    if parts != Parts::Qa {
+        stacks.extend(yoke_checks::tdd::affected(case));
+        commands = yoke_checks::tdd::verify_commands(case);
+    }
+    if parts != Parts::Tdd {
+        rules = yoke_checks::qa::rules(case);
+    }
     if stacks.is_empty() && commands.is_empty() && rules.is_empty() {
-        return Ok(blank);
+        return Ok(evidence);
     }
+
     let change = &case.change;
-    let [base, head] =
-        [change.merge_base, change.head].map(|commit| Tree::of(&change.repo, commit).map(Rc::new));
     let trees = Trees {
-        base: base?,
-        head: head?,
+        base: Rc::new(Tree::of(&change.repo, change.merge_base)?),
+        head: Rc::new(Tree::of(&change.repo, change.head)?),
     };
-    let mut runner = runner(&change.repo, change.head, &case.policy, progress)?;
-    let mut tests = TestEvidence::default();
-    for stack in stacks {
-        let survey = StackDiff::of(case, stack)?;
-        let mut trial = Trial::begin(&mut runner, Tests::of(stack), &trees, Some(&survey))?;
-        trial.prove(case)?;
-        tests.stacks.push(trial.suite());
-    }
-    for rule in rules {
-        if tests.qa_rule(&rule.folder, &rule.command).is_none() {
-            tests.qa.push(
-                Trial::begin(
-                    &mut runner,
-                    Tests::plain(&rule.folder, &rule.command),
-                    &trees,
-                    None,
-                )?
-                .suite(),
-            );
+    let mut prover = Prover {
+        runner: runner(&change.repo, change.head, &case.policy, progress)?,
+        case,
+        trees,
+        tests: TestEvidence::default(),
+    };
+    prover.prove_stacks(&stacks)?;
+    prover.run_qa_rules(&rules)?;
+    prover.verify(&commands)?;
+    let mut tests = prover.tests;
+    tests.missing = prover.runner.workspace.account_for_missing(case, &tests)?;
+    evidence.tests = Some(tests);
+    Ok(evidence)
+}
+
+struct Prover<'a> {
+    runner: Runner<'a>,
+    case: &'a CheckInput,
+    trees: Trees,
+    tests: TestEvidence,
+}
+
+impl Prover<'_> {
+    /// A stack that cannot be run must not take with it the evidence that another one fails.
+    fn prove_stacks(&mut self, stacks: &[&Stack]) -> Result<()> {
+        let mut first_error = None;
+        for stack in stacks {
+            match self.prove_stack(stack) {
+                Ok(suite) => self.tests.stacks.push(suite),
+                Err(error) => {
+                    check_interrupt()?;
+                    tracing::info!(folder = stack.folder, "the stack could not be run");
+                    self.tests.unrun.push(UnrunStack {
+                        folder: stack.folder.clone(),
+                        reason: self.runner.scanner.mask(&format!("{error:#}")),
+                    });
+                    first_error.get_or_insert(error);
+                }
+            }
+        }
+        match first_error {
+            Some(error) if self.tests.stacks.is_empty() => Err(error),
+            _ => Ok(()),
         }
     }
-    // All on one side, then all on the other, saves a build for each command.
-    for command in commands {
-        let after = runner
-            .run(
-                "verify",
-                Tests::plain("", command),
-                &trees.head,
-                &Selection::All,
-            )?
-            .run
-            .clone();
-        tests.verify.push(Verified {
-            command: command.to_owned(),
-            before: None,
-            after,
-        });
+
+    fn prove_stack(&mut self, stack: &Stack) -> Result<Suite> {
+        let diff = StackDiff::of(self.case, stack)?;
+        ProofRun::stack(&mut self.runner, self.case, &self.trees, &diff)
     }
-    for verified in tests
-        .verify
-        .iter_mut()
-        .filter(|verified| verified.after.succeeded())
-    {
-        let before = runner.run(
-            "verify before",
-            Tests::plain("", &verified.command),
-            &trees.base,
-            &Selection::All,
-        )?;
-        verified.before = Some(before.run.clone());
+
+    fn run_qa_rules(&mut self, rules: &[&QaRule]) -> Result<()> {
+        for rule in rules {
+            let is_a_stacks_command = self.tests.stacks.iter().any(|suite| {
+                suite.folder == rule.folder && suite.command.trim() == rule.command.trim()
+            });
+            if !is_a_stacks_command {
+                let command = Tests::plain(&rule.folder, &rule.command);
+                let suite = ProofRun::qa_rule(&mut self.runner, self.case, &self.trees, command)?;
+                self.tests.qa.push(suite);
+            }
+        }
+        Ok(())
     }
-    tests.missing = runner.workspace.account_for_missing(case, &tests)?;
-    Ok(Evidence {
-        tests: Some(tests),
-        ..blank
-    })
+
+    /// All on the head, then all on the base, which saves a build for each command.
+    fn verify(&mut self, commands: &[&str]) -> Result<()> {
+        let runner = &mut self.runner;
+        for &command in commands {
+            self.tests.verify.push(Verified {
+                command: command.to_owned(),
+                before: None,
+                after: proof_run::run_once(runner, "verify", command, &self.trees.head)?,
+            });
+        }
+        for verified in &mut self.tests.verify {
+            if verified.after.succeeded() {
+                let (command, base) = (&verified.command, &self.trees.base);
+                verified.before =
+                    Some(proof_run::run_once(runner, "verify before", command, base)?);
+            }
+        }
+        Ok(())
+    }
 }
 
 /// One run of a stack's tests on a commit, with the names of those that failed.
@@ -144,19 +168,17 @@ pub fn run_tests(
     progress: Progress,
 ) -> Result<(Run, Vec<String>)> {
     let mut runner = runner(repo, commit, policy, progress)?;
-    let ran = runner.again(
-        "tests",
-        Tests::of(stack),
-        &Tree::of(repo, commit)?,
-        &Selection::All,
-    )?;
-    let failed = ran.outcomes.values().filter(|outcome| outcome.failed());
-    let names = failed.map(|outcome| {
-        format!("{}::{}", outcome.unit, outcome.name)
-            .trim_matches(':')
-            .to_owned()
-    });
-    Ok((ran.run, names.filter(|name| !name.is_empty()).collect()))
+    let tree = Tree::of(repo, commit)?;
+    let result = runner.again("tests", Tests::of(stack), &tree, &Selection::All)?;
+    let mut names = Vec::new();
+    for (id, _) in result.failures() {
+        let (unit, name) = result.shown_as(id);
+        let name = format!("{unit}::{name}").trim_matches(':').to_owned();
+        if !name.is_empty() {
+            names.push(name);
+        }
+    }
+    Ok((result.run, names))
 }
 
 fn runner<'a>(

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use lazy_regex::regex;
+use std::collections::BTreeMap;
 use yoke_core::change::Snapshot;
 use yoke_core::policy::tests::{Binding, LANGUAGES};
 
@@ -17,38 +18,35 @@ const FOLDERS: [&str; 9] = [
     "decisions",
 ];
 
+/// Each runner that a title may name, with its command.
+const RUNNERS: [(&str, &str); 7] = [
+    ("unittest", "python -m unittest"),
+    ("pytest", "pytest -q"),
+    ("vitest", "npx vitest run"),
+    ("jest", "npx jest --ci"),
+    ("node:test", "node --test"),
+    ("rspec", "bundle exec rspec"),
+    ("gradle", "gradle test"),
+];
+
 pub(crate) struct Record {
     pub path: String,
     /// What follows `Stack:`, in lower case.
     title: String,
     /// The fields that it spells out.
-    fields: Vec<(&'static str, String)>,
+    fields: BTreeMap<&'static str, String>,
 }
 
-/// The last record that is in force.
+/// The last record that is in force. A folder that comes earlier in [`FOLDERS`] wins.
 pub(crate) fn find(files: &Snapshot) -> Result<Option<Record>> {
-    let title =
-        regex!(r#"(?im)^(?:title:\s*["']?|#\s+)(?:(?:ADR[- ]?)?\d+\W+)?Stack:\s*(.*?)["']?\s*$"#);
-    let retired = regex!(r"(?im)^\W*status\W*(superseded|deprecated|rejected)");
     let mut found = None;
     for folder in FOLDERS.iter().rev() {
-        for path in files
-            .walk(folder)?
-            .into_iter()
-            .filter(|path| path.to_lowercase().ends_with(".md"))
-        {
-            let text = files.text(&path)?.unwrap_or_default();
-            if let Some(title) = title.captures(&text).filter(|_| !retired.is_match(&text)) {
-                let keys = Binding::default().fields().map(|(key, _)| key);
-                let fields = keys
-                    .into_iter()
-                    .filter_map(|key| Some((key, field(&text, key)?)))
-                    .collect();
-                found = Some(Record {
-                    path,
-                    title: title[1].to_lowercase(),
-                    fields,
-                });
+        for path in files.walk(folder)? {
+            if path.to_lowercase().ends_with(".md")
+                && let Some(text) = files.text(&path)?
+                && let Some(record) = Record::read(path, &text)
+            {
+                found = Some(record);
             }
         }
     }
@@ -57,67 +55,114 @@ pub(crate) fn find(files: &Snapshot) -> Result<Option<Record>> {
 
 /// The value of `key` in a list, a table, front matter or JSON.
 fn field(text: &str, key: &str) -> Option<String> {
-    let key = key.replace('_', "[_ -]");
-    let line = regex::Regex::new(&format!(
-        r#"(?im)^[\s|*`"{{-]*{key}[*`" \t]*[:|=](?:\*\*)?[ \t]*(.*)$"#
-    ))
-    .ok()?;
-    let value = line
-        .captures(text)?
-        .get(1)?
-        .as_str()
-        .trim_end_matches([' ', '\t', '|', ',']);
-    let value = match value.chars().next() {
-        Some('"') => {
-            serde_json::from_str(value).unwrap_or_else(|_| value.trim_matches('"').to_owned())
-        }
-        Some(quote @ ('`' | '\'')) => value[1..].split(quote).next().unwrap_or("").to_owned(),
-        _ => value.to_owned(),
-    };
-    Some(value.replace("\\|", "|"))
+    let pair = regex!(r#"(?m)^[\s|*`"{-]*(\w+(?:[ -]\w+)*)[*`" \t]*[:|=](?:\*\*)?[ \t]*(.*)$"#);
+    let found = pair
+        .captures_iter(text)
+        .find(|found| found[1].replace([' ', '-'], "_").eq_ignore_ascii_case(key))?;
+    let value = found[2].trim_end_matches([' ', '\t', '|', ',']);
+    Some(unquoted(value).replace("\\|", "|"))
 }
 
-impl Record {
-    /// The language that it names, if that is a known one.
-    pub(crate) fn language(&self) -> Option<&'static str> {
-        let said = self
-            .fields
-            .iter()
-            .find(|(key, _)| *key == "language")
-            .map(|(_, value)| value.to_lowercase());
-        let words = said
-            .iter()
-            .chain([&self.title])
-            .flat_map(|text| text.split(|c: char| !c.is_alphanumeric()));
-        words.into_iter().find_map(|word| match word {
+fn unquoted(value: &str) -> String {
+    match value.chars().next() {
+        Some('"') => match serde_json::from_str(value) {
+            Ok(text) => text,
+            Err(_) => value.trim_matches('"').to_owned(),
+        },
+        Some(quote @ ('`' | '\'')) => {
+            let rest = &value[1..];
+            rest.split_once(quote)
+                .map_or(rest, |(inside, _)| inside)
+                .to_owned()
+        }
+        _ => value.to_owned(),
+    }
+}
+
+/// The known language that one of the words of `text` names.
+fn language_in(text: &str) -> Option<&'static str> {
+    text.split(|c: char| !c.is_alphanumeric())
+        .find_map(|word| match word {
             "node" | "js" => Some("javascript"),
             "ts" => Some("typescript"),
             "golang" => Some("go"),
             word => LANGUAGES.into_iter().find(|language| *language == word),
         })
+}
+
+impl Record {
+    /// `None` for a record of another subject, or one that is no longer in force.
+    fn read(path: String, text: &str) -> Option<Self> {
+        let title = regex!(
+            r#"(?im)^(?:title:\s*["']?|#\s+)(?:(?:ADR[- ]?)?\d+\W+)?Stack:\s*(.*?)["']?\s*$"#
+        );
+        let title = title.captures(text)?[1].to_lowercase();
+        if regex!(r"(?im)^\W*status\W*(superseded|deprecated|rejected)").is_match(text) {
+            return None;
+        }
+        let mut fields = BTreeMap::new();
+        for (key, _) in Binding::default().fields() {
+            if let Some(value) = field(text, key) {
+                fields.insert(key, value);
+            }
+        }
+        Some(Self {
+            path,
+            title,
+            fields,
+        })
+    }
+
+    /// The language that it names, if that is a known one.
+    pub(crate) fn language(&self) -> Option<&'static str> {
+        if let Some(value) = self.fields.get("language")
+            && let Some(language) = language_in(&value.to_lowercase())
+        {
+            return Some(language);
+        }
+        language_in(&self.title)
     }
 
     /// Sets what the record decides: the runner that its title names, then each field it spells out.
     pub(crate) fn apply(&self, binding: &mut Binding) {
-        let runners = [
-            ("unittest", "python -m unittest"),
-            ("pytest", "pytest -q"),
-            ("vitest", "npx vitest run"),
-            ("jest", "npx jest --ci"),
-            ("node:test", "node --test"),
-            ("rspec", "bundle exec rspec"),
-            ("gradle", "gradle test"),
-        ];
-        let named = runners
-            .into_iter()
-            .find(|(name, _)| self.title.contains(name));
-        if let Some((_, command)) = named.filter(|(name, _)| !binding.test_command.contains(name)) {
-            binding.test_command = command.into();
+        let named = RUNNERS.iter().find(|(name, _)| self.title.contains(name));
+        if let Some((name, command)) = named
+            && !binding.test_command.contains(name)
+        {
+            binding.test_command = (*command).into();
         }
         for (key, field) in binding.fields() {
-            if let Some((_, value)) = self.fields.iter().find(|(own, _)| *own == key) {
+            if let Some(value) = self.fields.get(key) {
                 field.clone_from(value);
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_field_is_read_from_a_list_a_table_or_json() {
+        for text in [
+            "- **Test command:** `make check`, as before",
+            "| test-command | make check |",
+            "{\"test_command\": \"make check\",",
+        ] {
+            assert_eq!(
+                field(text, "test_command").as_deref(),
+                Some("make check"),
+                "{text}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_superseded_record_decides_nothing() {
+        let text = "# 3. Stack: Golang\n";
+        let record = Record::read(String::new(), text).unwrap();
+        assert_eq!(record.language(), Some("go"));
+        assert!(Record::read(String::new(), &format!("{text}Status: superseded")).is_none());
     }
 }

@@ -71,7 +71,11 @@ pub(super) fn judge(
             rows.push([&label, command, before, after].map(String::from).into());
         }
         for manual in &criterion.manual {
-            rows.push([&label, manual, "-", "for the approver"].map(String::from).into());
+            rows.push(
+                [&label, manual, "-", "for the approver"]
+                    .map(String::from)
+                    .into(),
+            );
         }
     }
     if !rows.is_empty() {

@@ -73,7 +73,12 @@ impl<'a> ChangeExemption<'a> {
     /// `names` are all that the test can be declared by.
     pub(super) fn of(case: &'a CheckInput, is_revert: bool, names: &[String]) -> Self {
         let mut found = Self::None;
-        for line in case.declarations.changes_tests.iter().take(MAX_DECLARATIONS) {
+        for line in case
+            .declarations
+            .changes_tests
+            .iter()
+            .take(MAX_DECLARATIONS)
+        {
             if !covers(&line.pattern, names) {
                 continue;
             }

@@ -181,17 +181,27 @@ fn mentions_a_pass(output: &str) -> bool {
         r"(?im)\b[1-9]\d* (tests? )?(pass|ok\b|succe)|\bpass(ed|es)?: *[1-9]|^\W*(ok|pass(ed)?)\b[^:=\n]*$|\b(ok|passed)\W*$"
     );
     let none = regex!(r"(?i)\b(0|no|none|not) (tests? )?(pass|ok\b)");
-    if output.lines().any(|line| pass.is_match(line) && !none.is_match(line)) {
+    if output
+        .lines()
+        .any(|line| pass.is_match(line) && !none.is_match(line))
+    {
         return true;
     }
-    let totals = regex!(r"(?i)\b(\d+) (?:tests|runs|examples|specs)\b.*?\b(\d+) fail.*?(?:\b(\d+) error|$)");
-    output.lines().filter_map(|line| totals.captures(line)).any(|found| {
-        let [all, failed, errors] = [1, 2, 3].map(|group| match found.get(group) {
-            Some(digits) => digits.as_str().parse::<u32>().map_or(u64::from(u32::MAX), u64::from),
-            None => 0,
-        });
-        all > failed + errors
-    })
+    let totals =
+        regex!(r"(?i)\b(\d+) (?:tests|runs|examples|specs)\b.*?\b(\d+) fail.*?(?:\b(\d+) error|$)");
+    output
+        .lines()
+        .filter_map(|line| totals.captures(line))
+        .any(|found| {
+            let [all, failed, errors] = [1, 2, 3].map(|group| match found.get(group) {
+                Some(digits) => digits
+                    .as_str()
+                    .parse::<u32>()
+                    .map_or(u64::from(u32::MAX), u64::from),
+                None => 0,
+            });
+            all > failed + errors
+        })
 }
 
 /// Whether the change swapped a runner that reports its tests for a command that mentions none.

@@ -76,7 +76,10 @@ pub fn check(case: &CheckInput) -> Result<Option<CheckResult>> {
     if !case.policy.tests.stacks.is_empty() {
         out.findings.extend(diff::ignored_failures(case));
     }
-    let tests = case.evidence.as_ref().and_then(|found| found.tests.as_ref());
+    let tests = case
+        .evidence
+        .as_ref()
+        .and_then(|found| found.tests.as_ref());
     if let Some(text) = tests.and_then(|tests| tests.incomplete_checkout()) {
         out.note(text);
     }
@@ -124,7 +127,10 @@ impl Findings {
         for finding in &mut findings {
             finding.reproduce.get_or_insert_with(|| command.clone());
         }
-        let outcome = self.outcome(Verdict::of(&findings), needs_runs && case.evidence.is_none());
+        let outcome = self.outcome(
+            Verdict::of(&findings),
+            needs_runs && case.evidence.is_none(),
+        );
         tracing::info!(?outcome, findings = findings.len(), "judged the test proof");
         if !self.rows.is_empty() {
             let table = Note::Table {

@@ -1,11 +1,11 @@
 //! Judges RED: changed source needs a test that fails without it.
 
+use super::Findings;
 use super::baseline::Baseline;
 use super::exemptions::RedExemption;
 use super::judge::Judge;
 use super::survey::File;
 use super::wording::{named, quoted_list};
-use super::Findings;
 use crate::evidence::left_out;
 use yoke_core::domain::tdd::{Reading, State, Suite, Test};
 use yoke_core::domain::text::count;

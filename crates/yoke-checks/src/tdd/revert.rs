@@ -77,7 +77,13 @@ impl<'a> Files<'a> {
         let repo = &case.change.repo;
         let mut versions = BTreeMap::new();
         for delta in repo.deltas(None, commit)? {
-            let Some(Entry { path, raw_path, kind, id }) = delta.new else {
+            let Some(Entry {
+                path,
+                raw_path,
+                kind,
+                id,
+            }) = delta.new
+            else {
                 continue;
             };
             if case.policy.tests.role(&path) != Role::Inert {
@@ -98,7 +104,10 @@ impl<'a> Files<'a> {
     /// Takes back the step from `before` to `after`.
     fn undo(&mut self, after: &Self, before: &Self) -> Result<()> {
         let added = after.versions.keys();
-        let removed = before.versions.keys().filter(|path| after.version(path).is_none());
+        let removed = before
+            .versions
+            .keys()
+            .filter(|path| after.version(path).is_none());
         for path in added.chain(removed) {
             let (from, to) = (after.version(path), before.version(path));
             if from == to {
@@ -119,7 +128,8 @@ impl<'a> Files<'a> {
             return Ok(to);
         }
         let name = String::from_utf8_lossy(path);
-        let (Some((kind, now)), Some((old_kind, from)), Some((new_kind, to))) = (now, from, to) else {
+        let (Some((kind, now)), Some((old_kind, from)), Some((new_kind, to))) = (now, from, to)
+        else {
             bail!("{name} was added, moved or deleted since");
         };
         let (from, now, to) = (

@@ -61,7 +61,8 @@ impl Judge<'_> {
             return false;
         };
         weakened.iter().any(|(name, finding)| {
-            let is_whole_file = name.is_empty() && finding.path.as_ref() == Some(&old.file.new.path);
+            let is_whole_file =
+                name.is_empty() && finding.path.as_ref() == Some(&old.file.new.path);
             *name == old.block.name || is_whole_file
         })
     }

@@ -26,37 +26,41 @@ impl Declarations {
     pub fn read<'a>(texts: impl IntoIterator<Item = &'a str>) -> Self {
         let mut found = Self::default();
         for line in texts.into_iter().flat_map(spoken_lines) {
-            let line = line
-                .strip_prefix(['-', '*'])
-                .filter(|rest| rest.starts_with(' '))
-                .unwrap_or(&line);
-            let Some((key, value)) = line.split_once(':') else {
-                continue;
-            };
-            // `**Task:** X` and `**Task**: X` are how pull request templates write it.
-            let value = value
-                .strip_prefix("**")
-                .filter(|_| key.trim().starts_with("**"))
-                .unwrap_or(value);
-            let (word, rest) = first_word(value.trim());
-            let bare = word.trim_end_matches(['.', ',']);
-            match key.trim().trim_matches('*').to_ascii_lowercase().as_str() {
-                _ if bare.is_empty() => {}
-                "task" => found.tasks.push(bare.to_owned()),
-                "kind" => found.kinds.push(bare.to_lowercase()),
-                "changes-tests" => {
-                    found.changes_tests.push(ChangesTests {
-                        pattern: word.to_owned(),
-                        reason: rest.to_owned(),
-                    });
-                }
-                _ => {}
-            }
+            found.read_line(&line);
         }
         distinct(&mut found.tasks);
         distinct(&mut found.kinds);
         distinct(&mut found.changes_tests);
         found
+    }
+
+    fn read_line(&mut self, line: &str) {
+        let line = line
+            .strip_prefix("- ")
+            .or_else(|| line.strip_prefix("* "))
+            .unwrap_or(line);
+        let Some((key, mut value)) = line.split_once(':') else {
+            return;
+        };
+        let key = key.trim();
+        // `**Task:** X` and `**Task**: X` are how pull request templates write it.
+        if key.starts_with("**") {
+            value = value.strip_prefix("**").unwrap_or(value);
+        }
+        let (word, rest) = first_word(value.trim());
+        let bare = word.trim_end_matches(['.', ',']);
+        if bare.is_empty() {
+            return;
+        }
+        match key.trim_matches('*').to_ascii_lowercase().as_str() {
+            "task" => self.tasks.push(bare.to_owned()),
+            "kind" => self.kinds.push(bare.to_lowercase()),
+            "changes-tests" => self.changes_tests.push(ChangesTests {
+                pattern: word.to_owned(),
+                reason: rest.to_owned(),
+            }),
+            _ => {}
+        }
     }
 
     pub fn is_kind(&self, kind: &str) -> bool {
@@ -71,13 +75,17 @@ fn distinct<T: Ord>(items: &mut Vec<T>) {
 
 /// Splits off the first word, which backticks or double quotes may extend over spaces.
 pub fn first_word(text: &str) -> (&str, &str) {
-    let quoted = ['`', '"']
-        .into_iter()
-        .find_map(|quote| text.strip_prefix(quote)?.split_once(quote));
-    let (word, rest) = quoted
-        .or_else(|| text.split_once(char::is_whitespace))
-        .unwrap_or((text, ""));
-    (word, rest.trim())
+    for quote in ['`', '"'] {
+        if let Some(inside) = text.strip_prefix(quote)
+            && let Some((word, rest)) = inside.split_once(quote)
+        {
+            return (word, rest.trim());
+        }
+    }
+    match text.split_once(char::is_whitespace) {
+        Some((word, rest)) => (word, rest.trim()),
+        None => (text, ""),
+    }
 }
 
 /// The trimmed source lines that the writer says in their own voice, less any HTML comment: those
@@ -143,4 +151,22 @@ fn voices(source: &str) -> Vec<Voice> {
         }
     }
     voices
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_counts_in_a_list_and_in_bold_but_not_in_a_quote() {
+        let found = Declarations::read(["- **Task:** A-1.\n**Kind**: Refactor\n\n> Task: B-2"]);
+        assert_eq!(found.tasks, ["A-1"]);
+        assert_eq!(found.kinds, ["refactor"]);
+    }
+
+    #[test]
+    fn quotes_extend_a_word_over_spaces() {
+        assert_eq!(first_word("\"a b\" why"), ("a b", "why"));
+        assert_eq!(first_word("`a b why"), ("`a", "b why"));
+    }
 }

@@ -54,16 +54,22 @@ impl ProofRun<'_, '_> {
 
 /// Whether some test fails in both runs, with another message.
 fn fails_otherwise(green: &RunResult, base: &RunResult) -> bool {
-    green.failures().any(|(id, on_head)| match base.outcomes.get(id) {
-        Some(on_base) => on_base.failed() && !same_failure::reads_alike(on_head, on_base),
-        None => false,
-    })
+    green
+        .failures()
+        .any(|(id, on_head)| match base.outcomes.get(id) {
+            Some(on_base) => on_base.failed() && !same_failure::reads_alike(on_head, on_base),
+            None => false,
+        })
 }
 
 /// A flaky test may have stopped the `first` run. The retry then tells of the tests behind it.
 pub(super) fn filled_in(first: &Rc<RunResult>, retry: &RunResult) -> Rc<RunResult> {
     let was_stopped = first.run.reading == Reading::Unfinished;
-    if !was_stopped && !retry.failures().any(|(id, _)| !first.outcomes.contains_key(id)) {
+    if !was_stopped
+        && !retry
+            .failures()
+            .any(|(id, _)| !first.outcomes.contains_key(id))
+    {
         return Rc::clone(first);
     }
     let mut filled = RunResult::clone(first);

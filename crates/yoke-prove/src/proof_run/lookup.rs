@@ -12,6 +12,15 @@ impl RunResult {
         self.outcomes.iter().filter(|(_, outcome)| outcome.failed())
     }
 
+    /// The unit and the name to show for `id`.
+    pub(crate) fn shown_as(&self, id: &TestId) -> (String, String) {
+        if self.has_namesake(id) {
+            id.spelled_out()
+        } else {
+            (id.unit.clone(), id.name.clone())
+        }
+    }
+
     pub(super) fn fails(&self, id: &TestId) -> bool {
         self.outcomes.get(id).is_some_and(Outcome::failed)
     }

@@ -21,12 +21,28 @@ use yoke_checks::CheckInput;
 use yoke_checks::tdd::baseline::ChangedDependency;
 use yoke_checks::tdd::selection::Selection;
 use yoke_checks::tdd::survey::StackDiff;
-use yoke_core::domain::tdd::{Exit, Suite};
+use yoke_core::domain::tdd::{Exit, Reading, Run, Suite};
 use yoke_lang::report::TestId;
 
 pub(crate) struct Trees {
     pub base: Rc<Tree>,
     pub head: Rc<Tree>,
+}
+
+/// One run of a command that has no stack, from the repository's root.
+pub(crate) fn run_once(
+    runner: &mut Runner,
+    label: &str,
+    command: &str,
+    tree: &Rc<Tree>,
+) -> Result<Run> {
+    let result = runner.run(label, Tests::plain("", command), tree, &Selection::All)?;
+    let mut run = result.run.clone();
+    // The evidence has only the run here, so that must show what it left unknown.
+    if !result.gaps.is_empty() && run.succeeded() {
+        run.reading = Reading::Unfinished;
+    }
+    Ok(run)
 }
 
 /// The runs of one command.
@@ -106,7 +122,12 @@ impl<'a, 'r> ProofRun<'a, 'r> {
     }
 
     /// Runs `selection` on `tree`, unless an earlier run has the answer.
-    fn run(&mut self, label: &str, tree: &Rc<Tree>, selection: &Selection) -> Result<Rc<RunResult>> {
+    fn run(
+        &mut self,
+        label: &str,
+        tree: &Rc<Tree>,
+        selection: &Selection,
+    ) -> Result<Rc<RunResult>> {
         completion::run(self.runner, label, self.tests, tree, selection)
     }
 

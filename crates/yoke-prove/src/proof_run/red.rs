@@ -41,7 +41,8 @@ impl ProofRun<'_, '_> {
         if red.result.narrowed && self.turned_green(&red, diff).is_empty() {
             let mut whole = self.try_red(diff, &tree, &Selection::All)?;
             // A test that has been seen to pass without the change gets no second chance.
-            red.failures.retain(|_, failure| failure.state == State::Flaky);
+            red.failures
+                .retain(|_, failure| failure.state == State::Flaky);
             whole.failures.append(&mut red.failures);
             red = whole;
         }
@@ -49,7 +50,12 @@ impl ProofRun<'_, '_> {
         Ok(())
     }
 
-    fn try_red(&mut self, diff: &StackDiff, tree: &Rc<Tree>, selection: &Selection) -> Result<RedRun> {
+    fn try_red(
+        &mut self,
+        diff: &StackDiff,
+        tree: &Rc<Tree>,
+        selection: &Selection,
+    ) -> Result<RedRun> {
         let result = self.run("red", tree, selection)?;
         let mut failures = BTreeMap::new();
         for (id, outcome) in result.failures() {
@@ -151,9 +157,9 @@ impl ProofRun<'_, '_> {
             let mut retry = self.repeat(tree, &selection)?;
             // A test that passes without the change is settled. One that the runner could not
             // pick, or that needs an earlier test in order to pass, takes a whole run.
-            let is_unsettled = suspects.iter().any(|id| {
-                !holds(&retry, id, must_fail) && !retry.has_status(id, Status::Passed)
-            });
+            let is_unsettled = suspects
+                .iter()
+                .any(|id| !holds(&retry, id, must_fail) && !retry.has_status(id, Status::Passed));
             if retry.narrowed && is_unsettled {
                 retry = self.repeat(tree, &Selection::All)?;
             }
@@ -226,7 +232,8 @@ fn test_file_named_in(output: &str, diff: &StackDiff) -> Option<String> {
     for word in regex!(r"[\w@./-]+\.\w+").find_iter(output) {
         let word = word.as_str();
         for file in diff.files.iter().filter(|file| file.touches_tests()) {
-            if file.new.role != Some(Role::Manifest) && file_name(&file.new.path) == file_name(word) {
+            if file.new.role != Some(Role::Manifest) && file_name(&file.new.path) == file_name(word)
+            {
                 return Some(file.new.path.clone());
             }
         }
@@ -256,7 +263,9 @@ fn has_crashed(red: &RunResult) -> bool {
     match red.run.exit {
         _ if red.run.reading != Reading::Unfinished => false,
         Exit::TimedOut | Exit::Signal | Exit::Code(129..=159) => true,
-        Exit::Code(_) => red.failures().any(|(_, outcome)| crash.is_match(&outcome.message)),
+        Exit::Code(_) => red
+            .failures()
+            .any(|(_, outcome)| crash.is_match(&outcome.message)),
     }
 }
 
@@ -279,6 +288,9 @@ mod tests {
         assert!(lints("ruff::format", ""));
         assert!(lints("", "# shop\n# [shop]\n./a.go:5:2: wrong format"));
         assert!(!lints("test_black_friday", ""));
-        assert!(!lints("", "# shop [shop.test]\n./a_test.go:5:2: undefined: Tax"));
+        assert!(!lints(
+            "",
+            "# shop [shop.test]\n./a_test.go:5:2: undefined: Tax"
+        ));
     }
 }

@@ -40,7 +40,11 @@ impl ProofRun<'_, '_> {
     }
 
     /// The same for the old tests that the change edits or deletes, which only KEPT has.
-    pub(super) fn find_silenced_in_kept(&mut self, kept: &RunResult, diff: &StackDiff) -> Result<()> {
+    pub(super) fn find_silenced_in_kept(
+        &mut self,
+        kept: &RunResult,
+        diff: &StackDiff,
+    ) -> Result<()> {
         if kept.run.reading != Reading::ByTest
             || self.has_new_unit_failure(kept)
             || !can_silence(diff)
@@ -114,7 +118,10 @@ impl ProofRun<'_, '_> {
             diff.files.iter().any(|file| {
                 can_be_silenced(&file.old.path)
                     && may_be_in(outcome, &file.old.path)
-                    && file.disturbed().iter().any(|old| old.is_named_by(&outcome.name))
+                    && file
+                        .disturbed()
+                        .iter()
+                        .any(|old| old.is_named_by(&outcome.name))
             })
         });
         stopped
@@ -123,7 +130,11 @@ impl ProofRun<'_, '_> {
 
 /// Whether the change touches code or data that a test can consult before it runs.
 fn can_silence(diff: &StackDiff) -> bool {
-    let mut sources = diff.files.iter().filter(|file| file.source_lines > 0).peekable();
+    let mut sources = diff
+        .files
+        .iter()
+        .filter(|file| file.source_lines > 0)
+        .peekable();
     if sources.peek().is_none() {
         return diff.files.iter().any(|file| file.has_role(Role::Other));
     }
@@ -173,7 +184,9 @@ fn idle_tests(run: &RunResult, written: &[Written], any_skipped: bool) -> Option
         }
         // A file that is skipped as a whole lists no test, and its written ones are picked above.
         if !name.is_empty() {
-            let picked = files.entry(outcome.file.clone().unwrap_or_default()).or_default();
+            let picked = files
+                .entry(outcome.file.clone().unwrap_or_default())
+                .or_default();
             picked.names.insert(name.to_owned());
         }
     }
@@ -220,8 +233,14 @@ fn is_rewritten(outcome: &Outcome, diff: &StackDiff) -> bool {
     }
     let mut files: Vec<&File> = diff.files.iter().collect();
     files.retain(|file| may_be_in(outcome, &file.old.path));
-    let old: Vec<&Block> = files.iter().flat_map(|file| &file.old.outline.tests).collect();
-    let new: Vec<&Block> = files.iter().flat_map(|file| &file.new.outline.tests).collect();
+    let old: Vec<&Block> = files
+        .iter()
+        .flat_map(|file| &file.old.outline.tests)
+        .collect();
+    let new: Vec<&Block> = files
+        .iter()
+        .flat_map(|file| &file.new.outline.tests)
+        .collect();
     match count_named(&old, outcome) {
         0 => old.iter().any(|block| block.dynamic),
         before => count_named(&new, outcome) < before,

@@ -128,11 +128,10 @@ impl ProofRun<'_, '_> {
 
     fn follow(&self, id: &TestId, subject: &Subject, diff: Option<&StackDiff>) -> Test {
         let Subject { outcome, origin } = *subject;
-        let has_namesake = origin.has_namesake(id) || self.green.has_namesake(id);
-        let (unit, name) = if has_namesake {
+        let (unit, name) = if self.green.has_namesake(id) {
             id.spelled_out()
         } else {
-            (id.unit.clone(), id.name.clone())
+            origin.shown_as(id)
         };
         let mut test = Test {
             unit: clip(&self.runner.scanner.mask(&unit), MAX_NAME),
