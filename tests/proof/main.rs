@@ -10,3 +10,4 @@ mod reports;
 mod running;
 mod stacks;
 mod support;
+mod workspaces;

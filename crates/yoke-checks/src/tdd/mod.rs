@@ -1,6 +1,7 @@
 //! The test proof's verdict: red before, green after, and nothing weakened. It reads the diff and
 //! the evidence, and runs nothing.
 
+mod affected;
 pub mod baseline;
 mod criteria;
 mod diff;
@@ -20,6 +21,7 @@ mod silenced;
 pub mod survey;
 pub(crate) mod wording;
 
+pub use affected::affected;
 pub use criteria::verify_commands;
 pub(crate) use green::shows_a_passing_test;
 pub use wording::tally;
@@ -32,7 +34,7 @@ use std::collections::{BTreeMap, HashMap};
 use survey::StackDiff;
 use wording::{old_and_new, reproduce};
 use yoke_core::domain::{CheckResult, Finding, Message, Note, Outcome, Verdict, short};
-use yoke_core::policy::tests::{Role, Stack};
+use yoke_core::policy::tests::Stack;
 
 const NAME: &str = "tdd";
 /// Past this many findings of one rule and severity, the rest are counted in one.
@@ -47,18 +49,6 @@ struct Findings {
     rows: Vec<Vec<String>>,
     /// Why something that had to be proven was not.
     gaps: Vec<String>,
-}
-
-/// The stacks whose tests this change can affect.
-pub fn affected(case: &CheckInput) -> impl Iterator<Item = &Stack> {
-    let stacks = case.policy.tests.stacks.iter();
-    stacks.filter(|stack| case.change.paths().any(|path| affects(case, path, stack)))
-}
-
-fn affects(case: &CheckInput, path: &str, stack: &Stack) -> bool {
-    let owner = case.policy.tests.stack_of(path);
-    let is_owned = owner.is_some_and(|owner| owner.folder == stack.folder);
-    stack.watches(path) || (is_owned && stack.role(path) != Role::Inert)
 }
 
 pub fn check(case: &CheckInput) -> Result<Option<CheckResult>> {
@@ -83,6 +73,7 @@ pub fn check(case: &CheckInput) -> Result<Option<CheckResult>> {
     if let Some(text) = tests.and_then(|tests| tests.incomplete_checkout()) {
         out.note(text);
     }
+    out.notes.extend(affected::notes(case));
     if let Err(error) = criteria::judge(case, runs.as_ref(), &mut out) {
         out.gaps.push(format!("{error:#}"));
     }

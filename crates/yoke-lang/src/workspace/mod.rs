@@ -1,17 +1,25 @@
-//! What package managers keep in a work tree, and how a temporary checkout gets its own copy.
+//! Package managers: which packages depend on which, what they install in a work tree, and how a
+//! temporary checkout gets its own copy.
 
 mod bundler;
 mod cargo;
 mod composer;
 mod go;
+mod graph;
 mod node;
 mod python;
 
+pub use graph::{Reach, holds};
+
+use graph::{Files, Graph};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 /// The package managers of one language.
 pub struct Ecosystem {
+    manifests: &'static [ManifestReader],
+    /// Files whose change can alter every package in or below their folder.
+    shared_files: &'static [&'static str],
     /// Whether the tests need this file or folder of the user's work tree.
     pub installed: fn(&Candidate) -> Option<Installed>,
     /// Folders that a test command may fill itself. They stay from run to run.
@@ -27,6 +35,8 @@ pub struct Ecosystem {
 
 impl Ecosystem {
     const PLAIN: Self = Self {
+        manifests: &[],
+        shared_files: &[],
         installed: |_| None,
         install_folders: &[],
         search_paths: &[],
@@ -46,6 +56,12 @@ pub fn ecosystems() -> impl Iterator<Item = &'static Ecosystem> {
         &bundler::BUNDLER,
     ]
     .into_iter()
+}
+
+struct ManifestReader {
+    name: &'static str,
+    /// Adds what the file at this path says to the graph.
+    read: fn(&Files, &str, &mut Graph) -> anyhow::Result<()>,
 }
 
 /// A file or folder that the user's work tree has, and the checkout lacks.

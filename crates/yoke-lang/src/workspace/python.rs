@@ -1,12 +1,22 @@
 //! pip, uv, Poetry and Pipenv.
 
-use super::{Candidate, Ecosystem, Environment, Installed, Place, SupportFile};
+use super::graph::{Files, Graph, split};
+use super::{Candidate, Ecosystem, Environment, Installed, ManifestReader, Place, SupportFile};
+use anyhow::Result;
 use lazy_regex::regex;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use yoke_core::input;
 use yoke_core::process::Job;
 
 pub(crate) static PYTHON: Ecosystem = Ecosystem {
+    manifests: &[ManifestReader {
+        name: "pyproject.toml",
+        read,
+    }],
+    shared_files: &["pyproject.toml", "uv.lock", "uv.toml", ".python-version"],
     installed,
     install_folders: &[".venv"],
     search_paths: &["PYTHONPATH"],
@@ -17,6 +27,110 @@ pub(crate) static PYTHON: Ecosystem = Ecosystem {
     prepare,
     ..Ecosystem::PLAIN
 };
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+struct Manifest {
+    project: Project,
+    dependency_groups: BTreeMap<String, Vec<Requirement>>,
+    tool: Tools,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+struct Project {
+    name: Option<String>,
+    dependencies: Vec<Requirement>,
+    optional_dependencies: BTreeMap<String, Vec<Requirement>>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Requirement {
+    Text(String),
+    /// Another group, which is read in its own place.
+    Included(IgnoredAny),
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Tools {
+    uv: Uv,
+    poetry: Poetry,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+struct Uv {
+    dev_dependencies: Vec<Requirement>,
+    sources: BTreeMap<String, Source>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Poetry {
+    name: Option<String>,
+    dependencies: BTreeMap<String, Source>,
+    group: BTreeMap<String, Poetry>,
+}
+
+/// Where a dependency comes from.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Source {
+    ByPlatform(Vec<Source>),
+    Local { path: String },
+    Other(IgnoredAny),
+}
+
+impl Source {
+    fn paths(&self) -> Vec<&str> {
+        match self {
+            Self::ByPlatform(sources) => sources.iter().flat_map(Self::paths).collect(),
+            Self::Local { path } => vec![path],
+            Self::Other(_) => Vec::new(),
+        }
+    }
+}
+
+fn read(files: &Files, path: &str, graph: &mut Graph) -> Result<()> {
+    let manifest: Manifest = toml::from_str(&files.text(path)?)?;
+    let (folder, _) = split(path);
+    let (project, Tools { uv, poetry }) = (&manifest.project, &manifest.tool);
+    let name = project.name.as_ref().or(poetry.name.as_ref());
+    graph.add_package(folder, name.map(|name| normal_name(name)).as_deref());
+
+    let lists = [&project.dependencies, &uv.dev_dependencies]
+        .into_iter()
+        .chain(project.optional_dependencies.values())
+        .chain(manifest.dependency_groups.values());
+    for requirement in lists.flatten() {
+        if let Requirement::Text(text) = requirement {
+            graph.needs_name(folder, &normal_name(text));
+        }
+    }
+    let mut sources: Vec<_> = uv.sources.iter().collect();
+    for group in poetry.group.values().chain([poetry]) {
+        for (name, source) in &group.dependencies {
+            graph.needs_name(folder, &normal_name(name));
+            sources.push((name, source));
+        }
+    }
+    for (name, source) in sources {
+        for path in source.paths() {
+            graph.add_alias(&normal_name(name), folder, path);
+        }
+    }
+    Ok(())
+}
+
+/// The name that a requirement begins with, in the one spelling of PEP 503.
+fn normal_name(requirement: &str) -> String {
+    let name = regex!(r"[\w.-]+")
+        .find(requirement)
+        .map_or("", |name| name.as_str());
+    regex!(r"[-_.]+").replace_all(name, "-").to_lowercase()
+}
 
 fn installed(found: &Candidate) -> Option<Installed> {
     if found.path.join("pyvenv.cfg").exists() {
@@ -83,4 +197,41 @@ fn virtual_environment(place: &Place) -> Option<PathBuf> {
         return None;
     }
     Some(place.moved(folder))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::workspace::graph::tests::dependents;
+
+    #[test]
+    fn each_way_to_name_a_package_of_the_workspace_counts() {
+        for (lines, counts) in [
+            (
+                "dependencies = ['Shop_Core[fast] >=1; os_name == \"posix\"']",
+                true,
+            ),
+            ("optional-dependencies.all = ['shop.core']", true),
+            (
+                "[dependency-groups]\ndev = [{include-group = 'x'}, 'shop-core']",
+                true,
+            ),
+            (
+                "dependencies = ['x']\n[tool.uv.sources]\nx = [{path = '../core'}]",
+                true,
+            ),
+            (
+                "[tool.poetry.group.dev.dependencies]\nx = {path = '../core'}\ny = '1'",
+                true,
+            ),
+            ("dependencies = ['shop-core-extras']", false),
+        ] {
+            let app = format!("[project]\nname = 'app'\n{lines}");
+            let files = [
+                ("core/pyproject.toml", "[project]\nname = 'shop-core'"),
+                ("app/pyproject.toml", &app),
+            ];
+            let expected = if counts { &["app"][..] } else { &[] };
+            assert_eq!(dependents(&files, "core/src/a.py"), expected, "{lines}");
+        }
+    }
 }
