@@ -9,8 +9,8 @@ use yoke_core::domain::text::{one_line, printable};
 use yoke_core::input::{self, variable_value};
 use yoke_core::output::{Format, summary, workflow};
 use yoke_council::provider::Models;
-use yoke_forge::github;
-use yoke_gate::trigger::Trigger;
+use yoke_forge::github::Trigger;
+use yoke_forge::{ForgeKind, Settings};
 use yoke_gate::{Gate, Reconciled};
 
 /// GitHub caps payloads at 25 MB.
@@ -38,10 +38,14 @@ pub(super) fn run(_: Args) -> Result<Exit> {
         }
         trigger => {
             let (forge, models) = (
-                github::connect(&required("GITHUB_REPOSITORY")?)?,
+                yoke_forge::connect(
+                    ForgeKind::GitHub,
+                    &required("GITHUB_REPOSITORY")?,
+                    Settings::ENVIRONMENT,
+                )?,
                 Models::from_env(false),
             );
-            trigger.run(&Gate::new(&*forge, &models))?
+            yoke_gate::run_trigger(&Gate::new(&*forge, &models), trigger)?
         }
     };
     let mut exit = Exit::Passed;

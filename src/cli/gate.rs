@@ -6,7 +6,7 @@ use yoke_core::domain::GateState;
 use yoke_core::domain::text::printable;
 use yoke_core::output::{self, Format, summary};
 use yoke_council::provider::Models;
-use yoke_forge::{gitea, github};
+use yoke_forge::{ForgeKind, Settings};
 use yoke_gate::{Gate, Reconciled};
 
 /// Reconcile one pull request, from any CI: judge it, post the verdict and keep the record
@@ -44,10 +44,11 @@ enum Kind {
 }
 
 pub(super) fn run(args: Args) -> Result<Exit> {
-    let forge = match args.forge {
-        Kind::Github => github::connect(&args.repo)?,
-        Kind::Gitea => gitea::connect(&args.repo)?,
+    let kind = match args.forge {
+        Kind::Github => ForgeKind::GitHub,
+        Kind::Gitea => ForgeKind::Gitea,
     };
+    let forge = yoke_forge::connect(kind, &args.repo, Settings::ENVIRONMENT)?;
     let models = Models::from_env(false);
     let done = yoke_gate::reconcile(
         &Gate {

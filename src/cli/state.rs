@@ -9,7 +9,7 @@ use yoke_core::domain::text::{count, one_line, printable};
 use yoke_core::domain::{CheckResult, Note, Report, Severity, short};
 use yoke_core::output::text::{BOLD, CAUTION, DIM, paint, table};
 use yoke_forge::fold::{self, Folded};
-use yoke_forge::github;
+use yoke_forge::{ForgeKind, Settings};
 use yoke_plans::source::cloverleaf::document::Document;
 use yoke_plans::source::cloverleaf::schema::Schema;
 use yoke_plans::trail::Workspace;
@@ -145,7 +145,11 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         }
         Command::Fold { branch, repo } => {
             let folded = match &repo {
-                Some(name) => fold::remotely(&*github::connect(name)?, yoke_gate::CONTEXT)?,
+                Some(name) => {
+                    let forge =
+                        yoke_forge::connect(ForgeKind::GitHub, name, Settings::ENVIRONMENT)?;
+                    fold::remotely(&*forge, yoke_gate::CONTEXT)?
+                }
                 None => fold::locally(&Repo::here()?, branch.as_deref())?,
             };
             say(&printable(&fold_text(&folded, repo.is_none())))?;

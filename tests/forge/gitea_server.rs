@@ -212,7 +212,7 @@ impl Repository {
             ("GITHUB_TOKEN", self.gitea.token(login)),
         ];
         crate::support::with_settings(&variables, |settings| {
-            yoke_forge::gitea::connect_with(&self.name, settings)
+            yoke_forge::connect(yoke_forge::ForgeKind::Gitea, &self.name, settings)
         })
         .unwrap()
     }

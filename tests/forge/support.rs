@@ -34,7 +34,7 @@ pub(crate) fn try_connect(hub: &Hub, variables: &[(&str, &str)]) -> Result<Box<d
         ("YOKE_HTTP_TIMEOUT", "10"),
     ];
     with_settings(&[&usual, variables].concat(), |settings| {
-        yoke_forge::github::connect_with(REPO, settings)
+        yoke_forge::connect(yoke_forge::ForgeKind::GitHub, REPO, settings)
     })
 }
 

@@ -3,7 +3,7 @@
 mod client;
 pub mod fold;
 mod git;
-pub mod gitea;
+mod gitea;
 pub mod github;
 mod http;
 pub mod local;
@@ -18,17 +18,38 @@ pub use types::*;
 use anyhow::Result;
 use jiff::Timestamp;
 use std::collections::BTreeMap;
+use std::time::Duration;
 use yoke_core::change::{Oid, Repo};
 use yoke_core::domain::{Account, Comment, Permission, PullRequest, Review};
 
-/// How the branches of a merge queue start.
-pub const QUEUE_PREFIX: &str = "gh-readonly-queue/";
+#[derive(Clone, Copy)]
+pub enum ForgeKind {
+    GitHub,
+    /// Forgejo too.
+    Gitea,
+}
+
+/// A client for `OWNER/NAME`. With a token, this makes no request yet.
+pub fn connect(
+    kind: ForgeKind,
+    repository: &str,
+    settings: Settings<'_>,
+) -> Result<Box<dyn Forge>> {
+    Ok(match kind {
+        ForgeKind::GitHub => Box::new(github::GitHub::connect(repository, settings)?),
+        ForgeKind::Gitea => Box::new(gitea::Gitea::connect(repository, settings)?),
+    })
+}
 
 /// Every list is whole or an error. A write happens once, even if its reply is lost. A write that
 /// the token may not make gives the error [`ReadOnly`].
 pub trait Forge {
     /// The forge's clock, as of its last reply.
     fn now(&self) -> Timestamp;
+    /// Lets that much time pass.
+    fn pause(&self, time: Duration) {
+        std::thread::sleep(time);
+    }
     fn default_branch(&self) -> Result<String>;
     fn pull(&self, number: u64) -> Result<PullRequest>;
     fn find_pulls(&self, query: &PullQuery) -> Result<Vec<PullRequest>>;
@@ -56,9 +77,9 @@ pub trait Forge {
     fn workflow_runs(&self, workflow: &str, head: &str) -> Result<Option<Vec<WorkflowRun>>>;
     /// The files of a run's artifact, by name; `None` if it has none of that name, or it expired.
     fn artifact(&self, run: u64, name: &str) -> Result<Option<BTreeMap<String, Vec<u8>>>>;
-    /// The branches of the merge queue into `base`, with their commits, which are not fetched.
-    fn queue_branches(&self, _base: &str) -> Result<BTreeMap<String, Oid>> {
-        Ok(BTreeMap::new())
+    /// The entries of the merge queue into `base`. Their commits are not fetched.
+    fn merge_queue(&self, _base: &str) -> Result<Vec<QueueEntry>> {
+        Ok(Vec::new())
     }
     /// False once so much of the token's allowance is used that the rest must be kept for events.
     fn has_requests_to_spare(&self) -> bool {

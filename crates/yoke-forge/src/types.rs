@@ -29,8 +29,9 @@ pub enum PullQuery {
     Closed(usize),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum StatusState {
     Success,
     Pending,
@@ -56,7 +57,7 @@ pub enum Conclusion {
     ActionRequired,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CheckRun {
     pub name: String,
     /// A hash of the rest, stored as `external_id`, by which an unchanged run is told.
@@ -127,13 +128,52 @@ pub struct BranchRules {
 #[derive(Clone, Debug)]
 pub struct WorkflowRun {
     pub id: u64,
-    /// The event that started it, such as `pull_request`.
-    pub event: String,
+    /// Whether the event `pull_request` started it.
+    pub for_pull_request: bool,
     pub branch: String,
     /// `None` while it is queued, waiting or running.
-    pub conclusion: Option<String>,
+    pub conclusion: Option<RunConclusion>,
     pub updated_at: jiff::Timestamp,
     pub url: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RunConclusion {
+    Success,
+    Skipped,
+    /// It waits for a maintainer's permission to start.
+    ActionRequired,
+    /// Any way of failing, in the forge's word.
+    #[serde(untagged)]
+    Other(String),
+}
+
+/// A queued pull request, merged onto the base or onto the entry ahead of it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct QueueEntry {
+    pub base: String,
+    pub number: u64,
+    pub parent: Oid,
+    pub commit: Oid,
+}
+
+impl QueueEntry {
+    /// This entry and all of `queue` that it builds on, the front of the queue last.
+    pub fn group<'a>(&'a self, queue: &'a [Self]) -> Vec<&'a Self> {
+        let mut group = vec![self];
+        let mut next = 0;
+        // Two branches may name one commit, and then both count as ahead.
+        while let Some(&behind) = group.get(next) {
+            for entry in queue {
+                if entry.commit == behind.parent && !group.contains(&entry) {
+                    group.push(entry);
+                }
+            }
+            next += 1;
+        }
+        group
+    }
 }
 
 pub struct NewCommit<'a> {

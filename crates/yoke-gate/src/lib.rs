@@ -1,29 +1,21 @@
 //! The gate: observe a pull request's whole present state, decide, and make the forge match.
 //!
-//! `decide` is the decision core and does no I/O. The other modules are the shell around it.
+//! `observe` reads the forge and git. `decide` does no I/O. `publish` writes to the forge. `run`
+//! puts the three in an order that is safe when runs overlap or die.
 
 pub mod decide;
-mod evidence;
-mod ground;
-mod inline;
 pub mod local;
 pub mod marker;
-mod memo;
 mod observe;
 mod publish;
-mod queue;
-mod reconcile;
-mod replies;
-mod state;
-mod sweep;
-pub mod trigger;
+mod run;
 
-pub use reconcile::reconcile;
+pub use run::{reconcile, run_trigger};
 
 use yoke_core::domain::council::Opinion;
 use yoke_core::domain::{Decision, Evidence};
 use yoke_council::provider::Models;
-use yoke_forge::Forge;
+use yoke_forge::{Forge, Push};
 
 /// The one status that branch protection requires.
 pub const CONTEXT: &str = "yoke";
@@ -38,6 +30,8 @@ pub struct Gate<'a> {
     pub evidence: EvidenceSource,
     /// The story loop lands this change, so a pass asks for no person. Only the local forge has this.
     pub unattended: bool,
+    /// The push whose event started this run.
+    pub push: Option<&'a Push>,
 }
 
 #[derive(Clone, Default)]
@@ -59,6 +53,7 @@ impl<'a> Gate<'a> {
             dry_run: false,
             evidence: EvidenceSource::default(),
             unattended: false,
+            push: None,
         }
     }
 }
@@ -73,6 +68,6 @@ pub struct Reconciled {
     pub read_only: bool,
     /// The opinions that this reconcile paid for.
     pub paid: Vec<Opinion>,
-    /// What was written, and what could not be, for the log.
+    /// What was written, and what could not be, for the user.
     pub log: Vec<String>,
 }

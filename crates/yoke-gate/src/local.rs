@@ -1,4 +1,4 @@
-//! The gate's judgement without a forge: what `yoke check` prints.
+//! The gate's report without a forge: what `yoke check` prints.
 
 use anyhow::{Result, bail};
 use yoke_checks::{CHECKS, CheckInput};
@@ -10,50 +10,58 @@ use yoke_council::{CouncilRun, Memory};
 const COUNCIL: &str = "council";
 
 /// Runs the checks named in `only`, or all; then the council, if they passed.
-pub fn judge(case: &CheckInput, only: &[String], models: &Result<Models>) -> Result<Report> {
-    let known: Vec<_> = CHECKS
-        .iter()
-        .map(|(name, _)| *name)
-        .chain([COUNCIL])
-        .collect();
-    // The command is `yoke secrets`, so people write the check's name that way too.
-    let only: Vec<_> = only
-        .iter()
-        .map(|name| name.trim().to_lowercase().replace("secrets", "secret"))
-        .collect();
-    if let Some(unknown) = only.iter().find(|name| !known.contains(&name.as_str())) {
-        let hint = nearest(unknown, known.iter().copied())
-            .map_or(String::new(), |near| format!(" (did you mean `{near}`?)"));
-        bail!(
-            "there is no check `{unknown}`{hint}; the checks are {}",
-            known.join(", ")
-        );
-    }
-    let wanted = |name: &str| only.is_empty() || only.iter().any(|chosen| chosen == name);
-    let mut judgement = Report {
-        task: case.item().map(|item| item.id.clone()),
-        sections: yoke_checks::run(case, wanted),
+pub fn judge(input: &CheckInput, only: &[String], models: &Result<Models>) -> Result<Report> {
+    let chosen = choose(only)?;
+    let mut report = Report {
+        task: input.item().map(|item| item.id.clone()),
+        sections: yoke_checks::run(input, |name| chosen.contains(&name)),
     };
-    if judgement.passed() && wanted(COUNCIL) {
-        let sitting = convene(case, &judgement.sections, &Memory::default(), models);
-        judgement.sections.extend(sitting.sections);
+    if report.passed() && chosen.contains(&COUNCIL) {
+        let council = convene(input, &report.sections, &Memory::default(), models);
+        report.sections.extend(council.sections);
     }
-    Ok(judgement)
+    Ok(report)
+}
+
+/// The checks that the user named, or all of them.
+fn choose(only: &[String]) -> Result<Vec<&'static str>> {
+    let mut known: Vec<_> = CHECKS.iter().map(|(name, _)| *name).collect();
+    known.push(COUNCIL);
+    if only.is_empty() {
+        return Ok(known);
+    }
+    let mut chosen = Vec::new();
+    for name in only {
+        // The command is `yoke secrets`, so people write the check's name that way too.
+        let name = name.trim().to_lowercase().replace("secrets", "secret");
+        let Some(check) = known.iter().find(|check| **check == name) else {
+            let hint = match nearest(&name, known.iter().copied()) {
+                Some(near) => format!(" (did you mean `{near}`?)"),
+                None => String::new(),
+            };
+            bail!(
+                "there is no check `{name}`{hint}; the checks are {}",
+                known.join(", ")
+            );
+        };
+        chosen.push(*check);
+    }
+    Ok(chosen)
 }
 
 pub(super) fn convene(
-    case: &CheckInput,
+    input: &CheckInput,
     checks: &[CheckResult],
     memory: &Memory,
     models: &Result<Models>,
 ) -> CouncilRun {
-    let mut sitting = match models {
-        Ok(models) => yoke_council::convene(case, checks, memory, models),
+    let mut council = match models {
+        Ok(models) => yoke_council::convene(input, checks, memory, models),
         Err(error) => CouncilRun {
             sections: vec![CheckResult::could_not_run(COUNCIL, format!("{error:#}"))],
             ..CouncilRun::default()
         },
     };
-    sitting.sections = yoke_checks::mask(case, sitting.sections);
-    sitting
+    council.sections = yoke_checks::mask(input, council.sections);
+    council
 }

@@ -8,7 +8,7 @@ use yoke_core::domain::{CheckResult, Finding};
 use yoke_core::input::{MAX_FILE, decode, setting};
 use yoke_core::policy::tests::binding_path;
 use yoke_core::policy::{Policy, SETTINGS};
-use yoke_forge::{Forge, PullQuery, github};
+use yoke_forge::{Forge, ForgeKind, PullQuery, Settings, github};
 
 const NAME: &str = "github";
 
@@ -35,7 +35,7 @@ pub(super) fn examine(
         }
     };
     let sections = || -> Result<Vec<CheckResult>> {
-        let forge = github::connect(&repository)?;
+        let forge = yoke_forge::connect(ForgeKind::GitHub, &repository, Settings::ENVIRONMENT)?;
         let branch = forge.default_branch()?;
         let tips = forge.fetch_branches(&[&branch])?;
         let tip = *tips

@@ -5,14 +5,15 @@ use crate::project::Project;
 use anyhow::Result;
 use yoke_core::domain::text::clip;
 use yoke_core::process::Job;
-use yoke_forge::{Forge, PullQuery, github};
+use yoke_forge::{Forge, ForgeKind, PullQuery, Settings, github};
 
 /// GitHub refuses a body over 65,536 characters.
 const MAX_BODY: usize = 60_000;
 
 /// The forge of `origin`. Asked for before any agent is paid, since it needs a token.
 pub fn connect(project: &Project, repository: Option<&str>) -> Result<Box<dyn Forge>> {
-    github::connect(&github::repository(&project.repo, repository).map_err(anyhow::Error::msg)?)
+    let repository = github::repository(&project.repo, repository).map_err(anyhow::Error::msg)?;
+    yoke_forge::connect(ForgeKind::GitHub, &repository, Settings::ENVIRONMENT)
 }
 
 impl Delivery<'_> {

@@ -11,18 +11,6 @@ const APPROVED: &str = "Passed and approved";
 const UNATTENDED: &str = "Passed, and low-risk enough to need no approval";
 const OVERRIDDEN: &str = "Overridden";
 
-/// Whether `headline` is of a decision that advisory mode let by, and that would otherwise have blocked.
-pub fn only_advises(headline: &str) -> bool {
-    let is_green = |line: &str| {
-        [APPROVED, UNATTENDED, OVERRIDDEN]
-            .iter()
-            .any(|green| line.starts_with(green))
-    };
-    headline
-        .strip_prefix(ADVISORY)
-        .is_some_and(|line| !is_green(line))
-}
-
 fn objections(decision: &Decision) -> impl Iterator<Item = &Finding> {
     decision
         .judgement

@@ -29,42 +29,40 @@ static DIALECT: Dialect = Dialect {
 /// Gitea cannot list pull requests by branch, so only this many closed ones are searched.
 const RECENTLY_CLOSED: usize = 200;
 
-struct Gitea {
+pub(crate) struct Gitea {
     client: Client,
     me: OnceCell<wire::User>,
 }
 
-/// Reads `GITHUB_SERVER_URL`, `GITHUB_API_URL` and `GITHUB_TOKEN`, the names that Gitea's own runner sets.
-pub fn connect(repository: &str) -> Result<Box<dyn Forge>> {
-    connect_with(repository, Settings::ENVIRONMENT)
-}
-
-pub fn connect_with(repository: &str, settings: Settings<'_>) -> Result<Box<dyn Forge>> {
-    let (api, server) = match (
-        settings.address("GITHUB_API_URL")?,
-        settings.address("GITHUB_SERVER_URL")?,
-    ) {
-        (Some(api), Some(server)) => (api, server),
-        (Some(api), None) => (
-            api.clone(),
-            api.as_str().trim_end_matches("/api/v1").parse()?,
-        ),
-        (None, Some(server)) => (
-            format!("{}/api/v1", server.as_str().trim_end_matches('/')).parse()?,
-            server,
-        ),
-        (None, None) => bail!(
-            "set GITHUB_SERVER_URL to the address of your Gitea, such as https://git.example.com"
-        ),
-    };
-    let place = Place::new(repository, api, server)?;
-    let token = settings.token()?;
-    let http = Rc::new(Http::new(settings, &place.api)?);
-    let client = Client::new(http, place, Rc::new(move || Ok(token.clone())), &DIALECT)?;
-    Ok(Box::new(Gitea {
-        client,
-        me: OnceCell::new(),
-    }))
+impl Gitea {
+    /// Reads `GITHUB_SERVER_URL`, `GITHUB_API_URL` and `GITHUB_TOKEN`, the names that Gitea's own runner sets.
+    pub(crate) fn connect(repository: &str, settings: Settings<'_>) -> Result<Self> {
+        let (api, server) = match (
+            settings.address("GITHUB_API_URL")?,
+            settings.address("GITHUB_SERVER_URL")?,
+        ) {
+            (Some(api), Some(server)) => (api, server),
+            (Some(api), None) => (
+                api.clone(),
+                api.as_str().trim_end_matches("/api/v1").parse()?,
+            ),
+            (None, Some(server)) => (
+                format!("{}/api/v1", server.as_str().trim_end_matches('/')).parse()?,
+                server,
+            ),
+            (None, None) => bail!(
+                "set GITHUB_SERVER_URL to the address of your Gitea, such as https://git.example.com"
+            ),
+        };
+        let place = Place::new(repository, api, server)?;
+        let token = settings.token()?;
+        let http = Rc::new(Http::new(settings, &place.api)?);
+        let client = Client::new(http, place, Rc::new(move || Ok(token.clone())), &DIALECT)?;
+        Ok(Self {
+            client,
+            me: OnceCell::new(),
+        })
+    }
 }
 
 fn remedy(path: &str, write: bool) -> String {

@@ -1,9 +1,10 @@
 //! Workflow runs and their artifacts. The pull request's own code made an artifact, so it is read as hostile.
 
-use crate::WorkflowRun;
+use super::event::RunCause;
 use crate::client::Client;
 use crate::http::{Kind, Lost, Request};
 use crate::rest::{Pages, escape};
+use crate::{RunConclusion, WorkflowRun};
 use anyhow::{Context, Result, bail};
 use http::Method;
 use serde::Deserialize;
@@ -20,11 +21,11 @@ const MAX_FILES: usize = 2000;
 #[derive(Deserialize)]
 struct Run {
     id: u64,
-    event: String,
+    event: RunCause,
     head_branch: Option<String>,
     head_sha: String,
     status: Option<String>,
-    conclusion: Option<String>,
+    conclusion: Option<RunConclusion>,
     updated_at: jiff::Timestamp,
     html_url: String,
 }
@@ -55,10 +56,12 @@ pub(super) fn runs(client: &Client, workflow: &str, head: &str) -> Result<Vec<Wo
     runs.sort_by_key(|run| Reverse(run.id));
     let adopt = |run: Run| WorkflowRun {
         id: run.id,
-        event: run.event,
+        for_pull_request: run.event == RunCause::PullRequest,
         branch: run.head_branch.unwrap_or_default(),
-        conclusion: (run.status.as_deref() == Some("completed"))
-            .then(|| run.conclusion.unwrap_or("failure".into())),
+        conclusion: (run.status.as_deref() == Some("completed")).then(|| {
+            run.conclusion
+                .unwrap_or(RunConclusion::Other("failure".into()))
+        }),
         updated_at: run.updated_at,
         url: run.html_url,
     };

@@ -5,10 +5,13 @@ mod auth;
 mod authors;
 mod checks;
 mod commit;
+mod event;
 mod graphql;
 mod origin;
+mod queue;
 mod rules;
 
+pub use event::{SourceBranch, Trigger};
 pub use origin::repository;
 
 use super::client::{self, Client, Place};
@@ -16,7 +19,7 @@ use super::http::Http;
 use super::rest::{Dialect, Pages, escape};
 use super::{
     BranchRules, CheckRun, Committed, Forge, Inline, NewCommit, PostedCheck, PostedInline,
-    PullQuery, PushLog, QUEUE_PREFIX, Reaction, Settings, Status, WorkflowRun, wire,
+    PullQuery, PushLog, QueueEntry, Reaction, Settings, Status, WorkflowRun, wire,
 };
 use anyhow::{Context, Result};
 use auth::Identity;
@@ -34,31 +37,29 @@ static DIALECT: Dialect = Dialect {
     remedy,
 };
 
-struct GitHub {
+pub(crate) struct GitHub {
     client: Client,
     identity: Identity,
     teams: RefCell<BTreeMap<String, Vec<String>>>,
     rules: RefCell<BTreeMap<String, BranchRules>>,
 }
 
-/// Reads `GITHUB_API_URL`, `GITHUB_SERVER_URL`, and the token or App credentials from the action's
-/// inputs or the environment. With a token it makes no request.
-pub fn connect(repository: &str) -> Result<Box<dyn Forge>> {
-    connect_with(repository, Settings::ENVIRONMENT)
-}
-
-pub fn connect_with(repository: &str, settings: Settings<'_>) -> Result<Box<dyn Forge>> {
-    let (api, server) = auth::addresses(settings)?;
-    let place = Place::new(repository, api, server)?;
-    let http = Rc::new(Http::new(settings, &place.api)?);
-    let identity = Identity::read(settings, &http, &place)?;
-    let client = Client::new(http, place, Rc::clone(&identity.token), &DIALECT)?;
-    Ok(Box::new(GitHub {
-        client,
-        identity,
-        teams: RefCell::default(),
-        rules: RefCell::default(),
-    }))
+impl GitHub {
+    /// Reads `GITHUB_API_URL`, `GITHUB_SERVER_URL`, and the token or App credentials from the action's
+    /// inputs or the environment. With a token it makes no request.
+    pub(crate) fn connect(repository: &str, settings: Settings<'_>) -> Result<Self> {
+        let (api, server) = auth::addresses(settings)?;
+        let place = Place::new(repository, api, server)?;
+        let http = Rc::new(Http::new(settings, &place.api)?);
+        let identity = Identity::read(settings, &http, &place)?;
+        let client = Client::new(http, place, Rc::clone(&identity.token), &DIALECT)?;
+        Ok(Self {
+            client,
+            identity,
+            teams: RefCell::default(),
+            rules: RefCell::default(),
+        })
+    }
 }
 
 fn remedy(path: &str, write: bool) -> String {
@@ -243,10 +244,8 @@ impl Forge for GitHub {
         actions::artifact(&self.client, run, name)
     }
 
-    fn queue_branches(&self, base: &str) -> Result<BTreeMap<String, Oid>> {
-        self.client
-            .mirror
-            .branches_under(&format!("{QUEUE_PREFIX}{base}/"))
+    fn merge_queue(&self, base: &str) -> Result<Vec<QueueEntry>> {
+        queue::read(&self.client, base)
     }
 
     fn has_requests_to_spare(&self) -> bool {

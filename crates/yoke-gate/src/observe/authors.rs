@@ -2,10 +2,13 @@
 //!
 //! Each one found gets a line in the record: a forge can forget, and an event comes only once.
 
+use super::conversation::{has_weight, is_command};
+use crate::Gate;
 use crate::decide::facts::Facts;
 use anyhow::Result;
+use yoke_checks::TrustedBase;
 use yoke_core::change::{Oid, Repo};
-use yoke_core::domain::{Account, Attestation, Contribution, PullRequest, ReviewState, short};
+use yoke_core::domain::{Account, Attestation, Contribution, PullRequest, short};
 use yoke_core::policy::gate::Author;
 use yoke_forge::{Forge, Push, PushLog};
 use yoke_plans::trail::Event;
@@ -24,44 +27,55 @@ pub(super) fn recall(facts: &mut Facts) {
     facts.authors = authors;
 }
 
-/// Asks the forge. `event` is the push that started this run, and `base` the tip of the base branch.
-pub(super) fn look_up(
-    forge: &dyn Forge,
-    pull: &PullRequest,
-    base: Oid,
-    event: Option<&Push>,
-    facts: &mut Facts,
-) {
+/// Asks the forge. What it cannot tell becomes the attestation of `facts.authors`.
+pub(super) fn look_up(gate: &Gate, base: &TrustedBase, pull: &PullRequest, facts: &mut Facts) {
     // Under this setting an author's approval is as good as any.
     if facts.approval.author == Author::Write {
         return;
     }
-    let mut search = Search {
-        forge,
-        pull,
-        base,
-        facts,
-    };
-    let attestation = match search.run(event) {
+    let attestation = match search(gate, base, pull, facts) {
         Ok(attestation) => attestation,
         Err(error) => Attestation::Unknown(format!("{error:#}")),
     };
-    tracing::debug!(pull = pull.number, ?attestation, "looked up the authors");
+    tracing::debug!(?attestation, "looked up the authors");
     facts.authors.attestation = attestation;
+}
+
+fn search(
+    gate: &Gate,
+    base: &TrustedBase,
+    pull: &PullRequest,
+    facts: &mut Facts,
+) -> Result<Attestation> {
+    let mut search = Search {
+        forge: gate.forge,
+        pull,
+        base: base.tip(&pull.base)?,
+        head: Oid::from_str(&pull.head)?,
+        facts,
+    };
+    let attestation = search.ask_forge();
+    // The event comes only once, so it counts even if the log cannot be read. One about commits
+    // that the branch no longer holds is left to the log.
+    if let Some(push) = gate.push
+        && gate.forge.repo().contains(search.head, push.after)
+    {
+        search.credit(push);
+    }
+    attestation
 }
 
 struct Search<'a> {
     forge: &'a dyn Forge,
     pull: &'a PullRequest,
+    /// The tip of the base branch.
     base: Oid,
+    head: Oid,
     facts: &'a mut Facts,
 }
 
 impl Search<'_> {
-    fn run(&mut self, event: Option<&Push>) -> Result<Attestation> {
-        if let Some(push) = event {
-            self.credit(push);
-        }
+    fn ask_forge(&mut self) -> Result<Attestation> {
         if !self.is_worth_asking() {
             return Ok(Attestation::Unknown("the forge was not asked".into()));
         }
@@ -80,16 +94,9 @@ impl Search<'_> {
     /// matters only once somebody has spoken.
     fn is_worth_asking(&self) -> bool {
         let facts = &self.facts;
-        let is_new_head = facts.lines().all(|entry| entry.head != self.pull.head);
-        let has_approving_review = facts
-            .reviews
-            .iter()
-            .any(|review| review.state == ReviewState::Approved || mentions_yoke(&review.body));
-        let has_command = facts
-            .comments
-            .iter()
-            .any(|comment| !crate::marker::is_yokes(comment) && mentions_yoke(&comment.body));
-        is_new_head || has_approving_review || has_command
+        let mut recorded = facts.verdict_entries();
+        let is_new_head = recorded.all(|entry| entry.head != self.pull.head);
+        is_new_head || facts.reviews.iter().any(has_weight) || facts.comments.iter().any(is_command)
     }
 
     fn read_log(&mut self, log: &PushLog) -> Result<Attestation> {
@@ -102,7 +109,7 @@ impl Search<'_> {
             }
             self.credit(push);
         }
-        let head = Oid::from_str(&self.pull.head)?;
+        let head = self.head;
         let is_empty = self.forge.repo().contains(self.base, head);
         if !is_empty && log.newest_first.iter().all(|push| push.after != head) {
             return Ok(Attestation::Unknown(format!(
@@ -210,10 +217,6 @@ fn is_update(repo: &Repo, base: Oid, before: Oid, after: Oid) -> Result<bool> {
 
 fn takes_requests(account: &Account) -> bool {
     account.bot && !UNPROMPTED_BOTS.iter().any(|login| account.is(login))
-}
-
-fn mentions_yoke(text: &str) -> bool {
-    text.to_ascii_lowercase().contains("/yoke")
 }
 
 /// People call `copilot-swe-agent[bot]` as `@copilot`, and `google-labs-jules[bot]` as `@jules`.
