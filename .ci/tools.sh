@@ -6,13 +6,16 @@ mkdir -p "$YOKE_TOOLS"
 # debian PACKAGE…
 debian() {
   dpkg -s "$@" >/dev/null 2>&1 && return
-  apt-get update -qq
-  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$@"
+  local root=()
+  [ "$(id -u)" = 0 ] || root=(sudo)
+  "${root[@]}" apt-get update -qq
+  "${root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$@"
 }
 
-# conda NAME [SPEC…] installs into $YOKE_TOOLS/NAME.
+# conda NAME [SPEC…] installs into $YOKE_TOOLS/NAME. YOKE_CONDA names a program to use in place of micromamba.
 conda() {
   local name=$1
   [ $# -eq 1 ] || shift
-  [ -d "$YOKE_TOOLS/$name/bin" ] || micromamba create -q -y -p "$YOKE_TOOLS/$name" -c conda-forge "$@"
+  [ -d "$YOKE_TOOLS/$name/bin" ] ||
+    "${YOKE_CONDA:-micromamba}" create -q -y -p "$YOKE_TOOLS/$name" --override-channels -c conda-forge "$@"
 }

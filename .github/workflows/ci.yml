@@ -17,9 +17,24 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - run: cargo test --locked
-      - run: cargo fmt --all --check
-      - run: cargo clippy --locked --workspace --all-targets -- -D warnings
+      - run: bash .ci/run readme format clippy
+
+  real:
+    name: ${{ matrix.part }}
+    strategy:
+      fail-fast: false
+      matrix:
+        part: [runners, gitea]
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      # The runner's image comes with Miniconda.
+      - run: YOKE_CONDA="$CONDA/bin/conda" bash .ci/run "$PART"
+        env:
+          PART: ${{ matrix.part }}
 
   dependencies:
     runs-on: ubuntu-24.04

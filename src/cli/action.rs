@@ -61,17 +61,17 @@ pub(super) fn run(_: Args) -> Result<Exit> {
     }
     for done in &all {
         print(done, Format::Text)?;
-        if let Some(decision) = done.decision.as_ref().filter(|_| done.read_only) {
+        if done.read_only
+            && let Some(decision) = &done.decision
+        {
             say(&workflow::annotations(&decision.judgement))?;
             exit = exit.max(verdict_exit(done));
         }
     }
     job_summary(&all)?;
     // A sweep is about no pull request in particular.
-    outputs(
-        all.last()
-            .filter(|_| !matches!(trigger, Trigger::Sweep | Trigger::Push { .. })),
-    )?;
+    let is_sweep = matches!(trigger, Trigger::Sweep | Trigger::Push { .. });
+    outputs(if is_sweep { None } else { all.last() })?;
     Ok(exit)
 }
 
@@ -94,25 +94,21 @@ fn trigger() -> Result<Trigger> {
 }
 
 fn job_summary(all: &[Reconciled]) -> Result<()> {
-    let page = |done: &Reconciled| {
-        let unposted = if done.read_only {
-            "The token is read-only, so this verdict is shown here and nowhere else.\n\n"
-        } else {
-            ""
-        };
-        Some(format!(
-            "{}\nPull request {}. {unposted}\n\n",
-            summary::comment(done.decision.as_ref()?, None),
-            done.number
-        ))
+    let pages: String = all.iter().filter_map(page).take(MAX_SUMMARIES).collect();
+    append("GITHUB_STEP_SUMMARY", &pages)
+}
+
+fn page(done: &Reconciled) -> Option<String> {
+    let comment = summary::comment(done.decision.as_ref()?, None);
+    let unposted = if done.read_only {
+        "The token is read-only, so this verdict is shown here and nowhere else.\n\n"
+    } else {
+        ""
     };
-    append(
-        "GITHUB_STEP_SUMMARY",
-        &all.iter()
-            .filter_map(page)
-            .take(MAX_SUMMARIES)
-            .collect::<String>(),
-    )
+    Some(format!(
+        "{comment}\nPull request {}. {unposted}\n\n",
+        done.number
+    ))
 }
 
 fn outputs(done: Option<&Reconciled>) -> Result<()> {

@@ -133,19 +133,15 @@ pub(super) fn labelled(lines: &[(&str, String)]) -> String {
         .map(|(label, _)| label.len())
         .max()
         .unwrap_or(0);
-    let line = |(index, (label, text)): (usize, &(&str, String))| {
-        let label = if index > 0 && lines[index - 1].0 == *label {
-            ""
-        } else {
-            label
-        };
-        format!(
-            "  {}  {}\n",
-            paint(DIM, &format!("{label:width$}")),
-            printable(&one_line(text))
-        )
-    };
-    lines.iter().enumerate().map(line).collect()
+    let mut shown = String::new();
+    let mut previous = None;
+    for (label, text) in lines {
+        let is_repeated = previous.replace(label) == Some(label);
+        let label = if is_repeated { "" } else { label };
+        let label = paint(DIM, &format!("{label:width$}"));
+        shown += &format!("  {label}  {}\n", printable(&one_line(text)));
+    }
+    shown
 }
 
 pub(super) fn describe(item: &Item) -> String {

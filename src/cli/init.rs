@@ -76,15 +76,19 @@ pub(super) fn run(args: Args) -> Result<Exit> {
 }
 
 fn overview(plan: &Plan) -> String {
-    let row = |file: &init::File| {
+    let mut rows = Vec::new();
+    for file in &plan.files {
         let verb = match file.step {
             Step::Create(_) => "create",
             Step::Extend(_) => "add to",
             Step::Keep => "keep",
         };
-        vec![verb.to_owned(), file.path.clone(), file.purpose.clone()]
-    };
-    let rows: Vec<_> = plan.files.iter().map(row).collect();
+        rows.push(vec![
+            verb.to_owned(),
+            file.path.clone(),
+            file.purpose.clone(),
+        ]);
+    }
     let remarks: String = plan
         .remarks
         .iter()
@@ -95,19 +99,17 @@ fn overview(plan: &Plan) -> String {
 }
 
 fn contents(plan: &Plan) -> String {
-    let shown = |file: &init::File| {
-        let text = if let Step::Create(text) = &file.step {
-            text
-        } else {
-            instructions::SECTION
+    let mut shown = String::new();
+    for file in &plan.files {
+        let text = match &file.step {
+            Step::Create(text) => text,
+            Step::Extend(_) => instructions::SECTION,
+            Step::Keep => continue,
         };
-        format!(
-            "{}\n{}\n",
-            paint(BOLD, &format!("▶ {}", file.path)),
-            printable(text)
-        )
-    };
-    plan.writes().map(shown).collect::<String>() + "Nothing was written.\n"
+        let heading = paint(BOLD, &format!("▶ {}", file.path));
+        shown += &format!("{heading}\n{}\n", printable(text));
+    }
+    shown + "Nothing was written.\n"
 }
 
 fn next_steps(plan: &Plan) -> String {

@@ -13,6 +13,7 @@ mod documents;
 mod gate;
 mod grill;
 mod init;
+mod log;
 mod merge;
 mod new;
 mod plan;
@@ -51,6 +52,9 @@ Exit status: 0 passed, 1 did not pass, 2 could not run.")]
 pub(crate) struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// Log each request, command and decision to standard error; twice for detail
+    #[arg(short, long, global = true, action = clap::ArgAction::Count, display_order = 900)]
+    verbose: u8,
 }
 
 #[derive(Subcommand)]
@@ -117,7 +121,9 @@ fn dispatch(command: Command) -> Result<Exit> {
 }
 
 pub(crate) fn main() -> ExitCode {
-    ExitCode::from(match dispatch(Cli::parse().command) {
+    let cli = Cli::parse();
+    let result = log::start(cli.verbose).and_then(|()| dispatch(cli.command));
+    ExitCode::from(match result {
         Ok(exit) => exit as u8,
         Err(error) if error.is::<Interrupted>() => 130,
         Err(error) => {

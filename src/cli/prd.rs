@@ -12,6 +12,7 @@ use yoke_core::domain::{CheckResult, Finding, Report, Severity};
 use yoke_core::input;
 use yoke_core::output::text::{BAD, GOOD, paint, table, tally};
 use yoke_core::output::{self, Format};
+use yoke_core::{message, rules};
 use yoke_plans::source::prd::{self, Prd};
 
 /// Work with the stories in .yoke/prd.yaml
@@ -68,13 +69,17 @@ pub(super) fn run(args: Args) -> Result<Exit> {
 }
 
 fn project(dir: Option<PathBuf>) -> PathBuf {
-    let root = || {
-        Repo::here()
-            .and_then(|repo| repo.root())
-            .ok()
-            .filter(|_| !Path::new(prd::PATH).exists())
-    };
-    dir.or_else(root).unwrap_or_else(|| ".".into())
+    if let Some(dir) = dir {
+        return dir;
+    }
+    // A PRD in this very folder wins over the repository's.
+    if !Path::new(prd::PATH).exists()
+        && let Ok(repo) = Repo::here()
+        && let Ok(root) = repo.root()
+    {
+        return root;
+    }
+    ".".into()
 }
 
 /// Reads a flag that says what to build.
@@ -95,7 +100,9 @@ fn draft(root: &Path, text: &str, force: bool, choice: &Choice) -> Result<Exit> 
             root.display()
         );
     }
-    if let Some(held) = draft::would_replace(root)?.filter(|_| !force) {
+    if let Some(held) = draft::would_replace(root)?
+        && !force
+    {
         return Ok(not_written(&format!(
             "{} holds {held}; pass --force to replace it",
             prd::PATH
@@ -154,16 +161,16 @@ fn not_written(why: &str) -> Exit {
 
 fn check(root: &Path, format: Format) -> Result<Exit> {
     let prd = Prd::load(&Snapshot::of_folder(root))?;
-    let missing = || {
-        Finding::error(
-            "prd/missing",
-            "there is no PRD; write one, or run `yoke prd draft`",
-        )
+    let findings = match &prd {
+        Some(prd) => prd.problems.findings(),
+        None => {
+            let message = message!(
+                "cli-no-prd",
+                "there is no PRD; write one, or run `yoke prd draft`"
+            );
+            vec![Finding::new(rules::PRD_MISSING, message).in_file(prd::PATH)]
+        }
     };
-    let findings = prd.as_ref().map_or_else(
-        || vec![missing().in_file(prd::PATH)],
-        |prd| prd.problems.findings(),
-    );
     let judgement = Report::of(vec![CheckResult::ran("prd", findings)]);
     let exit = if judgement.passed() {
         Exit::Passed
@@ -174,8 +181,8 @@ fn check(root: &Path, format: Format) -> Result<Exit> {
         return say(&output::render(&judgement, format)).map(|()| exit);
     }
     tell(&judgement.findings().map(line).collect::<String>());
-    match prd.filter(|_| exit == Exit::Passed) {
-        Some(prd) => {
+    match prd {
+        Some(prd) if exit == Exit::Passed => {
             say(&format!(
                 "{} — {} stories, {} pass\n",
                 paint(GOOD, "✓ PRD valid"),
@@ -183,7 +190,7 @@ fn check(root: &Path, format: Format) -> Result<Exit> {
                 prd.passing()
             ))?;
         }
-        None => tell(&format!(
+        _ => tell(&format!(
             "{} — {}\n",
             paint(BAD, "✗ PRD invalid"),
             tally(judgement.findings())

@@ -3,6 +3,7 @@
 use super::common::{Exit, say};
 use crate::setup::preflight;
 use anyhow::Result;
+use yoke_core::input;
 use yoke_core::output::{checklist, json};
 
 /// Check that the repository is ready for a release. Changes nothing
@@ -22,14 +23,20 @@ pub(super) struct Args {
     json: bool,
 }
 
+#[derive(serde::Serialize)]
+struct WithVersion<'a> {
+    #[serde(flatten)]
+    report: json::JsonReport<'a>,
+    version: Option<String>,
+}
+
 pub(super) fn run(args: Args) -> Result<Exit> {
     let (version, found) = preflight::examine(args.release, &args.since)?;
-    let mut report = json::render(&found);
-    report["version"] = version.into();
-    say(&if args.json {
-        format!("{report:#}\n")
+    if args.json {
+        let report = json::render(&found);
+        say(&input::json_pretty(&WithVersion { report, version })?)?;
     } else {
-        checklist::render(&found)
-    })?;
+        say(&checklist::render(&found))?;
+    }
     Ok(Exit::of(&found))
 }

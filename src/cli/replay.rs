@@ -83,17 +83,23 @@ fn with_verdict<'a>(replay: &'a Replay, verdict: &'a str) -> impl Iterator<Item 
 }
 
 fn as_json(replay: &Replay) -> Value {
-    let change = |change: &Replayed| {
-        json!({
-            "commit": change.commit.to_string(), "base": change.base.to_string(), "head": change.head.to_string(),
-            "title": change.title, "task": change.judgement.task, "verdict": verdict_name(&change.judgement),
-            "error": change.judgement.failure().map(|(_, reason)| reason), "findings": change.findings(Severity::Info),
-        })
-    };
     let verdicts = ["pass", "bounce", "escalate", "error"]
         .map(|name| (name, with_verdict(replay, name).count()));
-    let changes: Value = replay.changes.iter().map(change).collect();
+    let changes: Value = replay.changes.iter().map(change_as_json).collect();
     json!({ "verdicts": Value::from_iter(verdicts), "rules": replay.by_rule(), "changes": changes })
+}
+
+fn change_as_json(change: &Replayed) -> Value {
+    json!({
+        "commit": change.commit.to_string(),
+        "base": change.base.to_string(),
+        "head": change.head.to_string(),
+        "title": change.title,
+        "task": change.judgement.task,
+        "verdict": verdict_name(&change.judgement),
+        "error": change.judgement.failure().map(|(_, reason)| reason),
+        "findings": change.findings(Severity::Info),
+    })
 }
 
 fn listed(replay: &Replay, all: bool) -> String {
@@ -102,9 +108,8 @@ fn listed(replay: &Replay, all: bool) -> String {
     } else {
         (Severity::Error, CHANGES_SHOWN, FINDINGS_SHOWN)
     };
-    let notable =
-        |change: &&Replayed| !change.judgement.passed() || !change.findings(least).is_empty();
-    let changes: Vec<_> = replay.changes.iter().filter(notable).collect();
+    let mut changes = Vec::from_iter(&replay.changes);
+    changes.retain(|change| !change.judgement.passed() || !change.findings(least).is_empty());
     let mut out = String::new();
     for change in changes.iter().take(most_changes) {
         let verdict = paint(
@@ -157,17 +162,16 @@ fn line(finding: &Finding) -> String {
 }
 
 fn rules(replay: &Replay) -> String {
-    let row = |counted: replay::RuleCount| {
-        let [changes, findings] = [counted.changes, counted.findings].map(|n| n.to_string());
-        vec![
+    let mut rows = Vec::new();
+    for counted in replay.by_rule() {
+        rows.push(vec![
             counted.rule,
             counted.severity.name().into(),
-            changes,
-            findings,
+            counted.changes.to_string(),
+            counted.findings.to_string(),
             short(&counted.latest).into(),
-        ]
-    };
-    let rows: Vec<_> = replay.by_rule().into_iter().map(row).collect();
+        ]);
+    }
     if rows.is_empty() {
         String::new()
     } else {
@@ -195,7 +199,9 @@ fn totals(replay: &Replay) -> String {
         ("error", "could not be judged"),
     ] {
         let n = with_verdict(replay, verdict).count();
-        parts.extend((n > 0).then(|| format!("{n} {word}")));
+        if n > 0 {
+            parts.push(format!("{n} {word}"));
+        }
     }
     let totals = paint(
         BOLD,

@@ -116,7 +116,9 @@ fn bind(args: Init) -> Result<Exit> {
         .iter()
         .map(|remark| format!("{remark}\n"))
         .collect::<String>();
-    if let Some(record) = proposal.record.as_ref().filter(|_| !changes.is_empty()) {
+    if let Some(record) = &proposal.record
+        && !changes.is_empty()
+    {
         let keys: Vec<_> = changes.iter().map(|(key, _)| *key).collect();
         shown += &format!(
             "Drift: {path} differs from {record} in {}.\n",

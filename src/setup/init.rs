@@ -1,7 +1,8 @@
 //! Works out which of the gate's files a repository lacks, and writes them. It replaces nothing.
 
 use super::instructions;
-use super::workflows::{self, Action, Workflow};
+use super::workflow_file::{Action, Workflow};
+use super::workflows;
 use anyhow::{Context, Result, bail};
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -79,7 +80,7 @@ impl Plan {
                 &format!("runs the tests with `{}`", stack.test_command),
                 input::json_pretty(stack)?,
             )?;
-        } else if project.exists(&binding_path()) {
+        } else if project.has(&binding_path())? {
             plan.keep(&binding_path(), "how the tests are run");
         }
 
@@ -93,12 +94,12 @@ impl Plan {
             "the settings",
             SETTINGS_TEMPLATE.replace("author: never", author),
         )?;
-        if options.solo && project.exists(SETTINGS) {
+        if options.solo && project.has(SETTINGS)? {
             plan.remarks.push(format!(
                 "{SETTINGS} is left as it is; set `approval.author: admin` there yourself."
             ));
         }
-        if project.exists(ROOT) {
+        if project.has(ROOT)? {
             plan.keep(&format!("{ROOT}/"), "the record");
         } else {
             plan.offer(
@@ -111,12 +112,12 @@ impl Plan {
             plan.instruct(&project, &path)?;
         }
 
-        let ignored = |file: &&File| repo.git().is_path_ignored(&file.path).unwrap_or(false);
-        let ignored: Vec<_> = plan
-            .writes()
-            .filter(ignored)
-            .map(|file| file.path.as_str())
-            .collect();
+        let mut ignored = Vec::new();
+        for file in plan.writes() {
+            if repo.git().is_path_ignored(&file.path)? {
+                ignored.push(file.path.as_str());
+            }
+        }
         if !ignored.is_empty() {
             let remark = format!(
                 "Git ignores {}. The gate reads only commits, so use `git add --force`.",
@@ -167,12 +168,10 @@ impl Plan {
     ) -> Result<()> {
         const GATE: &str = "judges, posts the verdict and keeps the record";
         let existing = Workflow::all(project)?;
-        let gate = existing
-            .iter()
-            .find(|workflow| workflow.job(Action::Gate).is_some());
+        let gate = existing.iter().find(|workflow| workflow.runs(Action::Gate));
         match gate {
             Some(gate) => self.keep(&gate.path, GATE),
-            None if project.exists(workflows::GATE) => {
+            None if project.has(workflows::GATE)? => {
                 bail!(
                     "{} exists, and does not run the gate; give that file another name",
                     workflows::GATE
@@ -182,8 +181,9 @@ impl Plan {
         }
         let path = policy.settings.prove.path();
         // Such a gate would wait for evidence, and nothing would tell it that the evidence is there.
-        if let Some(gate) =
-            gate.filter(|gate| gate.on("workflow_run").is_none() && !project.exists(&path))
+        if let Some(gate) = gate
+            && gate.on("workflow_run").is_none()
+            && !project.has(&path)?
         {
             self.remarks.push(format!(
                 "{} runs the gate alone, so no tests are run. For the test proof, delete it and run `yoke init` again.",
@@ -204,7 +204,7 @@ impl Plan {
                 .stacks
                 .iter()
                 .any(|stack| !stack.folder.is_empty());
-        if unknown && !project.exists(&path) {
+        if unknown && !project.has(&path)? {
             self.remarks.push(format!(
                 "Add the steps that install what your tests need to {path}, at its comment."
             ));
@@ -228,7 +228,8 @@ impl Plan {
         self.add(
             path,
             PURPOSE,
-            instructions::extended(project, &existing).map_or(Step::Keep, Step::Extend),
+            instructions::extended(&existing, project.has(instructions::SHARED)?)
+                .map_or(Step::Keep, Step::Extend),
         )
     }
 
@@ -248,20 +249,16 @@ impl Plan {
 
     /// Refuses now what would fail halfway through the writing, or would write outside the repository.
     fn add(&mut self, path: &str, purpose: &str, step: Step) -> Result<()> {
-        let no_folder = |folder: &&str| {
-            self.root
-                .join(folder)
-                .symlink_metadata()
-                .is_ok_and(|found| !found.is_dir())
-        };
-        let obstacle = path
-            .match_indices('/')
-            .map(|(end, _)| &path[..end])
-            .find(no_folder);
-        if let Some(folder) = obstacle.filter(|_| !matches!(step, Step::Keep)) {
-            bail!(
-                "{folder} is a file or a link, so {path} cannot be written; put a folder in its place"
-            );
+        if !matches!(step, Step::Keep) {
+            for (end, _) in path.match_indices('/') {
+                let folder = &path[..end];
+                let found = self.root.join(folder).symlink_metadata();
+                if found.is_ok_and(|found| !found.is_dir()) {
+                    bail!(
+                        "{folder} is a file or a link, so {path} cannot be written; put a folder in its place"
+                    );
+                }
+            }
         }
         self.files.push(File {
             path: path.into(),
@@ -282,24 +279,21 @@ impl Plan {
 
 /// The default branch, else the one that is checked out, which may have no commit yet.
 fn main_branch(repo: &Repo) -> String {
-    let checked_out = || {
-        let git = repo.git();
-        let head = git.find_reference("HEAD").ok()?;
-        Some(
-            head.symbolic_target()
-                .ok()??
-                .strip_prefix("refs/heads/")?
-                .to_owned(),
-        )
-    };
     repo.default_branch()
-        .or_else(checked_out)
+        .or_else(|| checked_out(repo))
         .unwrap_or_else(|| "main".into())
+}
+
+fn checked_out(repo: &Repo) -> Option<String> {
+    let git = repo.git();
+    let head = git.find_reference("HEAD").ok()?;
+    let target = head.symbolic_target().ok()??;
+    Some(target.strip_prefix("refs/heads/")?.to_owned())
 }
 
 /// Whether the settings are still to be written, and one person wrote all the recent commits.
 pub(crate) fn could_be_solo(repo: &Repo) -> Result<bool> {
-    if Snapshot::of_folder(repo.root()?).exists(SETTINGS) {
+    if Snapshot::of_folder(repo.root()?).has(SETTINGS)? {
         return Ok(false);
     }
     let Ok(head) = repo.resolve("HEAD") else {

@@ -6,7 +6,7 @@ use yoke_core::input;
 
 pub(crate) const SECTION: &str = include_str!("../../templates/instructions.md");
 
-const SHARED: &str = "AGENTS.md";
+pub(super) const SHARED: &str = "AGENTS.md";
 const COPILOT: &str = ".github/copilot-instructions.md";
 /// The agents that do not read the shared file, each with its own.
 const OWN: [(&str, &str); 2] = [("claude", "CLAUDE.md"), ("gemini", "GEMINI.md")];
@@ -21,37 +21,36 @@ pub(crate) fn file_of(agent: &str) -> &'static str {
 /// With no sign of any agent, the shared file.
 pub(super) fn files(project: &Snapshot) -> Result<Vec<String>> {
     let root = project.list("")?;
-    let as_spelled = |file: &str| {
-        root.iter()
-            .find(|name| name.eq_ignore_ascii_case(file))
-            .cloned()
-    };
-    let own = OWN.iter().filter_map(|(agent, file)| {
-        as_spelled(file).or_else(|| {
-            project
-                .exists(&format!(".{agent}"))
-                .then(|| (*file).to_owned())
-        })
-    });
-    let copilot = project.exists(COPILOT).then(|| COPILOT.to_owned());
-    let found: Vec<_> = as_spelled(SHARED)
-        .into_iter()
-        .chain(own)
-        .chain(copilot)
-        .collect();
-    Ok(if found.is_empty() {
-        vec![SHARED.to_owned()]
-    } else {
-        found
-    })
+    let mut found = Vec::from_iter(as_spelled(&root, SHARED));
+    for (agent, file) in OWN {
+        if let Some(name) = as_spelled(&root, file) {
+            found.push(name);
+        } else if project.has(&format!(".{agent}"))? {
+            found.push(file.to_owned());
+        }
+    }
+    if project.has(COPILOT)? {
+        found.push(COPILOT.to_owned());
+    }
+    if found.is_empty() {
+        found.push(SHARED.to_owned());
+    }
+    Ok(found)
+}
+
+fn as_spelled(names: &[String], file: &str) -> Option<String> {
+    names
+        .iter()
+        .find(|name| name.eq_ignore_ascii_case(file))
+        .cloned()
 }
 
 /// `existing` with the section at its end, in the file's own encoding and line ends. `None` if the
 /// file has the section already, or imports the shared file, which gets it.
-pub(super) fn extended(project: &Snapshot, existing: &[u8]) -> Option<Vec<u8>> {
+pub(super) fn extended(existing: &[u8], has_shared_file: bool) -> Option<Vec<u8>> {
     let text = input::decode(existing);
     let marker = SECTION.lines().next().unwrap_or(SECTION);
-    let imports = project.exists(SHARED)
+    let imports = has_shared_file
         && text
             .lines()
             .any(|line| line.trim().strip_prefix('@') == Some(SHARED));

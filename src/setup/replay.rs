@@ -62,18 +62,13 @@ pub(crate) fn replay(
         .map(Snapshot::of_folder)
         .or_else(|_| repo.snapshot(tip))?;
     let mut policy = Policy::load(&today)?;
-    let proposed = || {
-        yoke_prove::init::propose(&today, None)
-            .ok()
-            .map(|proposal| proposal.binding)
-    };
-    let stack = policy
-        .tests
-        .stacks
-        .is_empty()
-        .then(proposed)
-        .flatten()
-        .filter(|stack| !stack.test_command.is_empty());
+    let mut stack = None;
+    if policy.tests.stacks.is_empty()
+        && let Ok(proposal) = yoke_prove::init::propose(&today, None)
+        && !proposal.binding.test_command.is_empty()
+    {
+        stack = Some(proposal.binding);
+    }
     if options.with_stack && policy.tests.stacks.is_empty() {
         let stack = stack
             .as_ref()
@@ -102,7 +97,9 @@ pub(crate) fn replay(
 fn landed(repo: &Repo, tip: Oid, count: usize) -> Result<Vec<(Oid, Commit)>> {
     let mut found = Vec::new();
     let mut commit = repo.commit(tip)?;
-    while let Some(&parent) = commit.parents.first().filter(|_| found.len() < count) {
+    while found.len() < count
+        && let Some(&parent) = commit.parents.first()
+    {
         if !is_own_record(repo, parent, &commit)? {
             found.push((parent, commit));
         }
@@ -138,32 +135,13 @@ fn judge(repo: &Repo, policy: &Policy, base: Oid, commit: &Commit) -> Replayed {
     };
     let proposal = proposal(&commit.message);
     let title = proposal.title.clone();
-    let judged = || -> Result<Report> {
-        let files = repo.snapshot(base)?;
-        let policy = Policy {
-            source: files.clone(),
-            ..policy.clone()
-        };
-        let trail = Trail::open(&policy, &files, None)?;
-        let case = CheckInput::assemble(
-            Change::between(repo, base, head)?,
-            policy,
-            base,
-            trail,
-            proposal,
-            None,
-        )?;
-        Ok(Report {
-            task: case.item().map(|item| item.id.clone()),
-            sections: yoke_checks::run(&case, |_| true),
-        })
-    };
-    let judgement = judged().unwrap_or_else(|error| {
-        Report::of(vec![CheckResult::could_not_run(
+    let judgement = match run_checks(repo, policy, base, head, proposal) {
+        Ok(report) => report,
+        Err(error) => Report::of(vec![CheckResult::could_not_run(
             "change",
             format!("{error:#}"),
-        )])
-    });
+        )]),
+    };
     Replayed {
         commit: commit.id,
         base,
@@ -173,12 +151,36 @@ fn judge(repo: &Repo, policy: &Policy, base: Oid, commit: &Commit) -> Replayed {
     }
 }
 
+/// Today's settings, with the plans and the trail as they were then.
+fn run_checks(
+    repo: &Repo,
+    today: &Policy,
+    base: Oid,
+    head: Oid,
+    proposal: Proposal,
+) -> Result<Report> {
+    let files = repo.snapshot(base)?;
+    let policy = Policy {
+        source: files.clone(),
+        ..today.clone()
+    };
+    let trail = Trail::open(&policy, &files, None)?;
+    let change = Change::between(repo, base, head)?;
+    let input = CheckInput::assemble(change, policy, base, trail, proposal, None)?;
+    Ok(Report {
+        task: input.item().map(|item| item.id.clone()),
+        sections: yoke_checks::run(&input, |_| true),
+    })
+}
+
+/// The first line, and the rest.
+fn split(text: &str) -> (String, String) {
+    let (first, rest) = text.trim().split_once('\n').unwrap_or((text.trim(), ""));
+    (first.trim().to_owned(), rest.trim().to_owned())
+}
+
 /// As much of the pull request as its merge or squash commit tells.
 fn proposal(message: &str) -> Proposal {
-    let split = |text: &str| {
-        let (first, rest) = text.trim().split_once('\n').unwrap_or((text.trim(), ""));
-        (first.trim().to_owned(), rest.trim().to_owned())
-    };
     let (subject, rest) = split(message);
     let source = subject
         .strip_prefix("Merge pull request #")

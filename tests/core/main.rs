@@ -4,6 +4,7 @@ mod change;
 mod commands;
 mod demo;
 mod layers;
+mod log;
 mod reports;
 mod settings;
 mod simulation;

@@ -17,7 +17,7 @@ fn gate(hub: &GitHub, offer: impl FnOnce(Yoke) -> Yoke) -> Ran {
     let ran = yoke
         .run(&["gate", "--repo", REPO, "--pr", "1", "--format", "json"])
         .exits(0);
-    if std::env::var_os("YOKE_OPENAPI").is_some() {
+    if yoke_testkit::descriptions::openapi().is_some() {
         cloverleaf::assert_valid_tree(&folder, "main");
     }
     ran

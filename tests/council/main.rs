@@ -15,3 +15,9 @@ mod seating;
 mod settings;
 mod support;
 mod wire;
+
+#[test]
+#[ignore = "needs ../shared"]
+fn against_the_descriptions() {
+    yoke_testkit::descriptions::play_again(&["gate::"]);
+}

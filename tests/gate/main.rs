@@ -18,3 +18,9 @@ mod scale;
 mod stand_in;
 mod state;
 mod story;
+
+#[test]
+#[ignore = "needs ../shared"]
+fn against_the_descriptions() {
+    yoke_testkit::descriptions::play_again(&[]);
+}

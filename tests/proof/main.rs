@@ -11,3 +11,9 @@ mod running;
 mod stacks;
 mod support;
 mod workspaces;
+
+#[test]
+#[ignore = "needs ../shared"]
+fn against_the_descriptions() {
+    yoke_testkit::descriptions::play_again(&["gate::"]);
+}

@@ -9,3 +9,9 @@ mod samples;
 mod saved;
 mod support;
 mod toolchains;
+
+#[test]
+#[ignore = "needs ../shared"]
+fn against_the_descriptions() {
+    yoke_testkit::descriptions::play_again(&["doctor::", "journey::", "codeowners"]);
+}

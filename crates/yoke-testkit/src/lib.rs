@@ -2,6 +2,7 @@
 
 pub mod agent;
 pub mod cloverleaf;
+pub mod descriptions;
 pub mod github;
 pub mod http;
 pub mod manual;

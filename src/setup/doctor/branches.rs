@@ -1,13 +1,14 @@
 //! What the branches' rules mean for the gate: whether it is required, and where its record goes.
 
+use super::checked;
 use super::forge::Remote;
-use super::seen;
-use super::workflows::hears_merge_groups;
+use super::workflows::runs_for_merge_groups;
 use crate::setup::protection;
-use crate::setup::workflows::Workflow;
+use crate::setup::workflow_file::Workflow;
 use anyhow::Result;
-use yoke_core::domain::{CheckResult, Finding};
+use yoke_core::domain::{CheckResult, Finding, Severity};
 use yoke_core::policy::Policy;
+use yoke_core::{message, rules};
 use yoke_forge::BranchRules;
 use yoke_gate::CONTEXT;
 use yoke_plans::source::cloverleaf::ROOT;
@@ -21,145 +22,152 @@ fn with_command(mut finding: Finding, command: String) -> Finding {
     finding
 }
 
-pub(super) fn required(
-    Remote { forge, branch, .. }: &Remote,
-    workflows: &[Workflow],
-) -> Result<CheckResult> {
-    let rules = forge.branch_rules(branch)?;
+pub(super) fn required(remote: &Remote, workflows: &[Workflow]) -> Result<CheckResult> {
+    let branch = &remote.branch;
+    let protection = remote.forge.branch_rules(branch)?;
     let mut findings = Vec::new();
-    if !rules.required_statuses.iter().any(is_yoke) {
-        let message = format!(
-            "`{branch}` does not require the status `{CONTEXT}`, so a pull request can merge without it. Run:"
+    if !protection.required_statuses.iter().any(is_yoke) {
+        let message = message!(
+            "doctor-not-required",
+            "`{branch}` does not require the status `{status}`, so a pull request can merge without it. Run:",
+            branch,
+            status = CONTEXT
         );
-        findings.push(with_command(
-            Finding::error("doctor/not-required", message),
-            protection::require_status(),
-        ));
-    } else if !rules.pinned_statuses.iter().any(is_yoke) {
-        let message = format!(
-            "anyone who may push, and any workflow, can set the status `{CONTEXT}`. To rule that out, run the gate as a GitHub App and choose it as the status's source"
+        let finding = Finding::new(rules::DOCTOR_NOT_REQUIRED, message);
+        findings.push(with_command(finding, protection::require_status()));
+    } else if !protection.pinned_statuses.iter().any(is_yoke) {
+        let message = message!(
+            "doctor-status-forgeable",
+            "anyone who may push, and any workflow, can set the status `{status}`. To rule that out, run the gate as a GitHub App and choose it as the status's source",
+            status = CONTEXT
         );
-        findings.push(Finding::info("doctor/forgeable", message));
+        findings.push(Finding::new(rules::DOCTOR_FORGEABLE, message));
     }
-    for name in rules
-        .required_statuses
-        .iter()
-        .filter(|name| name.to_lowercase().starts_with("yoke / "))
-    {
-        let message = format!(
-            "`{branch}` requires `{name}`, which GitHub can lose sight of; require only the status `{CONTEXT}`"
+    for name in &protection.required_statuses {
+        if name.to_lowercase().starts_with("yoke / ") {
+            let message = message!(
+                "doctor-check-run-required",
+                "`{branch}` requires `{name}`, which GitHub can lose sight of; require only the status `{status}`",
+                branch,
+                name,
+                status = CONTEXT
+            );
+            findings.push(
+                Finding::new(rules::DOCTOR_NOT_REQUIRED, message).with_severity(Severity::Warning),
+            );
+        }
+    }
+    if protection.merge_queue && !runs_for_merge_groups(workflows) {
+        let message = message!(
+            "doctor-no-merge-group",
+            "the merge queue would wait for ever, since the gate does not hear of its groups; add `merge_group` under `on:`, beside `pull_request`"
         );
-        findings.push(Finding::warning("doctor/not-required", message));
+        findings.push(Finding::new(rules::DOCTOR_EVENTS, message));
     }
-    if rules.merge_queue && !hears_merge_groups(workflows) {
-        let message = "the merge queue would wait for ever, since the gate does not hear of its groups; add `merge_group` under `on:`, beside `pull_request`";
-        findings.push(Finding::error("doctor/events", message));
-    }
-    Ok(seen(
+    Ok(checked(
         "required",
         format!("`{branch}` requires the status `{CONTEXT}`"),
         findings,
     ))
 }
 
-pub(super) fn record(
-    Remote {
-        forge,
-        branch,
-        files,
-    }: &Remote,
-    policy: &Policy,
-) -> Result<CheckResult> {
-    let rules = forge.branch_rules(branch)?;
+pub(super) fn record(remote: &Remote, policy: &Policy) -> Result<CheckResult> {
+    let branch = remote.branch.as_str();
     let state = policy.settings.state_branch();
-    let (mut findings, mut holders) = (Vec::new(), vec![state]);
-    let summary = match (
-        &policy.settings.state_branch,
-        unwise(&rules),
-        refusal(&rules),
-    ) {
-        (Some(chosen), unwise, refusal) => {
-            if chosen == branch {
-                let warn = |why: String| {
-                    Finding::warning(
-                        "doctor/record",
-                        format!("`state-branch` is `{branch}`, but {why}; remove that setting"),
-                    )
-                };
-                findings.extend(unwise.map(str::to_owned).or(refusal).map(warn));
-            }
-            format!("goes to `{state}`, as `state-branch` says")
+    let protection = remote.forge.branch_rules(branch)?;
+    let obstacle = obstacle(&protection);
+    let mut findings = Vec::new();
+    // The branches that may come to hold the record.
+    let mut holders = vec![state];
+    let summary = if policy.settings.state_branch.is_some() {
+        if state == branch
+            && let Some(why) = obstacle
+        {
+            let message = message!(
+                "doctor-state-branch",
+                "`state-branch` is `{branch}`, but {why}; remove that setting",
+                branch,
+                why
+            );
+            findings.push(Finding::new(rules::DOCTOR_RECORD, message));
         }
-        (None, ..) if !files.exists(ROOT) => {
-            format!("goes to `{state}`, since `{branch}` has no {ROOT}/")
-        }
-        (None, Some(why), _) => format!("goes to `{state}` and not `{branch}`, since {why}"),
-        (None, None, Some(why)) => format!("goes to `{state}` and not `{branch}`, since {why}"),
-        (None, None, None) if rules.classic => {
-            holders.push(branch);
-            format!(
-                "goes to `{branch}` if its classic protection, which only an admin can read, allows; else to `{state}`"
-            )
-        }
-        (None, None, None) => {
-            holders = vec![branch];
-            format!("goes to `{branch}`")
-        }
+        format!("goes to `{state}`, as `state-branch` says")
+    } else if !remote.files.has(ROOT)? {
+        format!("goes to `{state}`, since `{branch}` has no {ROOT}/")
+    } else if let Some(why) = obstacle {
+        format!("goes to `{state}` and not `{branch}`, since {why}")
+    } else if protection.classic {
+        holders.push(branch);
+        format!(
+            "goes to `{branch}` if its classic protection, which only an admin can read, allows; else to `{state}`"
+        )
+    } else {
+        holders = vec![branch];
+        format!("goes to `{branch}`")
     };
     for holder in &holders {
-        let rules = forge.branch_rules(holder)?;
-        // Classic protection forbids deleting and force-pushing unless an admin allows them.
-        if !rules.keeps_history && !rules.classic {
-            let message = format!(
-                "whoever may push can delete or rewrite `{holder}`, and with it an escalation. Run:"
-            );
-            let finding = with_command(
-                Finding::warning("doctor/record", message),
-                protection::keep_record(holder),
-            );
-            // The ruleset that requires the status covers this too.
-            findings.extend(
-                (holder != branch || rules.required_statuses.iter().any(is_yoke))
-                    .then_some(finding),
-            );
-        }
-        if holder != branch && (rules.pull_request || !rules.required_statuses.is_empty()) {
-            let message = format!(
-                "`{holder}` takes no direct commits, so the gate cannot keep its record; exempt it from those rules, or let Yoke's App bypass them"
-            );
-            findings.push(Finding::warning("doctor/record", message));
-        }
+        findings.extend(safety_of_record(remote, holder)?);
     }
     if state != branch && holders.contains(&state) {
-        let message = format!(
-            "anyone who may push can add lines to `{state}`, such as a council's verdict. To rule that out, run the gate as a GitHub App, and restrict updates of that branch to it"
+        let message = message!(
+            "doctor-record-forgeable",
+            "anyone who may push can add lines to `{state}`, such as a council's verdict. To rule that out, run the gate as a GitHub App, and restrict updates of that branch to it",
+            state
         );
-        findings.push(Finding::info("doctor/forgeable", message));
+        findings.push(Finding::new(rules::DOCTOR_FORGEABLE, message));
     }
-    Ok(seen("record", summary, findings))
+    Ok(checked("record", summary, findings))
 }
 
-/// Why the gate does not even try to commit to such a branch.
-fn unwise(rules: &BranchRules) -> Option<&'static str> {
-    let queue = rules
-        .merge_queue
-        .then_some("each commit would upset its merge queue");
-    queue.or(rules
-        .up_to_date
-        .then_some("its \"up to date\" rule would outdate every pull request at each commit"))
+fn safety_of_record(remote: &Remote, holder: &str) -> Result<Vec<Finding>> {
+    let protection = remote.forge.branch_rules(holder)?;
+    let is_default = holder == remote.branch;
+    let mut findings = Vec::new();
+    // Classic protection forbids deleting and force-pushing unless an admin allows them.
+    let can_be_rewritten = !protection.keeps_history && !protection.classic;
+    // The ruleset that `required` asks for covers this too, so it is not asked for twice.
+    let is_asked_for = is_default && !protection.required_statuses.iter().any(is_yoke);
+    if can_be_rewritten && !is_asked_for {
+        let message = message!(
+            "doctor-record-rewritable",
+            "whoever may push can delete or rewrite `{holder}`, and with it an escalation. Run:",
+            holder
+        );
+        let finding = Finding::new(rules::DOCTOR_RECORD, message);
+        findings.push(with_command(finding, protection::keep_record(holder)));
+    }
+    if !is_default && (protection.pull_request || !protection.required_statuses.is_empty()) {
+        let message = message!(
+            "doctor-record-refused",
+            "`{holder}` takes no direct commits, so the gate cannot keep its record; exempt it from those rules, or let Yoke's App bypass them",
+            holder
+        );
+        findings.push(Finding::new(rules::DOCTOR_RECORD, message));
+    }
+    Ok(findings)
 }
 
-/// Why such a branch would refuse the gate's commit.
-fn refusal(rules: &BranchRules) -> Option<String> {
-    let other = rules
-        .required_statuses
-        .iter()
-        .find(|name| !is_yoke(name))
-        .map(|name| format!("`{name}`"));
-    let needs = rules
-        .pull_request
-        .then(|| "a pull request".to_owned())
-        .or(other)?;
+/// Why the gate does not commit to a branch with these rules, or would be refused.
+fn obstacle(protection: &BranchRules) -> Option<String> {
+    if protection.merge_queue {
+        return Some("each commit would upset its merge queue".into());
+    }
+    if protection.up_to_date {
+        return Some(
+            "its \"up to date\" rule would outdate every pull request at each commit".into(),
+        );
+    }
+    let needs = if protection.pull_request {
+        "a pull request".to_owned()
+    } else {
+        format!(
+            "`{}`",
+            protection
+                .required_statuses
+                .iter()
+                .find(|name| !is_yoke(name))?
+        )
+    };
     Some(format!(
         "it requires {needs} (unless Yoke runs as an App that may bypass that)"
     ))

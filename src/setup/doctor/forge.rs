@@ -1,13 +1,14 @@
 //! Reaches GitHub, and checks what the token may read and what the default branch holds.
 
-use super::{attempt, branches, seen};
-use crate::setup::workflows::Workflow;
+use super::{attempt, branches, checked, quoting};
+use crate::setup::workflow_file::Workflow;
 use anyhow::{Context, Result};
 use yoke_core::change::{Repo, Snapshot};
-use yoke_core::domain::{CheckResult, Finding};
+use yoke_core::domain::{CheckResult, Finding, Severity};
 use yoke_core::input::{MAX_FILE, decode, setting};
 use yoke_core::policy::tests::binding_path;
 use yoke_core::policy::{Policy, SETTINGS};
+use yoke_core::{message, rules};
 use yoke_forge::{Forge, ForgeKind, PullQuery, Settings, github};
 
 const NAME: &str = "github";
@@ -34,37 +35,32 @@ pub(super) fn examine(
             )];
         }
     };
-    let sections = || -> Result<Vec<CheckResult>> {
-        let forge = yoke_forge::connect(ForgeKind::GitHub, &repository, Settings::ENVIRONMENT)?;
-        let branch = forge.default_branch()?;
-        let tips = forge.fetch_branches(&[&branch])?;
-        let tip = *tips
-            .get(&branch)
-            .with_context(|| format!("{repository} has no commit yet; push one"))?;
-        let remote = Remote {
-            forge: &*forge,
-            files: forge.repo().snapshot(tip)?,
-            branch,
-        };
-        let findings = [
-            token(&*forge, &tip.to_string(), policy),
-            unpushed(&remote, policy, workflows),
-        ]
-        .concat();
-        Ok(vec![
-            seen(
-                NAME,
-                format!(
-                    "the token reads {repository}, and `{}` has the gate's files",
-                    remote.branch
-                ),
-                findings,
-            ),
-            attempt("required", branches::required(&remote, workflows)),
-            attempt("record", branches::record(&remote, policy)),
-        ])
+    match ask(&repository, policy, workflows) {
+        Ok(results) => results,
+        Err(error) => vec![attempt(NAME, Err(error))],
+    }
+}
+
+fn ask(repository: &str, policy: &Policy, workflows: &[Workflow]) -> Result<Vec<CheckResult>> {
+    let forge = yoke_forge::connect(ForgeKind::GitHub, repository, Settings::ENVIRONMENT)?;
+    let branch = forge.default_branch()?;
+    let tips = forge.fetch_branches(&[&branch])?;
+    let tip = *tips
+        .get(&branch)
+        .with_context(|| format!("{repository} has no commit yet; push one"))?;
+    let summary = format!("the token reads {repository}, and `{branch}` has the gate's files");
+    let remote = Remote {
+        forge: &*forge,
+        files: forge.repo().snapshot(tip)?,
+        branch,
     };
-    sections().unwrap_or_else(|error| vec![attempt(NAME, Err(error))])
+    let mut findings = token(&*forge, &tip.to_string(), policy)?;
+    findings.extend(unpushed(&remote, policy, workflows));
+    Ok(vec![
+        checked(NAME, summary, findings),
+        attempt("required", branches::required(&remote, workflows)),
+        attempt("record", branches::record(&remote, policy)),
+    ])
 }
 
 /// The repository to ask about, or why none is asked.
@@ -79,65 +75,67 @@ fn reachable(repo: &Repo, given: Option<&str>) -> Result<String, String> {
 }
 
 /// Each read that the gate makes. A write cannot be tried without leaving a trace.
-fn token(forge: &dyn Forge, tip: &str, policy: &Policy) -> Vec<Finding> {
+fn token(forge: &dyn Forge, tip: &str, policy: &Policy) -> Result<Vec<Finding>> {
     let prove = &policy.settings.prove;
-    let mut reads = vec![
-        forge.find_pulls(&PullQuery::Closed(1)).map(drop),
-        forge.statuses(tip).map(drop),
-        forge.check_runs(tip).map(drop),
+    let mut refusals = vec![
+        forge.find_pulls(&PullQuery::Closed(1)).err(),
+        forge.statuses(tip).err(),
+        forge.check_runs(tip).err(),
     ];
-    reads.extend(
-        policy
-            .source
-            .exists(&prove.path())
-            .then(|| forge.workflow_runs(&prove.workflow, tip).map(drop)),
-    );
-    reads.extend(
-        policy
-            .settings
-            .approval
-            .teams
-            .iter()
-            .map(|team| forge.team(team).map(drop)),
-    );
-    reads
-        .into_iter()
-        .filter_map(Result::err)
-        .map(|error| Finding::error("doctor/token", format!("{error:#}")))
-        .collect()
+    if policy.source.has(&prove.path())? {
+        refusals.push(forge.workflow_runs(&prove.workflow, tip).err());
+    }
+    for team in &policy.settings.approval.teams {
+        refusals.push(forge.team(team).err());
+    }
+    let refusals = refusals.into_iter().flatten();
+    Ok(refusals
+        .map(|error| Finding::new(rules::DOCTOR_TOKEN, quoting(error)))
+        .collect())
 }
 
 /// The gate goes by the default branch, and the other checks by the work tree.
-fn unpushed(
-    Remote { branch, files, .. }: &Remote,
-    policy: &Policy,
-    workflows: &[Workflow],
-) -> Vec<Finding> {
-    // Git may have changed the line ends on checking out.
-    let read = |files: &Snapshot, path: &str| {
-        Some(decode(&files.bytes(path, MAX_FILE).ok()??).replace('\r', ""))
-    };
-    let paths = workflows
+fn unpushed(remote: &Remote, policy: &Policy, workflows: &[Workflow]) -> Vec<Finding> {
+    let branch = &remote.branch;
+    let mut paths: Vec<_> = workflows
         .iter()
         .map(|workflow| workflow.path.clone())
-        .chain([SETTINGS.to_owned(), binding_path()]);
-    let differs = |path: String| {
-        let finding = match (read(&policy.source, &path), read(files, &path)) {
-            (here, there) if here == there => return None,
-            (_, None) => Finding::error(
-                "doctor/unpushed",
-                format!(
-                    "this is not on `{branch}`, so it has no effect; commit it and get it there"
-                ),
-            ),
-            _ => Finding::warning(
-                "doctor/unpushed",
-                format!(
-                    "`{branch}` has another version, which is the one that counts; push yours, or pull"
-                ),
-            ),
+        .collect();
+    paths.extend([SETTINGS.to_owned(), binding_path()]);
+    let mut findings = Vec::new();
+    for path in paths {
+        let finding = match (
+            comparable(&policy.source, &path),
+            comparable(&remote.files, &path),
+        ) {
+            (Ok(here), Ok(there)) if here == there => continue,
+            (Err(error), _) | (_, Err(error)) => {
+                Finding::new(rules::DOCTOR_UNPUSHED, quoting(error))
+            }
+            (_, Ok(None)) => {
+                let message = message!(
+                    "doctor-unpushed",
+                    "this is not on `{branch}`, so it has no effect; commit it and get it there",
+                    branch
+                );
+                Finding::new(rules::DOCTOR_UNPUSHED, message)
+            }
+            (_, Ok(Some(_))) => {
+                let message = message!(
+                    "doctor-other-version",
+                    "`{branch}` has another version, which is the one that counts; push yours, or pull",
+                    branch
+                );
+                Finding::new(rules::DOCTOR_UNPUSHED, message).with_severity(Severity::Warning)
+            }
         };
-        Some(finding.in_file(path))
-    };
-    paths.filter_map(differs).collect()
+        findings.push(finding.in_file(path));
+    }
+    findings
+}
+
+/// A file's text without carriage returns, which git may have added on checking out.
+fn comparable(files: &Snapshot, path: &str) -> Result<Option<String>> {
+    let bytes = files.bytes(path, MAX_FILE)?;
+    Ok(bytes.map(|bytes| decode(&bytes).replace('\r', "")))
 }

@@ -4,16 +4,18 @@ mod branches;
 mod forge;
 mod workflows;
 
-use crate::setup::workflows::Workflow;
+use crate::setup::workflow_file::Workflow;
 use anyhow::Result;
 use std::collections::BTreeMap;
 use yoke_core::change::{Repo, Snapshot};
 use yoke_core::domain::text::count;
-use yoke_core::domain::{CheckResult, Finding, Note, Report};
+use yoke_core::domain::{CheckResult, Finding, Message, Note, Report};
 use yoke_core::input::{self, InputError};
 use yoke_core::policy::council::CHAIR;
 use yoke_core::policy::gate::Mode;
 use yoke_core::policy::{Policy, SETTINGS};
+use yoke_core::rules::Rule;
+use yoke_core::{message, rules};
 use yoke_council::provider::Models;
 use yoke_plans::work::Work;
 
@@ -21,17 +23,17 @@ use yoke_plans::work::Work;
 pub(crate) fn examine(repo: &Repo, repository: Option<&str>) -> Result<Report> {
     let files = Snapshot::of_folder(repo.root()?);
     let policy = Policy::load_leniently(&files)?;
-    let (found, unreadable) = match Workflow::all(&files) {
-        Ok(found) => (found, None),
-        Err(error) => (
-            Vec::new(),
-            Some(broken("doctor/workflow", &error.downcast()?)),
-        ),
-    };
     let mut sections = vec![attempt("settings", settings(&files, &policy))];
-    match unreadable {
-        Some(finding) => sections.push(CheckResult::ran("workflows", vec![finding])),
-        None => sections.extend(workflows::examine(&found, &policy)),
+    let mut found = Vec::new();
+    match Workflow::all(&files) {
+        Ok(all) => {
+            found = all;
+            sections.extend(workflows::examine(&found, &policy)?);
+        }
+        Err(error) => {
+            let finding = broken(rules::DOCTOR_WORKFLOW, &error.downcast()?);
+            sections.push(CheckResult::ran("workflows", vec![finding]));
+        }
     }
     sections.extend(forge::examine(repo, repository, &policy, &found));
     sections.push(attempt("model", model(&policy)));
@@ -43,14 +45,19 @@ fn attempt(name: &str, section: Result<CheckResult>) -> CheckResult {
 }
 
 /// A section that ran, with a line on what is the case.
-fn seen(name: &str, text: impl Into<String>, findings: Vec<Finding>) -> CheckResult {
+fn checked(name: &str, text: impl Into<String>, findings: Vec<Finding>) -> CheckResult {
     CheckResult::ran(name, findings).with_notes(vec![Note::Text { text: text.into() }])
 }
 
-fn broken(rule: &str, error: &InputError) -> Finding {
-    let mut finding = Finding::error(rule, &error.problem).in_file(&error.path);
+fn broken(rule: Rule, error: &InputError) -> Finding {
+    let mut finding = Finding::new(rule, quoting(&error.problem)).in_file(&error.path);
     finding.line = error.line;
     finding
+}
+
+/// An error from elsewhere, whose words are all that identifies it.
+fn quoting(error: impl std::fmt::Display) -> Message {
+    message!("doctor-error", "{error}", error = format!("{error:#}"))
 }
 
 fn settings(files: &Snapshot, policy: &Policy) -> Result<CheckResult> {
@@ -60,29 +67,29 @@ fn settings(files: &Snapshot, policy: &Policy) -> Result<CheckResult> {
         .iter()
         .chain(work.flaws.iter().map(|flaw| &flaw.error));
     let mut findings: Vec<_> = errors
-        .map(|error| broken("doctor/settings", error))
+        .map(|error| broken(rules::DOCTOR_SETTINGS, error))
         .collect();
-    let misnamed = |path: &String| {
-        path != SETTINGS
-            && [SETTINGS, ".yoke/gate.yml", ".yoke/gate.json"].contains(&&*path.to_lowercase())
-    };
-    for path in files
-        .list(".yoke")?
-        .iter()
-        .map(|name| format!(".yoke/{name}"))
-        .filter(misnamed)
-    {
-        findings.push(
-            Finding::error(
-                "doctor/settings",
-                format!("the gate does not read this file; name it {SETTINGS}"),
-            )
-            .in_file(path),
+    for name in files.list(".yoke")? {
+        let path = format!(".yoke/{name}");
+        let looks_like_settings = matches!(
+            name.to_lowercase().as_str(),
+            "gate.yaml" | "gate.yml" | "gate.json"
         );
+        if looks_like_settings && path != SETTINGS {
+            let message = message!(
+                "doctor-misnamed",
+                "the gate does not read this file; name it {right}",
+                right = SETTINGS
+            );
+            findings.push(Finding::new(rules::DOCTOR_SETTINGS, message).in_file(path));
+        }
     }
     if policy.settings.mode == Mode::Advisory {
-        let message = "`mode` is `advisory`, so nothing is blocked; set it to `enforce` when the verdicts suit you";
-        findings.push(Finding::warning("doctor/advisory", message).in_file(SETTINGS));
+        let message = message!(
+            "doctor-advisory",
+            "`mode` is `advisory`, so nothing is blocked; set it to `enforce` when the verdicts suit you"
+        );
+        findings.push(Finding::new(rules::DOCTOR_ADVISORY, message).in_file(SETTINGS));
     }
     let commands: Vec<_> = policy
         .tests
@@ -95,7 +102,7 @@ fn settings(files: &Snapshot, policy: &Policy) -> Result<CheckResult> {
     } else {
         format!("tests run with {}", commands.join(", "))
     };
-    Ok(seen(
+    Ok(checked(
         "settings",
         format!("{tests}; {}", count(work.items.len(), "work item")),
         findings,
@@ -123,7 +130,7 @@ fn model(policy: &Policy) -> Result<CheckResult> {
             Err(error) => {
                 return Ok(CheckResult::ran(
                     "model",
-                    vec![Finding::error("doctor/model", format!("{error:#}"))],
+                    vec![Finding::new(rules::DOCTOR_MODEL, quoting(error))],
                 ));
             }
         }
@@ -134,17 +141,22 @@ fn model(policy: &Policy) -> Result<CheckResult> {
             "none is set up here; to try one, set YOKE_MODEL and its key",
         ));
     }
-    let silent = distinct.iter().filter_map(|(name, model)| {
-        let error = model.ping().err()?;
-        Some(Finding::error(
-            "doctor/model",
-            format!("`{name}` does not answer: {error:#}"),
-        ))
-    });
+    let mut findings = Vec::new();
+    for (name, model) in &distinct {
+        if let Err(error) = model.ping() {
+            let message = message!(
+                "doctor-model-silent",
+                "`{name}` does not answer: {error}",
+                name,
+                error = format!("{error:#}")
+            );
+            findings.push(Finding::new(rules::DOCTOR_MODEL, message));
+        }
+    }
     let names: Vec<_> = distinct.keys().map(|name| format!("`{name}`")).collect();
-    Ok(seen(
+    Ok(checked(
         "model",
         format!("asked {}", names.join(", ")),
-        silent.collect(),
+        findings,
     ))
 }

@@ -7,7 +7,9 @@ use anyhow::Result;
 use remote::Remote;
 use yoke_core::change::{Oid, Repo};
 use yoke_core::domain::text::count;
-use yoke_core::domain::{CheckResult, Finding, Note, Report, short};
+use yoke_core::domain::{CheckResult, Finding, Message, Note, Report, short};
+use yoke_core::message;
+use yoke_core::rules::{self, Rule};
 use yoke_plans::trail::record::{self, Record};
 use yoke_plans::trail::{Event, Route, Workspace};
 use yoke_plans::work::{Work, some_of};
@@ -61,8 +63,8 @@ fn fine(said: impl Into<String>) -> Checked {
     Ok((said.into(), Vec::new()))
 }
 
-fn blocked(rule: &str, message: String) -> Checked {
-    Ok((String::new(), vec![Finding::error(rule, message)]))
+fn blocked(rule: Rule, message: Message) -> Checked {
+    Ok((String::new(), vec![Finding::new(rule, message)]))
 }
 
 fn checked(name: &str, result: Checked) -> CheckResult {
@@ -93,29 +95,33 @@ fn clean(repo: &Repo) -> Checked {
     if paths.is_empty() {
         return fine("nothing is uncommitted");
     }
-    blocked(
-        "preflight/dirty",
-        format!(
-            "there are uncommitted changes in {}; commit or stash them",
-            some_of(&paths)
-        ),
-    )
+    let message = message!(
+        "preflight-dirty",
+        "there are uncommitted changes in {paths}; commit or stash them",
+        paths = some_of(&paths)
+    );
+    blocked(rules::PREFLIGHT_DIRTY, message)
 }
 
 fn on_default(repo: &Repo, default: Option<&str>) -> Checked {
-    match (repo.branch_name("HEAD"), default) {
-        (Some(branch), Some(default)) if branch == default => fine(format!("on {branch}")),
-        (branch, Some(default)) => {
-            let here = branch.map_or("no branch".to_owned(), |branch| format!("`{branch}`"));
-            blocked(
-                "preflight/branch",
-                format!("you are on {here}; run `git switch {default}`"),
-            )
-        }
-        (_, None) => {
-            anyhow::bail!("the default branch is unknown; run `git remote set-head origin --auto`")
-        }
-    }
+    let Some(default) = default else {
+        anyhow::bail!("the default branch is unknown; run `git remote set-head origin --auto`");
+    };
+    let message = match repo.branch_name("HEAD") {
+        Some(branch) if branch == default => return fine(format!("on {branch}")),
+        Some(branch) => message!(
+            "preflight-branch",
+            "you are on `{branch}`; run `git switch {default}`",
+            branch,
+            default
+        ),
+        None => message!(
+            "preflight-detached",
+            "you are on no branch; run `git switch {default}`",
+            default
+        ),
+    };
+    blocked(rules::PREFLIGHT_BRANCH, message)
 }
 
 fn trail(workspace: &Workspace, since: &[String]) -> Checked {
@@ -145,23 +151,22 @@ fn trail(workspace: &Workspace, since: &[String]) -> Checked {
 fn open_work(workspace: &Workspace) -> Checked {
     let work = Work::load(workspace.files(), &workspace.policy)?;
     let open: Vec<_> = work.open().into_iter().map(|item| &item.id).collect();
-    let mut findings: Vec<_> = work
-        .flaws
-        .iter()
-        .filter(|flaw| flaw.hides)
-        .map(|flaw| {
-            Finding::warning(
-                "preflight/open-work",
-                format!("some work cannot be read: {}", flaw.error),
-            )
-        })
-        .collect();
-    if !open.is_empty() {
-        let message = format!(
-            "the release leaves out {}; `yoke state status` shows where that stands",
-            some_of(&open)
+    let mut findings = Vec::new();
+    for flaw in work.flaws.iter().filter(|flaw| flaw.hides) {
+        let message = message!(
+            "preflight-unreadable-work",
+            "some work cannot be read: {error}",
+            error = flaw.error
         );
-        findings.push(Finding::warning("preflight/open-work", message));
+        findings.push(Finding::new(rules::PREFLIGHT_OPEN_WORK, message));
+    }
+    if !open.is_empty() {
+        let message = message!(
+            "preflight-open-work",
+            "the release leaves out {items}; `yoke state status` shows where that stands",
+            items = some_of(&open)
+        );
+        findings.push(Finding::new(rules::PREFLIGHT_OPEN_WORK, message));
     }
     Ok((format!("{} open", count(open.len(), "item")), findings))
 }
@@ -201,21 +206,8 @@ fn overrides(repo: &Repo, workspace: &Workspace, head: Oid) -> Checked {
                 _ => tagged_at.is_some_and(|seconds| entry.at.as_second() <= seconds),
             };
             if !is_old {
-                let how = if *route == Route::Overridden {
-                    "on an override"
-                } else {
-                    "past the gate"
-                };
-                let (id, commit) = (
-                    record.id(),
-                    commit
-                        .as_deref()
-                        .map_or(String::new(), |id| format!(" as {}", short(id))),
-                );
-                let message = format!(
-                    "{by} merged {id}{commit} {how}; read `yoke state log {id}` before you release it"
-                );
-                findings.push(Finding::warning("preflight/override", message));
+                let message = unpassed_merge(by, &record.id(), commit.as_deref(), *route);
+                findings.push(Finding::new(rules::PREFLIGHT_OVERRIDE, message));
             }
         }
     }
@@ -227,6 +219,30 @@ fn overrides(repo: &Repo, workspace: &Workspace, head: Oid) -> Checked {
         ),
         findings,
     ))
+}
+
+fn unpassed_merge(by: &str, id: &str, commit: Option<&str>, route: Route) -> Message {
+    let merged = match commit {
+        Some(commit) => format!("{id} as {}", short(commit)),
+        None => id.to_owned(),
+    };
+    if route == Route::Overridden {
+        message!(
+            "preflight-overridden",
+            "{by} merged {merged} on an override; read `yoke state log {id}` before you release it",
+            by,
+            merged,
+            id
+        )
+    } else {
+        message!(
+            "preflight-bypassed",
+            "{by} merged {merged} past the gate; read `yoke state log {id}` before you release it",
+            by,
+            merged,
+            id
+        )
+    }
 }
 
 fn last_tag(repo: &Repo, head: Oid) -> Option<String> {

@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 use yoke_core::change::{Oid, Repo};
 use yoke_core::process::{Job, holds_credential};
+use yoke_core::{message, rules};
 
 pub(super) struct Remote {
     pub name: String,
@@ -41,13 +42,15 @@ impl Remote {
             ],
         )
         .with_context(|| format!("`{name}` did not answer; check the network and your access"))?;
-        let pairs = || listed.lines().filter_map(|line| line.split_once('\t'));
-        let default = pairs()
-            .find_map(|(target, _)| target.strip_prefix("ref: refs/heads/"))
-            .map(str::to_owned);
-        let refs = pairs()
-            .filter_map(|(id, name)| Some((name.to_owned(), Oid::from_str(id).ok()?)))
-            .collect();
+        let mut default = None;
+        let mut refs = HashMap::new();
+        for (target, reference) in listed.lines().filter_map(|line| line.split_once('\t')) {
+            if let Some(branch) = target.strip_prefix("ref: refs/heads/") {
+                default.get_or_insert(branch.to_owned());
+            } else if let Ok(id) = Oid::from_str(target) {
+                refs.insert(reference.to_owned(), id);
+            }
+        }
         Ok(Some(Self {
             name,
             default,
@@ -61,30 +64,34 @@ impl Remote {
 }
 
 pub(super) fn level(repo: &Repo, remote: Option<&Remote>, head: Oid) -> Checked {
-    let refuse = |message| blocked("preflight/remote", message);
-    let Some(Remote {
-        name,
-        refs,
-        default,
-    }) = remote
-    else {
-        return refuse(
-            "there is no remote to release from; add one with `git remote add origin URL`".into(),
+    let Some(remote) = remote else {
+        let message = message!(
+            "preflight-no-remote",
+            "there is no remote to release from; add one with `git remote add origin URL`"
         );
+        return blocked(rules::PREFLIGHT_REMOTE, message);
     };
     let branch = repo
         .branch_name("HEAD")
-        .or_else(|| default.clone())
+        .or(remote.default.clone())
         .unwrap_or_default();
-    match refs.get(&format!("refs/heads/{branch}")) {
-        Some(tip) if *tip == head => fine(format!("level with {name}/{branch}")),
-        Some(tip) if !repo.contains(head, *tip) => refuse(format!(
-            "{name}/{branch} has commits that you lack; run `git pull`"
-        )),
-        _ => refuse(format!(
-            "you have commits that {name}/{branch} lacks; merge or push them first"
-        )),
-    }
+    let theirs = format!("{}/{branch}", remote.name);
+    let message = match remote.refs.get(&format!("refs/heads/{branch}")) {
+        Some(tip) if *tip == head => return fine(format!("level with {theirs}")),
+        Some(tip) if !repo.contains(head, *tip) => {
+            message!(
+                "preflight-behind",
+                "{theirs} has commits that you lack; run `git pull`",
+                theirs
+            )
+        }
+        _ => message!(
+            "preflight-ahead",
+            "you have commits that {theirs} lacks; merge or push them first",
+            theirs
+        ),
+    };
+    blocked(rules::PREFLIGHT_REMOTE, message)
 }
 
 /// Runs git as the user, with their credentials.

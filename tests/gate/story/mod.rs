@@ -2,7 +2,7 @@
 //!
 //! Some things are checked in every story. A run makes at most one state commit, which touches only the
 //! trail. No token or secret is printed, posted or stored. Yoke says nothing that the story did not read.
-//! With `YOKE_OPENAPI`, which means that the shared data is at hand, each file written fits its schema.
+//! When they are played against the descriptions, each file written fits its schema.
 
 mod pull;
 
@@ -388,7 +388,7 @@ impl Story {
                     .all(|secret| !text.contains(secret)),
                 "{path} holds a secret"
             );
-            if std::env::var_os("YOKE_OPENAPI").is_some() {
+            if yoke_testkit::descriptions::openapi().is_some() {
                 cloverleaf::assert_valid(&path, text.as_bytes());
             }
         }

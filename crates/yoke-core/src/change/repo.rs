@@ -79,26 +79,26 @@ impl Repo {
         let git = self.git();
         let reference = git.revparse_ext(revision).ok()?.1?.resolve().ok()?;
         let name = reference.name().ok()?;
-        let remote = || Some(name.strip_prefix("refs/remotes/")?.split_once('/')?.1);
-        name.strip_prefix("refs/heads/")
-            .or_else(remote)
-            .map(str::to_owned)
+        if let Some(local) = name.strip_prefix("refs/heads/") {
+            return Some(local.to_owned());
+        }
+        let (_remote, branch) = name.strip_prefix("refs/remotes/")?.split_once('/')?;
+        Some(branch.to_owned())
     }
 
     /// The default branch's name: the one that `origin` names, else the first usual one that exists.
     pub fn default_branch(&self) -> Option<String> {
-        let exists = |name: &str| {
-            ["heads", "remotes/origin"]
-                .iter()
-                .any(|at| self.resolve(&format!("refs/{at}/{name}")).is_ok())
-        };
-        let usual = || {
-            ["main", "master", "trunk", "develop"]
-                .into_iter()
-                .find(|name| exists(name))
-                .map(str::to_owned)
-        };
-        self.branch_name("refs/remotes/origin/HEAD").or_else(usual)
+        if let Some(named) = self.branch_name("refs/remotes/origin/HEAD") {
+            return Some(named);
+        }
+        for usual in ["main", "master", "trunk", "develop"] {
+            for place in ["heads", "remotes/origin"] {
+                if self.resolve(&format!("refs/{place}/{usual}")).is_ok() {
+                    return Some(usual.to_owned());
+                }
+            }
+        }
+        None
     }
 
     /// The tip of `branch`: the local one, unless `origin`'s is ahead of it.

@@ -61,12 +61,6 @@ fn finding(finding: &Finding) -> String {
 }
 
 fn conclusion(found: &Report) -> String {
-    let of = |severity| {
-        found
-            .findings()
-            .filter(|finding| finding.severity == severity)
-            .count()
-    };
     let unchecked: Vec<_> = found
         .sections
         .iter()
@@ -80,11 +74,18 @@ fn conclusion(found: &Report) -> String {
     };
     let tally = format!(
         "{}, {}.",
-        count(of(Severity::Error), "error"),
-        count(of(Severity::Warning), "warning")
+        count(number_of(found, Severity::Error), "error"),
+        count(number_of(found, Severity::Warning), "warning")
     );
     format!(
         "\n{}{unchecked}\n",
         paint(if found.passed() { GOOD } else { BAD }, &tally)
     )
+}
+
+fn number_of(report: &Report, severity: Severity) -> usize {
+    report
+        .findings()
+        .filter(|finding| finding.severity == severity)
+        .count()
 }

@@ -1,31 +1,43 @@
 //! The JSON report.
 
-use crate::domain::{CheckResult, Report};
-use serde_json::{Value, json};
+use crate::domain::{CheckResult, Finding, Note, Outcome, Report};
+use serde::Serialize;
 
-pub fn render(judgement: &Report) -> Value {
-    json!({
-        "verdict": super::verdict_name(judgement),
-        "task": judgement.task,
-        "findings": judgement.findings().collect::<Vec<_>>(),
-        "checks": judgement.sections.iter().map(check).collect::<Vec<_>>(),
-    })
+#[derive(Serialize)]
+pub struct JsonReport<'a> {
+    pub verdict: &'static str,
+    task: Option<&'a str>,
+    findings: Vec<&'a Finding>,
+    checks: Vec<JsonCheck<'a>>,
 }
 
-/// A section that names its findings by id.
-fn check(section: &CheckResult) -> Value {
-    let mut check = json!(CheckResult {
-        findings: Vec::new(),
-        outcome: section.outcome.clone(),
-        name: section.name.clone(),
-        notes: section.notes.clone(),
-        role: section.role,
-        decisive: section.decisive
-    });
-    check["findings"] = section
-        .findings
-        .iter()
-        .map(|finding| finding.id.as_str())
-        .collect();
-    check
+/// A check's result that names its findings by id.
+#[derive(Serialize)]
+struct JsonCheck<'a> {
+    name: &'a str,
+    #[serde(flatten)]
+    outcome: &'a Outcome,
+    decisive: bool,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    notes: &'a [Note],
+    findings: Vec<&'a str>,
+}
+
+pub fn render(report: &Report) -> JsonReport<'_> {
+    JsonReport {
+        verdict: super::verdict_name(report),
+        task: report.task.as_deref(),
+        findings: report.findings().collect(),
+        checks: report.sections.iter().map(check).collect(),
+    }
+}
+
+fn check(result: &CheckResult) -> JsonCheck<'_> {
+    JsonCheck {
+        name: &result.name,
+        outcome: &result.outcome,
+        decisive: result.decisive,
+        notes: &result.notes,
+        findings: Vec::from_iter(result.findings.iter().map(|finding| finding.id.as_str())),
+    }
 }

@@ -36,18 +36,14 @@ pub fn body(sections: &[CheckResult]) -> String {
         .take_while(|finding| finding.stands() && finding.severity > Severity::Info)
         .count();
     let (open, folded) = findings.split_at(weighty.min(MAX_OPEN));
-    let notes = || sections.iter().flat_map(|section| &section.notes);
-    let is_short = |note: &&Note| matches!(note, Note::Text { .. } | Note::Link { .. });
+    let notes = sections.iter().flat_map(|section| &section.notes);
+    let (short_notes, long_notes): (Vec<_>, Vec<_>) =
+        notes.partition(|note| matches!(note, Note::Text { .. } | Note::Link { .. }));
 
     let mut page = Page::default();
     let mut left_out = page.add_all(open.iter().map(|finding| item(finding)));
     page.add(format!("\n{}\n\n", overview(sections)));
-    let mut notes_left_out = page.add_all(
-        notes()
-            .filter(is_short)
-            .chain(notes().filter(|shown| !is_short(shown)))
-            .map(note),
-    );
+    let mut notes_left_out = page.add_all(short_notes.into_iter().chain(long_notes).map(note));
     if !folded.is_empty() {
         page.text += &format!(
             "<details><summary>{}</summary>\n\n",
@@ -227,17 +223,7 @@ pub fn note(note: &Note) -> String {
             header,
             rows,
         } => {
-            let row = |cells: &Vec<String>| {
-                format!(
-                    "| {} |\n",
-                    cells
-                        .iter()
-                        .map(|text| cell(&clip(text, 400)))
-                        .collect::<Vec<_>>()
-                        .join(" | ")
-                )
-            };
-            let shown: String = rows.iter().take(MAX_ROWS).map(row).collect();
+            let shown: String = rows.iter().take(MAX_ROWS).map(|cells| row(cells)).collect();
             let rest = rows.len().saturating_sub(MAX_ROWS);
             let rest = if rest > 0 {
                 format!("{} left out.\n\n", count(rest, "more row"))
@@ -252,4 +238,9 @@ pub fn note(note: &Note) -> String {
             )
         }
     }
+}
+
+fn row(cells: &[String]) -> String {
+    let cells: Vec<_> = cells.iter().map(|text| cell(&clip(text, 400))).collect();
+    format!("| {} |\n", cells.join(" | "))
 }

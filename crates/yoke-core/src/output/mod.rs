@@ -23,7 +23,7 @@ pub enum Format {
 pub fn render(judgement: &Report, format: Format) -> String {
     match format {
         Format::Text => text::render(judgement),
-        Format::Json => format!("{:#}\n", json::render(judgement)),
+        Format::Json => format!("{:#}\n", serde_json::json!(json::render(judgement))),
         Format::Sarif => format!("{:#}\n", sarif::render(judgement)),
         Format::Markdown => markdown::render(judgement),
     }

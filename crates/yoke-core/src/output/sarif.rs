@@ -1,9 +1,11 @@
 //! SARIF 2.1.0.
 
 use crate::domain::{Finding, Outcome, Report, Severity};
+use crate::rules;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Serialize;
 use serde_json::{Value, json};
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 const URI: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'/')
@@ -12,17 +14,52 @@ const URI: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'_')
     .remove(b'~');
 
-pub fn render(judgement: &Report) -> Value {
-    let rules: BTreeSet<_> = judgement
-        .findings()
-        .map(|finding| finding.rule.as_str())
-        .collect();
-    let failures = judgement.sections.iter().filter_map(|section| match &section.outcome {
-        Outcome::CouldNotRun { reason } => {
-            Some(json!({"level": "error", "message": {"text": format!("{}: {reason}", section.name)}}))
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct SarifResult<'a> {
+    rule_id: &'a str,
+    level: &'static str,
+    message: Value,
+    partial_fingerprints: Value,
+    properties: Value,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    locations: Vec<Value>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    suppressions: Vec<Value>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct PhysicalLocation {
+    artifact_location: Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    region: Option<Region>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Region {
+    start_line: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    end_line: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    start_column: Option<u32>,
+}
+
+pub fn render(report: &Report) -> Value {
+    let mut descriptors = BTreeMap::new();
+    for finding in report.findings() {
+        descriptors
+            .entry(&finding.rule)
+            .or_insert_with(|| descriptor(finding));
+    }
+    let mut failures = Vec::new();
+    for check in &report.sections {
+        if let Outcome::CouldNotRun { reason } = &check.outcome {
+            let text = format!("{}: {reason}", check.name);
+            failures.push(json!({"level": "error", "message": {"text": text}}));
         }
-        _ => None,
-    });
+    }
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
@@ -30,51 +67,74 @@ pub fn render(judgement: &Report) -> Value {
             "tool": {"driver": {
                 "name": "yoke",
                 "version": env!("CARGO_PKG_VERSION"),
-                "rules": rules.iter().map(|id| json!({"id": id})).collect::<Vec<_>>(),
+                "rules": Vec::from_iter(descriptors.into_values()),
             }},
             "invocations": [{
-                "executionSuccessful": judgement.failure().is_none(),
-                "toolExecutionNotifications": failures.collect::<Vec<_>>(),
+                "executionSuccessful": report.failure().is_none(),
+                "toolExecutionNotifications": failures,
             }],
             "columnKind": "unicodeCodePoints",
-            "results": judgement.findings().map(result).collect::<Vec<_>>(),
+            "results": Vec::from_iter(report.findings().map(result)),
         }],
     })
 }
 
-fn result(finding: &Finding) -> Value {
-    let level = match finding.severity {
+/// What SARIF says of the rule of `finding`.
+fn descriptor(finding: &Finding) -> Value {
+    let (severity, description, page) = match rules::named(&finding.rule) {
+        Some(rule) => (rule.severity, rule.description, rule.page),
+        // Only the scanner has rules that are not in the table.
+        None => (
+            finding.severity,
+            "A credential, known by its format.",
+            "rules/secret.md",
+        ),
+    };
+    json!({
+        "id": finding.rule,
+        "shortDescription": {"text": description},
+        "fullDescription": {"text": description},
+        "help": {"text": format!("{description} The remedy is in Yoke's manual, in docs/{page}.")},
+        "defaultConfiguration": {"level": level(severity)},
+    })
+}
+
+fn level(severity: Severity) -> &'static str {
+    match severity {
         Severity::Info => "note",
         Severity::Warning => "warning",
         Severity::Error | Severity::Blocker => "error",
+    }
+}
+
+fn result(finding: &Finding) -> SarifResult<'_> {
+    // Brackets would make a link of the text between them.
+    let text = finding.message.replace('[', "\\[").replace(']', "\\]");
+    let mut result = SarifResult {
+        rule_id: &finding.rule,
+        level: level(finding.severity),
+        message: json!({"text": text}),
+        partial_fingerprints: json!({"yoke/v1": finding.id}),
+        properties: json!({"severity": finding.severity}),
+        locations: Vec::new(),
+        suppressions: Vec::new(),
     };
-    let mut result = json!({
-        "ruleId": finding.rule,
-        "level": level,
-        // Brackets would make a link of the text between them.
-        "message": {"text": finding.message.replace('[', "\\[").replace(']', "\\]")},
-        "partialFingerprints": {"yoke/v1": finding.id},
-        "properties": {"severity": finding.severity},
-    });
     if let Some(path) = &finding.path {
-        let mut place =
-            json!({"artifactLocation": {"uri": utf8_percent_encode(path, URI).to_string()}});
-        let region = [
-            ("startLine", finding.line),
-            ("endLine", finding.end_line),
-            ("startColumn", finding.column),
-        ];
-        for (key, value) in region
-            .into_iter()
-            .filter(|(_, value)| value.is_some() && finding.line.is_some())
-        {
-            place["region"][key] = json!(value);
-        }
-        result["locations"] = json!([{"physicalLocation": place}]);
+        let place = PhysicalLocation {
+            artifact_location: json!({"uri": utf8_percent_encode(path, URI).to_string()}),
+            region: finding.line.map(|start_line| Region {
+                start_line,
+                end_line: finding.end_line,
+                start_column: finding.column,
+            }),
+        };
+        result.locations.push(json!({"physicalLocation": place}));
     }
     if let Some(by) = &finding.waived_by {
-        result["suppressions"] =
-            json!([{"kind": "external", "justification": format!("waived by {by}")}]);
+        let justification = format!("waived by {by}");
+        result
+            .suppressions
+            .push(json!({"kind": "external", "justification": justification}));
     }
     result
 }

@@ -114,14 +114,26 @@ pub fn comment(decision: &Decision, footnote: Option<&str>) -> String {
 
 /// The JSON report, with what only the gate knows.
 pub fn json(decision: &Decision, number: u64) -> Value {
+    #[derive(serde::Serialize)]
+    struct GateReport<'a> {
+        #[serde(flatten)]
+        report: super::json::JsonReport<'a>,
+        pull_request: u64,
+        head: &'a str,
+        mergeable: bool,
+        headline: String,
+        next_step: String,
+    }
     let mut report = super::json::render(&decision.judgement);
-    report["verdict"] = json!(verdict(decision));
-    report["pull_request"] = json!(number);
-    report["head"] = json!(decision.head);
-    report["mergeable"] = json!(decision.standing.is_green());
-    report["headline"] = json!(headline(decision));
-    report["next_step"] = json!(next_step(decision));
-    report
+    report.verdict = verdict(decision);
+    json!(GateReport {
+        report,
+        pull_request: number,
+        head: &decision.head,
+        mergeable: decision.standing.is_green(),
+        headline: headline(decision),
+        next_step: next_step(decision),
+    })
 }
 
 /// `pass`, `bounce`, `escalate`, `pending` or `error`.

@@ -144,37 +144,35 @@ pub fn note(note: &Note) -> String {
 
 /// Aligned columns under a header.
 pub fn table(header: &[impl AsRef<str>], rows: &[Vec<String>]) -> String {
-    let header = header.iter().map(|cell| cell.as_ref().to_owned()).collect();
-    let clean = |row: &Vec<String>| {
-        row.iter()
-            .map(|cell| printable(&clip(&one_line(cell), 100)))
-            .collect()
-    };
-    let rows: Vec<Vec<String>> = std::iter::once(&header).chain(rows).map(clean).collect();
-    let width = |column: usize| {
-        rows.iter()
-            .filter_map(|row| row.get(column))
-            .map(|cell| cell.chars().count())
-            .max()
-    };
-    let widths: Vec<usize> = (0..).map_while(width).collect();
-    let line = |row: &Vec<String>| {
-        row.iter()
-            .zip(&widths)
-            .map(|(cell, width)| format!("  {cell:width$}"))
-            .collect::<String>()
-    };
-    let styled = |(index, row)| {
-        if index == 0 {
-            paint(DIM, line(row).trim_end())
-        } else {
-            line(row).trim_end().to_owned()
+    let mut cells = vec![Vec::from_iter(header.iter().map(cell))];
+    for row in rows {
+        cells.push(row.iter().map(cell).collect());
+    }
+    let mut widths = Vec::new();
+    for row in &cells {
+        widths.resize(widths.len().max(row.len()), 0);
+        for (width, cell) in widths.iter_mut().zip(row) {
+            *width = cell.chars().count().max(*width);
         }
-    };
-    rows.iter()
-        .enumerate()
-        .map(|row| styled(row) + "\n")
-        .collect()
+    }
+    let mut out = String::new();
+    for (index, row) in cells.iter().enumerate() {
+        let mut line = String::new();
+        for (cell, width) in row.iter().zip(&widths) {
+            line += &format!("  {cell:width$}");
+        }
+        if index == 0 {
+            out += &paint(DIM, line.trim_end());
+        } else {
+            out += line.trim_end();
+        }
+        out.push('\n');
+    }
+    out
+}
+
+fn cell(text: impl AsRef<str>) -> String {
+    printable(&clip(&one_line(text.as_ref()), 100))
 }
 
 fn section_line(section: &CheckResult, width: usize) -> String {

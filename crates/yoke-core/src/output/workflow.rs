@@ -6,40 +6,41 @@ use crate::domain::{Finding, Report, Severity, Side};
 /// A runner shows no more of each level.
 const MAX_PER_LEVEL: usize = 10;
 
-pub fn annotations(judgement: &Report) -> String {
-    let level = |wanted: fn(Severity) -> bool, name: &'static str| {
-        let findings = judgement
-            .findings()
-            .filter(move |finding| finding.stands() && wanted(finding.severity));
-        findings
-            .take(MAX_PER_LEVEL)
-            .map(move |finding| annotation(name, finding))
-    };
-    level(|severity| severity >= Severity::Error, "error")
-        .chain(level(|severity| severity == Severity::Warning, "warning"))
-        .collect()
+pub fn annotations(report: &Report) -> String {
+    let (mut errors, mut warnings) = (Vec::new(), Vec::new());
+    for finding in report.findings().filter(|finding| finding.stands()) {
+        match finding.severity {
+            Severity::Blocker | Severity::Error => errors.push(annotation("error", finding)),
+            Severity::Warning => warnings.push(annotation("warning", finding)),
+            Severity::Info => {}
+        }
+    }
+    errors.truncate(MAX_PER_LEVEL);
+    warnings.truncate(MAX_PER_LEVEL);
+    errors.concat() + &warnings.concat()
 }
 
 fn annotation(level: &str, finding: &Finding) -> String {
-    let line = finding
-        .line
-        .filter(|_| finding.side == Side::New && finding.commit.is_none());
-    let properties = [
-        ("file", finding.path.clone()),
-        ("line", line.map(|line| line.to_string())),
-        ("title", Some(finding.rule.clone())),
-    ];
-    let property = |(name, value): (&str, Option<String>)| {
-        Some(format!(
-            "{name}={}",
-            data(&value?).replace(':', "%3A").replace(',', "%2C")
-        ))
-    };
-    let properties: Vec<_> = properties.into_iter().filter_map(property).collect();
+    let mut properties = Vec::new();
+    if let Some(path) = &finding.path {
+        properties.push(property("file", path));
+    }
+    // A runner counts lines in the head, so a line of any other version would mark the wrong one.
+    if let Some(line) = finding.line
+        && finding.side == Side::New
+        && finding.commit.is_none()
+    {
+        properties.push(format!("line={line}"));
+    }
+    properties.push(property("title", &finding.rule));
+    let message = data(&clip(&finding.message, 4000));
+    format!("::{level} {}::{message}\n", properties.join(","))
+}
+
+fn property(name: &str, value: &str) -> String {
     format!(
-        "::{level} {}::{}\n",
-        properties.join(","),
-        data(&clip(&finding.message, 4000))
+        "{name}={}",
+        data(value).replace(':', "%3A").replace(',', "%2C")
     )
 }
 

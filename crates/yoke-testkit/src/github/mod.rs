@@ -2,7 +2,7 @@
 //!
 //! [`GitHub`] owns the server. Through it a test acts as the people do (push, comment, merge), plants
 //! faults, and reads the [`State`] and the request log. When it is dropped it fails the test if a client broke
-//! the protocol, or, when `YOKE_OPENAPI` names GitHub's OpenAPI description, if a request or reply broke that.
+//! the protocol, or, under [`crate::descriptions`], if a request or reply broke GitHub's OpenAPI description.
 
 mod api;
 mod auth;

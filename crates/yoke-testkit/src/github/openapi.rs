@@ -1,4 +1,4 @@
-//! Checks a request and its reply against the OpenAPI description that `YOKE_OPENAPI` names.
+//! Checks a request and its reply against the OpenAPI description; see [`crate::descriptions`].
 
 use crate::http::{Request, Response};
 use jsonschema::Validator;
@@ -22,8 +22,7 @@ struct Description {
 }
 
 static DESCRIPTION: LazyLock<Option<Description>> = LazyLock::new(|| {
-    let bytes =
-        std::fs::read(std::env::var_os("YOKE_OPENAPI")?).expect("YOKE_OPENAPI names no file");
+    let bytes = std::fs::read(crate::descriptions::openapi()?).expect("YOKE_OPENAPI names no file");
     let document: Value = serde_json::from_slice(&bytes).unwrap();
     let mut paths: Vec<_> = document["paths"]
         .as_object()
