@@ -3,6 +3,7 @@
 mod change;
 mod commands;
 mod demo;
+mod doubt;
 mod layers;
 mod log;
 mod reports;

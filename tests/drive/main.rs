@@ -9,3 +9,9 @@ mod settings;
 mod story_loop;
 mod support;
 mod walking;
+
+#[test]
+#[ignore = "needs ../shared"]
+fn against_the_descriptions() {
+    yoke_testkit::descriptions::play_again(&["publishing::"]);
+}

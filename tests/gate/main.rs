@@ -5,6 +5,7 @@ mod approvers;
 mod arrivals;
 mod commands;
 mod council;
+mod doubt;
 mod evidence;
 mod faults;
 mod fetching;

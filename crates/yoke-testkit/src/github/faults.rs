@@ -61,6 +61,8 @@ pub enum Fault {
     Drop,
     /// Does the work, then drops the connection.
     LoseReply,
+    /// Does the work, and sends only this share of the body, as a proxy that gave up would.
+    Cut(f64),
     /// Waits, then does the work.
     Stall(Duration),
     /// The primary limit: 403, with a reset this many seconds after the `Date`.
@@ -144,6 +146,13 @@ impl Hub {
             Fault::FailAfter(status) => self.after(work, Fault::Fail(status)),
             Fault::LoseReply => self.after(work, Fault::Drop),
             Fault::KillAfter => self.after(work, Fault::Kill),
+            Fault::Cut(share) => {
+                let mut response = work();
+                response
+                    .body
+                    .truncate((response.body.len() as f64 * share) as usize);
+                Some(response)
+            }
             Fault::Stall(time) => {
                 std::thread::sleep(time);
                 Some(work())
