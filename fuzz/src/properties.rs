@@ -96,7 +96,8 @@ pub(crate) fn herder(data: &[u8]) {
 /// mends them can be judged; and marking one item done changes no other.
 fn plan_files(data: &[u8], paths: &[&str]) {
     static EMPTY: LazyLock<Snapshot> = LazyLock::new(|| Snapshot::of_folder("/nonexistent"));
-    static POLICY: LazyLock<Policy> = LazyLock::new(|| Policy::load(&EMPTY).unwrap());
+    static POLICY: LazyLock<Policy> =
+        LazyLock::new(|| Policy::load(&EMPTY, &yoke_lang::KnownLanguages).unwrap());
     let parts = paths
         .iter()
         .zip(data.splitn(paths.len(), |byte| *byte == 0x0c));

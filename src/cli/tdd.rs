@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use yoke_core::change::{Repo, Snapshot};
 use yoke_core::domain::text::printable;
 use yoke_core::domain::{CheckResult, Report};
-use yoke_core::policy::tests::{Binding, LANGUAGES, binding_path};
+use yoke_core::policy::tests::{Binding, binding_path};
 use yoke_prove::{Parts, init};
 
 /// Prove a change's tests: red before, green after, and nothing weakened
@@ -154,11 +154,11 @@ fn complete(binding: &mut Binding) -> Result<()> {
         let language = ask(
             &format!(
                 "No stack was detected. Its language ({} or another)?",
-                LANGUAGES.join(", ")
+                yoke_lang::preset_names().join(", ")
             ),
             otherwise,
         )?;
-        *binding = Binding::preset(&language).unwrap_or(Binding {
+        *binding = yoke_lang::preset(&language).unwrap_or(Binding {
             language,
             ..binding.clone()
         });

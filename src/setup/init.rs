@@ -51,8 +51,8 @@ impl Plan {
     pub(crate) fn new(repo: &Repo, options: &Options) -> Result<Self> {
         let root = repo.root()?;
         let project = Snapshot::of_folder(&root);
-        let policy =
-            Policy::load(&project).context("the settings that are here must be mended first")?;
+        let policy = Policy::load(&project, &yoke_lang::KnownLanguages)
+            .context("the settings that are here must be mended first")?;
         let state_branch = policy.settings.state_branch().to_owned();
         let mut plan = Self {
             root,

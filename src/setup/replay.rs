@@ -61,7 +61,7 @@ pub(crate) fn replay(
         .root()
         .map(Snapshot::of_folder)
         .or_else(|_| repo.snapshot(tip))?;
-    let mut policy = Policy::load(&today)?;
+    let mut policy = Policy::load(&today, &yoke_lang::KnownLanguages)?;
     let mut stack = None;
     if policy.tests.stacks.is_empty()
         && let Ok(proposal) = yoke_prove::init::propose(&today, None)
@@ -73,10 +73,13 @@ pub(crate) fn replay(
         let stack = stack
             .as_ref()
             .context("no test runner was found; name it with `yoke tdd init`")?;
-        policy = Policy::load(&today.edited([(
-            binding_path(),
-            Some(input::json_pretty(stack)?.into_bytes()),
-        )]))?;
+        policy = Policy::load(
+            &today.edited([(
+                binding_path(),
+                Some(input::json_pretty(stack)?.into_bytes()),
+            )]),
+            &yoke_lang::KnownLanguages,
+        )?;
     }
 
     let commits = landed(repo, tip, options.count)?;

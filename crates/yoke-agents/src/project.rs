@@ -67,7 +67,10 @@ impl Project {
             bytes.extend(format!("\n{}\n", missing.join("\n")).bytes());
             input::write_atomic(&path, bytes)?;
         }
-        let policy = Policy::load(&self.repo.snapshot(self.tip()?)?)?;
+        let policy = Policy::load(
+            &self.repo.snapshot(self.tip()?)?,
+            &yoke_lang::KnownLanguages,
+        )?;
         let state = policy.settings.state_branch();
         if let Some(tip) = self
             .repo

@@ -157,7 +157,7 @@ fn refuse_unless_mended(policy: &Policy, change: &Change) -> Result<()> {
         return Err(untouched.clone())
             .context("this change must mend all of the base's broken settings");
     }
-    Policy::load(&change.after)
+    Policy::load(&change.after, &yoke_lang::KnownLanguages)
         .map(drop)
         .context("the settings are still broken after this change")
 }

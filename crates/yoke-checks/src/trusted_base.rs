@@ -38,7 +38,8 @@ impl TrustedBase {
         let default_tip = *tips
             .get(default_branch)
             .with_context(|| format!("the default branch `{default_branch}` is gone"))?;
-        let mut policy = Policy::load_leniently(&repo.snapshot(default_tip)?)?;
+        let mut policy =
+            Policy::load_leniently(&repo.snapshot(default_tip)?, &yoke_lang::KnownLanguages)?;
 
         // Only the default branch says where the trail is and which branches are trusted, since
         // anyone who may push can make a base of their own.
@@ -55,7 +56,7 @@ impl TrustedBase {
             && base_tip != default_tip
         {
             policy_commit = base_tip;
-            policy = Policy::load_leniently(&repo.snapshot(base_tip)?)?;
+            policy = Policy::load_leniently(&repo.snapshot(base_tip)?, &yoke_lang::KnownLanguages)?;
         }
         tracing::debug!(%policy_commit, state_branch, trusted, "read the policy");
         Ok(Self {

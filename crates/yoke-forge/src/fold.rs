@@ -39,7 +39,7 @@ pub fn locally(repo: &Repo, onto: Option<&str>) -> Result<Folded> {
         .default_branch()
         .context("there is no default branch to fold into; create `main`")?;
     let base = repo.base(None)?;
-    let policy = Policy::load(&repo.snapshot(base)?)?;
+    let policy = Policy::load(&repo.snapshot(base)?, &yoke_lang::KnownLanguages)?;
     let name = policy.settings.state_branch();
     let Some(state) = repo.branch_tip(name) else {
         return Ok(Folded::NoState(name.to_owned()));
@@ -91,7 +91,7 @@ pub fn remotely(forge: &dyn Forge, context: &str) -> Result<Folded> {
             .fetch_branches(&[&default])?
             .get(&default)
             .context("the default branch has no commit")?;
-        let policy = Policy::load(&forge.repo().snapshot(base)?)?;
+        let policy = Policy::load(&forge.repo().snapshot(base)?, &yoke_lang::KnownLanguages)?;
         let name = policy.settings.state_branch();
         let Some(&state) = forge.fetch_branches(&[name])?.get(name) else {
             return Ok(Folded::NoState(name.to_owned()));

@@ -63,6 +63,13 @@ pub fn is_build_file(path: &str) -> bool {
     PATTERNS.matches(path)
 }
 
+/// Whether a file of this name has a say in which dependencies are installed.
+pub fn names_dependencies(path: &str) -> bool {
+    static PATTERNS: LazyLock<Patterns> =
+        LazyLock::new(|| Patterns::of_all(|files| files.builds_with_dependencies));
+    is_manifest(path) || is_lock_file(path) || PATTERNS.matches(path)
+}
+
 pub(crate) fn is_runner_settings(path: &str) -> bool {
     static PATTERNS: LazyLock<Patterns> =
         LazyLock::new(|| Patterns::of_all(|files| files.runner_settings));

@@ -3,6 +3,7 @@
 pub mod files;
 pub mod idioms;
 pub mod language;
+mod policy;
 pub mod report;
 pub mod syntax;
 mod test_settings;
@@ -10,5 +11,6 @@ pub mod workspace;
 
 pub use files::{is_build_file, is_lock_file, is_manifest};
 pub use language::{LANGUAGES, Language};
+pub use policy::{KnownLanguages, preset, preset_names};
 pub use syntax::{Block, Code, Outline, SourceFile};
-pub use test_settings::{restore_test_settings, written};
+pub use test_settings::{holds_test_settings, restore_test_settings, written};

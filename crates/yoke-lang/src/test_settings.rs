@@ -12,12 +12,21 @@ use std::sync::LazyLock;
 
 /// The text `new` of the manifest at `path`, with the test settings of `old`. `None` if those are the same.
 pub fn restore_test_settings(path: &str, old: &str, new: &str) -> Option<String> {
-    static PATTERNS: LazyLock<Patterns> =
-        LazyLock::new(|| Patterns::new(holders().map(|holder| holder.pattern)));
     if old == new {
         return None;
     }
-    (holders().nth(PATTERNS.position(path)?)?.restore)(old, new)
+    (holder(path)?.restore)(old, new)
+}
+
+/// Whether the manifest at `path` is one in which a runner looks for settings.
+pub fn holds_test_settings(path: &str) -> bool {
+    holder(path).is_some()
+}
+
+fn holder(path: &str) -> Option<&'static TestSettings> {
+    static PATTERNS: LazyLock<Patterns> =
+        LazyLock::new(|| Patterns::new(holders().map(|holder| holder.pattern)));
+    holders().nth(PATTERNS.position(path)?)
 }
 
 fn holders() -> impl Iterator<Item = &'static TestSettings> {
@@ -177,4 +186,55 @@ pub fn written(text: &str) -> impl Iterator<Item = &str> {
     text.lines()
         .map(str::trim_end)
         .filter(|line| !line.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::restore_test_settings as restore;
+
+    #[test]
+    fn settings_go_back_and_dependencies_stay() {
+        #[rustfmt::skip]
+        let cases = [
+            ("pyproject.toml", "a = 'old'\n", "a = 'dependency'\n[tool.pytest]\nx = 'setting'\n"),
+            ("a/Cargo.toml", "a = 'old'\n", "a = 'dependency'\n[lib]\ntest = 'setting'\n"),
+            ("package.json", "{}", r#"{"a": "dependency", "jest": "setting"}"#),
+            ("tox.ini", "[a]\nold\n", "[a]\ndependency\n[testenv]\nsetting\n"),
+        ];
+        for (path, old, new) in cases {
+            let restored = restore(path, old, new).unwrap();
+            assert!(restored.contains("dependency"), "{restored}");
+            assert!(!restored.contains("setting"), "{restored}");
+            assert_eq!(restore(path, old, &restored), None, "{path}");
+        }
+    }
+
+    #[test]
+    fn a_script_that_the_test_script_reaches_goes_back() {
+        let old = r#"{"scripts": {"test": "npm run all", "all": "npm run unit", "unit": "jest", "lint": "a"}}"#;
+        let gutted = restore("package.json", old, &old.replace("jest", "true")).unwrap();
+        assert!(gutted.contains("jest"));
+        let linted = old.replace(r#""a""#, r#""b""#);
+        assert_eq!(restore("package.json", old, &linted), None);
+        assert!(restore("package.json", old, "{}").unwrap().contains("jest"));
+    }
+
+    #[test]
+    fn a_manifest_that_cannot_be_taken_apart_goes_back_whole() {
+        for (path, old) in [("pyproject.toml", "a = 1\n"), ("package.json", "{}")] {
+            assert_eq!(restore(path, old, "{ // what").as_deref(), Some(old));
+        }
+    }
+
+    #[test]
+    fn a_build_script_goes_back_only_for_a_line_about_tests() {
+        let old = "dependencies {\n}\n";
+        let dependency = "dependencies {\ntestImplementation 'a'\n}\n";
+        assert_eq!(restore("build.gradle", old, dependency), None);
+        let excluded = format!("{old}test.exclude '*'\n");
+        assert_eq!(
+            restore("build.gradle", old, &excluded).as_deref(),
+            Some(old)
+        );
+    }
 }

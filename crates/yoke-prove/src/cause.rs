@@ -2,7 +2,7 @@
 
 use lazy_regex::regex;
 use std::collections::BTreeSet;
-use yoke_checks::tdd::survey::StackDiff;
+use yoke_checks::tdd::stack_diff::StackDiff;
 use yoke_core::domain::tdd::State;
 use yoke_lang::report::{Outcome, Status};
 

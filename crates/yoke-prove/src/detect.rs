@@ -42,7 +42,7 @@ pub fn detect(files: &Snapshot) -> Result<Vec<Detected>> {
         .filter(|(marker, _)| files.exists(marker))
     {
         if let Some(mut binding) =
-            Binding::preset(language).filter(|_| !languages.contains(&language))
+            yoke_lang::preset(language).filter(|_| !languages.contains(&language))
         {
             languages.push(language);
             let package_manager = fit(files, marker, &mut binding)?;

@@ -48,7 +48,7 @@ pub fn propose(files: &Snapshot, language: Option<&str>) -> Result<Proposal> {
             ));
             found.binding.clone()
         }
-        (None, Some(language)) => Binding::preset(language).unwrap_or_default(),
+        (None, Some(language)) => yoke_lang::preset(language).unwrap_or_default(),
         (None, None) => existing.clone().unwrap_or_default(),
     };
     for other in found
@@ -93,7 +93,7 @@ impl Proposal {
     /// Writes the binding under `root`, keeping any other keys of the file.
     pub fn write(&self, root: &Path) -> Result<()> {
         let name = binding_path();
-        Stack::new(&name, "", self.binding.clone())?;
+        Stack::new(&name, "", self.binding.clone(), &yoke_lang::KnownLanguages)?;
         let original = input::read_file(&name, &root.join(&name), MAX_FILE)?;
         let mut document: Map<String, Value> =
             Snapshot::of_folder(root).json(&name)?.unwrap_or_default();

@@ -24,7 +24,7 @@ use std::rc::Rc;
 use workspace::Tree;
 use yoke_checks::CheckInput;
 use yoke_checks::tdd::selection::Selection;
-use yoke_checks::tdd::survey::StackDiff;
+use yoke_checks::tdd::stack_diff::StackDiff;
 use yoke_core::change::{Oid, Repo};
 use yoke_core::domain::tdd::{Run, Suite, TestEvidence, UnrunStack, Verified};
 use yoke_core::domain::{Evidence, evidence};

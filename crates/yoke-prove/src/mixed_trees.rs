@@ -1,9 +1,7 @@
 //! The two mixed trees of the proof: one side's tests on the other side's source.
 
 use super::workspace::Tree;
-use yoke_checks::tdd::lex::Language;
-use yoke_checks::tdd::survey::{File, StackDiff, Version};
-use yoke_checks::tdd::{runner_settings, rust};
+use yoke_checks::tdd::stack_diff::{File, StackDiff, Version};
 use yoke_core::change::Entry;
 use yoke_core::policy::tests::Role;
 
@@ -43,8 +41,7 @@ pub(crate) fn kept(survey: &StackDiff, head: &Tree) -> Tree {
         .filter(|file| file.has_role(Role::Manifest))
     {
         let entry = file.change.new.as_ref().or(file.change.old.as_ref());
-        if let (Some(entry), Some(text)) = (entry, runner_settings::restored(&file.old, &file.new))
-        {
+        if let (Some(entry), Some(text)) = (entry, file.with_old_test_settings()) {
             tree.write(entry, text);
         }
     }
@@ -73,7 +70,7 @@ fn mix(survey: &StackDiff, tree: &Tree, source: Pick, tests: Pick) -> Tree {
     let rust: Vec<_> = survey
         .files
         .iter()
-        .filter(|file| file.language == Language::Rust && file.has_role(Role::Source))
+        .filter(|file| file.language.has_inline_tests() && file.has_role(Role::Source))
         .collect();
     // Tests whose file exists only on their own side, unless they only moved there.
     let has_strays = |file: &&&File| {
@@ -107,7 +104,7 @@ fn mix(survey: &StackDiff, tree: &Tree, source: Pick, tests: Pick) -> Tree {
         if from.is_test_side() || with.is_test_side() {
             continue;
         }
-        let Some(grafted) = rust::graft(&from.text, &with.text, leads_to_strays) else {
+        let Some(grafted) = from.syntax.with_tests_of(&with.syntax, leads_to_strays) else {
             continue;
         };
         let needed = match own {

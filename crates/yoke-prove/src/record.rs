@@ -4,7 +4,7 @@ use anyhow::Result;
 use lazy_regex::regex;
 use std::collections::BTreeMap;
 use yoke_core::change::Snapshot;
-use yoke_core::policy::tests::{Binding, LANGUAGES};
+use yoke_core::policy::tests::Binding;
 
 const FOLDERS: [&str; 9] = [
     ".forgeplan/adrs",
@@ -86,7 +86,9 @@ fn language_in(text: &str) -> Option<&'static str> {
             "node" | "js" => Some("javascript"),
             "ts" => Some("typescript"),
             "golang" => Some("go"),
-            word => LANGUAGES.into_iter().find(|language| *language == word),
+            word => yoke_lang::preset_names()
+                .into_iter()
+                .find(|language| *language == word),
         })
 }
 

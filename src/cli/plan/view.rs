@@ -130,7 +130,7 @@ pub(super) fn graph(place: &Place, format: GraphFormat) -> Result<Exit> {
 /// The work on disk, with what the state branch records of it.
 fn load(place: &Place) -> Result<Work> {
     let files = place.files();
-    let mut policy = Policy::load(&files)?;
+    let mut policy = Policy::load(&files, &yoke_lang::KnownLanguages)?;
     policy.settings.work.plan_dir.clone_from(&place.dir);
     let state = place
         .repo

@@ -22,7 +22,7 @@ use yoke_plans::work::Work;
 /// Reads the work tree's files. `repository` is `OWNER/NAME`, in place of `origin`'s.
 pub(crate) fn examine(repo: &Repo, repository: Option<&str>) -> Result<Report> {
     let files = Snapshot::of_folder(repo.root()?);
-    let policy = Policy::load_leniently(&files)?;
+    let policy = Policy::load_leniently(&files, &yoke_lang::KnownLanguages)?;
     let mut sections = vec![attempt("settings", settings(&files, &policy))];
     let mut found = Vec::new();
     match Workflow::all(&files) {

@@ -58,7 +58,11 @@ impl Delivery<'_> {
         if case.policy.tests.stacks.is_empty() {
             let brought = case.change.after.bytes(&binding_path(), input::MAX_FILE)?;
             let source = case.policy.source.edited([(binding_path(), brought)]);
-            case.policy.tests = TestConfig::load(&source, &case.policy.settings.tdd)?;
+            case.policy.tests = TestConfig::load(
+                &source,
+                &case.policy.settings.tdd,
+                &yoke_lang::KnownLanguages,
+            )?;
         }
         Ok(case)
     }

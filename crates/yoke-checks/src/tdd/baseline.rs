@@ -73,13 +73,22 @@ impl ChangedDependency {
 }
 
 fn is_dependency(case: &CheckInput, file: &FileChange) -> Result<bool> {
-    for entry in file.old.iter().chain(&file.new) {
+    let (before, after) = (&case.change.before, &case.change.after);
+    for (entry, files) in [(&file.old, before), (&file.new, after)] {
+        let Some(entry) = entry else {
+            continue;
+        };
         if entry.kind == EntryKind::Submodule || installs_tools(case, &entry.path) {
             return Ok(true);
         }
-        let role = case.policy.tests.role(&entry.path);
+        let role = match case.policy.tests.stack_of(&entry.path) {
+            Some(stack) => stack.role_in(files, &entry.path)?,
+            None => Role::Other,
+        };
         // A fixture or a module may be named like a manifest.
-        if !matches!(role, Role::Test | Role::Source) && is_manifest_or_lock_file(&entry.path) {
+        if !matches!(role, Role::Test | Role::Source)
+            && yoke_lang::files::names_dependencies(&entry.path)
+        {
             return Ok(true);
         }
         if role != Role::Inert && is_lfs_pointer(case, entry)? {
@@ -87,10 +96,6 @@ fn is_dependency(case: &CheckInput, file: &FileChange) -> Result<bool> {
         }
     }
     Ok(false)
-}
-
-fn is_manifest_or_lock_file(path: &str) -> bool {
-    regex!(r"(?ix)(^|/)( pyproject\.toml | setup\.(py|cfg) | requirements[\w.-]*\.txt | Pipfile | Cargo\.toml | go\.(mod|sum|work) | package(-lock)?\.json | pnpm-lock\.yaml | [\w.-]+\.lockb? | composer\.json | Gemfile | [\w.-]+\.gemspec | pom\.xml | (build|settings)\.gradle(\.kts)? )$").is_match(path)
 }
 
 /// Whether `path` pins a toolchain, patches an installed package, or is the job that installs them.

@@ -1,15 +1,15 @@
 //! Judges one stack. GREEN, KEPT and RED each have a file; this one has their order and what they share.
 
 use super::baseline::{Baseline, ChangedDependency};
-use super::outline::Block;
-use super::survey::{File, StackDiff};
+use super::stack_diff::{File, StackDiff};
 use super::wording::with_detail;
-use super::{Findings, diff, revert};
+use super::{Findings, revert, weakened};
 use crate::CheckInput;
 use anyhow::Result;
 use yoke_core::domain::tdd::{Exit, Suite, Test};
 use yoke_core::domain::{Finding, Message};
 use yoke_core::rules::Rule;
+use yoke_lang::Block;
 
 pub(super) struct Judge<'a> {
     pub case: &'a CheckInput,
@@ -55,13 +55,13 @@ impl<'a> Judge<'a> {
             None => Vec::new(),
         };
         self.judge_red(usable, out);
-        let weakened = diff::weakened(self.diff);
+        let weakened = weakened::weakened(self.diff);
         if let Some(suite) = usable {
             self.judge_silenced(suite, &weakened, out);
         }
-        for (name, finding) in weakened {
+        for weakened::Weakened { test, finding } in weakened {
             // KEPT has said more of such a test than the diff can.
-            if !changed_tests.contains(&name) {
+            if test.is_none_or(|name| !changed_tests.contains(&name)) {
                 out.findings.push(finding);
             }
         }

@@ -3,8 +3,7 @@
 use super::Findings;
 use super::exemptions::ChangeExemption;
 use super::judge::{Judge, WrittenTest};
-use super::outline::Block;
-use super::survey::File;
+use super::stack_diff::File;
 use super::wording::{named, old_and_new, why_unfinished, with_detail};
 use crate::evidence::left_out;
 use yoke_core::domain::tdd::{Exit, Reading, Run, State, Suite, Test};
@@ -12,6 +11,7 @@ use yoke_core::domain::text::clip;
 use yoke_core::domain::{Finding, Message, Side, digest};
 use yoke_core::policy::tests::Role;
 use yoke_core::{message, rules};
+use yoke_lang::Block;
 
 /// An old test that no longer holds.
 struct ChangedTest<'a> {

@@ -3,22 +3,21 @@
 
 mod affected;
 pub mod baseline;
+mod changed_file;
 mod criteria;
-mod diff;
 mod exemptions;
 mod green;
+mod ignored_failures;
 mod judge;
 mod kept;
-pub mod lex;
-pub mod outline;
 mod red;
 mod renames;
 mod revert;
-pub mod runner_settings;
-pub mod rust;
 pub mod selection;
 mod silenced;
-pub mod survey;
+pub mod stack_diff;
+mod test_aware;
+mod weakened;
 pub(crate) mod wording;
 
 pub use affected::affected;
@@ -30,9 +29,9 @@ use crate::CheckInput;
 use crate::evidence::RecordedRuns;
 use anyhow::Result;
 use judge::Judge;
+use stack_diff::StackDiff;
 use std::collections::{BTreeMap, HashMap};
-use survey::StackDiff;
-use wording::{old_and_new, reproduce};
+use wording::reproduce;
 use yoke_core::domain::{CheckResult, Finding, Message, Note, Outcome, Verdict, short};
 use yoke_core::policy::tests::Stack;
 
@@ -64,7 +63,8 @@ pub fn check(case: &CheckInput) -> Result<Option<CheckResult>> {
         }
     }
     if !case.policy.tests.stacks.is_empty() {
-        out.findings.extend(diff::ignored_failures(case));
+        out.findings
+            .extend(ignored_failures::ignored_failures(case));
     }
     let tests = case
         .evidence
@@ -102,8 +102,10 @@ fn judge_stack(
     }
     let stack_diff = StackDiff::of(case, stack)?;
     Judge::new(case, &stack_diff)?.judge(suite, out);
-    out.findings.extend(diff::bent_examples(&stack_diff));
-    out.findings.extend(diff::test_aware(case, &stack_diff)?);
+    out.findings.extend(stack_diff.unparsed());
+    out.findings.extend(weakened::changed_examples(&stack_diff));
+    out.findings
+        .extend(test_aware::test_aware(case, &stack_diff)?);
     Ok(())
 }
 

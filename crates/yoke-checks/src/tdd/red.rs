@@ -4,7 +4,7 @@ use super::Findings;
 use super::baseline::Baseline;
 use super::exemptions::RedExemption;
 use super::judge::Judge;
-use super::survey::File;
+use super::stack_diff::File;
 use super::wording::{named, quoted_list};
 use crate::evidence::left_out;
 use yoke_core::domain::tdd::{Reading, State, Suite, Test};

@@ -1,12 +1,13 @@
 //! Which tests can come out differently in RED and KEPT than they do on the head.
 
-use super::lex::{self, Kind, Language};
-use super::outline::Block;
-use super::runner_settings;
-use super::survey::{File, StackDiff, written};
+use super::stack_diff::{File, StackDiff};
 use lazy_regex::regex;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use yoke_core::policy::tests::Role;
+use yoke_lang::Block;
+use yoke_lang::Code;
+use yoke_lang::syntax::TokenKind;
+use yoke_lang::written;
 
 /// The tests to run. A runner that cannot pick them runs more, never fewer.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,6 +41,9 @@ impl Selection {
 impl StackDiff<'_> {
     /// Where to look for a failure first. `None` if no source changed.
     pub fn red(&self) -> Option<Selection> {
+        if self.source_lines() > 0 && self.files.iter().any(|file| file.parse_error().is_some()) {
+            return Some(Selection::All);
+        }
         let fresh = self.fresh();
         let first = Selection::of(
             fresh
@@ -53,15 +57,13 @@ impl StackDiff<'_> {
     pub fn kept(&self) -> Option<Selection> {
         let mut blocks = Vec::new();
         for file in &self.files {
-            if file.has_role(Role::Manifest)
-                && runner_settings::restored(&file.old, &file.new).is_some()
-            {
+            if file.with_old_test_settings().is_some() {
                 return Some(Selection::All);
             }
             if !file.touches_tests() {
                 continue;
             }
-            if reaches_other_files(file) {
+            if file.parse_error().is_some() || reaches_other_files(file) {
                 return Some(Selection::All);
             }
             let (old, fresh) = (&file.old.outline.tests, file.fresh());
@@ -96,9 +98,10 @@ fn reaches_other_files(file: &File) -> bool {
     {
         return true;
     }
-    if old.role.is_none() || (old.role == Some(Role::Source) && old.tests.trim().is_empty()) {
+    if old.role.is_none() || (old.role == Some(Role::Source) && old.outline.whole.trim().is_empty())
+    {
         // New data is read by new tests. New code may hide or patch what the old ones use.
-        let code = file.language != Language::Unknown && !new.tests.trim().is_empty();
+        let code = file.language.is_known() && !new.outline.whole.trim().is_empty();
         return code && (new.outline.tests.is_empty() || patches(file));
     }
     // Tests may share a helper or a base class, wherever it is written.
@@ -116,17 +119,20 @@ pub(super) fn patches(file: &File) -> bool {
         | \bfixture\(.*\bscope\b"
     );
     let assignment = regex!(r"^\s*([A-Za-z_]\w*)((\.|::\$?)\w+|\[[^\]]*\])*\s*=[^=>~]");
-    let [old, new] =
-        [&file.old, &file.new].map(|version| lex::code(file.language, &version.tests, false));
+    let [old, new] = [&file.old, &file.new].map(|version| version.outline.whole.without_literals());
     let known: HashSet<_> = written(&old).collect();
     let words_of = |wanted: &regex::Regex| -> HashSet<&str> {
         let lines = new.lines().filter_map(|line| wanted.find(line));
         lines
-            .flat_map(|found| lex::words(file.language, found.as_str()))
+            .flat_map(|found| {
+                found
+                    .as_str()
+                    .split(|c: char| !c.is_alphanumeric() && c != '_')
+            })
             .collect()
     };
     let mut imported = words_of(regex!(r".*(import|\brequire\b).*"));
-    imported.extend(lex::words(file.language, &file.new.outline.imports));
+    imported.extend(file.new.outline.imports.words());
     let local = words_of(regex!(r"[\w, ]+:=|\bvar [\w, ]+"));
     let reopens = regex!(r"^\s*(class|module)\s");
     written(&new).filter(|line| !known.contains(line)).any(|line| {
@@ -134,11 +140,11 @@ pub(super) fn patches(file: &File) -> bool {
             let global = matches!(&found[1], "global" | "globalThis" | "ENV" | "process");
             (found.get(2).is_some() && (imported.contains(&found[1]) || global))
                 // In Go a test can assign to its package's variables.
-                || (file.language == Language::Go && found.get(2).is_none() && &found[1] != "_" && !local.contains(&found[1]))
+                || (file.language.has_package_variables() && found.get(2).is_none() && &found[1] != "_" && !local.contains(&found[1]))
         };
         patch.is_match(line)
             || assignment.captures(line).is_some_and(foreign)
-            || (file.language == Language::Ruby && reopens.is_match(line))
+            || (file.language.has_open_classes() && reopens.is_match(line))
     })
 }
 
@@ -170,9 +176,8 @@ fn only_adds_definitions(file: &File) -> bool {
     );
     // A runner calls these by their names alone, in subclasses too.
     let hook = regex!(r"(?i)set_?up|tear_?down|before|__");
-    let used: HashSet<_> = lex::words(file.language, &file.old.tests).collect();
-    let [old, new] =
-        [&file.old, &file.new].map(|version| lex::code(file.language, &version.outline.rest, true));
+    let used: HashSet<_> = file.old.outline.whole.words().collect();
+    let [old, new] = [&file.old, &file.new].map(|version| version.outline.rest.without_comments());
     let mut old = written(&old).peekable();
     let (mut opened, mut decorated) = (None, false);
     for line in written(&new) {
@@ -203,15 +208,9 @@ fn only_adds_definitions(file: &File) -> bool {
 
 /// Whether every name that the old file uses still comes from where it did.
 fn only_adds_imports(file: &File) -> bool {
-    let significant = |text| {
-        lex::tokens(file.language, text)
-            .filter(|token| !matches!(token.kind, Kind::Mark | Kind::Comment))
-    };
     let old = &file.old.outline;
-    let texts = old.tests.iter().map(|block| &block.text).chain([&old.rest]);
-    let used: HashSet<_> = texts
-        .flat_map(|text| lex::words(file.language, text))
-        .collect();
+    let texts = old.tests.iter().map(|block| &block.code).chain([&old.rest]);
+    let used: HashSet<_> = texts.flat_map(Code::words).collect();
     let stars = |imports: &str| imports.matches('*').count();
     let mut before = significant(&old.imports).map(|token| token.text).peekable();
     let keyword = |word: &str| {
@@ -226,4 +225,9 @@ fn only_adds_imports(file: &File) -> bool {
             || !used.contains(token.text)
     }) && before.peek().is_none()
         && stars(&file.new.outline.imports) == stars(&old.imports)
+}
+
+fn significant(code: &Code) -> impl Iterator<Item = yoke_lang::syntax::Token<'_>> {
+    code.tokens()
+        .filter(|token| !matches!(token.kind, TokenKind::Punctuation | TokenKind::Comment))
 }

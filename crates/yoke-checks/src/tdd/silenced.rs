@@ -3,6 +3,7 @@
 use super::Findings;
 use super::exemptions::ChangeExemption;
 use super::judge::Judge;
+use super::weakened::Weakened;
 use super::wording::named;
 use yoke_core::domain::Finding;
 use yoke_core::domain::tdd::{State, Suite, Test};
@@ -10,12 +11,7 @@ use yoke_core::rules;
 
 impl Judge<'_> {
     /// `weakened` is what the diff shows, by the name of each test.
-    pub(super) fn judge_silenced(
-        &self,
-        suite: &Suite,
-        weakened: &[(String, Finding)],
-        out: &mut Findings,
-    ) {
+    pub(super) fn judge_silenced(&self, suite: &Suite, weakened: &[Weakened], out: &mut Findings) {
         for test in &suite.tests {
             if is_silenced_by_source(test) {
                 out.findings.push(self.silenced(test));
@@ -56,14 +52,13 @@ impl Judge<'_> {
             .with_severity(exemption.severity())
     }
 
-    fn diff_shows(&self, test: &Test, weakened: &[(String, Finding)]) -> bool {
+    fn diff_shows(&self, test: &Test, weakened: &[Weakened]) -> bool {
         let Some(old) = self.on_base(test) else {
             return false;
         };
-        weakened.iter().any(|(name, finding)| {
-            let is_whole_file =
-                name.is_empty() && finding.path.as_ref() == Some(&old.file.new.path);
-            *name == old.block.name || is_whole_file
+        weakened.iter().any(|found| match found.test.as_deref() {
+            None | Some("") => found.finding.path.as_ref() == Some(&old.file.new.path),
+            Some(name) => name == old.block.name,
         })
     }
 }

@@ -1,10 +1,10 @@
 //! Phrases that the findings of the proof and of the QA rules share.
 
-use super::outline::Block;
 use yoke_core::domain::Finding;
 use yoke_core::domain::run_gap::RunGap;
 use yoke_core::domain::tdd::{Reading, Run, Suite, Test};
 use yoke_core::domain::text::{clip, one_line};
+use yoke_lang::Block;
 
 /// "`a::b`", or "`a::b` and 3 more".
 pub(super) fn named(test: &Test) -> String {

@@ -17,6 +17,7 @@ use crate::input::InputError;
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use tests::Languages;
 
 pub const SETTINGS: &str = ".yoke/gate.yaml";
 
@@ -57,8 +58,8 @@ pub struct Policy {
 
 impl Policy {
     /// A broken file gives an [`InputError`] that names it.
-    pub fn load(source: &Snapshot) -> Result<Self> {
-        let mut loaded = Self::read(source);
+    pub fn load(source: &Snapshot, languages: &'static dyn Languages) -> Result<Self> {
+        let mut loaded = Self::read(source, languages);
         if let Err(error) = &mut loaded
             && let Some(fault) = error.downcast_mut::<InputError>()
             && let Ok(Some(text)) = source.text(&fault.path)
@@ -68,7 +69,7 @@ impl Policy {
         loaded
     }
 
-    fn read(source: &Snapshot) -> Result<Self> {
+    fn read(source: &Snapshot, languages: &'static dyn Languages) -> Result<Self> {
         let settings: Settings = source.yaml(SETTINGS)?.unwrap_or_default();
         gate::validate(&settings)?;
         Ok(Self {
@@ -76,7 +77,7 @@ impl Policy {
             council: council::CouncilConfig::load(source, &settings.council)?,
             secrets: secrets::SecretConfig::load(source, &settings.secrets)?,
             security: security::SecurityPaths::load(source)?,
-            tests: tests::TestConfig::load(source, &settings.tdd)?,
+            tests: tests::TestConfig::load(source, &settings.tdd, languages)?,
             ui: ui::UiConfig::load(source)?,
             owners: if settings.approval.codeowners {
                 codeowners::CodeOwners::load(source)?
@@ -89,11 +90,12 @@ impl Policy {
     }
 
     /// Sets broken files aside. Only a change that mends them may be judged by the result.
-    pub fn load_leniently(source: &Snapshot) -> Result<Self> {
+    pub fn load_leniently(source: &Snapshot, languages: &'static dyn Languages) -> Result<Self> {
         let mut broken: Vec<InputError> = Vec::new();
         loop {
             let rest = source.edited(broken.iter().map(|file| (file.path.clone(), None)));
-            let error = match Self::load(if broken.is_empty() { source } else { &rest }) {
+            let error = match Self::load(if broken.is_empty() { source } else { &rest }, languages)
+            {
                 Ok(mut policy) => {
                     if broken.iter().any(|file| file.path == SETTINGS) {
                         policy.settings.state_branch = gate::salvage_state_branch(source);

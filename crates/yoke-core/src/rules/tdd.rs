@@ -17,6 +17,8 @@ rules! {
         "The source changed, with no test.";
     TDD_RED_NOT_NEEDED: "tdd/red-not-needed", Info, "rules/tdd.md",
         "The source changed with no failing test, in a refactor, a revert or mechanical work.";
+    TDD_NOT_PARSED: "tdd/not-parsed", Info, "rules/tdd.md",
+        "A changed file does not parse, so all of it counts as changed and all tests run.";
     TDD_TEST_CHANGED: "tdd/test-changed", Error, "rules/tdd.md",
         "An old test fails on the new code, and the change edited, skipped, deselected or deleted it.";
     TDD_TEST_SILENCED: "tdd/test-silenced", Error, "rules/tdd.md",

@@ -1,7 +1,7 @@
 //! Go.
 
 use super::{Files, Idioms, Language, Preset, Reader};
-use crate::syntax::{Grammar, Part, Place, ReadAtRunTime};
+use crate::syntax::{Grammar, Part, Place, ReadAtRunTime, Trait};
 use lazy_regex::regex;
 use tree_sitter::Node;
 
@@ -20,6 +20,7 @@ pub(super) static GO: Language = Language {
         manifests: &["go.mod"],
         lock_files: &["go.sum", "go.work.sum"],
         build_files: &["go.work"],
+        builds_with_dependencies: &["go.work"],
         ..Files::NONE
     },
     idioms: Idioms {
@@ -33,6 +34,7 @@ pub(super) static GO: Language = Language {
         query: &[include_str!("../queries/go.scm")],
         part,
         read_at_run_time,
+        traits: &[Trait::PackageVariables],
         ..Grammar::new(|_| tree_sitter_go::LANGUAGE.into())
     }),
     inline_tests: None,

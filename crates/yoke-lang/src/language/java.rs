@@ -1,7 +1,7 @@
 //! Java, with Maven and Gradle.
 
 use super::{Files, Idioms, Language, Preset, Reader, TestSettings};
-use crate::syntax::{Grammar, Part, Place};
+use crate::syntax::{Grammar, Part, Place, Trait};
 use crate::test_settings::restore_script_but_for;
 use lazy_regex::regex;
 
@@ -26,6 +26,7 @@ pub(super) static JAVA: Language = Language {
         manifests: &["pom.xml", "build.gradle{,.kts}", "libs.versions.toml"],
         lock_files: &["gradle.lockfile"],
         build_files: &["settings.gradle{,.kts}"],
+        builds_with_dependencies: &["settings.gradle{,.kts}"],
         runner_settings: &[".mvn/maven.config", "junit-platform.properties"],
         tests: &["src/test/**"],
         test_settings: &[TestSettings {
@@ -45,6 +46,7 @@ pub(super) static JAVA: Language = Language {
         query: &[include_str!("../queries/java.scm")],
         part,
         is_test,
+        traits: &[Trait::DisplayNames],
         ..Grammar::new(|_| tree_sitter_java::LANGUAGE.into())
     }),
     inline_tests: None,

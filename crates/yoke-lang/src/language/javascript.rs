@@ -32,6 +32,7 @@ pub(super) static JAVASCRIPT: Language = Language {
             "*.lockb",
         ],
         build_files: &[],
+        builds_with_dependencies: &[],
         build_scripts: &[BuildScript {
             pattern: "vite.config.*",
             module_beside: &[],

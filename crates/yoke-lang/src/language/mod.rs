@@ -12,7 +12,7 @@ mod rust;
 mod shell;
 mod typescript;
 
-use crate::syntax::{Grammar, Lexer, SourceFile};
+use crate::syntax::{Grammar, Lexer, SourceFile, Trait};
 use std::ops::Range;
 
 /// Where a project shows two languages, the earlier one is the likelier. That is ForgePlan's order.
@@ -72,6 +72,8 @@ pub struct Files {
     pub lock_files: &'static [&'static str],
     /// Patterns of the files that say how to build, and may hold the runner's settings.
     pub build_files: &'static [&'static str],
+    /// Patterns of the build files and build scripts that may name dependencies too.
+    pub builds_with_dependencies: &'static [&'static str],
     /// Build files that are written in the language, so that a module may have the same name.
     pub build_scripts: &'static [BuildScript],
     /// Patterns of the files that only a test runner reads.
@@ -93,6 +95,7 @@ impl Files {
         manifests: &[],
         lock_files: &[],
         build_files: &[],
+        builds_with_dependencies: &[],
         build_scripts: &[],
         runner_settings: &[],
         tests: &[],
@@ -187,8 +190,31 @@ impl Language {
 
     /// Whether a test is usually a whole script, with nothing in it that has a name.
     pub fn tests_are_scripts(&self) -> bool {
+        self.has(Trait::TestsAreScripts)
+    }
+
+    /// Whether a plain assignment in a test can change a variable of the code that it tests.
+    pub fn has_package_variables(&self) -> bool {
+        self.has(Trait::PackageVariables)
+    }
+
+    /// Whether writing a class again changes the one that is there.
+    pub fn has_open_classes(&self) -> bool {
+        self.has(Trait::OpenClasses)
+    }
+
+    /// Whether a runner may report a test by another name than the one in its source.
+    pub fn has_display_names(&self) -> bool {
+        match &self.reader {
+            Reader::Grammar(_) => self.has(Trait::DisplayNames),
+            // Nothing says that it does not.
+            Reader::Lexer(_) => true,
+        }
+    }
+
+    fn has(&self, wanted: Trait) -> bool {
         self.grammar()
-            .is_some_and(|grammar| grammar.tests_are_scripts)
+            .is_some_and(|grammar| grammar.traits.contains(&wanted))
     }
 
     pub(crate) fn grammar(&self) -> Option<&Grammar> {

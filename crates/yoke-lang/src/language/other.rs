@@ -34,6 +34,8 @@ pub(super) static UNKNOWN: Language = Language {
     files: Files {
         lock_files: &["*.lock"],
         build_files: &["makefile", "gnumakefile", "justfile"],
+        // Git applies its attributes to the files that a test reads.
+        runner_settings: &[".gitattributes"],
         tests: &["*.snap"],
         test_settings: &[
             TestSettings {

@@ -22,6 +22,7 @@ pub(super) static PYTHON: Language = Language {
         manifests: &["pyproject.toml", "requirements*.txt", "pipfile"],
         lock_files: &["uv.lock", "poetry.lock", "pdm.lock", "pipfile.lock"],
         build_files: &["setup.cfg", "tox.ini"],
+        builds_with_dependencies: &["setup.{py,cfg}"],
         build_scripts: &[
             BuildScript {
                 pattern: "setup.py",

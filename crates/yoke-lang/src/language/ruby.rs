@@ -1,7 +1,7 @@
 //! Ruby.
 
 use super::{Files, Idioms, Language, Preset, Reader, TestSettings};
-use crate::syntax::{Grammar, Part, Place, Quotes};
+use crate::syntax::{Grammar, Part, Place, Quotes, Trait};
 use crate::test_settings::restore_script;
 use lazy_regex::regex;
 
@@ -21,6 +21,7 @@ pub(super) static RUBY: Language = Language {
         manifests: &["gemfile"],
         lock_files: &["gemfile.lock"],
         build_files: &["*.gemspec", "rakefile"],
+        builds_with_dependencies: &["*.gemspec"],
         runner_settings: &[".rspec"],
         test_settings: &[TestSettings {
             pattern: "rakefile",
@@ -39,6 +40,7 @@ pub(super) static RUBY: Language = Language {
         query: &[include_str!("../queries/ruby.scm")],
         part,
         quotes: Quotes::AlikeWithout(&['\\', '#']),
+        traits: &[Trait::OpenClasses],
         ..Grammar::new(|_| tree_sitter_ruby::LANGUAGE.into())
     }),
     inline_tests: None,

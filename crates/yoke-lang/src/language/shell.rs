@@ -1,7 +1,7 @@
 //! The shell, read with the grammar of Bash.
 
 use super::{Files, Idioms, Language, Reader};
-use crate::syntax::{Grammar, Part, Place, Quotes};
+use crate::syntax::{Grammar, Part, Place, Quotes, Trait};
 
 pub(super) static SHELL: Language = Language {
     name: "shell",
@@ -18,7 +18,7 @@ pub(super) static SHELL: Language = Language {
         query: &[include_str!("../queries/shell.scm")],
         part,
         quotes: Quotes::AlikeWithout(&['\\', '$', '`', '!']),
-        tests_are_scripts: true,
+        traits: &[Trait::TestsAreScripts],
         ..Grammar::new(|_| tree_sitter_bash::LANGUAGE.into())
     }),
     inline_tests: None,

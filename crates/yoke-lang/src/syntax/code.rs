@@ -2,6 +2,7 @@
 
 use super::Quotes;
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::ops::{Deref, Range};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -215,6 +216,25 @@ impl Code {
 
     pub fn count(&self, mark: Mark) -> usize {
         self.lines_with(mark).len()
+    }
+
+    /// Only the lines that `other` does not have, each where it was.
+    pub fn without_lines_of(&self, other: &str) -> Self {
+        let known: HashSet<_> = other.lines().map(str::trim_end).collect();
+        let mut ranges: Vec<Range<usize>> = Vec::new();
+        let mut start = 0;
+        for line in self.text.split_inclusive('\n') {
+            let end = start + line.len();
+            if !known.contains(line.trim_end()) {
+                // Lines that follow each other stay one piece, so that a string across them stays whole.
+                match ranges.last_mut() {
+                    Some(last) if last.end == start => last.end = end,
+                    _ => ranges.push(start..end),
+                }
+            }
+            start = end;
+        }
+        self.select(&ranges)
     }
 
     /// Only these parts, which are in order, each on the lines where it was.

@@ -18,8 +18,7 @@ pub(crate) struct Grammar {
     pub function_keywords: &'static [&'static str],
     pub quotes: Quotes,
     pub indentation_matters: bool,
-    /// See [`crate::Language::tests_are_scripts`].
-    pub tests_are_scripts: bool,
+    pub traits: &'static [Trait],
 }
 
 impl Grammar {
@@ -38,9 +37,18 @@ impl Grammar {
             function_keywords: &[],
             quotes: Quotes::Differ,
             indentation_matters: false,
-            tests_are_scripts: false,
+            traits: &[],
         }
     }
+}
+
+/// What only some languages have. [`crate::Language`] has a question for each.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Trait {
+    TestsAreScripts,
+    PackageVariables,
+    OpenClasses,
+    DisplayNames,
 }
 
 /// What a node adds to the program.

@@ -12,7 +12,7 @@ mod tests;
 mod walk;
 
 pub use code::{Code, Mark, Token, TokenKind};
-pub(crate) use grammar::{Grammar, Part, Place, Quotes, ReadAtRunTime, children};
+pub(crate) use grammar::{Grammar, Part, Place, Quotes, ReadAtRunTime, Trait, children};
 pub(crate) use lexer::{Lexer, TestShape};
 pub use outline::{Block, Outline};
 pub use program::Difference;

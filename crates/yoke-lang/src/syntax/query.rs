@@ -46,6 +46,11 @@ pub struct Export {
 
 impl Export {
     pub const DEFAULT: &str = "default";
+
+    /// What the file itself calls it.
+    pub fn local_name(&self) -> &str {
+        self.local.as_deref().unwrap_or(&self.name)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -66,7 +66,7 @@ impl Workspace {
             Some((repo, commit)) => repo.snapshot(commit)?,
             None => Snapshot::of_folder(&root),
         };
-        let policy = Policy::load(&files)?;
+        let policy = Policy::load(&files, &yoke_lang::KnownLanguages)?;
         let state = repo
             .as_ref()
             .and_then(|repo| Some(repo.snapshot(state_tip(repo, &policy)?)))

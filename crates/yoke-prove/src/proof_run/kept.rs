@@ -10,7 +10,7 @@ use anyhow::Result;
 use std::collections::HashMap;
 use std::rc::Rc;
 use yoke_checks::tdd::selection::Selection;
-use yoke_checks::tdd::survey::StackDiff;
+use yoke_checks::tdd::stack_diff::StackDiff;
 use yoke_core::domain::tdd::{Exit, Reading, State};
 use yoke_core::policy::tests::Role;
 use yoke_lang::report::{Outcome, Status};

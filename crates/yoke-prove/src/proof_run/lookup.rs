@@ -3,7 +3,7 @@
 use crate::run_result::RunResult;
 use std::collections::BTreeMap;
 use yoke_checks::tdd::selection::{Picked, Selection};
-use yoke_checks::tdd::survey::StackDiff;
+use yoke_checks::tdd::stack_diff::StackDiff;
 use yoke_core::domain::tdd::Reading;
 use yoke_lang::report::{Outcome, Status, TestId, leaf};
 

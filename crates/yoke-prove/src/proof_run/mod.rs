@@ -20,7 +20,7 @@ use std::rc::Rc;
 use yoke_checks::CheckInput;
 use yoke_checks::tdd::baseline::ChangedDependency;
 use yoke_checks::tdd::selection::Selection;
-use yoke_checks::tdd::survey::StackDiff;
+use yoke_checks::tdd::stack_diff::StackDiff;
 use yoke_core::domain::tdd::{Exit, Reading, Run, Suite};
 use yoke_lang::report::TestId;
 

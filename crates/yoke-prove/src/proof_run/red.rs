@@ -11,7 +11,7 @@ use lazy_regex::regex;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use yoke_checks::tdd::selection::Selection;
-use yoke_checks::tdd::survey::StackDiff;
+use yoke_checks::tdd::stack_diff::StackDiff;
 use yoke_core::domain::tdd::{Exit, Reading, State, Test};
 use yoke_core::policy::tests::Role;
 use yoke_lang::report::{Outcome, Status, TestId, leaf};

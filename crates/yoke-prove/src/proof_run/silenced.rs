@@ -5,15 +5,15 @@ use super::lookup::{may_be_changed, may_be_in, written_names};
 use crate::run_result::RunResult;
 use anyhow::Result;
 use std::collections::{BTreeMap, HashMap, HashSet};
-use yoke_checks::tdd::lex::Language;
-use yoke_checks::tdd::outline::{Block, Outline};
 use yoke_checks::tdd::selection::{Picked, Selection};
-use yoke_checks::tdd::survey::{File, StackDiff};
+use yoke_checks::tdd::stack_diff::{File, StackDiff};
 use yoke_core::change::MAX_DIFF_FILE;
 use yoke_core::domain::tdd::Reading;
 use yoke_core::input;
 use yoke_core::policy::tests::Role;
+use yoke_lang::Language;
 use yoke_lang::report::{Outcome, Status, TestId, leaf};
+use yoke_lang::{Block, SourceFile};
 
 /// A test that a file defines.
 struct Written {
@@ -77,7 +77,17 @@ impl ProofRun<'_, '_> {
                 tracing::info!(path, "cannot list its tests, so the base runs all");
                 return Ok(None);
             };
-            let outline = Outline::of(Language::of(&path), &input::decode(&bytes));
+            let file = SourceFile::parse(&path, &input::decode(&bytes));
+            let outline = file.outline();
+            if let Some(error) = file.error() {
+                // A fixture that is broken on purpose shows no test at all.
+                let is_fixture = matches!(error, yoke_lang::syntax::ParseError::Syntax { .. })
+                    && outline.tests.is_empty();
+                if !is_fixture {
+                    tracing::info!(path, %error, "cannot list its tests, so the base runs all");
+                    return Ok(None);
+                }
+            }
             written.extend(written_in(&path, &outline.tests));
         }
         Ok(Some(written))
@@ -138,12 +148,13 @@ fn can_silence(diff: &StackDiff) -> bool {
     if sources.peek().is_none() {
         return diff.files.iter().any(|file| file.has_role(Role::Other));
     }
-    sources.any(|file| file.language != Language::Rust)
+    sources.any(|file| !file.language.has_inline_tests())
 }
 
 /// A Rust test cannot skip itself, and each look at the base would cost a build.
 fn can_be_silenced(path: &str) -> bool {
-    !matches!(Language::of(path), Language::Rust | Language::Unknown)
+    let language = Language::of(path);
+    language.is_known() && !language.has_inline_tests()
 }
 
 fn written_in<'b>(path: &str, blocks: impl IntoIterator<Item = &'b Block>) -> Vec<Written> {

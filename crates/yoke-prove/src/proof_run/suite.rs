@@ -5,8 +5,7 @@ use super::lookup::may_be_in;
 use super::same_failure;
 use crate::run_result::RunResult;
 use std::collections::BTreeMap;
-use yoke_checks::tdd::lex::Language;
-use yoke_checks::tdd::survey::StackDiff;
+use yoke_checks::tdd::stack_diff::StackDiff;
 use yoke_core::domain::run_gap::{GapKind, RunGap};
 use yoke_core::domain::tdd::{Reading, State, Suite, Test};
 use yoke_core::domain::text::clip;
@@ -221,7 +220,7 @@ impl ProofRun<'_, '_> {
         passed.any(|test| {
             new_tests.iter().any(|(file, block)| {
                 // JUnit may report a display name in place of the method's.
-                block.dynamic || file.language == Language::Java || block.is_named_by(&test.name)
+                block.dynamic || file.language.has_display_names() || block.is_named_by(&test.name)
             })
         })
     }

@@ -4,8 +4,8 @@ mod binding;
 mod paths;
 mod qa;
 
-pub use binding::{Binding, LANGUAGES, binding_path};
-pub use paths::Role;
+pub use binding::{Binding, binding_path};
+pub use paths::{Languages, Role};
 pub use qa::{QA_RULES, QaRule};
 
 use super::{SETTINGS, globs::Globs};
@@ -82,12 +82,17 @@ pub struct Stack {
 
 impl Stack {
     /// `file` is where the binding was written, for errors.
-    pub fn new(file: &str, folder: &str, binding: Binding) -> Result<Self, InputError> {
+    pub fn new(
+        file: &str,
+        folder: &str,
+        binding: Binding,
+        languages: &'static dyn Languages,
+    ) -> Result<Self, InputError> {
         if binding.test_command.trim().is_empty() {
             let problem = "there is no test command; set it, or run `yoke tdd init`";
             return Err(InputError::new(file, None, problem));
         }
-        let patterns = Patterns::new(file, &binding)?;
+        let patterns = Patterns::new(file, &binding, languages)?;
         Ok(Self {
             folder: folder.to_owned(),
             binding,
@@ -97,12 +102,16 @@ impl Stack {
         })
     }
 
-    fn configured(folder: &str, settings: &StackSettings) -> Result<Self, InputError> {
+    fn configured(
+        folder: &str,
+        settings: &StackSettings,
+        languages: &'static dyn Languages,
+    ) -> Result<Self, InputError> {
         let refuse = |problem: String| {
             InputError::new(SETTINGS, None, format!("`tdd.stacks.{folder}`: {problem}"))
         };
         let language = settings.language.clone().unwrap_or_default();
-        let mut binding = Binding::preset(&language).unwrap_or(Binding {
+        let mut binding = languages.preset(&language).unwrap_or(Binding {
             language,
             ..Binding::default()
         });
@@ -120,7 +129,7 @@ impl Stack {
             .iter()
             .any(|field| field.trim().is_empty())
         {
-            let known = LANGUAGES.join(", ");
+            let known = languages.names().join(", ");
             return Err(refuse(format!(
                 "set `language` to one of {known}, or give `test-command` and the two globs"
             )));
@@ -133,7 +142,7 @@ impl Stack {
                 .map(|report| Globs::new(SETTINGS, [report]))
                 .transpose()?,
             watch: Globs::new(SETTINGS, &settings.watch)?,
-            ..Self::new(SETTINGS, &inside, binding)?
+            ..Self::new(SETTINGS, &inside, binding, languages)?
         })
     }
 
@@ -150,6 +159,14 @@ impl Stack {
     pub fn role(&self, path: &str) -> Role {
         self.relative(path)
             .map_or(Role::Other, |path| self.patterns.role(path))
+    }
+
+    /// The same for a file that is in `files`, which tell a build script from a module of its name.
+    pub fn role_in(&self, files: &Snapshot, path: &str) -> Result<Role> {
+        match self.relative(path) {
+            Some(inside) => self.patterns.role_in(files, path, inside),
+            None => Ok(Role::Other),
+        }
     }
 
     pub fn watches(&self, path: &str) -> bool {
@@ -180,7 +197,11 @@ pub struct TestConfig {
 }
 
 impl TestConfig {
-    pub fn load(source: &Snapshot, settings: &TddSettings) -> Result<Self> {
+    pub fn load(
+        source: &Snapshot,
+        settings: &TddSettings,
+        languages: &'static dyn Languages,
+    ) -> Result<Self> {
         let refuse = |problem: String| InputError::new(SETTINGS, None, problem);
         if settings.timeout == 0 {
             return Err(refuse("`tdd.timeout` is 0; give each run 1 second or more".into()).into());
@@ -188,12 +209,12 @@ impl TestConfig {
         let configured = settings
             .stacks
             .iter()
-            .map(|(folder, stack)| Stack::configured(folder, stack));
+            .map(|(folder, stack)| Stack::configured(folder, stack, languages));
         let mut stacks = configured.collect::<Result<Vec<_>, _>>()?;
         if !stacks.iter().any(|stack| stack.folder.is_empty())
             && let Some(binding) = source.json(&binding_path())?
         {
-            stacks.push(Stack::new(&binding_path(), "", binding)?);
+            stacks.push(Stack::new(&binding_path(), "", binding, languages)?);
         }
         stacks.sort_by(|a, b| a.folder.cmp(&b.folder));
         if let Some([twice, _]) = stacks.array_windows().find(|[a, b]| a.folder == b.folder) {

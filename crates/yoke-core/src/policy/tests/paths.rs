@@ -1,10 +1,11 @@
 //! What a file is to the proof, by its path.
 
-use super::binding::{Binding, RUST_TESTS};
+use super::binding::Binding;
+use crate::change::Snapshot;
 use crate::input::InputError;
+use anyhow::Result;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
-use regex::Regex;
-use std::sync::LazyLock;
+use lazy_regex::regex;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -15,102 +16,99 @@ pub enum Role {
     /// Names dependencies or the build, and may hold the runner's settings as well.
     Manifest,
     Source,
-    /// Prose, pictures and Yoke's own files: a change here runs nothing.
+    /// Documentation and Yoke's own files: a change here runs nothing.
     Inert,
     Other,
 }
 
-fn pattern(source: &str) -> Regex {
-    Regex::new(&format!("(?ix){source}")).expect("a fixed pattern")
+/// What the policy has to know of programming languages. This crate names none: `yoke-lang` has the table.
+pub trait Languages: std::fmt::Debug + Sync {
+    /// The values of the `language` setting.
+    fn names(&self) -> Vec<&'static str>;
+    /// The binding that a stack of this language starts from.
+    fn preset(&self, language: &str) -> Option<Binding>;
+    /// `patterns`, with those of ForgePlan's defaults replaced that pick the wrong files.
+    fn correct_test_patterns(&self, patterns: &str) -> String;
+    /// The role that a file has by its name alone, whatever a stack's patterns say.
+    fn role_by_name(&self, path: &str) -> Option<Role>;
+    /// Whether the file is code that is not the product, such as a tool's settings.
+    fn is_not_product(&self, path: &str) -> bool;
+    /// Whether the file has the name of a build script, which a module may have too.
+    fn may_be_build_script(&self, path: &str) -> bool;
+    fn is_build_script(&self, files: &Snapshot, path: &str) -> Result<bool>;
 }
-
-static RUNNER: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(^|/)( conftest\.py | \.?pytest\.(ini|toml) | (site|user)customize\.py | \.coveragerc | \.gitattributes
-        | (jest|vitest|karma|ava)\.(config|conf|setup|workspace)(\.\w+)+ | setupTests\.\w+ | \.mocharc\.\w+
-        | \.rspec | phpunit(\.dist)?\.xml(\.dist)? | nextest\.toml | \.cargo/config(\.toml)?
-        | \.mvn/maven\.config | junit-platform\.properties )$",
-    )
-});
-static MANIFEST: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(^|/)( pyproject\.toml | setup\.(py|cfg) | tox\.ini | noxfile\.py | requirements[\w.-]*\.txt | Pipfile
-        | Cargo\.toml | go\.(mod|sum|work) | package(-lock)?\.json | pnpm-lock\.yaml | [\w.-]+\.lockb?
-        | composer\.json | Gemfile | [\w.-]+\.gemspec | Rakefile | pom\.xml | (build|settings)\.gradle(\.kts)?
-        | (GNU)?Makefile | justfile | vite\.config\.\w+ )$",
-    )
-});
-static INERT: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"^\.(cloverleaf|yoke|forgeplan|github)/ | \.(md|markdown|rst|adoc|png|jpe?g|gif|svg|ico|pdf)$
-        | (^|/)(LICEN[CS]E[\w-]*|COPYING|NOTICE|AUTHORS|CODEOWNERS|CHANGELOG|README|\.gitignore|\.editorconfig)(\.txt)?$",
-    )
-});
-/// Folders and files that are nothing but test material, whatever the globs say.
-static TEST_ONLY: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(^|/)(tests|__tests__|__mocks__|__snapshots__|testdata|src/test)/ | \.(snap|ambr)$ | (?-i:[a-z]Test\.php$)
-        | (^|/)test[_-]?(utils?|helpers?|support)(/|\.\w+$)",
-    )
-});
-/// Folders whose data is test material, though code in them may be the product.
-static TEST_DATA: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"^(test|spec)/ | (^|/)(_*fixtures_*|snapshots|golden|test[_-]data)/ | \.golden$")
-});
-/// Code that is not the product: samples, benchmarks, tools' settings, type declarations, vendored code.
-static BESIDE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"^(docs?|examples?|bench(es|marks?)?|fuzz|vendor)/ | (^|/)(examples|benches)/[^/]+\.rs$ | \.(d|test-d)\.[cm]?ts$
-        | ^[\w.-]+\.config\.[cm]?[jt]s$ | (^|/)\.[\w-]+rc\.[cm]?js$",
-    )
-});
 
 #[derive(Clone, Debug)]
 pub(super) struct Patterns {
-    tests: Shell,
-    sources: Shell,
-    /// The files that the test command names, such as `./run-tests.sh`.
+    languages: &'static dyn Languages,
+    tests: ShellPatterns,
+    sources: ShellPatterns,
+    /// The words of the test command, among them the files that it names, such as `./run-tests.sh`.
     scripts: Vec<String>,
 }
 
 impl Patterns {
-    pub(super) fn new(file: &str, binding: &Binding) -> Result<Self, InputError> {
-        // ForgePlan's default for Rust takes `latest.rs` for a test, and misses `src/tests.rs`.
-        let tests = binding
-            .test_file_glob
-            .replace("src/**/*test*.rs", RUST_TESTS);
-        let words = binding
+    pub(super) fn new(
+        file: &str,
+        binding: &Binding,
+        languages: &'static dyn Languages,
+    ) -> Result<Self, InputError> {
+        let tests = languages.correct_test_patterns(&binding.test_file_glob);
+        let scripts = binding
             .test_command
-            .split(|c: char| c.is_whitespace() || "'\";&|=".contains(c));
+            .split(|c: char| c.is_whitespace() || "'\";&|=".contains(c))
+            .map(|word| word.trim_start_matches("./").to_owned());
         Ok(Self {
-            tests: Shell::new(file, &tests)?,
-            sources: Shell::new(file, &binding.source_file_glob)?,
-            scripts: words
-                .map(|word| word.trim_start_matches("./").to_owned())
-                .collect(),
+            languages,
+            tests: ShellPatterns::new(file, &tests)?,
+            sources: ShellPatterns::new(file, &binding.source_file_glob)?,
+            scripts: scripts.collect(),
         })
     }
 
+    /// `path` starts at the stack's folder. With no files to look at, a build script's name is taken at
+    /// its word only in that folder itself.
     pub(super) fn role(&self, path: &str) -> Role {
-        let source = self.sources.matches(path);
-        // A package of its own under `tests/`, or beside them, still needs the dependencies that it names.
-        if RUNNER.is_match(path) {
-            Role::Runner
-        } else if MANIFEST.is_match(path)
-            && !TEST_DATA.is_match(path)
-            && !path.contains("testdata/")
+        let is_build_script = self.languages.may_be_build_script(path)
+            && (!path.contains('/') || !self.sources.matches(path));
+        self.role_given(path, is_build_script)
+    }
+
+    /// The same for the file at `whole_path` in `files`, which show whether it is a build script.
+    pub(super) fn role_in(&self, files: &Snapshot, whole_path: &str, path: &str) -> Result<Role> {
+        if self.languages.may_be_build_script(path) && self.sources.matches(path) {
+            let is_build_script = self.languages.is_build_script(files, whole_path)?;
+            return Ok(self.role_given(path, is_build_script));
+        }
+        Ok(self.role(path))
+    }
+
+    fn role_given(&self, path: &str, is_build_script: bool) -> Role {
+        let by_name = self.languages.role_by_name(path);
+        if by_name == Some(Role::Runner) {
+            return Role::Runner;
+        }
+        let lower = path.to_lowercase();
+        let is_test_data = is_test_data(&lower);
+        // A package of its own under `tests/` still needs the dependencies that it names. A fixture does not.
+        if (is_build_script || by_name == Some(Role::Manifest))
+            && !is_test_data
+            && !lower.contains("testdata/")
         {
-            Role::Manifest
-        } else if self.tests.matches(path)
-            || TEST_ONLY.is_match(path)
-            || (!source && TEST_DATA.is_match(path))
+            return Role::Manifest;
+        }
+        let is_source = self.sources.matches(path);
+        if self.tests.matches(path)
+            || by_name == Some(Role::Test)
+            || is_test_material(&lower)
+            || (is_test_data && !is_source)
         {
             Role::Test
         } else if self.scripts.iter().any(|script| script == path) {
             Role::Runner
-        } else if source && !BESIDE.is_match(path) && !path.starts_with(".github/") {
+        } else if is_source && !is_beside_product(&lower) && !self.languages.is_not_product(path) {
             Role::Source
-        } else if INERT.is_match(path) {
+        } else if is_inert(&lower) {
             Role::Inert
         } else {
             Role::Other
@@ -118,44 +116,136 @@ impl Patterns {
     }
 }
 
+// The functions below take a path in lower case.
+
+/// Folders and files that are nothing but test material, whatever the stack's patterns say.
+fn is_test_material(path: &str) -> bool {
+    regex!(r"(^|/)(tests|testdata)/|(^|/)test[_-]?(utils?|helpers?|support)(/|\.[a-z0-9_]+$)")
+        .is_match(path)
+}
+
+/// Folders whose data is test material, though code in them may be the product.
+fn is_test_data(path: &str) -> bool {
+    regex!(r"^(test|spec)/|(^|/)(_*fixtures_*|snapshots|golden|test[_-]data)/|\.golden$")
+        .is_match(path)
+}
+
+/// Folders whose code is not the product: samples, benchmarks, vendored code, workflows' scripts.
+fn is_beside_product(path: &str) -> bool {
+    regex!(r"^(docs?|examples?|bench(es|marks?)?|fuzz|vendor|\.github)/").is_match(path)
+}
+
+fn is_inert(path: &str) -> bool {
+    let own_folder = regex!(r"^\.(cloverleaf|yoke|forgeplan|github)/");
+    let notice = regex!(
+        r"(^|/)(licen[cs]e[a-z0-9_-]*|copying|notice|authors|codeowners|changelog|readme|\.gitignore|\.editorconfig)(\.txt)?$"
+    );
+    let document = regex!(r"\.(md|markdown|rst|adoc|png|jpe?g|gif|svg|ico|pdf)$");
+    own_folder.is_match(path)
+        || notice.is_match(path)
+        || (document.is_match(path) && is_documentation_place(path))
+}
+
+/// Whether the file is at the root or in a documentation folder. Anywhere else the product may read it,
+/// as a prompt, a template or an icon.
+fn is_documentation_place(path: &str) -> bool {
+    let Some((folders, _)) = path.rsplit_once('/') else {
+        return true;
+    };
+    for folder in folders.split('/') {
+        match folder {
+            "doc" | "docs" | "documentation" | ".changeset" | "changelog.d" => return true,
+            // A folder of that name among the source is a part of the product.
+            "src" | "lib" | "app" => return false,
+            _ => {}
+        }
+    }
+    false
+}
+
 /// ForgePlan's patterns: those of a shell `case`, joined by `|`. One with a `/` is matched against
 /// the path, any other against the file's name.
 #[derive(Clone, Debug)]
-struct Shell {
+struct ShellPatterns {
     paths: GlobSet,
     names: GlobSet,
 }
 
-impl Shell {
+impl ShellPatterns {
     fn new(file: &str, joined: &str) -> Result<Self, InputError> {
-        let refuse = |error: globset::Error| {
-            InputError::new(file, None, format!("{error}; correct the pattern"))
-        };
+        Self::build(joined)
+            .map_err(|error| InputError::new(file, None, format!("{error}; correct the pattern")))
+    }
+
+    fn build(joined: &str) -> Result<Self, globset::Error> {
         let (mut paths, mut names) = (GlobSetBuilder::new(), GlobSetBuilder::new());
-        for pattern in joined
-            .split('|')
-            .map(str::trim)
-            .filter(|pattern| !pattern.is_empty())
-        {
+        for pattern in joined.split('|').map(str::trim) {
+            if pattern.is_empty() {
+                continue;
+            }
+            // `dir/`, `/dir/**` and `./dir/**` all mean what is in the folder.
+            let mut glob = pattern
+                .trim_start_matches("./")
+                .trim_start_matches('/')
+                .to_owned();
+            if pattern.ends_with('/') {
+                glob.push('*');
+            }
             // A capital is meant: `*Test.java` must match `FooTest.java`, and not `Latest.java`.
             let any_case = !pattern.contains(char::is_uppercase);
-            let glob = GlobBuilder::new(pattern.trim_start_matches("./"))
-                .case_insensitive(any_case)
-                .build();
+            let glob = GlobBuilder::new(&glob).case_insensitive(any_case).build()?;
             if pattern.contains('/') {
-                &mut paths
+                paths.add(glob);
             } else {
-                &mut names
+                names.add(glob);
             }
-            .add(glob.map_err(refuse)?);
         }
         Ok(Self {
-            paths: paths.build().map_err(refuse)?,
-            names: names.build().map_err(refuse)?,
+            paths: paths.build()?,
+            names: names.build()?,
         })
     }
 
     fn matches(&self, path: &str) -> bool {
-        self.paths.is_match(path) || self.names.is_match(path.rsplit('/').next().unwrap_or(path))
+        let name = path.rsplit_once('/').map_or(path, |(_, name)| name);
+        self.paths.is_match(path) || self.names.is_match(name)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_document_is_inert_only_at_the_root_and_in_documentation_folders() {
+        let inert = [
+            "readme.md",
+            "logo.png",
+            "docs/guide/start.rst",
+            "packages/a/docs/api.md",
+            "packages/a/license",
+        ];
+        for path in inert {
+            assert!(is_inert(path), "{path}");
+        }
+        let read = [
+            "shop/prompt.md",
+            "shop/mail.rst",
+            "shop/icon.svg",
+            "src/docs/help.md",
+            "docs/conf.toml",
+        ];
+        for path in read {
+            assert!(!is_inert(path), "{path}");
+        }
+    }
+
+    #[test]
+    fn each_spelling_of_a_folder_matches_what_is_in_it() {
+        for pattern in ["checks/", "/checks/**", "./checks/**", "checks/*"] {
+            let patterns = ShellPatterns::build(pattern).unwrap();
+            assert!(patterns.matches("checks/deep/a.py"), "{pattern}");
+            assert!(!patterns.matches("shop/checks/a.py"), "{pattern}");
+        }
     }
 }
