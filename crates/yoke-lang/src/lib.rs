@@ -5,6 +5,8 @@ pub mod idioms;
 pub mod language;
 mod policy;
 pub mod report;
+pub mod runner;
+pub mod shell;
 pub mod syntax;
 mod test_settings;
 pub mod workspace;

@@ -15,15 +15,16 @@ pub(crate) struct Causes {
 
 impl Causes {
     pub(crate) fn of(survey: &StackDiff) -> Self {
-        let sources = survey
-            .files
-            .iter()
-            .filter(|file| file.source_lines > 0)
-            .flat_map(|file| file.change.paths());
-        let sources = sources
-            .filter_map(|path| survey.stack.relative(path))
-            .map(str::to_owned)
-            .collect();
+        let mut sources = Vec::new();
+        for file in &survey.files {
+            for path in file.change.paths() {
+                if file.source_lines > 0
+                    && let Some(relative) = survey.stack.relative(path)
+                {
+                    sources.push(relative.to_owned());
+                }
+            }
+        }
         Self {
             words: survey.changed_words(),
             sources,
@@ -31,16 +32,28 @@ impl Causes {
     }
 
     pub(crate) fn state(&self, outcome: &Outcome) -> State {
-        let message = &outcome.message;
-        let syntax = || regex!(r"(?i)(syntax|indentation|parse) ?error").is_match(message);
-        let raised_in_source = || self.sources.iter().any(|path| message.contains(path));
         match outcome.status {
-            Status::Passed => State::Passed,
-            Status::Skipped => State::Skipped,
-            _ if self.wants_changed_code(message) => State::Missing,
-            Status::Failed if !outcome.name.is_empty() || !syntax() => State::Failed,
-            _ if raised_in_source() && !syntax() => State::Failed,
-            _ => State::Broken,
+            Status::Passed => return State::Passed,
+            Status::Skipped => return State::Skipped,
+            Status::Failed | Status::Unstarted => {}
+        }
+        let message = &outcome.message;
+        if self.wants_changed_code(message) {
+            return State::Missing;
+        }
+        let has_run = outcome.status == Status::Failed;
+        // A test that ran may well be about syntax errors.
+        if has_run && !outcome.name.is_empty() {
+            return State::Failed;
+        }
+        if regex!(r"(?i)(syntax|indentation|parse) ?error").is_match(message) {
+            return State::Broken;
+        }
+        let raised_in_source = self.sources.iter().any(|path| message.contains(path));
+        if has_run || raised_in_source {
+            State::Failed
+        } else {
+            State::Broken
         }
     }
 
@@ -56,10 +69,41 @@ impl Causes {
             | Unresolved\ reference | undefined\ reference | implicit\ declaration"#
         );
         // A compiler names what it misses in the lines below its message.
-        let lines: Vec<_> = message.lines().collect();
-        let complaints = (0..lines.len()).filter(|index| wanting.is_match(lines[*index]));
-        let said = complaints.flat_map(|index| &lines[index..lines.len().min(index + 8)]);
-        said.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_'))
-            .any(|word| self.words.contains(word))
+        let mut lines_to_read = 0;
+        for line in message.lines() {
+            if wanting.is_match(line) {
+                lines_to_read = 8;
+            }
+            if lines_to_read > 0 {
+                lines_to_read -= 1;
+                let mut words = line.split(|c: char| !c.is_alphanumeric() && c != '_');
+                if words.any(|word| self.words.contains(word)) {
+                    return true;
+                }
+            }
+        }
+        false
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failure_is_the_changes_only_if_it_names_changed_code() {
+        let causes = Causes {
+            words: ["tax".to_owned()].into(),
+            sources: vec!["shop.py".into()],
+        };
+        for (message, wanted) in [
+            ("ImportError: cannot import name 'tax'", State::Missing),
+            ("ImportError: cannot import name 'yaml'", State::Broken),
+            ("shop.py:3: ValueError", State::Failed),
+            ("shop.py:3: SyntaxError", State::Broken),
+        ] {
+            let outcome = Outcome::new("test_shop.py", "", Status::Unstarted, message);
+            assert_eq!(causes.state(&outcome), wanted, "{message}");
+        }
     }
 }

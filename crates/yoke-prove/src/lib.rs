@@ -4,13 +4,16 @@ mod cause;
 mod command;
 pub mod detect;
 pub mod event;
+mod gather;
 pub mod init;
 mod mixed_trees;
 mod proof_run;
 mod record;
+mod report_files;
 mod run_result;
 mod runner;
 pub mod ui;
+mod variables;
 mod workspace;
 
 pub use runner::Progress;
@@ -190,6 +193,7 @@ fn runner<'a>(
     Ok(Runner::new(
         Workspace::at(repo, commit, &policy.tests)?,
         Scanner::new(&policy.secrets)?,
+        &policy.tests,
         progress,
     ))
 }

@@ -1,24 +1,30 @@
-//! Runs one command on one tree, and gathers what it reported.
+//! Runs one command on one tree, and says what came of it.
 
-use super::command::{Prepared, Setting, quoted};
+use super::command::{Prepared, Setting};
+use super::gather::{Gathered, Gatherer};
+use super::report_files::{Search, from_root};
 use super::run_result::RunResult;
+use super::variables::Variables;
 use super::workspace::{Tree, Workspace};
 use anyhow::Result;
 use lazy_regex::regex;
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::rc::Rc;
 use std::time::{Duration, SystemTime};
 use yoke_checks::tdd::selection::Selection;
 use yoke_core::domain::run_gap::{GapKind, RunGap};
 use yoke_core::domain::tdd::{Exit, Reading, Run};
 use yoke_core::domain::text::{clip, one_line, tail};
-use yoke_core::input;
 use yoke_core::policy::globs::Globs;
-use yoke_core::policy::tests::Stack;
+use yoke_core::policy::tests::{Stack, TestConfig};
 use yoke_core::process::{End, Finished};
-use yoke_lang::report::{self as reports, Format, MAX_REPORT, Outcome, Status, TestId, TestReport};
+use yoke_lang::report::{MAX_REPORT, Outcome, Status, TestId, TestReport};
+use yoke_lang::runner::RUNNERS;
 use yoke_secrets::Scanner;
+
+/// Past this many gaps in one run, more tell nothing new.
+const MAX_GAPS: usize = 20;
 
 /// Takes each line of progress, without its line end.
 pub type Progress<'a> = &'a dyn Fn(&str);
@@ -53,23 +59,44 @@ impl<'a> Tests<'a> {
     }
 }
 
-/// A run so far, with its tree, folder, command and selection.
-type Done = (Rc<Tree>, [String; 2], Selection, Rc<RunResult>);
+struct EarlierRun {
+    tree: Rc<Tree>,
+    folder: String,
+    command: String,
+    selection: Selection,
+    result: Rc<RunResult>,
+}
 
 pub(crate) struct Runner<'a> {
     pub workspace: Workspace,
     pub scanner: Scanner,
+    variables: Variables,
     progress: Progress<'a>,
-    done: Vec<Done>,
+    earlier: Vec<EarlierRun>,
+}
+
+/// A run that has ended, before its results are sorted out.
+struct Ended {
+    gathered: Gathered,
+    exit: Exit,
+    elapsed: Duration,
+    /// The end of the output, as it would be without Yoke's flags.
+    output: String,
 }
 
 impl<'a> Runner<'a> {
-    pub(crate) fn new(workspace: Workspace, scanner: Scanner, progress: Progress<'a>) -> Self {
+    pub(crate) fn new(
+        workspace: Workspace,
+        scanner: Scanner,
+        config: &TestConfig,
+        progress: Progress<'a>,
+    ) -> Self {
         Self {
             workspace,
             scanner,
+            variables: Variables::of_this_process(&config.env),
             progress,
-            done: Vec::new(),
+            earlier: Vec::new(),
         }
     }
 
@@ -81,17 +108,23 @@ impl<'a> Runner<'a> {
         tree: &Rc<Tree>,
         selection: &Selection,
     ) -> Result<Rc<RunResult>> {
-        let what = [tests.folder, tests.command.trim()].map(str::to_owned);
-        let known = self.done.iter().find(|(known, command, picked, ran)| {
-            *command == what && (!ran.narrowed || picked == selection) && known == tree
-        });
-        if let Some((.., ran)) = known {
-            return Ok(Rc::clone(ran));
+        let command = tests.command.trim();
+        for run in &self.earlier {
+            let covers = !run.result.narrowed || run.selection == *selection;
+            if run.folder == tests.folder && run.command == command && covers && run.tree == *tree {
+                tracing::debug!(label, "an earlier run has the answer");
+                return Ok(Rc::clone(&run.result));
+            }
         }
-        let ran = Rc::new(self.again(label, tests, tree, selection)?);
-        self.done
-            .push((Rc::clone(tree), what, selection.clone(), Rc::clone(&ran)));
-        Ok(ran)
+        let result = Rc::new(self.again(label, tests, tree, selection)?);
+        self.earlier.push(EarlierRun {
+            tree: Rc::clone(tree),
+            folder: tests.folder.to_owned(),
+            command: command.to_owned(),
+            selection: selection.clone(),
+            result: Rc::clone(&result),
+        });
+        Ok(result)
     }
 
     pub(crate) fn again(
@@ -102,340 +135,254 @@ impl<'a> Runner<'a> {
         selection: &Selection,
     ) -> Result<RunResult> {
         self.workspace.lay(tree)?;
-        let (root, reports) = (
-            self.workspace.root(),
-            tempfile::tempdir_in(self.workspace.beside(""))?,
-        );
-        let prepared = Setting {
+        let root = self.workspace.root();
+        // A change may add or delete the whole folder.
+        std::fs::create_dir_all(root.join(tests.folder))?;
+        let reports = tempfile::tempdir_in(self.workspace.beside(""))?;
+        let setting = Setting {
             root,
             folder: tests.folder,
             reports: reports.path(),
             selection,
-        }
-        .prepare(tests.command);
-        let place = if tests.folder.is_empty() {
-            String::new()
-        } else {
-            format!(" (in {})", tests.folder)
         };
-        (self.progress)(&format!(
-            "{label}: {}{place}",
-            clip(&one_line(&self.scanner.mask(&prepared.shown)), 160)
-        ));
-        // A change may add or delete the whole folder.
-        std::fs::create_dir_all(root.join(tests.folder))?;
-        let mut job = self
-            .workspace
-            .job(&prepared.line, tests.folder)
-            .merged()
-            .max_output(MAX_REPORT);
-        let hidden = reports.path().join("hidden.xml");
-        if prepared.reports.is_empty() {
-            // A script or `make` may start pytest out of sight.
-            let own = input::variable_value("PYTEST_ADDOPTS").unwrap_or_default();
-            let flags = format!(
-                "{own} {} --junitxml={}",
-                reports::PYTEST_FLAGS,
-                quoted(&hidden.to_string_lossy())
-            );
-            job = job.env("PYTEST_ADDOPTS", flags);
-        }
-        let (started, mut next) = (SystemTime::now(), Duration::from_secs(10));
-        let finished = job.spawn()?.wait(|elapsed| {
-            if elapsed >= next {
-                (self.progress)(&format!(
-                    "{label}: still running after {} s",
-                    next.as_secs()
-                ));
-                next += next.min(Duration::from_secs(60));
-            }
-        })?;
-        let output = anstream::adapter::strip_str(&finished.stdout)
-            .to_string()
-            .replace("\r\n", "\n");
-        let reader = Reader {
-            root,
-            tests,
-            output: &output,
-            started,
+        let prepared = setting.prepare(tests.command)?;
+        let unseen_report = reports.path().join("unseen.xml");
+
+        let started = SystemTime::now();
+        let finished = self.execute(label, tests.folder, &prepared, &unseen_report)?;
+        let output = without_colour(&finished.stdout).replace("\r\n", "\n");
+        let transcript = prepared.marks.read(&from_root(&output, root));
+        let gatherer = Gatherer {
+            setting: &setting,
+            prepared: &prepared,
+            transcript: &transcript,
+            search: Search {
+                root,
+                folder: tests.folder,
+                promised: tests.report,
+                started,
+            },
+            unseen_report: &unseen_report,
+            shell_failed: !finished.succeeded(),
+            output_is_cut: finished.cut,
         };
-        Ok(self.conclude(
-            &reader,
-            reader.gather(&prepared, &hidden),
-            prepared,
-            &finished,
-        ))
+        let exit = match (finished.end, transcript.passed_over.values().next()) {
+            (End::TimedOut | End::Silent, _) => Exit::TimedOut,
+            (End::Signal, _) => Exit::Signal,
+            // The command as it is written would have ended at the first step that failed.
+            (End::Exit(_), Some(&code)) | (End::Exit(code), None) => Exit::Code(code),
+        };
+        let ended = Ended {
+            gathered: gatherer.gather(),
+            exit,
+            elapsed: finished.elapsed,
+            output: plain_output(tail(&self.variables.mask(&transcript.output), 256 << 10)),
+        };
+        let result = self.conclude(tests, &prepared, ended);
+        let run = &result.run;
+        tracing::info!(
+            label, %exit, reading = ?run.reading, run.passed, run.failed, run.skipped,
+            gaps = result.gaps.len(), run.millis, "the test command ended"
+        );
+        Ok(result)
     }
 
-    fn conclude(
+    fn execute(
         &self,
-        reader: &Reader,
-        report: Option<TestReport>,
-        prepared: Prepared,
-        finished: &Finished,
-    ) -> RunResult {
-        let exit = match finished.end {
-            End::Exit(code) => Exit::Code(code),
-            End::Signal => Exit::Signal,
-            End::TimedOut | End::Silent => Exit::TimedOut,
-        };
-        let output = reports::go_output(tail(reader.output, 256 << 10))
-            .replace(&format!("{}/", reader.root.display()), "");
-        let reading = match &report {
-            Some(report) if report.unfinished || exit == Exit::TimedOut => Reading::Unfinished,
-            Some(_) => Reading::ByTest,
-            None => Reading::ExitStatus,
-        };
-        let listed = report.map_or_else(
-            || reader.confirmed(finished.succeeded(), &output),
-            |report| report.outcomes,
-        );
-        let mut outcomes: BTreeMap<TestId, Outcome> = BTreeMap::new();
-        for mut outcome in listed {
-            outcome.file = outcome.file.and_then(|file| reader.resolve(&file));
-            let key = TestId {
-                unit: outcome.unit.clone(),
-                name: outcome.name.clone(),
-                ..TestId::default()
-            };
-            if outcomes
-                .get(&key)
-                .is_none_or(|known| known.status < outcome.status)
-            {
-                outcomes.insert(key, outcome);
+        label: &str,
+        folder: &str,
+        prepared: &Prepared,
+        unseen_report: &Path,
+    ) -> Result<Finished> {
+        let shown = clip(&one_line(&self.mask(&prepared.shown)), 160);
+        if folder.is_empty() {
+            (self.progress)(&format!("{label}: {shown}"));
+        } else {
+            (self.progress)(&format!("{label}: {shown} (in {folder})"));
+        }
+        tracing::info!(label, folder, command = shown, "running a test command");
+        tracing::debug!(line = self.mask(&prepared.line), "with Yoke's flags");
+
+        let mut job = self
+            .workspace
+            .job(&prepared.line, folder)
+            .keep_env(|name| self.variables.passes(name))
+            .merged()
+            .max_output(MAX_REPORT);
+        if prepared.steps.iter().all(|step| step.runner().is_none()) {
+            for runner in RUNNERS {
+                if let Some(ask) = runner.ask_unseen {
+                    let variable = ask(unseen_report);
+                    job = job.env(variable.name, variable.value);
+                }
             }
         }
-        let count = |status: &[Status]| {
-            outcomes
-                .values()
-                .filter(|outcome| status.contains(&outcome.status))
-                .count()
+        let mut next_notice = Duration::from_secs(10);
+        job.spawn()?.wait(|elapsed| {
+            if elapsed >= next_notice {
+                let seconds = next_notice.as_secs();
+                (self.progress)(&format!("{label}: still running after {seconds} s"));
+                next_notice += next_notice.min(Duration::from_secs(60));
+            }
+        })
+    }
+
+    fn conclude(&self, tests: Tests, prepared: &Prepared, ended: Ended) -> RunResult {
+        let (exit, output) = (ended.exit, ended.output);
+        let Gathered {
+            mut report,
+            is_by_test,
+        } = ended.gathered;
+        if exit == Exit::TimedOut {
+            report.broke_off("", "the command ran out of time");
+        } else if exit == Exit::Signal {
+            report.stopped_early("", "a signal ended the command");
+        }
+        let reading = if !is_by_test {
+            Reading::ExitStatus
+        } else if report.unfinished {
+            Reading::Unfinished
+        } else {
+            Reading::ByTest
         };
-        let [passed, failed, skipped] = [
-            &[Status::Passed][..],
-            &[Status::Failed, Status::Unstarted],
-            &[Status::Skipped],
-        ]
-        .map(count);
+        if reading == Reading::ExitStatus && exit != Exit::Code(0) {
+            report.outcomes = confirmed_failures(tests.red_confirm, &output);
+        }
+        let mut run = Run {
+            command: clip(&self.mask(&prepared.shown), 1000),
+            exit,
+            millis: u64::try_from(ended.elapsed.as_millis()).unwrap_or(u64::MAX),
+            reading,
+            passed: 0,
+            failed: 0,
+            skipped: 0,
+            output: self.ending(&output, if exit == Exit::Code(0) { 400 } else { 2000 }),
+        };
+        for outcome in &report.outcomes {
+            match outcome.status {
+                Status::Passed => run.passed += 1,
+                Status::Skipped => run.skipped += 1,
+                Status::Failed | Status::Unstarted => run.failed += 1,
+            }
+        }
         // Leaving tests out may well trip a coverage threshold.
         let excused = prepared.narrowed && reading == Reading::ByTest;
-        if exit != Exit::Code(0) && !excused && (failed == 0 || reading == Reading::Unfinished) {
-            let unexplained = reading == Reading::ExitStatus && reader.tests.red_confirm.is_empty();
-            let ran = unexplained || passed > 0 || !matches!(exit, Exit::Code(_));
-            let status = if ran {
-                Status::Failed
-            } else {
-                Status::Unstarted
-            };
-            outcomes.insert(
-                TestId::default(),
-                Outcome::new(
-                    "",
-                    "",
-                    status,
-                    &format!("{}\n({exit})", tail(&output, 16 << 10)),
-                ),
-            );
-        }
-        let run = Run {
-            command: clip(&self.scanner.mask(&prepared.shown), 1000),
-            exit,
-            millis: u64::try_from(finished.elapsed.as_millis()).unwrap_or(u64::MAX),
-            reading,
-            passed,
-            failed,
-            skipped,
-            output: self.ending(&output, if finished.succeeded() { 400 } else { 2000 }),
-        };
-        let mut gaps = Vec::new();
-        if reading == Reading::Unfinished {
-            let reason = "the runner ended before it had reported on every test";
-            gaps.push(RunGap::new(GapKind::StoppedEarly, "", reason));
+        if exit != Exit::Code(0) && !excused && (run.failed == 0 || reading == Reading::Unfinished)
+        {
+            add_command_failure(&run, tests, &output, &mut report);
         }
         RunResult {
             run,
-            gaps,
-            withheld: Vec::new(),
-            outcomes,
+            outcomes: self.identified(report.outcomes, tests.folder),
             narrowed: prepared.narrowed,
+            gaps: self.masked_gaps(report.gaps),
+            withheld: self.variables.withheld.clone(),
         }
+    }
+
+    /// Gives each outcome an id of its own, so that none can hide another.
+    fn identified(&self, outcomes: Vec<Outcome>, folder: &str) -> BTreeMap<TestId, Outcome> {
+        let mut times_seen: BTreeMap<TestId, usize> = BTreeMap::new();
+        let mut identified = BTreeMap::new();
+        for mut outcome in outcomes {
+            outcome.message = self.variables.mask(&without_colour(&outcome.message));
+            // A parameter in a name can be the value of a variable.
+            outcome.name = self.variables.mask(&outcome.name);
+            if let Some(file) = outcome.file.take() {
+                outcome.file = path_from_root(self.workspace.root(), folder, &file);
+            }
+            let mut id = outcome.first_id();
+            let times = times_seen.entry(id.clone()).or_default();
+            id.repeat = *times;
+            *times += 1;
+            identified.insert(id, outcome);
+        }
+        identified
+    }
+
+    fn masked_gaps(&self, mut gaps: Vec<RunGap>) -> Vec<RunGap> {
+        gaps.sort();
+        gaps.dedup();
+        gaps.truncate(MAX_GAPS);
+        for gap in &mut gaps {
+            gap.subject = clip(&self.mask(&gap.subject), 300);
+            gap.reason = clip(&self.mask(&gap.reason), 300);
+        }
+        gaps
+    }
+
+    fn mask(&self, text: &str) -> String {
+        self.scanner.mask(&self.variables.mask(text))
     }
 
     /// The last whole lines of `text`. It is masked first, as half a secret is no longer known for one.
     pub(crate) fn ending(&self, text: &str, max: usize) -> String {
         let masked = self.scanner.mask(text.trim_end());
         let end = tail(&masked, max);
-        if end.len() < masked.len() {
-            end.split_once('\n').map_or(end, |(_, rest)| rest)
-        } else {
-            end
+        match end.split_once('\n') {
+            Some((_cut_line, rest)) if end.len() < masked.len() => rest.to_owned(),
+            _ => end.to_owned(),
         }
-        .to_owned()
     }
 }
 
-struct Reader<'a> {
-    root: &'a Path,
-    tests: Tests<'a>,
-    output: &'a str,
-    started: SystemTime,
+fn without_colour(text: &str) -> String {
+    anstream::adapter::strip_str(text).to_string()
 }
 
-impl Reader<'_> {
-    /// `None` if no runner is known, and none shows in the output or in a file.
-    fn gather(&self, prepared: &Prepared, hidden: &Path) -> Option<TestReport> {
-        let mut formats = prepared.reports.clone();
-        formats.dedup();
-        let mut parts: Vec<_> = formats
-            .iter()
-            .map(|(format, file)| self.read(*format, file.as_deref()))
-            .collect();
-        if parts.is_empty() {
-            let verbose = |report: &TestReport| !report.outcomes.is_empty();
-            let printed = [Format::Cargo, Format::Go, Format::Tap, Format::Unittest].into_iter();
-            let printed = printed
-                .filter_map(|format| self.read(format, None))
-                .filter(verbose);
-            let written = self
-                .read(Format::Found, None)
-                .or_else(|| self.read(Format::Junit, Some(hidden)));
-            parts = written.into_iter().chain(printed).map(Some).collect();
+fn plain_output(output: &str) -> String {
+    let mut plain = output.to_owned();
+    for runner in RUNNERS {
+        if let Some(make_plain) = runner.plain_output {
+            plain = make_plain(&plain);
         }
-        let none = regex!(
-            r"(?im)\bno test(s| files) (found|ran|executed|to run)\b|^\W*(ran )?0 (tests|passing|examples|runs)\b"
+    }
+    plain
+}
+
+/// Lists the command itself as a failure, since no test accounts for its exit status.
+fn add_command_failure(run: &Run, tests: Tests, output: &str, report: &mut TestReport) {
+    let cannot_tell = run.reading == Reading::ExitStatus && tests.red_confirm.is_empty();
+    let has_started = cannot_tell || run.passed > 0 || !matches!(run.exit, Exit::Code(_));
+    let status = if has_started {
+        Status::Failed
+    } else {
+        Status::Unstarted
+    };
+    let message = format!("{}\n({})", tail(output, 16 << 10), run.exit);
+    report.outcomes.push(Outcome::new("", "", status, &message));
+    if run.reading == Reading::ByTest && report.gaps.is_empty() {
+        let reason = format!(
+            "the command failed ({}), and no test accounts for that",
+            run.exit
         );
-        let (said_none, stopped) = (
-            none.is_match(self.output),
-            self.output.contains("! _pytest.outcomes.Exit"),
-        );
-        if parts.is_empty() {
-            let said_some =
-                regex!(r"(?i)\b[1-9]\d* (tests?|pass|fail|examples?|runs?)").is_match(self.output);
-            // A report that the settings promise and the command did not write.
-            let unfinished = self.tests.report.is_some() && !said_none;
-            return (unfinished || (said_none && !said_some)).then_some(TestReport {
-                outcomes: Vec::new(),
-                unfinished,
-            });
-        }
-        let unfinished = stopped
-            || parts
-                .iter()
-                .any(|part| part.as_ref().map_or(!said_none, |part| part.unfinished));
-        Some(TestReport {
-            outcomes: parts
-                .into_iter()
-                .flatten()
-                .flat_map(|part| part.outcomes)
-                .collect(),
-            unfinished,
-        })
+        let gap = RunGap::new(GapKind::ErrorOutsideTests, "", reason);
+        report.gaps.push(gap);
     }
+}
 
-    fn read(&self, format: Format, file: Option<&Path>) -> Option<TestReport> {
-        let from_file = |file: &Path| {
-            let bytes = input::read_file("report", file, MAX_REPORT).ok()??;
-            let mut report = reports::read(format, &input::decode(&bytes), self.root)?;
-            let plain = |text: &str| anstream::adapter::strip_str(text).to_string();
-            report
-                .outcomes
-                .iter_mut()
-                .for_each(|outcome| outcome.message = plain(&outcome.message));
-            Some(report)
-        };
-        match (format, file) {
-            (_, Some(file)) => from_file(file),
-            (Format::Found, None) => {
-                let reports: Vec<_> = self
-                    .written_reports()
-                    .iter()
-                    .filter_map(|file| from_file(file))
-                    .collect();
-                let outcomes = |reports: Vec<TestReport>| {
-                    reports
-                        .into_iter()
-                        .flat_map(|report| report.outcomes)
-                        .collect()
-                };
-                (!reports.is_empty()).then(|| TestReport {
-                    outcomes: outcomes(reports),
-                    unfinished: false,
-                })
-            }
-            _ => reports::read(format, self.output, self.root),
+/// For an unknown runner, each line with `red_confirm` stands for a failed test.
+fn confirmed_failures(red_confirm: &str, output: &str) -> Vec<Outcome> {
+    let duration = regex!(r"\(?[\d.]+ ?(ms|s|seconds)\b\)?");
+    let mut failures = Vec::new();
+    for line in output.lines() {
+        if !red_confirm.is_empty() && line.contains(red_confirm) {
+            let name = clip(duration.replace_all(line, "").trim(), 200);
+            failures.push(Outcome::new("", &name, Status::Failed, tail(output, 2000)));
         }
     }
+    failures
+}
 
-    /// The XML files that the run wrote in the checkout.
-    fn written_reports(&self) -> Vec<PathBuf> {
-        let folder = self.root.join(self.tests.folder);
-        let mut walker = ignore::WalkBuilder::new(&folder);
-        walker.standard_filters(false).filter_entry(|entry| {
-            ![".git", "node_modules", "vendor"]
-                .iter()
-                .any(|name| entry.file_name() == *name)
-        });
-        let files = walker
-            .build()
-            .flatten()
-            .map(ignore::DirEntry::into_path)
-            .filter(|file| {
-                let relative = file.strip_prefix(&folder).unwrap_or(file).to_string_lossy();
-                self.tests
-                    .report
-                    .map_or(relative.ends_with(".xml"), |report| {
-                        report.matches(&relative)
-                    })
-            });
-        // File times come from a coarser clock than `started`.
-        let since = self.started - Duration::from_millis(20);
-        let fresh = |file: &PathBuf| {
-            file.metadata()
-                .and_then(|file| file.modified())
-                .is_ok_and(|at| at >= since)
-        };
-        let committed = git2::Repository::open(self.root)
-            .and_then(|git| git.index())
-            .ok();
-        let is_committed = |file: &Path| {
-            committed
-                .as_ref()
-                .zip(file.strip_prefix(self.root).ok())
-                .is_some_and(|(index, path)| index.get_path(path, 0).is_some())
-        };
-        files
-            .filter(|file| fresh(file) && !is_committed(file))
-            .collect()
+/// A runner's path starts from its own folder or from the root. `None` if no such file is there.
+fn path_from_root(root: &Path, folder: &str, file: &str) -> Option<String> {
+    let file = file.trim_start_matches("./");
+    if file.starts_with('/') || file.contains("..") {
+        return None;
     }
-
-    /// For an unknown runner, each line with `red_confirm` stands for a failed test.
-    fn confirmed(&self, succeeded: bool, output: &str) -> Vec<Outcome> {
-        let marker = self.tests.red_confirm;
-        let lines = output
-            .lines()
-            .filter(|line| !succeeded && !marker.is_empty() && line.contains(marker));
-        let timeless = |line| {
-            clip(
-                regex!(r"\(?[\d.]+ ?(ms|s|seconds)\b\)?")
-                    .replace_all(line, "")
-                    .trim(),
-                200,
-            )
-        };
-        lines
-            .map(|line| Outcome::new("", &timeless(line), Status::Failed, tail(output, 2000)))
-            .collect()
-    }
-
-    /// A runner's path, from the repository's root.
-    fn resolve(&self, file: &str) -> Option<String> {
-        let file = file.trim_start_matches("./");
-        let nested = format!("{}/{file}", self.tests.folder)
-            .trim_start_matches('/')
-            .to_owned();
-        let plain = !file.starts_with('/') && !file.contains("..");
-        [nested, file.to_owned()]
-            .into_iter()
-            .find(|path| plain && self.root.join(path).is_file())
-    }
+    let nested = format!("{folder}/{file}");
+    [nested.trim_start_matches('/'), file]
+        .into_iter()
+        .find(|path| root.join(path).is_file())
+        .map(str::to_owned)
 }

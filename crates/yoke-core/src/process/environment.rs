@@ -22,7 +22,8 @@ pub fn holds_credential(name: &str) -> bool {
         || name.ends_with("PASSWORD")
 }
 
-pub(super) fn is_withheld(name: &str) -> bool {
+/// Whether a child process gets this variable only if it is asked for by name.
+pub fn is_withheld(name: &str) -> bool {
     // Through these files a child could set up the job's later steps.
     const RUNNER_FILES: [&str; 5] = [
         "GITHUB_ENV",

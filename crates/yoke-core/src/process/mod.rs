@@ -6,7 +6,7 @@ mod environment;
 mod interrupt;
 mod running;
 
-pub use environment::holds_credential;
+pub use environment::{holds_credential, is_withheld};
 pub use interrupt::{Interrupted, catch_interrupts, check_interrupt};
 pub use running::Running;
 

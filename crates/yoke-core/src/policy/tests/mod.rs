@@ -3,10 +3,12 @@
 mod binding;
 mod paths;
 mod qa;
+mod variables;
 
 pub use binding::{Binding, binding_path};
 pub use paths::{Languages, Role};
 pub use qa::{QA_RULES, QaRule};
+pub use variables::is_yokes_own_variable;
 
 use super::{SETTINGS, globs::Globs};
 use crate::change::Snapshot;
@@ -32,6 +34,8 @@ pub struct TddSettings {
     pub timeout: u64,
     /// Git-ignored files or folders that the tests need, besides the usual dependency folders.
     pub carry: Vec<String>,
+    /// The variables that the tests need although their names look like a token, key or password.
+    pub env: Vec<String>,
 }
 
 impl Default for TddSettings {
@@ -41,6 +45,7 @@ impl Default for TddSettings {
             untested_lines: 10,
             timeout: 1800,
             carry: Vec::new(),
+            env: Vec::new(),
         }
     }
 }
@@ -107,9 +112,6 @@ impl Stack {
         settings: &StackSettings,
         languages: &'static dyn Languages,
     ) -> Result<Self, InputError> {
-        let refuse = |problem: String| {
-            InputError::new(SETTINGS, None, format!("`tdd.stacks.{folder}`: {problem}"))
-        };
         let language = settings.language.clone().unwrap_or_default();
         let mut binding = languages.preset(&language).unwrap_or(Binding {
             language,
@@ -125,22 +127,21 @@ impl Stack {
                 field.clone_from(given);
             }
         }
-        if [&binding.test_command, &binding.source_file_glob]
-            .iter()
-            .any(|field| field.trim().is_empty())
-        {
+        if binding.test_command.trim().is_empty() || binding.source_file_glob.trim().is_empty() {
             let known = languages.names().join(", ");
-            return Err(refuse(format!(
-                "set `language` to one of {known}, or give `test-command` and the two globs"
+            return Err(refusal(format!(
+                "`tdd.stacks.{folder}`: set `language` to one of {known}, or give `test-command` and the two globs"
             )));
         }
-        let inside = inside_repository(folder).ok_or_else(|| refuse(OUTSIDE.into()))?;
+        let Some(inside) = inside_repository(folder) else {
+            return Err(refusal(format!("`tdd.stacks.{folder}`: {OUTSIDE}")));
+        };
+        let report = match &settings.report {
+            Some(pattern) => Some(Globs::new(SETTINGS, [pattern])?),
+            None => None,
+        };
         Ok(Self {
-            report: settings
-                .report
-                .as_ref()
-                .map(|report| Globs::new(SETTINGS, [report]))
-                .transpose()?,
+            report,
             watch: Globs::new(SETTINGS, &settings.watch)?,
             ..Self::new(SETTINGS, &inside, binding, languages)?
         })
@@ -193,7 +194,49 @@ pub struct TestConfig {
     pub qa: Vec<QaRule>,
     pub timeout: Duration,
     pub carry: Vec<String>,
+    /// The names in `tdd.env`.
+    pub env: Vec<String>,
     digest: String,
+}
+
+fn refusal(problem: impl Into<String>) -> InputError {
+    InputError::new(SETTINGS, None, problem)
+}
+
+/// The stacks of the settings and of `stack.json`, sorted by folder.
+fn load_stacks(
+    source: &Snapshot,
+    settings: &TddSettings,
+    languages: &'static dyn Languages,
+) -> Result<Vec<Stack>> {
+    let mut stacks = Vec::new();
+    for (folder, stack) in &settings.stacks {
+        stacks.push(Stack::configured(folder, stack, languages)?);
+    }
+    if !stacks.iter().any(|stack| stack.folder.is_empty())
+        && let Some(binding) = source.json(&binding_path())?
+    {
+        stacks.push(Stack::new(&binding_path(), "", binding, languages)?);
+    }
+    stacks.sort_by(|a, b| a.folder.cmp(&b.folder));
+    for [first, second] in stacks.array_windows() {
+        if first.folder == second.folder {
+            let folder = &first.folder;
+            return Err(refusal(format!("`tdd.stacks` names `{folder}` twice; keep one")).into());
+        }
+    }
+    Ok(stacks)
+}
+
+fn carried_paths(written: &[String]) -> Result<Vec<String>, InputError> {
+    let mut paths = Vec::new();
+    for path in written {
+        match inside_repository(path) {
+            Some(inside) if !inside.is_empty() => paths.push(inside),
+            _ => return Err(refusal(format!("`tdd.carry` holds `{path}`: {OUTSIDE}"))),
+        }
+    }
+    Ok(paths)
 }
 
 impl TestConfig {
@@ -202,76 +245,54 @@ impl TestConfig {
         settings: &TddSettings,
         languages: &'static dyn Languages,
     ) -> Result<Self> {
-        let refuse = |problem: String| InputError::new(SETTINGS, None, problem);
         if settings.timeout == 0 {
-            return Err(refuse("`tdd.timeout` is 0; give each run 1 second or more".into()).into());
+            return Err(refusal("`tdd.timeout` is 0; give each run 1 second or more").into());
         }
-        let configured = settings
-            .stacks
-            .iter()
-            .map(|(folder, stack)| Stack::configured(folder, stack, languages));
-        let mut stacks = configured.collect::<Result<Vec<_>, _>>()?;
-        if !stacks.iter().any(|stack| stack.folder.is_empty())
-            && let Some(binding) = source.json(&binding_path())?
-        {
-            stacks.push(Stack::new(&binding_path(), "", binding, languages)?);
-        }
-        stacks.sort_by(|a, b| a.folder.cmp(&b.folder));
-        if let Some([twice, _]) = stacks.array_windows().find(|[a, b]| a.folder == b.folder) {
-            return Err(refuse(format!(
-                "`tdd.stacks` names `{}` twice; keep one",
-                twice.folder
-            ))
-            .into());
-        }
-        let carried = |path: &String| {
-            let inside = inside_repository(path).filter(|path| !path.is_empty());
-            inside.ok_or_else(|| refuse(format!("`tdd.carry` holds `{path}`: {OUTSIDE}")))
+        let mut config = Self {
+            stacks: load_stacks(source, settings, languages)?,
+            carry: carried_paths(&settings.carry)?,
+            env: variables::checked(&settings.env)?,
+            qa: qa::load(source)?,
+            timeout: Duration::from_secs(settings.timeout),
+            digest: String::new(),
         };
-        let carry = settings
-            .carry
-            .iter()
-            .map(carried)
-            .collect::<Result<Vec<_>, _>>()?;
-        let qa = qa::load(source)?;
-        let bindings = stacks.iter().flat_map(
-            |Stack {
-                 folder, binding: b, ..
-             }| {
-                [
-                    folder,
-                    &b.test_command,
-                    &b.test_file_glob,
-                    &b.source_file_glob,
-                    &b.red_confirm,
-                ]
-            },
-        );
-        let extras = settings
-            .stacks
-            .values()
-            .map(|stack| digest(stack.report.iter().chain(&stack.watch)));
-        let rules = qa.iter().map(|rule| {
-            digest(
-                [&rule.folder, &rule.command]
-                    .into_iter()
-                    .chain(&rule.patterns),
-            )
-        });
-        let parts = [
+        config.digest = config.hash(settings);
+        Ok(config)
+    }
+
+    /// Stored evidence carries this hash, so a newer setting enters it only where it is set.
+    fn hash(&self, settings: &TddSettings) -> String {
+        let mut bindings = Vec::new();
+        for stack in &self.stacks {
+            let binding = &stack.binding;
+            bindings.extend([
+                &stack.folder,
+                &binding.test_command,
+                &binding.test_file_glob,
+                &binding.source_file_glob,
+                &binding.red_confirm,
+            ]);
+        }
+        let mut globs = Vec::new();
+        for stack in settings.stacks.values() {
+            globs.push(digest(stack.report.iter().chain(&stack.watch)));
+        }
+        let mut rules = Vec::new();
+        for rule in &self.qa {
+            let place = [&rule.folder, &rule.command];
+            rules.push(digest(place.into_iter().chain(&rule.patterns)));
+        }
+        let mut parts = vec![
             digest(bindings),
-            digest(extras),
+            digest(globs),
             digest(rules),
-            digest(&carry),
+            digest(&self.carry),
             settings.timeout.to_string(),
         ];
-        Ok(Self {
-            stacks,
-            qa,
-            timeout: Duration::from_secs(settings.timeout),
-            carry,
-            digest: digest(parts),
-        })
+        if !self.env.is_empty() {
+            parts.push(digest(&self.env));
+        }
+        digest(parts)
     }
 
     /// The stack with the deepest folder that holds `path`.

@@ -41,37 +41,64 @@ struct Written {
 }
 
 pub(super) fn load(source: &Snapshot) -> Result<Vec<QaRule>> {
-    let written = source.json::<File>(QA_RULES)?.and_then(|file| file.rules);
-    let written = written.unwrap_or_else(|| default_rule(source).into_iter().collect());
-    Ok(written
-        .into_iter()
-        .enumerate()
-        .map(|(index, rule)| checked(index + 1, rule))
-        .collect::<Result<_, _>>()?)
+    let written = match source.json(QA_RULES)? {
+        Some(File { rules: Some(rules) }) => rules,
+        _ => default_rules(source)?,
+    };
+    let mut rules = Vec::new();
+    for (index, rule) in written.into_iter().enumerate() {
+        rules.push(checked(index + 1, rule)?);
+    }
+    Ok(rules)
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Package {
+    scripts: Option<Scripts>,
+}
+
+#[derive(Deserialize)]
+struct Scripts {
+    test: Option<String>,
 }
 
 /// Cloverleaf's default holds only where Cloverleaf is in use and `npm test` exists.
-fn default_rule(source: &Snapshot) -> Option<Written> {
-    let package: serde_json::Value = source.json("package.json").ok().flatten()?;
-    let script = package["scripts"]["test"].as_str()?;
-    (source.exists(".cloverleaf") && !script.contains("no test specified")).then(|| Written {
+fn default_rules(source: &Snapshot) -> Result<Vec<Written>> {
+    if !source.has(".cloverleaf")? {
+        return Ok(Vec::new());
+    }
+    let has_tests = match source.json::<Package>("package.json") {
+        Ok(package) => package
+            .and_then(|package| package.scripts?.test)
+            .is_some_and(|script| !script.contains("no test specified")),
+        // An error here would refuse the very change that mends the file, so `npm test` gets to say it.
+        Err(_) => true,
+    };
+    if !has_tests {
+        return Ok(Vec::new());
+    }
+    let extensions = ["ts", "tsx", "js", "jsx", "json"];
+    Ok(vec![Written {
         cwd: String::new(),
-        patterns: ["ts", "tsx", "js", "jsx", "json"]
+        patterns: extensions
             .map(|extension| format!("**/*.{extension}"))
             .into(),
         command: "npm test".into(),
-    })
+    }])
 }
 
 fn checked(number: usize, rule: Written) -> Result<QaRule, InputError> {
-    let refuse =
-        |problem: &str| InputError::new(QA_RULES, None, format!("rule {number}: {problem}"));
     if rule.command.trim().is_empty() {
-        return Err(refuse("`command` is empty; give one, or remove the rule"));
+        let problem = format!("rule {number}: `command` is empty; give one, or remove the rule");
+        return Err(InputError::new(QA_RULES, None, problem));
     }
+    let Some(folder) = super::inside_repository(&rule.cwd) else {
+        let problem = format!("rule {number}: `cwd`: {}", super::OUTSIDE);
+        return Err(InputError::new(QA_RULES, None, problem));
+    };
     Ok(QaRule {
-        folder: super::inside_repository(&rule.cwd)
-            .ok_or_else(|| refuse(&format!("`cwd`: {}", super::OUTSIDE)))?,
+        folder,
         globs: Globs::literal_brackets(QA_RULES, &rule.patterns)?,
         command: rule.command.trim().to_owned(),
         patterns: rule.patterns,
