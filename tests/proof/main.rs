@@ -6,6 +6,7 @@ mod criteria;
 mod gate;
 mod init;
 mod qa;
+mod reading;
 mod reports;
 mod running;
 mod stacks;

@@ -46,6 +46,45 @@ fn a_report_that_makes_no_sense_is_never_green() {
     );
 }
 
+#[test]
+fn a_disabled_test_did_not_pass() {
+    let with = |status: &str| PASSES.replace("/>", &format!(" status='{status}'/>"));
+    prove(&reporting(&with("run"))).exits(0);
+    for status in ["disabled", "notrun"] {
+        prove(&reporting(&with(status)))
+            .exits(1)
+            .says("tdd/no-tests");
+    }
+}
+
+#[test]
+fn a_good_report_does_not_cover_for_a_bad_one() {
+    let beside = |line: &str| {
+        let script = format!("mkdir out; cp result out/a.xml; sh src/more.sh > out/b.xml; {line}");
+        let base = [
+            (".yoke/gate.yaml", SETTINGS),
+            ("run.sh", &script),
+            ("result", PASSES),
+        ];
+        shop(&base, &[("src/more.sh", "cat result")])
+    };
+    prove(&beside("")).exits(0);
+    prove(&beside("echo '<!DOCTYPE c><coverage/>' > out/b.xml")).exits(0);
+    for (line, why) in [
+        ("echo '<testsuite>' > out/b.xml", "is cut short"),
+        ("echo '<TestRun/>' > out/b.xml", "is not JUnit XML"),
+        ("truncate -s 65M out/b.xml", "is larger than 64 MiB"),
+    ] {
+        let said = format!("`out/b.xml`: the report {why}");
+        prove(&beside(line)).exits(1).says(&said);
+    }
+    prove(&beside(
+        "rm -r out; printf 'TAP version 13\\nok 1\\n1..1\\n'",
+    ))
+    .exits(1)
+    .says("no report was written");
+}
+
 /// Gradle needs the network, so a script with its name writes a report of its shape.
 #[test]
 fn gradles_reports_are_found_where_it_puts_them() {

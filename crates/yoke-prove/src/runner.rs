@@ -267,7 +267,8 @@ impl<'a> Runner<'a> {
         }
         // Leaving tests out may well trip a coverage threshold.
         let excused = prepared.narrowed && reading == Reading::ByTest;
-        if exit != Exit::Code(0) && !excused && (run.failed == 0 || reading == Reading::Unfinished)
+        let is_unexplained = run.failed == 0 || reading == Reading::Unfinished;
+        if (exit != Exit::Code(0) && !excused && is_unexplained) || report.has_error_outside_tests()
         {
             add_command_failure(&run, tests, &output, &mut report);
         }

@@ -115,6 +115,12 @@ impl TestReport {
         self.outcomes.iter().any(Outcome::failed)
     }
 
+    pub fn has_error_outside_tests(&self) -> bool {
+        self.gaps
+            .iter()
+            .any(|gap| gap.kind == GapKind::ErrorOutsideTests)
+    }
+
     pub fn append(&mut self, other: Self) {
         self.outcomes.extend(other.outcomes);
         self.gaps.extend(other.gaps);

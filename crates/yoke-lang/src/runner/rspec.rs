@@ -81,9 +81,6 @@ fn read(text: &str, _output: &str) -> Result<TestReport, ReportError> {
         let messages = parsed.messages.join("\n");
         let load = Outcome::new("load", "", Status::Unstarted, &messages);
         report.outcomes.push(load);
-        if !parsed.examples.is_empty() {
-            report.error_outside_tests("", "RSpec had an error outside its examples");
-        }
     }
     Ok(report)
 }

@@ -21,9 +21,9 @@ impl ProofRun<'_, '_> {
             // A test that needs an earlier one fails alone, though the base is sound.
             base = self.run_base(&Selection::All)?;
         }
-        let all_are_excused = green.failures().all(|(id, _)| {
-            base.fails(id) && (id.is_named() || !same_failure::is_new(id, &green, &base))
-        });
+        let all_are_excused = green
+            .failures()
+            .all(|(id, _)| base.fails(id) && !same_failure::is_new(id, &green, &base));
         if self.base_is_comparable && all_are_excused {
             return Ok(());
         }

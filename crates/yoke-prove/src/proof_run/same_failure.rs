@@ -16,12 +16,15 @@ pub(super) fn reads_alike(one: &Outcome, other: &Outcome) -> bool {
     varying.replace_all(&one.message, "") == varying.replace_all(&other.message, "")
 }
 
-/// Whether the unit or command `id`, which fails in both runs, has a complaint on the head that it
-/// does not have on the base. An old unhandled error or lint finding must not cover for a new one.
+/// Whether `id`, which fails in both runs, fails in more ways on the head: a test in a further
+/// subtest, a unit or the command with a further complaint. An old one must not cover for a new one.
 pub(super) fn is_new(id: &TestId, head: &RunResult, base: &RunResult) -> bool {
     let (Some(on_head), Some(on_base)) = (head.outcomes.get(id), base.outcomes.get(id)) else {
         return true;
     };
+    if id.is_named() {
+        return !on_base.fails_wherever(on_head);
+    }
     // Where nothing passes there is nothing to cover for, and the command is what needs mending.
     if head.run.passed == 0 {
         return false;

@@ -156,8 +156,7 @@ impl ProofRun<'_, '_> {
             test.kept = self.state_in(kept, id, origin, diff);
         }
         if let Some(base) = &self.base {
-            let fails_anew = !id.is_named()
-                && self.green.fails(id)
+            let fails_anew = self.green.fails(id)
                 && base.fails(id)
                 && same_failure::is_new(id, &self.green, base);
             test.base = if fails_anew {
