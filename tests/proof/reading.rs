@@ -178,7 +178,7 @@ fn mocha_goes_on_after_a_test_and_not_after_a_hook() {
         ("test/a.js", "it('works', () => { throw Error('old'); });\n"),
         ("test/b.js", checks),
     ];
-    script(node, "mocha -b", &files).hides_nothing("test/b.js::Root Suite::works");
+    script(node, "mocha -b", &files).hides_nothing("test/b.js::Mocha Tests::works");
     let hooked = format!("afterEach(() => {{ throw Error('old'); }});\n{checks}");
     script(node, "mocha", &[("test/a.js", &hooked)]).stops_early("a hook failed");
 }
