@@ -23,9 +23,6 @@ use yoke_lang::report::{MAX_REPORT, Outcome, Status, TestId, TestReport};
 use yoke_lang::runner::RUNNERS;
 use yoke_secrets::Scanner;
 
-/// Past this many gaps in one run, more tell nothing new.
-const MAX_GAPS: usize = 20;
-
 /// Takes each line of progress, without its line end.
 pub type Progress<'a> = &'a dyn Fn(&str);
 
@@ -304,7 +301,6 @@ impl<'a> Runner<'a> {
     fn masked_gaps(&self, mut gaps: Vec<RunGap>) -> Vec<RunGap> {
         gaps.sort();
         gaps.dedup();
-        gaps.truncate(MAX_GAPS);
         for gap in &mut gaps {
             gap.subject = clip(&self.mask(&gap.subject), 300);
             gap.reason = clip(&self.mask(&gap.reason), 300);
