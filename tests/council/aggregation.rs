@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use yoke_core::domain::Outcome;
 use yoke_core::domain::Verdict::{self, Bounce, Escalate, Pass};
 use yoke_core::policy::council::{Aggregation, Member, OnBounce};
-use yoke_council::step::{Conclusion, Heard, Plan, Step, step};
+use yoke_council::procedure::{Answers, Conclusion, Plan, Step, next_step};
 
 const CASES: u64 = 20_000;
 
@@ -44,7 +44,7 @@ fn any_plan(rng: &mut Rng) -> Plan {
         },
         chair_prompt: None,
         advisory: false,
-        guard: rng.bool().then(|| Member::named("security")),
+        required: rng.bool().then(|| Member::named("security")),
     }
 }
 
@@ -69,24 +69,24 @@ fn any_outcome(rng: &mut Rng) -> Outcome {
     }
 }
 
-fn sit(plan: &Plan, mut answer: impl FnMut() -> Outcome) -> (Heard, Conclusion) {
-    let mut heard = Heard::default();
+fn conclude(plan: &Plan, mut answer: impl FnMut() -> Outcome) -> (Answers, Conclusion) {
+    let mut answers = Answers::default();
     loop {
-        match step(plan, &heard) {
-            Step::Hear(members) => {
+        match next_step(plan, &answers) {
+            Step::AskMembers(members) => {
                 assert!(!members.is_empty());
                 for member in members {
                     assert!(
-                        heard.members.insert(member.id, answer()).is_none(),
+                        answers.members.insert(member.id, answer()).is_none(),
                         "asked twice: {plan:?}"
                     );
                 }
             }
             Step::AskChair => assert!(
-                heard.chair.replace(answer()).is_none(),
+                answers.chair.replace(answer()).is_none(),
                 "asked twice: {plan:?}"
             ),
-            Step::Done(conclusion) => return (heard, conclusion),
+            Step::Done(conclusion) => return (answers, conclusion),
         }
     }
 }
@@ -107,14 +107,14 @@ fn no_rule_weight_or_chair_lowers_an_escalation_or_passes_a_failure() {
             advisory: rng.u8(..5) == 0,
             ..any_plan(&mut rng)
         };
-        let (heard, conclusion) = sit(&plan, || any_outcome(&mut rng));
-        let said = || heard.members.values().chain(&heard.chair);
-        let story = || format!("seed {seed}: {plan:?} {heard:?} {conclusion:?}");
+        let (answers, conclusion) = conclude(&plan, || any_outcome(&mut rng));
+        let said = || answers.members.values().chain(&answers.chair);
+        let story = || format!("seed {seed}: {plan:?} {answers:?} {conclusion:?}");
         if said().any(|outcome| *outcome == ran(Escalate)) {
             *escalations
                 .entry(format!("{:?}", plan.aggregation))
                 .or_default() += 1;
-            assert_eq!(conclusion.finding, ran(Escalate), "{}", story());
+            assert_eq!(conclusion.opinion, ran(Escalate), "{}", story());
             assert!(
                 plan.advisory || conclusion.outcome == ran(Escalate),
                 "{}",
@@ -146,11 +146,11 @@ fn a_high_security_change_passes_only_with_the_security_members_pass_or_its_empt
         let mut rng = Rng::with_seed(seed);
         let plan = Plan {
             advisory: rng.bool(),
-            guard: Some(Member::named("security")),
+            required: Some(Member::named("security")),
             ..any_plan(&mut rng)
         };
-        let (heard, conclusion) = sit(&plan, || any_outcome(&mut rng));
-        let security = heard.members.get("security");
+        let (answers, conclusion) = conclude(&plan, || any_outcome(&mut rng));
+        let security = answers.members.get("security");
         assert!(
             !lets_through(&conclusion.outcome) || security.is_some_and(lets_through),
             "seed {seed}"
@@ -163,11 +163,12 @@ fn every_rule_counts_as_cloverleafs_table_says() {
     for seed in 0..CASES {
         let mut rng = Rng::with_seed(seed);
         let plan = Plan {
-            guard: None,
+            required: None,
             ..any_plan(&mut rng)
         };
-        let (heard, conclusion) = sit(&plan, || any_verdict(&mut rng));
-        let gave = |member: &Member, verdict| heard.members.get(&member.id) == Some(&ran(verdict));
+        let (answers, conclusion) = conclude(&plan, || any_verdict(&mut rng));
+        let gave =
+            |member: &Member, verdict| answers.members.get(&member.id) == Some(&ran(verdict));
 
         let ends = |member: &Member| {
             gave(member, Escalate)
@@ -179,7 +180,7 @@ fn every_rule_counts_as_cloverleafs_table_says() {
             .position(|round| round.iter().any(ends))
             .unwrap_or(2);
         let sat: Vec<_> = plan.rounds[..=last].iter().flatten().collect();
-        assert_eq!(sat.len(), heard.members.len(), "seed {seed}");
+        assert_eq!(sat.len(), answers.members.len(), "seed {seed}");
 
         let blocking: Vec<_> = sat
             .iter()
@@ -205,13 +206,13 @@ fn every_rule_counts_as_cloverleafs_table_says() {
         } else if blocking.is_empty() || passes {
             ran(Pass)
         } else if plan.aggregation == Aggregation::Chair {
-            heard.chair.clone().unwrap()
+            answers.chair.clone().unwrap()
         } else {
             ran(Bounce)
         };
         assert_eq!(
             conclusion.outcome, expected,
-            "seed {seed}: {plan:?} {heard:?}"
+            "seed {seed}: {plan:?} {answers:?}"
         );
     }
 }

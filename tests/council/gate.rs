@@ -8,7 +8,7 @@ use yoke_testkit::model::{Model, Reply, objects, passes};
 use yoke_testkit::{Ran, Yoke, yoke};
 
 /// One run of the gate on pull request 1.
-fn gate(hub: &GitHub, offer: impl FnOnce(Yoke) -> Yoke) -> Ran {
+pub(crate) fn gate(hub: &GitHub, offer: impl FnOnce(Yoke) -> Yoke) -> Ran {
     let folder = hub.git_dir();
     let yoke = offer(
         hub.point(yoke!(folder.parent().unwrap()))
@@ -42,7 +42,7 @@ fn opened(
     hub
 }
 
-fn for_task(fields: Value, more: &[(&str, &str)]) -> GitHub {
+pub(crate) fn for_task(fields: Value, more: &[(&str, &str)]) -> GitHub {
     opened(&plan(fields), more, "cloverleaf/DEMO-001", &[(CART, AFTER)])
 }
 

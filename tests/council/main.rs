@@ -1,17 +1,18 @@
-//! The council: who sits, what they see, what their answers come to, and the models behind them.
+//! The council: who reviews, what they see, what their answers come to, and the models behind them.
 
 mod aggregation;
-mod briefing;
 mod chair;
+mod citations;
+mod dropped;
 mod evaluation;
 mod failures;
 mod gate;
-mod grounding;
 mod llama;
+mod membership;
 mod models;
 mod one_member;
 mod programs;
-mod seating;
+mod prompts;
 mod settings;
 mod support;
 mod wire;

@@ -1,23 +1,64 @@
 //! The forms of a model's answers, and how they are read.
+//!
+//! Each `Written…` type gives both the schema that is asked for and the reader, which also takes
+//! the near misses that models write. Reasons come before the verdict, so that they are written first.
 
-use serde_json::{Value, json};
+use crate::json::NoJson;
+use crate::lenient;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
 use yoke_core::domain::council::Met;
 use yoke_core::domain::{Severity, Verdict};
 
 /// Why an answer cannot be used. It completes "the answer …".
-pub(super) type Unreadable = String;
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub(crate) enum Fault {
+    #[error("was a refusal")]
+    Refused,
+    #[error("was cut off at the output limit")]
+    CutOff,
+    #[error("called a tool past the limit")]
+    ToolPastLimit,
+    #[error(transparent)]
+    NoJson(#[from] NoJson),
+    #[error("had `{0}` that is no list")]
+    NoList(String),
+    #[error("had no `verdict` of pass, bounce or escalate")]
+    NoVerdict,
+    #[error("had no `severity` of info, warning, error or blocker")]
+    NoSeverity,
+    #[error("had a finding with no `message`")]
+    NoMessage,
+    #[error("had a criterion with no `status` of met, not_met or cannot_tell")]
+    NoStatus,
+    #[error("named in `forward` a member that did not sit (those that did: {voters})")]
+    UnknownMember { voters: String },
+}
+
+impl Fault {
+    pub(crate) fn remedy(&self) -> &'static str {
+        match self {
+            Self::Refused => "use another model for this member",
+            Self::CutOff => "raise `council.max-output`",
+            Self::ToolPastLimit => "raise `council.tool-calls`",
+            _ => "run again, or use a stronger model",
+        }
+    }
+}
 
 /// A member's answer: Cloverleaf's feedback envelope, with quotes and criteria.
-pub(super) struct Envelope {
+pub(crate) struct MemberAnswer {
     pub verdict: Verdict,
     pub summary: String,
     pub claims: Vec<Claim>,
-    /// Each criterion's id or text, status and reason.
-    pub criteria: Vec<(String, Met, String)>,
+    pub criteria: Vec<CriterionAnswer>,
 }
 
 /// A finding that has not been checked against the change yet. Text that was not given is empty.
-pub(super) struct Claim {
+#[derive(Debug, PartialEq)]
+pub(crate) struct Claim {
     pub severity: Severity,
     pub message: String,
     pub file: String,
@@ -26,224 +67,289 @@ pub(super) struct Claim {
     pub suggestion: String,
 }
 
-pub(super) struct Ruling {
+pub(crate) struct CriterionAnswer {
+    /// The criterion's id or text.
+    pub name: String,
+    pub status: Met,
+    pub reason: String,
+}
+
+pub(crate) struct Ruling {
     pub verdict: Verdict,
     pub rationale: String,
     pub forward: Vec<String>,
 }
 
-/// A closed object whose every property is required, as strict structured output demands.
-pub(super) fn object(properties: Value) -> Value {
-    let required: Vec<_> = properties
-        .as_object()
-        .into_iter()
-        .flat_map(|fields| fields.keys().cloned())
-        .collect();
-    json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct WrittenAnswer {
+    #[serde(deserialize_with = "lenient::list")]
+    findings: Vec<WrittenFinding>,
+    #[serde(deserialize_with = "lenient::list")]
+    criteria: Vec<WrittenCriterion>,
+    #[serde(deserialize_with = "lenient::text")]
+    summary: String,
+    #[serde(deserialize_with = "lenient::text")]
+    #[schemars(extend("enum" = VERDICTS))]
+    verdict: String,
 }
 
-fn one_of(words: &[&str]) -> Value {
-    json!({"type": "string", "enum": words})
+const VERDICTS: [Verdict; 3] = [Verdict::Pass, Verdict::Bounce, Verdict::Escalate];
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct WrittenFinding {
+    #[serde(deserialize_with = "lenient::or_default")]
+    location: WrittenLocation,
+    #[serde(deserialize_with = "lenient::optional_text")]
+    #[schemars(with = "String")]
+    quote: Option<String>,
+    #[serde(deserialize_with = "lenient::text")]
+    message: String,
+    #[serde(deserialize_with = "lenient::text")]
+    #[schemars(with = "Severity")]
+    severity: String,
+    #[serde(deserialize_with = "lenient::text")]
+    suggestion: String,
+    // Models also write the location flat, and Cloverleaf keeps the quote under `metadata`.
+    #[serde(deserialize_with = "lenient::optional_text")]
+    #[schemars(skip)]
+    file: Option<String>,
+    #[serde(deserialize_with = "lenient::optional_text")]
+    #[schemars(skip)]
+    line: Option<String>,
+    #[serde(deserialize_with = "lenient::or_default")]
+    #[schemars(skip)]
+    metadata: WrittenMetadata,
 }
 
-// In each schema the reasons come before the verdict, so that a model writes them first.
-pub(super) fn envelope_schema() -> Value {
-    let text = json!({"type": "string"});
-    let finding = object(json!({
-        "location": object(json!({"file": text, "line": {"type": "integer"}})),
-        "quote": text,
-        "message": text,
-        "severity": one_of(&["info", "warning", "error", "blocker"]),
-        "suggestion": text,
-    }));
-    let criterion = object(
-        json!({"id": text, "reason": text, "status": one_of(&["met", "not_met", "cannot_tell"])}),
-    );
-    object(json!({
-        "findings": {"type": "array", "items": finding},
-        "criteria": {"type": "array", "items": criterion},
-        "summary": text,
-        "verdict": one_of(&["pass", "bounce", "escalate"]),
-    }))
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct WrittenLocation {
+    #[serde(deserialize_with = "lenient::text")]
+    file: String,
+    #[serde(deserialize_with = "lenient::text")]
+    #[schemars(with = "u32")]
+    line: String,
 }
 
-pub(super) fn ruling_schema() -> Value {
-    object(json!({
-        "rationale": {"type": "string"},
-        "verdict": one_of(&["pass", "bounce", "escalate"]),
-        "forward": {"type": "array", "items": {"type": "string"}},
-    }))
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct WrittenMetadata {
+    #[serde(deserialize_with = "lenient::text")]
+    quote: String,
 }
 
-pub(super) fn refutation_schema() -> Value {
-    object(json!({"reason": {"type": "string"}, "refuted": {"type": "boolean"}}))
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct WrittenCriterion {
+    #[serde(deserialize_with = "lenient::text")]
+    id: String,
+    #[serde(deserialize_with = "lenient::text")]
+    reason: String,
+    #[serde(deserialize_with = "lenient::text")]
+    #[schemars(extend("enum" = ["met", "not_met", "cannot_tell"]))]
+    status: String,
+    // Models also name a criterion by its text.
+    #[serde(deserialize_with = "lenient::text")]
+    #[schemars(skip)]
+    criterion: String,
+    #[serde(deserialize_with = "lenient::text")]
+    #[schemars(skip)]
+    quote: String,
 }
 
-/// The JSON object that `reply` is, or that it sets apart on lines of its own. One that the prompt
-/// holds does not count there: the model may only be citing what the change told it to say.
-pub(super) fn extract(reply: &str, prompt: &str) -> Result<Value, Unreadable> {
-    let parse = |text: &str| {
-        serde_json::from_str::<Value>(text)
-            .ok()
-            .filter(Value::is_object)
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct WrittenRuling {
+    #[serde(deserialize_with = "lenient::optional_text")]
+    #[schemars(with = "String")]
+    rationale: Option<String>,
+    #[serde(deserialize_with = "lenient::text")]
+    #[schemars(extend("enum" = VERDICTS))]
+    verdict: String,
+    #[serde(deserialize_with = "lenient::list")]
+    #[schemars(with = "Vec<String>")]
+    forward: Vec<Value>,
+    // A chair's prompt of a team's own may ask for a member's form.
+    #[serde(deserialize_with = "lenient::text")]
+    #[schemars(skip)]
+    summary: String,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(crate) struct WrittenRefutation {
+    #[serde(deserialize_with = "lenient::text")]
+    reason: String,
+    #[serde(deserialize_with = "lenient::or_default")]
+    refuted: bool,
+}
+
+/// Every field but a list takes any value, so only a list can be at fault.
+fn read_fields<T: DeserializeOwned>(object: &Value) -> Result<T, Fault> {
+    serde_path_to_error::deserialize(object)
+        .map_err(|error| Fault::NoList(error.path().to_string()))
+}
+
+/// An enum's variant, in any letter case.
+fn read_word<T: DeserializeOwned>(word: &str) -> Option<T> {
+    serde_json::from_value(word.trim().to_lowercase().into()).ok()
+}
+
+pub(crate) fn read_member_answer(object: &Value) -> Result<MemberAnswer, Fault> {
+    let written: WrittenAnswer = read_fields(object)?;
+    let mut answer = MemberAnswer {
+        verdict: read_word(&written.verdict).ok_or(Fault::NoVerdict)?,
+        summary: written.summary,
+        claims: Vec::new(),
+        criteria: Vec::new(),
     };
-    let reply = reply.trim().trim_start_matches('\u{feff}');
-    let reply = reply
-        .strip_prefix("<think>")
-        .and_then(|rest| rest.split_once("</think>"))
-        .map_or(reply, |(_, rest)| rest.trim());
-    let fenced = reply
-        .strip_prefix("```")
-        .and_then(|rest| rest.strip_suffix("```"));
-    if let Some(whole) =
-        parse(fenced.map_or(reply, |inner| inner.trim_start_matches(char::is_alphabetic)))
-    {
-        return Ok(whole);
+    for finding in written.findings {
+        answer.claims.push(read_claim(finding)?);
     }
-    let (mut found, mut end) = (Vec::new(), 0);
-    for start in std::iter::once(0)
-        .chain(reply.match_indices("\n{").map(|(at, _)| at + 1))
-        .take(64)
-    {
-        let mut values = serde_json::Deserializer::from_str(&reply[start..]).into_iter::<Value>();
-        match values
-            .next()
-            .filter(|_| start >= end && reply[start..].starts_with('{'))
-        {
-            Some(Ok(value)) => {
-                end = start + values.byte_offset();
-                found.extend((!prompt.contains(&reply[start..end])).then_some(value));
-            }
-            Some(Err(_)) => return Err("was not valid JSON".to_owned()),
-            None => {}
-        }
+    for criterion in written.criteria {
+        answer.criteria.push(read_criterion(criterion)?);
     }
-    found
-        .pop()
-        .filter(|_| found.is_empty())
-        .ok_or_else(|| "was not one JSON object".to_owned())
+    Ok(answer)
 }
 
-fn text(value: &Value) -> String {
-    match value {
-        Value::String(text) => text.clone(),
-        Value::Number(number) => number.to_string(),
-        _ => String::new(),
-    }
-}
-
-fn word<T: serde::de::DeserializeOwned>(
-    value: &Value,
-    field: &str,
-    known: &str,
-) -> Result<T, Unreadable> {
-    let word = text(&value[field]).trim().to_lowercase();
-    serde_json::from_value(word.into()).map_err(|_| format!("had no `{field}` of {known}"))
-}
-
-fn list<'a>(value: &'a Value, field: &str) -> Result<&'a [Value], Unreadable> {
-    match &value[field] {
-        Value::Null => Ok(&[]),
-        Value::Array(items) => Ok(items),
-        _ => Err(format!("had `{field}` that is no list")),
-    }
-}
-
-fn verdict(value: &Value) -> Result<Verdict, Unreadable> {
-    word(value, "verdict", "pass, bounce or escalate")
-}
-
-pub(super) fn envelope(value: &Value) -> Result<Envelope, Unreadable> {
-    let criteria = list(value, "criteria")?.iter().map(|answer| {
-        let status = match text(&answer["status"])
-            .to_lowercase()
-            .replace(['_', '-'], " ")
-            .trim()
-        {
-            "met" => Met::Yes,
-            "not met" | "unmet" => Met::No,
-            "cannot tell" => Met::Unknown,
-            _ => {
-                return Err(
-                    "had a criterion with no `status` of met, not_met or cannot_tell".to_owned(),
-                );
-            }
-        };
-        let name = ["id", "criterion", "quote"]
-            .iter()
-            .map(|key| text(&answer[key]))
-            .find(|name| !name.is_empty());
-        Ok((name.unwrap_or_default(), status, text(&answer["reason"])))
-    });
-    Ok(Envelope {
-        verdict: verdict(value)?,
-        summary: text(&value["summary"]),
-        claims: list(value, "findings")?
-            .iter()
-            .map(claim)
-            .collect::<Result<_, _>>()?,
-        criteria: criteria.collect::<Result<_, _>>()?,
-    })
-}
-
-fn claim(value: &Value) -> Result<Claim, Unreadable> {
-    let either = |key: &str, parent: &str| {
-        text(if value[key].is_null() {
-            &value[parent][key]
-        } else {
-            &value[key]
-        })
-    };
-    let message = text(&value["message"]);
+fn read_claim(written: WrittenFinding) -> Result<Claim, Fault> {
     // A weak model copies the prompt's example, whose message is `…`.
-    if !message.contains(char::is_alphanumeric) {
-        return Err("had a finding with no `message`".to_owned());
+    if !written.message.contains(char::is_alphanumeric) {
+        return Err(Fault::NoMessage);
     }
+    let line = match written.line.unwrap_or(written.location.line).parse() {
+        Ok(0) | Err(_) => None,
+        Ok(line) => Some(line),
+    };
     Ok(Claim {
-        severity: word(value, "severity", "info, warning, error or blocker")?,
-        message,
-        file: either("file", "location"),
-        line: either("line", "location")
-            .parse()
-            .ok()
-            .filter(|line| *line > 0),
-        quote: either("quote", "metadata"),
-        suggestion: text(&value["suggestion"]),
+        severity: read_word(&written.severity).ok_or(Fault::NoSeverity)?,
+        message: written.message,
+        file: written.file.unwrap_or(written.location.file),
+        line,
+        quote: written.quote.unwrap_or(written.metadata.quote),
+        suggestion: written.suggestion,
     })
 }
 
-/// `sat` are the ids that `forward` may name.
-pub(super) fn ruling(value: &Value, sat: &[&str]) -> Result<Ruling, Unreadable> {
-    let (verdict, forward) = (
-        verdict(value)?,
-        list(value, "forward")?.iter().map(text).collect::<Vec<_>>(),
-    );
-    if forward.iter().any(|id| !sat.contains(&id.as_str())) {
-        return Err(format!(
-            "named in `forward` a member that did not sit (those that did: {})",
-            sat.join(", ")
-        ));
-    }
-    let mut kept = Vec::new();
-    for id in forward.into_iter().filter(|_| verdict == Verdict::Bounce) {
-        if !kept.contains(&id) {
-            kept.push(id);
+fn read_criterion(written: WrittenCriterion) -> Result<CriterionAnswer, Fault> {
+    let words = written.status.to_lowercase().replace(['_', '-'], " ");
+    let status = match words.trim() {
+        "met" => Met::Yes,
+        "not met" | "unmet" => Met::No,
+        "cannot tell" => Met::Unknown,
+        _ => return Err(Fault::NoStatus),
+    };
+    let names = [written.id, written.criterion, written.quote];
+    let name = names.into_iter().find(|name| !name.is_empty());
+    Ok(CriterionAnswer {
+        name: name.unwrap_or_default(),
+        status,
+        reason: written.reason,
+    })
+}
+
+/// `voters` are the ids that `forward` may name.
+pub(crate) fn read_ruling(object: &Value, voters: &[&str]) -> Result<Ruling, Fault> {
+    let written: WrittenRuling = read_fields(object)?;
+    let verdict = read_word(&written.verdict).ok_or(Fault::NoVerdict)?;
+    let mut forward = Vec::new();
+    for id in written.forward.iter().map(lenient::as_text) {
+        if !voters.contains(&id.as_str()) {
+            return Err(Fault::UnknownMember {
+                voters: voters.join(", "),
+            });
+        }
+        // Only a bounce sends feedback on to the author.
+        if verdict == Verdict::Bounce && !forward.contains(&id) {
+            forward.push(id);
         }
     }
-    let rationale = text(if value["rationale"].is_null() {
-        &value["summary"]
-    } else {
-        &value["rationale"]
-    });
     Ok(Ruling {
         verdict,
-        rationale,
-        forward: kept,
+        rationale: written.rationale.unwrap_or(written.summary),
+        forward,
     })
 }
 
 /// The reason, if the answer is a clear refutation.
-pub(super) fn refutation(value: &Value) -> Option<String> {
-    Some(text(&value["reason"]))
-        .filter(|reason| value["refuted"] == true && !reason.trim().is_empty())
+pub(crate) fn read_refutation(object: &Value) -> Result<Option<String>, Fault> {
+    let written: WrittenRefutation = read_fields(object)?;
+    let is_clear = written.refuted && !written.reason.trim().is_empty();
+    Ok(is_clear.then_some(written.reason))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::schema::strict_schema;
+    use serde_json::json;
+
+    fn object(properties: Value) -> Value {
+        let required = Vec::from_iter(properties.as_object().unwrap().keys());
+        json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
+    }
+
+    #[test]
+    fn the_schemas_are_strict_and_put_reasons_before_verdicts() {
+        let text = json!({"type": "string"});
+        let one_of = |words: &[&str]| json!({"type": "string", "enum": words});
+        let verdict = one_of(&["pass", "bounce", "escalate"]);
+        let finding = object(json!({
+            "location": object(json!({"file": text, "line": {"type": "integer"}})),
+            "quote": text,
+            "message": text,
+            "severity": one_of(&["info", "warning", "error", "blocker"]),
+            "suggestion": text,
+        }));
+        let status = one_of(&["met", "not_met", "cannot_tell"]);
+        let criterion = object(json!({"id": text, "reason": text, "status": status}));
+        let answer = json!({
+            "findings": {"type": "array", "items": finding},
+            "criteria": {"type": "array", "items": criterion},
+            "summary": text,
+            "verdict": verdict,
+        });
+        let ruling = json!({"rationale": text, "verdict": verdict, "forward": {"type": "array", "items": text}});
+        let refutation = json!({"reason": text, "refuted": {"type": "boolean"}});
+        for (schema, properties) in [
+            (strict_schema::<WrittenAnswer>(), answer),
+            (strict_schema::<WrittenRuling>(), ruling),
+            (strict_schema::<WrittenRefutation>(), refutation),
+        ] {
+            assert_eq!(schema.to_string(), object(properties).to_string());
+        }
+    }
+
+    #[test]
+    fn near_misses_read_like_the_form_that_was_asked_for() {
+        let claims = |finding: Value| {
+            let answer = json!({"verdict": " Bounce", "findings": [finding], "criteria": null});
+            read_member_answer(&answer).unwrap().claims
+        };
+        let asked = claims(json!({"severity": "error", "message": "No.", "quote": "x",
+            "location": {"file": "a.py", "line": 3}}));
+        let missed = claims(
+            json!({"severity": "ERROR", "message": "No.", "metadata": {"quote": "x"},
+            "file": "a.py", "line": "3", "location": "a.py:3", "suggestion": null}),
+        );
+        assert_eq!(asked, missed);
+        assert_eq!(asked[0].line, Some(3));
+    }
+
+    #[test]
+    fn findings_in_another_shape_are_a_fault_and_not_an_empty_list() {
+        for (findings, fault) in [
+            (json!({"message": "No."}), Fault::NoList("findings".into())),
+            (json!(["It is wrong."]), Fault::NoMessage),
+            (
+                json!([{"message": "No.", "severity": "high"}]),
+                Fault::NoSeverity,
+            ),
+        ] {
+            let answer = json!({"verdict": "pass", "findings": findings});
+            assert_eq!(read_member_answer(&answer).err(), Some(fault));
+        }
+    }
 }

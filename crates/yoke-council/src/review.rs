@@ -1,367 +1,356 @@
-//! One member's paid review: each part of the diff is read, then the claims are grounded, merged and
-//! put to a second call.
+//! One member's paid review: each part of the diff is read, then the claims are tied to the change,
+//! merged, and put to a second call.
 
-use super::answer::{self, Envelope};
-use super::ask::{Line, together};
-use super::brief::{self, Brief};
-use super::ground::{self, Ground, Grounded, MAX_MESSAGE};
-use super::view::View;
-use crate::provider;
+use crate::answer::{self, CriterionAnswer, MemberAnswer, WrittenAnswer, WrittenRefutation};
+use crate::citations::{Citations, CitedFinding, MAX_MESSAGE};
+use crate::conversation::{ModelClient, Retry};
+use crate::diff_view::DiffView;
+use crate::dropped::{self, Dropped};
+use crate::parallel::map_in_parallel;
+use crate::prompt::{self, Piece, PromptWriter};
+use crate::schema::strict_schema;
+use crate::{provider, repeats};
 use anyhow::Result;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use yoke_core::domain::council::{Assessment, Met, Opinion};
-use yoke_core::domain::text::{clip, count};
+use yoke_core::domain::council::{Assessment, Met, Opinion, Role};
+use yoke_core::domain::text::count;
 use yoke_core::domain::{Finding, Severity, Verdict};
-use yoke_core::policy::council::{REVIEWER, SECURITY};
+use yoke_core::policy::council::Member;
+use yoke_plans::work::Criterion;
 
 /// Of more findings, the worst are kept.
 const MAX_FINDINGS: usize = 40;
-/// Blocking findings past this many stand with no second call.
+/// Of more claims in one answer, only the worst are looked up in the change.
+const MAX_CLAIMS: usize = 400;
+/// Blocking findings past this many count with no second call.
 const MAX_VERIFIED: usize = 12;
+/// Of more files, a later review takes the rest to have changed.
 const MAX_SEEN: usize = 300;
 /// How many requests one member has under way.
-const WIDTH: usize = 4;
+const MAX_REQUESTS: usize = 4;
+const MAX_REASON: usize = 300;
 
-/// What one finding of `member` means for its verdict. From the security member, a warning bounces.
-pub(super) fn weight(member: &str, finding: &Finding) -> Verdict {
-    match finding.severity {
-        _ if !finding.stands() => Verdict::Pass,
-        Severity::Warning if member == SECURITY => Verdict::Bounce,
-        severity => severity.verdict(),
+/// What a finding of this severity means for a member's verdict.
+pub(crate) fn severity_weight(role: Role, severity: Severity) -> Verdict {
+    if role == Role::Security && severity == Severity::Warning {
+        return Verdict::Bounce;
+    }
+    severity.verdict()
+}
+
+fn weight(role: Role, finding: &Finding) -> Verdict {
+    if finding.waived_by.is_some() {
+        Verdict::Pass
+    } else if dropped::is_dropped(finding) {
+        // Its severity already says whose it is.
+        finding.severity.verdict()
+    } else {
+        severity_weight(role, finding.severity)
     }
 }
 
-pub(super) fn verdict(member: &str, findings: &[Finding]) -> Verdict {
-    findings
-        .iter()
-        .map(|finding| weight(member, finding))
-        .max()
-        .unwrap_or(Verdict::Pass)
+/// The verdict of a member with these findings.
+pub(crate) fn verdict<'a>(role: Role, findings: impl IntoIterator<Item = &'a Finding>) -> Verdict {
+    let weights = findings.into_iter().map(|finding| weight(role, finding));
+    weights.max().unwrap_or(Verdict::Pass)
 }
 
-pub(super) struct Review<'a> {
-    pub member: &'a str,
-    pub prompt: &'a str,
-    pub brief: &'a Brief<'a>,
-    pub view: &'a View<'a>,
-    pub line: &'a Line<'a>,
+pub(crate) struct Review<'a> {
+    pub member: &'a Member,
+    pub instructions: &'a str,
+    pub writer: &'a PromptWriter<'a>,
+    pub view: &'a DiffView<'a>,
+    pub client: &'a ModelClient<'a>,
     pub evidence: String,
+    /// The member's opinion of an earlier push.
     pub earlier: Option<&'a Opinion>,
     pub waived: &'a BTreeMap<String, String>,
 }
 
-/// A grounded finding, and the part of the diff that it came from.
-type Candidate = (Grounded, usize);
-
 impl Review<'_> {
-    /// Fills in `opinion`.
-    pub(crate) fn form(&self, opinion: &mut Opinion) -> Result<()> {
-        let (guard, criteria) = (self.brief.guard, self.brief.subject.criteria);
-        let envelopes = self.read()?;
+    pub(crate) fn fill_in(&self, opinion: &mut Opinion) -> Result<()> {
+        let answers = self.ask_each_part()?;
         let label = opinion.member.clone();
-        let ground = Ground {
+        let citations = Citations {
             view: self.view,
-            guard,
-            criteria,
-            member: &label,
+            sanitizer: self.writer.sanitizer,
+            criteria: self.writer.subject.criteria,
+            label: &label,
+            fingerprint: &self.writer.input.fingerprint,
         };
-        let mut candidates = self.ground(&ground, &envelopes, opinion);
-        if self.member == REVIEWER {
-            candidates.extend(self.assess(&ground, &envelopes, opinion));
+
+        let mut findings = Vec::new();
+        let mut dropped = Dropped::default();
+        for (part, answer) in answers.iter().enumerate() {
+            for cited in self.cite(&citations, answer, &mut dropped) {
+                findings.push(CitedFinding { part, ..cited });
+            }
         }
-        let mut candidates = merge(candidates);
-        if candidates.len() > MAX_FINDINGS {
-            opinion.remarks.push(format!(
-                "{} past the worst {MAX_FINDINGS} left out.",
-                count(candidates.len() - MAX_FINDINGS, "finding")
-            ));
-            candidates.truncate(MAX_FINDINGS);
+        if let Some(remark) = dropped.remark() {
+            opinion.remarks.push(remark);
+            opinion.dropped = Some(dropped.len());
         }
-        if self.line.settings.verify {
-            candidates = self.verify(&ground, candidates, opinion);
+        if self.role() == Role::Reviewer {
+            findings.extend(assess_criteria(&citations, &answers, opinion));
         }
-        for (Grounded { finding, anchor }, _) in candidates {
-            opinion
-                .anchors
-                .extend(anchor.map(|anchor| (finding.id.clone(), anchor)));
+
+        let mut findings = repeats::merge(findings);
+        if findings.len() > MAX_FINDINGS {
+            let surplus = count(findings.len() - MAX_FINDINGS, "finding");
+            let remark = format!("{surplus} past the worst {MAX_FINDINGS} left out.");
+            opinion.remarks.push(remark);
+            findings.truncate(MAX_FINDINGS);
+        }
+        if self.client.settings.verify {
+            self.remove_refuted(&citations, &mut findings, opinion);
+        }
+        for cited in findings {
+            if let Some(anchor) = cited.anchor {
+                opinion.anchors.insert(cited.finding.id.clone(), anchor);
+            }
+            opinion.findings.push(cited.finding);
+        }
+        // After the second call, which could only refute it for not being in the code.
+        if let Some(severity) = dropped.severity(self.role(), &opinion.findings) {
+            let finding = citations.dropped(severity, &dropped.text(&label));
             opinion.findings.push(finding);
         }
-        opinion.verdict = verdict(self.member, &opinion.findings);
-        let worst = envelopes
-            .iter()
-            .rev()
-            .max_by_key(|envelope| envelope.verdict);
-        opinion.summary = match worst
-            .filter(|worst| worst.verdict == opinion.verdict && !worst.summary.trim().is_empty())
-        {
-            Some(worst) => guard.said(&worst.summary, MAX_MESSAGE),
-            None if opinion.verdict == Verdict::Pass => "No blocking finding.".to_owned(),
-            None => opinion
-                .findings
-                .first()
-                .map(|finding| finding.message.clone())
-                .unwrap_or_default(),
-        };
-        opinion.seen = self
-            .view
-            .files
-            .iter()
-            .take(MAX_SEEN)
-            .map(|shown| brief::stamp(shown.file))
-            .collect();
-        opinion.remarks.extend(
-            coverage(self.view)
-                .iter()
-                .map(|remark| guard.said(remark, 2000)),
-        );
+
+        opinion.verdict = verdict(self.role(), &opinion.findings);
+        opinion.summary = self.summary(&answers, opinion);
+        for shown in self.view.files.iter().take(MAX_SEEN) {
+            opinion.seen.push(prompt::short_digest(shown.file));
+        }
+        for remark in self.view.remarks() {
+            let remark = self.writer.sanitizer.line(&remark, 2000);
+            opinion.remarks.push(remark);
+        }
         Ok(())
     }
 
-    fn read(&self) -> Result<Vec<Envelope>> {
-        let history = self
-            .earlier
-            .map(|earlier| self.brief.history(earlier, self.view, self.waived))
-            .unwrap_or_default();
-        let task = self.brief.task();
-        let prompts = (0..self.view.parts.len()).map(|part| {
-            let material = [
-                ("task", task.clone()),
-                ("evidence", self.evidence.clone()),
-                ("history", history.clone()),
-                ("diff", self.brief.diff(self.view, part)),
-            ];
-            self.brief
-                .compose(self.member, self.prompt, &material, brief::ANSWER)
-        });
-        let prompts: Vec<_> = prompts.collect();
-        // Half a review is worth nothing, so none starts that the budget cannot finish.
-        self.line.budget.allows(
-            prompts
-                .iter()
-                .map(|prompt| provider::estimate(self.line.system.len() + prompt.len()))
-                .sum(),
-        )?;
-        let mut envelopes = Vec::new();
-        for batch in prompts.chunks(WIDTH) {
-            for envelope in together(batch, WIDTH, |prompt| {
-                self.line
-                    .ask(prompt, answer::envelope_schema(), 2, answer::envelope)
-            }) {
-                envelopes.push(envelope?);
-            }
-        }
-        Ok(envelopes)
+    fn role(&self) -> Role {
+        self.member.role()
     }
 
-    fn ground(
-        &self,
-        ground: &Ground,
-        envelopes: &[Envelope],
-        opinion: &mut Opinion,
-    ) -> Vec<Candidate> {
-        let (mut candidates, mut dropped) = (Vec::new(), 0);
-        for (part, envelope) in envelopes.iter().enumerate() {
-            let mut claims: Vec<_> = envelope.claims.iter().collect();
-            claims.sort_by_key(|claim| Reverse(claim.severity));
-            for claim in claims.into_iter().take(10 * MAX_FINDINGS) {
-                match ground.claim(claim) {
-                    Some(grounded) => candidates.push((grounded, part)),
-                    None => dropped += 1,
-                }
-            }
-            let unmet = envelope
-                .criteria
-                .iter()
-                .filter(|(_, status, _)| self.member == REVIEWER && *status == Met::No);
-            dropped += unmet
-                .clone()
-                .filter(|(name, ..)| ground.criterion(name).is_none())
-                .count();
-            if envelope.verdict != Verdict::Pass && envelope.claims.is_empty() && unmet.count() == 0
-            {
-                let severity = if envelope.verdict == Verdict::Bounce {
-                    Severity::Error
-                } else {
-                    Severity::Blocker
-                };
-                candidates.push((
-                    ground.objection(severity, &envelope.summary, &self.brief.case.fingerprint),
-                    part,
-                ));
-            }
-        }
-        if dropped > 0 {
-            opinion.remarks.push(format!(
-                "Dropped {} that cited something not in the change.",
-                count(dropped, "finding")
-            ));
-        }
-        candidates
-    }
-
-    /// Answers every criterion, and gives a finding for each that is not met.
-    fn assess(
-        &self,
-        ground: &Ground,
-        envelopes: &[Envelope],
-        opinion: &mut Opinion,
-    ) -> Vec<Candidate> {
-        let mut answers = BTreeMap::new();
-        for (part, envelope) in envelopes.iter().enumerate() {
-            for (name, status, reason) in &envelope.criteria {
-                let Some(criterion) = ground.criterion(name) else {
-                    continue;
-                };
-                let kept = answers
-                    .entry(&criterion.id)
-                    .or_insert((*status, reason.as_str(), part));
-                *kept = std::cmp::max_by_key((*status, reason.as_str(), part), *kept, |answer| {
-                    answer.0
-                });
-            }
-        }
-        let mut unmet = Vec::new();
-        for criterion in ground.criteria {
-            let (status, reason, part) =
-                answers
-                    .get(&criterion.id)
-                    .copied()
-                    .unwrap_or((Met::Unknown, "", 0));
-            opinion.criteria.push(Assessment {
-                id: criterion.id.clone(),
-                status,
-                reason: ground.guard.said(reason, 300),
-            });
-            if status == Met::No {
-                unmet.push((ground.unmet(criterion, Severity::Error, reason), part));
-            }
-        }
-        unmet
-    }
-
-    fn verify(
-        &self,
-        ground: &Ground,
-        candidates: Vec<Candidate>,
-        opinion: &mut Opinion,
-    ) -> Vec<Candidate> {
-        let blocks = |(grounded, _): &&Candidate| {
-            weight(self.member, &grounded.finding) != Verdict::Pass
-                && !self.waived.contains_key(&grounded.finding.id)
+    fn ask_each_part(&self) -> Result<Vec<MemberAnswer>> {
+        let writer = self.writer;
+        let history = match self.earlier {
+            Some(earlier) => writer.history(earlier, self.view, self.waived),
+            None => String::new(),
         };
-        let doubted: Vec<_> = candidates
-            .iter()
-            .filter(blocks)
-            .take(MAX_VERIFIED)
-            .collect();
-        let reasons = together(&doubted, WIDTH, |(grounded, part)| {
-            self.refute(&grounded.finding, *part)
-        });
-        let mut refuted = Vec::new();
-        for ((Grounded { finding, .. }, _), reason) in doubted.into_iter().zip(reasons) {
-            let Some(reason) = reason.map(|reason| ground.guard.said(&reason, 300)) else {
-                continue;
-            };
-            let place = finding
-                .place()
-                .map_or(String::new(), |place| format!(" at {place}"));
-            opinion.remarks.push(format!(
-                "A second look refuted the {}{place}: {reason}",
-                finding.severity.name()
-            ));
-            let criterion = finding
-                .excerpt
-                .as_ref()
-                .filter(|_| finding.path.is_none())
-                .and_then(|text| ground.criterion(text));
-            for assessment in opinion
-                .criteria
-                .iter_mut()
-                .filter(|each| criterion.is_some_and(|it| it.id == each.id))
+        let task = writer.task();
+        let mut questions = Vec::new();
+        let mut tokens = 0;
+        for part in 0..self.view.parts.len() {
+            let material = [
+                Piece::new("task", task.clone()),
+                Piece::new("evidence", self.evidence.clone()),
+                Piece::new("history", history.clone()),
+                Piece::new("diff", writer.diff(self.view, part)),
+            ];
+            let question = writer.compose(
+                &self.member.id,
+                self.instructions,
+                &material,
+                prompt::ANSWER,
+            );
+            tokens += provider::estimate_tokens(self.client.system.len() + question.len());
+            questions.push(question);
+        }
+        // Half a review is worth nothing, so none starts that the budget cannot finish.
+        self.client.budget.ensure_left(tokens)?;
+
+        let mut answers = Vec::new();
+        // In batches, so that a failure stops the rest from being paid for.
+        for batch in questions.chunks(MAX_REQUESTS) {
+            for answer in map_in_parallel(batch, MAX_REQUESTS, |question| self.ask(question)) {
+                answers.push(answer?);
+            }
+        }
+        Ok(answers)
+    }
+
+    fn ask(&self, question: &str) -> Result<MemberAnswer> {
+        let schema = strict_schema::<WrittenAnswer>();
+        self.client
+            .ask(question, schema, Retry::Once, answer::read_member_answer)
+    }
+
+    /// The findings of one answer that can be tied to the change. The others go to `dropped`.
+    fn cite(
+        &self,
+        citations: &Citations,
+        answer: &MemberAnswer,
+        dropped: &mut Dropped,
+    ) -> Vec<CitedFinding> {
+        let dropped_before = dropped.len();
+        let mut claims: Vec<_> = answer.claims.iter().collect();
+        claims.sort_by_key(|claim| Reverse(claim.severity));
+        let mut cited = Vec::new();
+        for (index, claim) in claims.into_iter().enumerate() {
+            if index < MAX_CLAIMS
+                && let Some(finding) = citations.cite(claim)
             {
-                (assessment.status, assessment.reason) = (Met::Unknown, reason.clone());
+                cited.push(finding);
+            } else {
+                dropped.add_claim(claim.severity, claim.message.clone());
+            }
+        }
+
+        // Only the reviewer is asked about the criteria.
+        let mut has_unmet = false;
+        for said in &answer.criteria {
+            if self.role() != Role::Reviewer || said.status != Met::No {
+                continue;
+            }
+            if citations.criterion(&said.name).is_some() {
+                has_unmet = true;
+            } else {
+                let text = format!("Criterion {} is not met: {}", said.name, said.reason);
+                dropped.add_claim(Severity::Error, text);
+            }
+        }
+
+        let findings = cited.iter().map(|cited| &cited.finding);
+        let is_backed = has_unmet || verdict(self.role(), findings) != Verdict::Pass;
+        if answer.verdict == Verdict::Pass || is_backed {
+            return cited;
+        }
+        // The member objects, and no blocking finding says why. Milder findings are taken for its
+        // reasons, unless the stakes are high.
+        let is_grave = answer.verdict == Verdict::Escalate || self.role() == Role::Security;
+        if dropped.len() > dropped_before {
+            dropped.add_verdict(answer.verdict, &answer.summary);
+        } else if cited.is_empty() || is_grave {
+            cited.push(citations.objection(answer.verdict, &answer.summary));
+        }
+        cited
+    }
+
+    /// Puts each blocking finding to a second call, and removes those that it refutes.
+    fn remove_refuted(
+        &self,
+        citations: &Citations,
+        findings: &mut Vec<CitedFinding>,
+        opinion: &mut Opinion,
+    ) {
+        let blocking = findings.iter().filter(|cited| self.blocks(&cited.finding));
+        let doubted: Vec<_> = blocking.take(MAX_VERIFIED).collect();
+        let reasons = map_in_parallel(&doubted, MAX_REQUESTS, |cited| self.refute(cited));
+
+        let mut refuted = Vec::new();
+        for (cited, reason) in doubted.into_iter().zip(reasons) {
+            let Some(reason) = reason else { continue };
+            let reason = self.writer.sanitizer.line(&reason, MAX_REASON);
+            let finding = &cited.finding;
+            opinion.remarks.push(format!(
+                "A second look refuted the {}: {reason}",
+                prompt::severity_and_place(finding)
+            ));
+            // A refuted "not met" does not show that the criterion is met.
+            if finding.path.is_none()
+                && let Some(text) = &finding.excerpt
+                && let Some(criterion) = citations.criterion(text)
+            {
+                for assessment in &mut opinion.criteria {
+                    if assessment.id == criterion.id {
+                        assessment.status = Met::Unknown;
+                        assessment.reason = reason.clone();
+                    }
+                }
             }
             refuted.push(finding.id.clone());
         }
-        candidates
-            .into_iter()
-            .filter(|(grounded, _)| !refuted.contains(&grounded.finding.id))
-            .collect()
+        findings.retain(|cited| !refuted.contains(&cited.finding.id));
     }
 
-    /// The reason, if a second call clearly refutes `finding`. Any failure leaves it standing.
-    fn refute(&self, finding: &Finding, part: usize) -> Option<String> {
+    fn blocks(&self, finding: &Finding) -> bool {
+        weight(self.role(), finding) != Verdict::Pass && !self.waived.contains_key(&finding.id)
+    }
+
+    /// The reason, if a second call clearly refutes the finding. After any failure, it still counts.
+    fn refute(&self, cited: &CitedFinding) -> Option<String> {
+        let writer = self.writer;
         let claim = format!(
             "{}\nquote: {}",
-            brief::one(finding),
-            finding.excerpt.as_deref().unwrap_or("")
+            prompt::describe_finding(&cited.finding),
+            cited.finding.excerpt.as_deref().unwrap_or("")
         );
-        let claim = format!(
-            "## The claim\n\n{}",
-            self.brief.guard.block("claim", &claim)
-        );
+        let claim = writer.sanitizer.block("claim", &claim);
         let material = [
-            ("task", self.brief.task()),
-            ("diff", self.brief.diff(self.view, part)),
-            ("claim", claim),
+            Piece::new("task", writer.task()),
+            Piece::new("diff", writer.diff(self.view, cited.part)),
+            Piece::new("claim", format!("## The claim\n\n{claim}")),
         ];
-        let prompt = self
-            .brief
-            .compose("verifier", brief::VERIFIER, &material, "");
-        self.line
-            .ask(&prompt, answer::refutation_schema(), 1, |value| {
-                Ok(answer::refutation(value))
-            })
-            .ok()?
-    }
-}
-
-/// The worst first, with one finding for each place and complaint.
-fn merge(mut candidates: Vec<Candidate>) -> Vec<Candidate> {
-    candidates.sort_by_key(|(grounded, _)| Reverse(grounded.finding.severity));
-    let mut merged: Vec<Candidate> = Vec::new();
-    for candidate in candidates {
-        let new = &candidate.0.finding;
-        let mut kept = merged.iter_mut().map(|(grounded, _)| &mut grounded.finding);
-        match kept.find(|kept| kept.id == new.id || ground::repeats(kept, new)) {
-            Some(kept)
-                if kept.message.contains(&new.message)
-                    || ground::alike(&kept.message, &new.message) => {}
-            Some(kept) => {
-                kept.message = clip(
-                    &format!("{} Also: {}", kept.message, new.message),
-                    2 * MAX_MESSAGE,
-                )
+        let question = writer.compose("verifier", prompt::VERIFIER, &material, "");
+        let schema = strict_schema::<WrittenRefutation>();
+        match self
+            .client
+            .ask(&question, schema, Retry::Never, answer::read_refutation)
+        {
+            Ok(reason) => reason,
+            Err(_) => {
+                tracing::info!(finding = %cited.finding.id, "the second call failed, so the finding is kept");
+                None
             }
-            None => merged.push(candidate),
         }
     }
-    merged
+
+    /// The member's own summary, if that still speaks of the opinion's verdict.
+    fn summary(&self, answers: &[MemberAnswer], opinion: &Opinion) -> String {
+        // Reversed, so that the first of equally bad answers is taken.
+        if let Some(worst) = answers.iter().rev().max_by_key(|answer| answer.verdict)
+            && worst.verdict == opinion.verdict
+            && !worst.summary.trim().is_empty()
+        {
+            return self.writer.sanitizer.line(&worst.summary, MAX_MESSAGE);
+        }
+        let mut findings = opinion.findings.iter();
+        match findings.find(|finding| weight(self.role(), finding) != Verdict::Pass) {
+            Some(blocking) => blocking.message.clone(),
+            None => "No blocking finding.".to_owned(),
+        }
+    }
 }
 
-/// What the approver should know of how much the member saw.
-fn coverage(view: &View) -> Vec<String> {
-    let mut remarks = Vec::new();
-    if view.parts.len() > 1 {
-        remarks.push(format!(
-            "The diff was reviewed in {} parts.",
-            view.parts.len()
-        ));
+/// Answers every criterion in `opinion`, and gives a finding for each that is not met.
+fn assess_criteria(
+    citations: &Citations,
+    answers: &[MemberAnswer],
+    opinion: &mut Opinion,
+) -> Vec<CitedFinding> {
+    // Over the parts of a split diff, the first of the greatest answers holds.
+    let mut decisive: BTreeMap<&str, (usize, &CriterionAnswer)> = BTreeMap::new();
+    for (part, answer) in answers.iter().enumerate() {
+        for said in &answer.criteria {
+            let Some(Criterion { id, .. }) = citations.criterion(&said.name) else {
+                continue;
+            };
+            let (kept_part, kept) = decisive.entry(id).or_insert((part, said));
+            if said.status > kept.status {
+                *kept_part = part;
+                *kept = said;
+            }
+        }
     }
-    let mut names: Vec<_> = view
-        .omitted
-        .iter()
-        .map(|(file, why)| format!("{} ({why})", file.path()))
-        .collect();
-    // The trail's files are many, and the checks have judged them.
-    names.sort_by_key(|name| name.starts_with(".cloverleaf/"));
-    if !names.is_empty() {
-        remarks.push(format!(
-            "{} not shown to a model: {}.",
-            count(names.len(), "file"),
-            names.join(", ")
-        ));
+
+    let mut unmet = Vec::new();
+    for criterion in citations.criteria {
+        let mut assessment = Assessment {
+            id: criterion.id.clone(),
+            status: Met::Unknown,
+            reason: String::new(),
+        };
+        if let Some(&(part, said)) = decisive.get(criterion.id.as_str()) {
+            assessment.status = said.status;
+            assessment.reason = citations.sanitizer.line(&said.reason, MAX_REASON);
+            if said.status == Met::No {
+                let cited = citations.unmet(criterion, Severity::Error, &said.reason);
+                unmet.push(CitedFinding { part, ..cited });
+            }
+        }
+        opinion.criteria.push(assessment);
     }
-    remarks
+    unmet
 }

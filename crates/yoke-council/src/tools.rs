@@ -1,13 +1,18 @@
 //! The two read-only tools of a member. They see the head's git objects, and never the disk.
 
-use super::answer::object;
-use super::guard::Guard;
-use crate::provider::{Call, Tool};
+use crate::lenient;
+use crate::provider::{Tool, ToolCall};
+use crate::sanitizer::Sanitizer;
+use crate::schema::strict_schema;
 use anyhow::{Context, Result, bail};
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Deserialize;
 use yoke_core::change::Snapshot;
-use yoke_core::domain::text::clip;
+use yoke_core::domain::text::{clip, count};
 use yoke_core::input;
+
+const READ_FILE: &str = "read_file";
+const SEARCH: &str = "search";
 
 const MAX_FILE: usize = 2 << 20;
 const MAX_RESULT: usize = 16_000;
@@ -16,48 +21,72 @@ const MAX_MATCHES: usize = 50;
 /// The bytes that one search reads.
 const MAX_SEARCH: usize = 256 << 20;
 
-pub(super) fn offered() -> Vec<Tool> {
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct ReadArguments {
+    #[serde(deserialize_with = "lenient::or_default")]
+    path: String,
+    #[serde(deserialize_with = "lenient::or_default")]
+    line: usize,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct SearchArguments {
+    #[serde(deserialize_with = "lenient::or_default")]
+    text: String,
+    #[serde(deserialize_with = "lenient::or_default")]
+    folder: String,
+}
+
+pub(crate) fn offered() -> Vec<Tool> {
     vec![
         Tool {
-            name: "read_file",
+            name: READ_FILE,
             description: "Reads a file as it is after the change, from `line` on (1 for its start). Lists a folder.",
-            parameters: object(json!({"path": {"type": "string"}, "line": {"type": "integer"}})),
+            parameters: strict_schema::<ReadArguments>(),
         },
         Tool {
-            name: "search",
+            name: SEARCH,
             description: "Finds the lines that hold exactly `text`, under `folder` (empty for all files).",
-            parameters: object(json!({"text": {"type": "string"}, "folder": {"type": "string"}})),
+            parameters: strict_schema::<SearchArguments>(),
         },
     ]
 }
 
 /// The result of `call`, marked as data. A mistake is explained to the model.
-pub(super) fn run(call: &Call, files: &Snapshot, guard: &Guard) -> String {
-    let text = |name: &str| call.arguments[name].as_str().unwrap_or_default();
-    let path = |name: &str| text(name).trim_start_matches("./").trim_end_matches('/');
-    let line = call.arguments["line"]
-        .as_u64()
-        .and_then(|line| usize::try_from(line).ok())
-        .unwrap_or(1);
+pub(crate) fn run(call: &ToolCall, files: &Snapshot, sanitizer: &Sanitizer) -> String {
     let result = match call.name.as_str() {
-        "read_file" => read(files, guard, path("path"), line),
-        "search" => search(files, guard, text("text"), path("folder")),
+        READ_FILE => read(files, sanitizer, &lenient::read(&call.arguments)),
+        SEARCH => search(files, sanitizer, &lenient::read(&call.arguments)),
         _ => Ok("There is no such tool; use read_file or search.".to_owned()),
     };
-    guard.block(
-        "result",
-        &result.unwrap_or_else(|error| guard.said(&error.to_string(), MAX_LINE)),
-    )
+    let tool = sanitizer.line(&call.name, 40);
+    tracing::debug!(%tool, ok = result.is_ok(), "a member called a tool");
+    let text = match result {
+        Ok(text) => text,
+        Err(error) => sanitizer.line(&error.to_string(), MAX_LINE),
+    };
+    sanitizer.block("result", &text)
+}
+
+/// A path as a snapshot takes it: the root is empty.
+fn normalized(path: &str) -> &str {
+    match path.trim_start_matches("./").trim_end_matches('/') {
+        "." => "",
+        path => path,
+    }
 }
 
 fn is_text(bytes: &[u8]) -> bool {
     input::is_utf16(bytes) || !bytes[..bytes.len().min(8000)].contains(&0)
 }
 
-fn read(files: &Snapshot, guard: &Guard, path: &str, first: usize) -> Result<String> {
-    let names = files.list(if path == "." { "" } else { path })?;
+fn read(files: &Snapshot, sanitizer: &Sanitizer, arguments: &ReadArguments) -> Result<String> {
+    let path = normalized(&arguments.path);
+    let names = files.list(path)?;
     if !names.is_empty() {
-        return Ok(clip(&guard.code(&names.join("\n")), MAX_RESULT));
+        return Ok(clip(&sanitizer.code(&names.join("\n")), MAX_RESULT));
     }
     let bytes = files
         .bytes(path, MAX_FILE)?
@@ -65,11 +94,10 @@ fn read(files: &Snapshot, guard: &Guard, path: &str, first: usize) -> Result<Str
     if !is_text(&bytes) {
         bail!("`{path}` is binary");
     }
+    let text = sanitizer.code(&input::decode(&bytes));
+    let skipped = arguments.line.saturating_sub(1);
     let mut result = String::new();
-    for (number, line) in (1..)
-        .zip(guard.code(&input::decode(&bytes)).lines())
-        .skip(first.saturating_sub(1))
-    {
+    for (number, line) in (1..).zip(text.lines()).skip(skipped) {
         if result.len() > MAX_RESULT {
             return Ok(format!("{result}(The file goes on at line {number}.)"));
         }
@@ -78,43 +106,52 @@ fn read(files: &Snapshot, guard: &Guard, path: &str, first: usize) -> Result<Str
     Ok(result + "(End of the file.)")
 }
 
-fn search(files: &Snapshot, guard: &Guard, text: &str, folder: &str) -> Result<String> {
-    if text.trim().is_empty() {
+fn search(files: &Snapshot, sanitizer: &Sanitizer, arguments: &SearchArguments) -> Result<String> {
+    let wanted = arguments.text.as_str();
+    if wanted.trim().is_empty() {
         bail!("`text` is empty");
     }
-    let mut paths = files.walk(if folder == "." { "" } else { folder })?;
-    if paths.is_empty() && files.exists(folder) {
+    let folder = normalized(&arguments.folder);
+    let mut paths = files.walk(folder)?;
+    // The "folder" may be one file.
+    if paths.is_empty() && files.has(folder)? {
         paths.push(folder.to_owned());
     }
-    let (mut matches, mut read) = (Vec::new(), 0);
+
+    let mut lines = Vec::new();
+    let mut bytes_read = 0;
+    let mut unread = 0;
     for path in &paths {
-        if matches.len() > MAX_MATCHES || read > MAX_SEARCH {
-            break;
-        }
         let Ok(Some(bytes)) = files.bytes(path, MAX_FILE) else {
+            unread += 1;
             continue;
         };
-        read += bytes.len();
+        bytes_read += bytes.len();
         let content = input::decode(&bytes);
-        if is_text(&bytes) && content.contains(text) {
+        if is_text(&bytes) && content.contains(wanted) {
             // Matching after masking keeps a search from guessing a secret letter by letter.
-            let masked = guard.code(&content);
-            let lines = (1..)
-                .zip(masked.lines())
-                .filter(|(_, line)| line.contains(text))
-                .take(MAX_MATCHES + 1);
-            matches.extend(lines.map(|(number, line)| {
-                format!("{}:{number}: {}", guard.code(path), clip(line.trim(), 240))
-            }));
+            for (number, line) in (1..).zip(sanitizer.code(&content).lines()) {
+                if lines.len() <= MAX_MATCHES && line.contains(wanted) {
+                    let path = sanitizer.code(path);
+                    lines.push(format!("{path}:{number}: {}", clip(line.trim(), 240)));
+                }
+            }
+        }
+        if lines.len() > MAX_MATCHES || bytes_read > MAX_SEARCH {
+            lines.truncate(MAX_MATCHES);
+            lines.push("(The search stopped early; narrow it.)".to_owned());
+            break;
         }
     }
-    if matches.len() > MAX_MATCHES || read > MAX_SEARCH {
-        matches.truncate(MAX_MATCHES);
-        matches.push("(The search stopped early; narrow it.)".to_owned());
+    if lines.is_empty() {
+        lines.push("No line holds that text.".to_owned());
     }
-    Ok(if matches.is_empty() {
-        "No line holds that text.".to_owned()
-    } else {
-        matches.join("\n")
-    })
+    // "No line holds it" can refute a finding, so the model must know what was left out.
+    if unread > 0 {
+        lines.push(format!(
+            "(Not searched, being links, too large or unreadable: {}.)",
+            count(unread, "file")
+        ));
+    }
+    Ok(lines.join("\n"))
 }

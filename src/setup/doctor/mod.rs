@@ -125,7 +125,7 @@ fn model(policy: &Policy) -> Result<CheckResult> {
         .contains_key(CHAIR)
         .then_some(CHAIR);
     for seat in members.map(|member| member.id.as_str()).chain(chair) {
-        match models.for_seat(seat, &policy.settings.council) {
+        match models.for_member(seat, &policy.settings.council) {
             Ok(model) => distinct.extend(model.map(|model| (model.name(), model))),
             Err(error) => {
                 return Ok(CheckResult::ran(

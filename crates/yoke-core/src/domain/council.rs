@@ -46,6 +46,9 @@ pub struct Opinion {
     /// What the approver should know of how it came about: findings dropped or refuted, a split diff.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub remarks: Vec<String>,
+    /// How many findings cited something that is not in the change, if any did. Format 1 lacks it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dropped: Option<usize>,
     /// Where each finding's quote starts among its file's diff lines, by id. A clean rebase keeps that.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub anchors: BTreeMap<String, usize>,
@@ -72,6 +75,7 @@ impl Opinion {
             unfinished: true,
             criteria: Vec::new(),
             remarks: Vec::new(),
+            dropped: None,
             anchors: BTreeMap::new(),
             seen: Vec::new(),
             forward: Vec::new(),
@@ -88,24 +92,19 @@ pub struct Assessment {
 }
 
 /// Ordered so that, over the parts of a split diff, the greatest answer holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
+)]
 pub enum Met {
     #[serde(rename = "cannot tell")]
+    #[strum(to_string = "cannot tell")]
     Unknown,
     #[serde(rename = "met")]
+    #[strum(to_string = "met")]
     Yes,
     #[serde(rename = "not met")]
+    #[strum(to_string = "not met")]
     No,
-}
-
-impl Met {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Unknown => "cannot tell",
-            Self::Yes => "met",
-            Self::No => "not met",
-        }
-    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -139,7 +138,7 @@ pub struct CouncilResult {
     pub final_verdict: Verdict,
     pub rule: serde_json::Value,
     pub rationale: String,
-    /// Only the members that sat.
+    /// Only the members that gave a verdict.
     pub members: Vec<MemberResult>,
     pub walk: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -8,9 +8,11 @@ rules! {
     REVIEW_CRITERION: "review/criterion", Error, "rules/review.md",
         "The change does not meet the quoted acceptance criterion.";
     REVIEW_OBJECTION: "review/objection", Error, "rules/review.md",
-        "A member objected and gave only a summary.";
+        "A member objected and gave no blocking finding.";
+    REVIEW_DROPPED: "review/dropped", Warning, "rules/review.md",
+        "A member's findings cited something that is not in the change, so a person must weigh its words.";
     REVIEW_CHAIR: "review/chair", Blocker, "rules/review.md",
         "The chair asks for a maintainer's decision.";
     REVIEW_UNSEATED: "review/unseated", Warning, "rules/review.md",
-        "The prove job's run of `qa` or `ui` failed, but this change's profile gives that member no seat.";
+        "The prove job's run of `qa` or `ui` failed, but this change's profile does not list that member.";
 }

@@ -1,12 +1,88 @@
 //! Anthropic's Messages protocol.
 
-use super::http::{Protocol, Refused};
-use super::{Call, Reply, Request, Stop, Turn, number, string, text_of};
+use super::http::{Header, Protocol, Unsupported};
+use super::{Reply, Request, Stop, ToolCall, Turn, text_of};
+use crate::lenient;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use url::Url;
 use yoke_core::domain::council::Tokens;
 
 pub(super) struct Anthropic;
+
+#[derive(Default, Serialize)]
+struct Body<'a> {
+    model: &'a str,
+    max_tokens: u32,
+    messages: Vec<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    system: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    output_config: Option<Value>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tools: Vec<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tool_choice: Option<Value>,
+}
+
+#[derive(Deserialize)]
+struct Response {
+    content: Vec<Value>,
+    stop_reason: Option<StopReason>,
+    #[serde(default, deserialize_with = "lenient::or_default")]
+    usage: Usage,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum StopReason {
+    EndTurn,
+    ToolUse,
+    StopSequence,
+    Refusal,
+    SchemaEnforcementFailed,
+    /// The output limit, a pause, or a reason that is new: none of them is a whole answer.
+    #[serde(other)]
+    Unfinished,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Block {
+    ToolUse {
+        #[serde(default, deserialize_with = "lenient::or_default")]
+        id: String,
+        #[serde(default, deserialize_with = "lenient::or_default")]
+        name: String,
+        #[serde(default)]
+        input: Value,
+    },
+    #[default]
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Default, Deserialize)]
+pub(super) struct Usage {
+    /// Without what was read from the cache or written to it.
+    input_tokens: Option<u64>,
+    cache_creation_input_tokens: Option<u64>,
+    cache_read_input_tokens: Option<u64>,
+    output_tokens: Option<u64>,
+}
+
+impl Usage {
+    pub(super) fn tokens(&self) -> Tokens {
+        let plain = self.input_tokens.unwrap_or(0);
+        let written = self.cache_creation_input_tokens.unwrap_or(0);
+        let cached = self.cache_read_input_tokens.unwrap_or(0);
+        Tokens {
+            input: plain.saturating_add(written).saturating_add(cached),
+            output: self.output_tokens.unwrap_or(0),
+            cached,
+        }
+    }
+}
 
 impl Protocol for Anthropic {
     fn path(&self, base: &Url) -> &'static [&'static str] {
@@ -17,102 +93,120 @@ impl Protocol for Anthropic {
         }
     }
 
-    fn headers(&self, _url: &Url, key: Option<&str>) -> Vec<(&'static str, String)> {
-        let key = key.map(|key| ("x-api-key", key.to_owned()));
-        key.into_iter()
-            .chain([("anthropic-version", "2023-06-01".to_owned())])
-            .collect()
+    fn headers(&self, _url: &Url, key: Option<&str>) -> Vec<Header> {
+        let mut headers = Vec::new();
+        if let Some(key) = key {
+            headers.push(Header::new("x-api-key", key));
+        }
+        headers.push(Header::new("anthropic-version", "2023-06-01"));
+        headers
     }
 
-    fn body(&self, _url: &Url, model: &str, request: &Request, refused: Refused) -> Value {
+    fn body(&self, _url: &Url, model: &str, request: &Request, unsupported: Unsupported) -> Value {
+        let mut body = Body {
+            model,
+            max_tokens: request.max_output,
+            messages: request.turns.iter().flat_map(messages).collect(),
+            ..Body::default()
+        };
         // Two cache marks: the system prompt serves every member, and the last block the next turn.
-        let cached = json!({"type": "ephemeral"});
-        let mut messages: Vec<_> = request.turns.iter().flat_map(messages).collect();
-        if let Some(last) = messages
-            .last_mut()
-            .and_then(|message| message["content"].as_array_mut()?.last_mut())
+        let cache = json!({"type": "ephemeral"});
+        if let Some(message) = body.messages.last_mut()
+            && let Some(Value::Array(blocks)) = message.get_mut("content")
+            && let Some(Value::Object(block)) = blocks.last_mut()
         {
-            last["cache_control"] = cached.clone();
+            block.insert("cache_control".to_owned(), cache.clone());
         }
-        let mut body =
-            json!({"model": model, "max_tokens": request.max_output, "messages": messages});
         if !request.system.is_empty() {
-            body["system"] =
-                json!([{"type": "text", "text": request.system, "cache_control": cached}]);
+            let block = json!({"type": "text", "text": request.system, "cache_control": cache});
+            body.system = Some(json!([block]));
         }
-        if let Some(schema) = request.schema.as_ref().filter(|_| !refused.schema) {
-            body["output_config"] = json!({"format": {"type": "json_schema", "schema": schema}});
+        if !unsupported.schema
+            && let Some(schema) = &request.schema
+        {
+            body.output_config = Some(json!({"format": {"type": "json_schema", "schema": schema}}));
         }
-        if !request.tools.is_empty() && !refused.tools {
-            let tools = request.tools.iter();
-            body["tools"] = tools
-                .map(
-                    |tool| json!({"name": tool.name, "description": tool.description, "input_schema": tool.parameters}),
-                )
-                .collect();
-            if !request.may_call {
-                body["tool_choice"] = json!({"type": "none"});
+        if !unsupported.tools {
+            for tool in &request.tools {
+                body.tools.push(json!({
+                    "name": tool.name,
+                    "description": tool.description,
+                    "input_schema": tool.parameters,
+                }));
             }
         }
-        body
+        if !body.tools.is_empty() && !request.may_call {
+            body.tool_choice = Some(json!({"type": "none"}));
+        }
+        json!(body)
     }
 
     fn reply(&self, body: &Value) -> Option<Reply> {
-        let calls = body["content"]
-            .as_array()?
-            .iter()
-            .filter(|block| block["type"] == "tool_use")
-            .map(|block| Call {
-                id: string(&block["id"]),
-                name: string(&block["name"]),
-                arguments: block["input"].clone(),
-            });
-        let stop = match body["stop_reason"].as_str() {
-            Some("end_turn" | "tool_use" | "stop_sequence") | None => Stop::Done,
-            Some("refusal" | "schema_enforcement_failed") => Stop::Refused,
-            Some(_) => Stop::CutOff,
+        let response = Response::deserialize(body).ok()?;
+        let mut calls = Vec::new();
+        for block in &response.content {
+            if let Block::ToolUse { id, name, input } = lenient::read(block) {
+                calls.push(ToolCall {
+                    id,
+                    name,
+                    arguments: input,
+                });
+            }
+        }
+        let stop = match response.stop_reason {
+            None | Some(StopReason::EndTurn | StopReason::ToolUse | StopReason::StopSequence) => {
+                Stop::Done
+            }
+            Some(StopReason::Refusal | StopReason::SchemaEnforcementFailed) => Stop::Refused,
+            Some(StopReason::Unfinished) => Stop::CutOff,
         };
-        let (text, raw) = (text_of(&body["content"]), body["content"].clone());
+        let raw = Value::Array(response.content);
         Some(Reply {
-            text,
-            calls: calls.collect(),
+            text: text_of(&raw),
+            calls,
             raw,
             stop,
-            tokens: tokens(&body["usage"]),
+            tokens: response.usage.tokens(),
         })
     }
 }
 
-/// Here `input_tokens` leaves out what was read from the cache or written to it.
-pub(super) fn tokens(usage: &Value) -> Tokens {
-    let [plain, written, cached] = [
-        "input_tokens",
-        "cache_creation_input_tokens",
-        "cache_read_input_tokens",
-    ]
-    .map(|key| number(&usage[key]));
-    Tokens {
-        input: plain.saturating_add(written).saturating_add(cached),
-        output: number(&usage["output_tokens"]),
-        cached,
+fn messages(turn: &Turn) -> Vec<Value> {
+    match turn {
+        Turn::User(text) => vec![text_message("user", text)],
+        Turn::Assistant(text) => vec![text_message("assistant", text)],
+        Turn::Calls { raw, results } => {
+            let mut blocks = Vec::new();
+            for result in results {
+                blocks.push(
+                    json!({"type": "tool_result", "tool_use_id": result.id, "content": result.text}),
+                );
+            }
+            vec![
+                json!({"role": "assistant", "content": raw}),
+                json!({"role": "user", "content": blocks}),
+            ]
+        }
     }
 }
 
-fn messages(turn: &Turn) -> Vec<Value> {
-    let said =
-        |role: &str, text: &str| json!({"role": role, "content": [{"type": "text", "text": text}]});
-    match turn {
-        Turn::User(text) => vec![said("user", text)],
-        Turn::Assistant(text) => vec![said("assistant", text)],
-        Turn::Calls { raw, results } => {
-            let results = results.iter().map(
-                |(id, text)| json!({"type": "tool_result", "tool_use_id": id, "content": text}),
-            );
-            let results: Vec<_> = results.collect();
-            vec![
-                json!({"role": "assistant", "content": raw}),
-                json!({"role": "user", "content": results}),
-            ]
+fn text_message(role: &str, text: &str) -> Value {
+    json!({"role": role, "content": [{"type": "text", "text": text}]})
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_unknown_reason_to_stop_is_no_whole_answer() {
+        for (reason, stop) in [("end_turn", Stop::Done), ("something_new", Stop::CutOff)] {
+            let body = json!({"content": [{"type": "thinking"}, {"type": "text", "text": "Hi"}],
+                "stop_reason": reason,
+                "usage": {"input_tokens": 2, "cache_read_input_tokens": 5, "cache_creation_input_tokens": null}});
+            let reply = Anthropic.reply(&body).unwrap();
+            assert_eq!((reply.stop, reply.tokens.input), (stop, 7));
+            assert_eq!(reply.text, "Hi");
         }
     }
 }

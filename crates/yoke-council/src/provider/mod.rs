@@ -3,12 +3,14 @@
 pub mod agent;
 mod anthropic;
 mod choose;
+mod failure;
 mod http;
 mod openai;
 
 pub use choose::Models;
 
 use anyhow::Result;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::time::Duration;
 use yoke_core::domain::council::Tokens;
@@ -45,7 +47,7 @@ pub struct Request {
 }
 
 impl Request {
-    pub fn plain(prompt: impl Into<String>) -> Self {
+    pub(crate) fn plain(prompt: impl Into<String>) -> Self {
         Self {
             system: String::new(),
             turns: vec![Turn::User(prompt.into())],
@@ -58,19 +60,23 @@ impl Request {
     }
 
     /// A guess at its input tokens.
-    pub fn estimate(&self) -> u64 {
-        let turns = self.turns.iter().map(|turn| match turn {
-            Turn::User(text) | Turn::Assistant(text) => text.len(),
-            Turn::Calls { raw, results } => {
-                raw.to_string().len() + results.iter().map(|(_, text)| text.len()).sum::<usize>()
+    pub(crate) fn estimate_tokens(&self) -> u64 {
+        let mut bytes = self.system.len();
+        for turn in &self.turns {
+            match turn {
+                Turn::User(text) | Turn::Assistant(text) => bytes += text.len(),
+                Turn::Calls { raw, results } => {
+                    bytes += raw.to_string().len();
+                    bytes += results.iter().map(|it| it.text.len()).sum::<usize>();
+                }
             }
-        });
-        estimate(self.system.len() + turns.sum::<usize>())
+        }
+        estimate_tokens(bytes)
     }
 }
 
 /// A guess at the tokens in so many bytes of code and prose.
-pub fn estimate(bytes: usize) -> u64 {
+pub(crate) fn estimate_tokens(bytes: usize) -> u64 {
     bytes.div_ceil(4) as u64
 }
 
@@ -78,14 +84,21 @@ pub fn estimate(bytes: usize) -> u64 {
 pub enum Turn {
     User(String),
     Assistant(String),
-    /// A reply that called tools, as [`Reply::raw`] had it, and each call's id and result.
+    /// A reply that called tools, as [`Reply::raw`] had it, and each call's result.
     Calls {
         raw: Value,
-        results: Vec<(String, String)>,
+        results: Vec<ToolResult>,
     },
 }
 
 #[derive(Clone, Debug)]
+pub struct ToolResult {
+    /// The call's.
+    pub id: String,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, Serialize)]
 pub struct Tool {
     pub name: &'static str,
     pub description: &'static str,
@@ -93,7 +106,7 @@ pub struct Tool {
 }
 
 #[derive(Clone, Debug)]
-pub struct Call {
+pub struct ToolCall {
     pub id: String,
     pub name: String,
     pub arguments: Value,
@@ -102,7 +115,7 @@ pub struct Call {
 #[derive(Clone, Debug)]
 pub struct Reply {
     pub text: String,
-    pub calls: Vec<Call>,
+    pub calls: Vec<ToolCall>,
     /// The message in the provider's own form. Providers sign their reasoning and want it back unchanged.
     pub raw: Value,
     pub stop: Stop,
@@ -116,22 +129,26 @@ pub enum Stop {
     Refused,
 }
 
-fn number(value: &Value) -> u64 {
-    value.as_u64().unwrap_or(0)
-}
-
-fn string(value: &Value) -> String {
-    value.as_str().unwrap_or_default().to_owned()
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+enum TextBlock {
+    Text { text: String },
 }
 
 /// The text of a message's content: a string, or a list of blocks.
 fn text_of(content: &Value) -> String {
-    match content.as_array() {
-        Some(blocks) => blocks
-            .iter()
-            .filter(|block| block["type"] == "text")
-            .map(|block| string(&block["text"]))
-            .collect(),
-        None => string(content),
+    match content {
+        Value::String(text) => text.clone(),
+        Value::Array(blocks) => {
+            let mut whole = String::new();
+            for block in blocks {
+                // The other blocks are reasoning and tool calls.
+                if let Ok(TextBlock::Text { text }) = TextBlock::deserialize(block) {
+                    whole += &text;
+                }
+            }
+            whole
+        }
+        _ => String::new(),
     }
 }

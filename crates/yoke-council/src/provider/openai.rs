@@ -2,16 +2,117 @@
 //!
 //! Its servers cache a repeated prefix by themselves.
 
-use super::http::{Protocol, Refused};
-use super::{Call, Reply, Request, Stop, Turn, number, string, text_of};
-use serde_json::{Value, json};
+use super::http::{Header, Protocol, Unsupported};
+use super::{Reply, Request, Stop, ToolCall, Turn, text_of};
+use crate::lenient;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
 use url::Url;
 use yoke_core::domain::council::Tokens;
 
 pub(super) struct OpenAi;
 
-fn is_under(url: &Url, domain: &str) -> bool {
-    url.host_str().is_some_and(|host| host.ends_with(domain))
+#[derive(Default, Serialize)]
+struct Body<'a> {
+    model: &'a str,
+    messages: Vec<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    max_tokens: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    max_completion_tokens: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    response_format: Option<Value>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tools: Vec<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tool_choice: Option<&'a str>,
+}
+
+#[derive(Deserialize)]
+struct Response {
+    choices: Vec<Choice>,
+    #[serde(default, deserialize_with = "lenient::or_default")]
+    usage: Usage,
+}
+
+#[derive(Deserialize)]
+struct Choice {
+    message: Map<String, Value>,
+    #[serde(default, deserialize_with = "lenient::or_default")]
+    finish_reason: FinishReason,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum FinishReason {
+    Length,
+    Error,
+    ContentFilter,
+    /// Compatible servers have many words for a normal end.
+    #[default]
+    #[serde(other)]
+    Ended,
+}
+
+/// The part of a model's message that is sent back with the results of its tool calls.
+#[derive(Default, Deserialize, Serialize)]
+#[serde(default)]
+struct Message {
+    #[serde(skip_deserializing)]
+    role: &'static str,
+    content: Value,
+    tool_calls: Value,
+    #[serde(skip_serializing_if = "Value::is_null")]
+    reasoning_content: Value,
+    #[serde(skip_serializing_if = "Value::is_null")]
+    reasoning_details: Value,
+    #[serde(skip_serializing, deserialize_with = "lenient::or_default")]
+    refusal: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct WrittenCall {
+    #[serde(deserialize_with = "lenient::or_default")]
+    id: String,
+    #[serde(deserialize_with = "lenient::or_default")]
+    function: Function,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Function {
+    #[serde(deserialize_with = "lenient::or_default")]
+    name: String,
+    arguments: Value,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Usage {
+    prompt_tokens: Option<u64>,
+    completion_tokens: Option<u64>,
+    total_tokens: Option<u64>,
+    #[serde(deserialize_with = "lenient::or_default")]
+    prompt_tokens_details: PromptDetails,
+}
+
+#[derive(Default, Deserialize)]
+struct PromptDetails {
+    cached_tokens: u64,
+}
+
+impl Usage {
+    fn tokens(&self) -> Tokens {
+        let input = self.prompt_tokens.unwrap_or(0);
+        // Gemini counts reasoning only in the total.
+        let beyond_input = self.total_tokens.unwrap_or(0).saturating_sub(input);
+        Tokens {
+            input,
+            output: self.completion_tokens.unwrap_or(0).max(beyond_input),
+            cached: self.prompt_tokens_details.cached_tokens,
+        }
+    }
 }
 
 impl Protocol for OpenAi {
@@ -19,82 +120,75 @@ impl Protocol for OpenAi {
         &["chat", "completions"]
     }
 
-    fn headers(&self, url: &Url, key: Option<&str>) -> Vec<(&'static str, String)> {
+    fn headers(&self, url: &Url, key: Option<&str>) -> Vec<Header> {
         match key {
-            Some(key) if is_under(url, ".azure.com") => vec![("api-key", key.to_owned())],
-            Some(key) => vec![("authorization", format!("Bearer {key}"))],
+            Some(key) if is_under(url, ".azure.com") => vec![Header::new("api-key", key)],
+            Some(key) => vec![Header::new("authorization", &format!("Bearer {key}"))],
             None => Vec::new(),
         }
     }
 
-    fn body(&self, url: &Url, model: &str, request: &Request, refused: Refused) -> Value {
-        let system = Some(&request.system).filter(|text| !text.is_empty());
-        let system = system.map(|text| json!({"role": "system", "content": text}));
-        let messages: Vec<_> = system
-            .into_iter()
-            .chain(request.turns.iter().flat_map(messages))
-            .collect();
-        let mut body = json!({"model": model, "messages": messages});
-        // OpenAI's reasoning models refuse the old name, and other servers silently ignore the new one.
-        let new_name =
-            (is_under(url, ".openai.com") || is_under(url, ".azure.com")) != refused.limit_name;
-        body[if new_name {
-            "max_completion_tokens"
-        } else {
-            "max_tokens"
-        }] = request.max_output.into();
-        if let Some(schema) = request.schema.as_ref().filter(|_| !refused.schema) {
-            let format = json!({"name": "answer", "strict": true, "schema": schema});
-            body["response_format"] = json!({"type": "json_schema", "json_schema": format});
+    fn body(&self, url: &Url, model: &str, request: &Request, unsupported: Unsupported) -> Value {
+        let mut body = Body {
+            model,
+            ..Body::default()
+        };
+        if !request.system.is_empty() {
+            let system = json!({"role": "system", "content": request.system});
+            body.messages.push(system);
         }
-        if !request.tools.is_empty() && !refused.tools {
-            let functions = request
-                .tools
-                .iter()
-                .map(|tool| json!({"name": tool.name, "description": tool.description, "parameters": tool.parameters}));
-            body["tools"] = functions
-                .map(|function| json!({"type": "function", "function": function}))
-                .collect();
-            if !request.may_call {
-                body["tool_choice"] = "none".into();
+        body.messages
+            .extend(request.turns.iter().flat_map(messages));
+
+        // OpenAI's reasoning models refuse the old name, and other servers silently ignore the new one.
+        let new_name_first = is_under(url, ".openai.com") || is_under(url, ".azure.com");
+        if new_name_first == unsupported.limit_name {
+            body.max_tokens = Some(request.max_output);
+        } else {
+            body.max_completion_tokens = Some(request.max_output);
+        }
+        if !unsupported.schema
+            && let Some(schema) = &request.schema
+        {
+            let format = json!({"name": "answer", "strict": true, "schema": schema});
+            body.response_format = Some(json!({"type": "json_schema", "json_schema": format}));
+        }
+        if !unsupported.tools {
+            for tool in &request.tools {
+                body.tools
+                    .push(json!({"type": "function", "function": tool}));
             }
         }
-        body
+        if !body.tools.is_empty() && !request.may_call {
+            body.tool_choice = Some("none");
+        }
+        json!(body)
     }
 
     fn reply(&self, body: &Value) -> Option<Reply> {
-        let choice = body["choices"].get(0)?;
-        let message = choice
-            .get("message")
-            .filter(|message| message.is_object())?;
-        let stop = match choice["finish_reason"].as_str() {
-            Some("length" | "error") => Stop::CutOff,
-            Some("content_filter") => Stop::Refused,
-            _ if !string(&message["refusal"]).is_empty() => Stop::Refused,
-            _ => Stop::Done,
+        let response = Response::deserialize(body).ok()?;
+        let choice = response.choices.into_iter().next()?;
+        let raw = Value::Object(choice.message);
+        let message: Message = lenient::read(&raw);
+        let stop = match choice.finish_reason {
+            FinishReason::Length | FinishReason::Error => Stop::CutOff,
+            FinishReason::ContentFilter => Stop::Refused,
+            FinishReason::Ended if !message.refusal.is_empty() => Stop::Refused,
+            FinishReason::Ended => Stop::Done,
         };
-        let usage = &body["usage"];
-        let input = number(&usage["prompt_tokens"]);
-        // Gemini counts reasoning only in the total.
-        let output = number(&usage["completion_tokens"])
-            .max(number(&usage["total_tokens"]).saturating_sub(input));
+        let calls = message.tool_calls.as_array().into_iter().flatten();
         Some(Reply {
-            text: text_of(&message["content"]),
-            calls: message["tool_calls"]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .map(call)
-                .collect(),
-            raw: message.clone(),
+            text: text_of(&message.content),
+            calls: calls.map(read_call).collect(),
+            raw,
             stop,
-            tokens: Tokens {
-                input,
-                output,
-                cached: number(&usage["prompt_tokens_details"]["cached_tokens"]),
-            },
+            tokens: response.usage.tokens(),
         })
     }
+}
+
+fn is_under(url: &Url, domain: &str) -> bool {
+    url.host_str().is_some_and(|host| host.ends_with(domain))
 }
 
 fn messages(turn: &Turn) -> Vec<Value> {
@@ -102,30 +196,31 @@ fn messages(turn: &Turn) -> Vec<Value> {
         Turn::User(text) => vec![json!({"role": "user", "content": text})],
         Turn::Assistant(text) => vec![json!({"role": "assistant", "content": text})],
         Turn::Calls { raw, results } => {
-            let mut said = json!({"role": "assistant", "content": raw["content"], "tool_calls": raw["tool_calls"]});
-            for key in ["reasoning_content", "reasoning_details"]
-                .into_iter()
-                .filter(|key| !raw[key].is_null())
-            {
-                said[key] = raw[key].clone();
+            let mut messages = vec![json!(Message {
+                role: "assistant",
+                ..lenient::read(raw)
+            })];
+            for result in results {
+                messages.push(
+                    json!({"role": "tool", "tool_call_id": result.id, "content": result.text}),
+                );
             }
-            let results = results
-                .iter()
-                .map(|(id, text)| json!({"role": "tool", "tool_call_id": id, "content": text}));
-            std::iter::once(said).chain(results).collect()
+            messages
         }
     }
 }
 
-fn call(call: &Value) -> Call {
-    let given = &call["function"]["arguments"];
-    let arguments = given.as_str().map_or_else(
-        || given.clone(),
-        |text| serde_json::from_str(text).unwrap_or_default(),
-    );
-    Call {
-        id: string(&call["id"]),
-        name: string(&call["function"]["name"]),
+fn read_call(call: &Value) -> ToolCall {
+    let WrittenCall { id, function } = lenient::read(call);
+    // The protocol has JSON in a string, and some servers send the object itself. With broken
+    // arguments the tool tells the model what is missing.
+    let arguments = match function.arguments {
+        Value::String(text) => serde_json::from_str(&text).unwrap_or_default(),
+        object => object,
+    };
+    ToolCall {
+        id,
+        name: function.name,
         arguments,
     }
 }

@@ -1,10 +1,10 @@
-//! Who sits on the council (`council.json`), and what its models may use (`council:` in the settings).
+//! Who is on the council (`council.json`), and what its models may use (`council:` in the settings).
 
 mod profile;
 pub mod template;
 mod validate;
 
-pub use profile::{Aggregation, Binding, BindingMode, Kind, Member, OnBounce, Profile, When};
+pub use profile::{Aggregation, Binding, BindingMode, Member, MemberKind, OnBounce, Profile, When};
 
 use super::{SETTINGS, globs::Globs};
 use crate::change::Snapshot;
@@ -110,10 +110,11 @@ impl CouncilConfig {
         let (name, mode) = match self.gates.get(gate)? {
             Binding::Name(profile) => (profile, BindingMode::Decisive),
             Binding::Profile { profile, mode } => (profile, *mode),
-            Binding::By { by, map } => (
-                map.get(&field(by)).or_else(|| map.get("*"))?.as_ref()?,
-                BindingMode::Decisive,
-            ),
+            Binding::By { by, map } => {
+                // A value that is mapped to null has no council, and does not fall to `*`.
+                let profile = map.get(&field(by)).or(map.get("*"))?;
+                (profile.as_ref()?, BindingMode::Decisive)
+            }
         };
         Some((self.profiles.get(name)?, mode))
     }

@@ -1,5 +1,6 @@
 //! The shapes in `council.json`.
 
+use crate::domain::council::Role;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -38,7 +39,7 @@ pub struct Member {
     #[serde(default = "one")]
     pub weight: f64,
     #[serde(default)]
-    pub kind: Kind,
+    pub kind: MemberKind,
     /// A file in the prompts folder.
     pub prompt: Option<String>,
 }
@@ -50,13 +51,18 @@ impl Member {
             when: When::Always,
             blocking: yes(),
             weight: one(),
-            kind: Kind::Code,
+            kind: MemberKind::Code,
             prompt: None,
         }
     }
 
+    pub fn role(&self) -> Role {
+        Role::of(&self.id)
+    }
+
+    /// Whether its verdict comes from running the code.
     pub fn judges_evidence(&self) -> bool {
-        super::EVIDENCE_MEMBERS.contains(&self.id.as_str())
+        matches!(self.role(), Role::Ui | Role::Qa)
     }
 }
 
@@ -80,23 +86,14 @@ pub enum When {
 }
 
 /// What a member reviews.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, strum::Display)]
 #[serde(rename_all = "lowercase")]
-pub enum Kind {
+#[strum(serialize_all = "lowercase")]
+pub enum MemberKind {
     #[default]
     Code,
     Rfc,
     Plan,
-}
-
-impl Kind {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Code => "code",
-            Self::Rfc => "rfc",
-            Self::Plan => "plan",
-        }
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -139,7 +136,7 @@ pub enum Binding {
 
 impl Binding {
     /// Every profile that it can lead to.
-    pub fn profiles(&self) -> Vec<&String> {
+    pub(super) fn profiles(&self) -> Vec<&String> {
         match self {
             Self::Name(profile) | Self::Profile { profile, .. } => vec![profile],
             Self::By { map, .. } => map.values().flatten().collect(),

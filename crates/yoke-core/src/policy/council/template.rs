@@ -3,7 +3,7 @@
 use regex::{Captures, Regex};
 use std::sync::LazyLock;
 
-pub const MEMBER_TOKENS: [&str; 11] = [
+pub(super) const MEMBER_TOKENS: [&str; 11] = [
     "task",
     "taskId",
     "branch",
@@ -16,7 +16,7 @@ pub const MEMBER_TOKENS: [&str; 11] = [
     "ui_review_config",
     "preview_port",
 ];
-pub const CHAIR_TOKENS: [&str; 6] = [
+pub(super) const CHAIR_TOKENS: [&str; 6] = [
     "task",
     "taskId",
     "branch",
@@ -28,12 +28,17 @@ pub const CHAIR_TOKENS: [&str; 6] = [
 static TOKEN: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\{\{ *([A-Za-z_][A-Za-z0-9_]*) *\}\}").expect("a fixed pattern"));
 
-/// Each token's offset and name.
-pub fn tokens(prompt: &str) -> impl Iterator<Item = (usize, &str)> {
-    TOKEN
-        .captures_iter(prompt)
-        .filter_map(|found| found.get(1))
-        .map(|name| (name.start(), name.as_str()))
+pub struct Token<'a> {
+    pub name: &'a str,
+    pub(super) offset: usize,
+}
+
+pub fn tokens(prompt: &str) -> impl Iterator<Item = Token<'_>> {
+    let names = TOKEN.captures_iter(prompt).filter_map(|found| found.get(1));
+    names.map(|name| Token {
+        name: name.as_str(),
+        offset: name.start(),
+    })
 }
 
 /// Fills in one pass, so that a token inside a value stays text.

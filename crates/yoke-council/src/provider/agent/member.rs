@@ -4,46 +4,66 @@
 //! hooks, and read unmasked secrets. So it calls Yoke's tools instead, by answering with a line of JSON.
 
 use super::{Access, Agent};
-use crate::provider::{Call, Model, Reply, Request, Stop, Turn, string};
+use crate::json::{Pick, find_json};
+use crate::lenient;
+use crate::provider::{Model, Reply, Request, Stop, ToolCall, Turn};
 use anyhow::{Context, Result};
+use serde::Deserialize;
 use serde_json::Value;
+
+#[derive(Default, Deserialize)]
+struct WrittenCalls {
+    calls: Vec<Value>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct WrittenCall {
+    tool: String,
+    arguments: Value,
+}
 
 impl Model for Agent {
     fn name(&self) -> String {
         let program = self.program.name();
-        self.model
-            .as_ref()
-            .map_or_else(|| program.to_owned(), |model| format!("{program}:{model}"))
+        match &self.model {
+            Some(model) => format!("{program}:{model}"),
+            None => program.to_owned(),
+        }
     }
 
     fn reply(&self, request: &Request) -> Result<Reply> {
         let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
-        let said = self.run(
-            folder.path(),
-            &transcript(request),
-            Access::Sealed,
-            request.timeout,
-        )?;
-        let text = said.answer()?.to_owned();
-        let bare = text.trim().trim_start_matches("```json").trim_matches('`');
-        let asked: Value = serde_json::from_str(bare).unwrap_or_default();
-        let calls = asked["calls"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .map(|call| Call {
-                id: call.to_string(),
-                name: string(&call["tool"]),
-                arguments: call["arguments"].clone(),
-            });
+        let prompt = transcript(request);
+        tracing::info!(model = %self.name(), "asking an agent program");
+        let job = self.job(folder.path(), &prompt, Access::Sealed)?;
+        let run = self.read(job.limit(Some(request.timeout)).run()?);
+        let text = run.answer()?.to_owned();
         Ok(Reply {
-            calls: calls.collect(),
+            calls: tool_calls(&text, &prompt),
             raw: Value::Null,
             text,
             stop: Stop::Done,
-            tokens: said.tokens,
+            tokens: run.tokens,
         })
     }
+}
+
+fn tool_calls(answer: &str, prompt: &str) -> Vec<ToolCall> {
+    let Ok(object) = find_json(answer, Pick::Only { prompt }) else {
+        return Vec::new();
+    };
+    let mut calls = Vec::new();
+    for call in lenient::read::<WrittenCalls>(&object).calls {
+        let WrittenCall { tool, arguments } = lenient::read(&call);
+        calls.push(ToolCall {
+            // The program keeps no session, so the transcript names a call by repeating it.
+            id: call.to_string(),
+            name: tool,
+            arguments,
+        });
+    }
+    calls
 }
 
 fn transcript(request: &Request) -> String {
@@ -54,23 +74,21 @@ fn transcript(request: &Request) -> String {
              {\"calls\": [{\"tool\": NAME, \"arguments\": {…}}]}, and you will be asked again with the results."
                 .to_owned(),
         );
-        parts.extend(
-            request
-                .tools
-                .iter()
-                .map(|tool| format!("- {}: {} {}", tool.name, tool.description, tool.parameters)),
-        );
+        for tool in &request.tools {
+            parts.push(format!(
+                "- {}: {} {}",
+                tool.name, tool.description, tool.parameters
+            ));
+        }
     }
     for turn in &request.turns {
         match turn {
             Turn::User(text) => parts.push(text.clone()),
             Turn::Assistant(text) => parts.push(format!("You answered:\n{text}")),
             Turn::Calls { results, .. } => {
-                parts.extend(
-                    results
-                        .iter()
-                        .map(|(call, result)| format!("You called {call}:\n{result}")),
-                );
+                for result in results {
+                    parts.push(format!("You called {}:\n{}", result.id, result.text));
+                }
             }
         }
     }

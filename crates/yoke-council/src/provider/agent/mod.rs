@@ -5,7 +5,6 @@ mod output;
 
 use anyhow::{Result, bail};
 use std::path::Path;
-use std::time::Duration;
 use yoke_core::domain::council::Tokens;
 use yoke_core::domain::text::{one_line, tail};
 use yoke_core::process::{End, Finished, Job};
@@ -54,6 +53,57 @@ impl Program {
             .is_some_and(|word| which::which(word).is_ok())
     }
 
+    /// The flags that make it run once and stream its events.
+    fn output_flags(&self) -> &'static str {
+        match self {
+            Self::Claude => "-p --output-format stream-json --verbose",
+            Self::Codex => "exec --json --skip-git-repo-check",
+            Self::Gemini => "--output-format stream-json",
+            Self::Command(_) => "",
+        }
+    }
+
+    fn access_flags(&self, access: Access) -> &'static str {
+        match (self, access) {
+            (Self::Claude, Access::Sealed) => {
+                "--permission-mode dontAsk --restricted --strict-mcp-config --disable-slash-commands --no-session-persistence --tools="
+            }
+            (Self::Claude, Access::ReadOnly) => "--permission-mode plan",
+            (Self::Claude, Access::Safe) => "--permission-mode auto",
+            (Self::Claude, Access::Unsafe) => "--dangerously-skip-permissions",
+            (Self::Codex, Access::Sealed) => {
+                "--sandbox read-only --ephemeral --ignore-user-config --ignore-rules"
+            }
+            (Self::Codex, Access::ReadOnly) => "--sandbox read-only",
+            (Self::Codex, Access::Safe) => "--approve-for-me",
+            (Self::Codex, Access::Unsafe) => "--dangerously-bypass-approvals-and-sandbox",
+            // Its folder is empty, so there is nothing to distrust.
+            (Self::Gemini, Access::Sealed) => "--approval-mode plan --skip-trust --extensions none",
+            (Self::Gemini, Access::ReadOnly) => "--approval-mode plan",
+            (Self::Gemini, Access::Safe) => "--approval-mode auto_edit --sandbox",
+            (Self::Gemini, Access::Unsafe) => "--approval-mode yolo",
+            (Self::Command(_), _) => "",
+        }
+    }
+
+    /// The rules that hold Gemini to `access`. Without a terminal it lets the model leave plan mode,
+    /// and then approves every tool.
+    fn policy_file(&self, access: Access) -> Option<PolicyFile> {
+        const MODE_CHANGES: &str = r#"["enter_plan_mode", "exit_plan_mode"]"#;
+        if *self != Self::Gemini {
+            return None;
+        }
+        // `--policy` replaces the user's own rules; `--admin-policy` adds to them.
+        let (flag, denied) = match access {
+            Access::Sealed => ("--policy", r#""*""#),
+            Access::ReadOnly => ("--policy", MODE_CHANGES),
+            Access::Safe => ("--admin-policy", MODE_CHANGES),
+            Access::Unsafe => return None,
+        };
+        let rules = format!("[[rule]]\ntoolName = {denied}\ndecision = \"deny\"\npriority = 999\n");
+        Some(PolicyFile { flag, rules })
+    }
+
     /// Whether this variable holds the program's own sign-in. Other credentials are withheld from it.
     fn signs_in_with(&self, variable: &str) -> bool {
         let prefixes: &[&str] = match self {
@@ -78,6 +128,11 @@ impl Program {
         };
         prefixes.iter().any(|prefix| variable.starts_with(prefix))
     }
+}
+
+struct PolicyFile {
+    flag: &'static str,
+    rules: String,
 }
 
 /// What an agent may do.
@@ -125,65 +180,31 @@ impl Agent {
     /// The program's arguments. Each streams its events, so that silence means a stall. Gemini's may end
     /// in a flag whose file [`Agent::job`] adds.
     pub fn arguments(&self, access: Access) -> Vec<String> {
-        let (always, mode) = match self.program {
-            Program::Claude => (
-                "-p --output-format stream-json --verbose",
-                match access {
-                    Access::Sealed => {
-                        "--permission-mode dontAsk --restricted --strict-mcp-config --disable-slash-commands --no-session-persistence --tools="
-                    }
-                    Access::ReadOnly => "--permission-mode plan",
-                    Access::Safe => "--permission-mode auto",
-                    Access::Unsafe => "--dangerously-skip-permissions",
-                },
-            ),
-            Program::Codex => (
-                "exec --json --skip-git-repo-check",
-                match access {
-                    Access::Sealed => {
-                        "--sandbox read-only --ephemeral --ignore-user-config --ignore-rules"
-                    }
-                    Access::ReadOnly => "--sandbox read-only",
-                    Access::Safe => "--approve-for-me",
-                    Access::Unsafe => "--dangerously-bypass-approvals-and-sandbox",
-                },
-            ),
-            Program::Gemini => (
-                "--output-format stream-json",
-                match access {
-                    // Its folder is empty, so there is nothing to distrust.
-                    Access::Sealed => "--approval-mode plan --skip-trust --extensions none",
-                    Access::ReadOnly => "--approval-mode plan",
-                    Access::Safe => "--approval-mode auto_edit --sandbox",
-                    Access::Unsafe => "--approval-mode yolo",
-                },
-            ),
-            Program::Command(_) => return Vec::new(),
-        };
-        let mut arguments: Vec<_> = always
-            .split(' ')
-            .chain(mode.split(' '))
-            .map(str::to_owned)
-            .collect();
-        let model = self
-            .model
-            .iter()
-            .map(|model| ["--model".to_owned(), model.clone()]);
-        let effort = self.effort.iter().filter_map(|effort| match self.program {
-            Program::Claude => Some(["--effort".to_owned(), effort.clone()]),
-            Program::Codex => Some([
-                "--config".to_owned(),
-                format!("model_reasoning_effort={effort}"),
-            ]),
-            _ => None,
-        });
-        arguments.extend(model.chain(effort).flatten());
-        match self.program {
-            Program::Codex => arguments.push("-".to_owned()),
-            Program::Gemini => {
-                arguments.extend(gemini_policy(access).map(|(flag, _)| flag.to_owned()))
+        let always = self.program.output_flags().split_whitespace();
+        let mode = self.program.access_flags(access).split_whitespace();
+        let mut arguments: Vec<_> = always.chain(mode).map(str::to_owned).collect();
+        if matches!(self.program, Program::Command(_)) {
+            return arguments;
+        }
+        if let Some(model) = &self.model {
+            arguments.extend(["--model".to_owned(), model.clone()]);
+        }
+        if let Some(effort) = &self.effort {
+            match self.program {
+                Program::Claude => arguments.extend(["--effort".to_owned(), effort.clone()]),
+                Program::Codex => arguments.extend([
+                    "--config".to_owned(),
+                    format!("model_reasoning_effort={effort}"),
+                ]),
+                Program::Gemini | Program::Command(_) => {}
             }
-            _ => {}
+        }
+        if self.program == Program::Codex {
+            // It reads its prompt from standard input only if told to.
+            arguments.push("-".to_owned());
+        }
+        if let Some(policy) = self.program.policy_file(access) {
+            arguments.push(policy.flag.to_owned());
         }
         arguments
     }
@@ -224,23 +245,21 @@ impl Agent {
             .args(self.arguments(access))
             .keep_env(|name| self.program.signs_in_with(name))
             .input(prompt);
-        match gemini_policy(access).filter(|_| self.program == Program::Gemini) {
-            Some((_, rules)) => job.file_arg(".toml", &rules),
+        match self.program.policy_file(access) {
+            Some(policy) => job.file_arg(".toml", &policy.rules),
             None => Ok(job),
         }
     }
 
     pub fn read(&self, finished: Finished) -> RecordedCommand {
         let output = output::read(&finished.stdout);
-        let said = output.error.clone().unwrap_or_else(|| {
-            let stream = if finished.stderr.trim().is_empty() {
-                &output.text
-            } else {
-                &finished.stderr
-            };
-            stream.clone()
-        });
-        let (name, said) = (self.program.name(), one_line(tail(&said, 400)));
+        let name = self.program.name();
+        let last_words = match &output.error {
+            Some(error) => error,
+            None if finished.stderr.trim().is_empty() => &output.text,
+            None => &finished.stderr,
+        };
+        let said = one_line(tail(last_words, 400));
         let failure = match finished.end {
             End::Exit(0) if output.error.is_none() => None,
             End::Exit(0) => Some(format!("`{name}` failed: {said}")),
@@ -261,31 +280,4 @@ impl Agent {
             finished,
         }
     }
-
-    /// [`Agent::job`] and [`Agent::read`] in one. Only a failure to start, or Ctrl-C, is an error.
-    pub fn run(
-        &self,
-        folder: &Path,
-        prompt: &str,
-        access: Access,
-        limit: Duration,
-    ) -> Result<RecordedCommand> {
-        Ok(self.read(self.job(folder, prompt, access)?.limit(Some(limit)).run()?))
-    }
-}
-
-/// The flag and the rules that hold Gemini to `access`. Without a terminal it lets the model leave plan
-/// mode, and then approves every tool. `--policy` replaces the user's own rules; `--admin-policy` adds to them.
-fn gemini_policy(access: Access) -> Option<(&'static str, String)> {
-    const MODE_CHANGES: &str = r#"["enter_plan_mode", "exit_plan_mode"]"#;
-    let (flag, tools) = match access {
-        Access::Sealed => ("--policy", r#""*""#),
-        Access::ReadOnly => ("--policy", MODE_CHANGES),
-        Access::Safe => ("--admin-policy", MODE_CHANGES),
-        Access::Unsafe => return None,
-    };
-    Some((
-        flag,
-        format!("[[rule]]\ntoolName = {tools}\ndecision = \"deny\"\npriority = 999\n"),
-    ))
 }

@@ -3,7 +3,9 @@
 //! The three programs' events do not collide, so one reader serves them all, and any command that
 //! wraps one. Output with no known event is the message itself.
 
-use crate::provider::{anthropic, number, string};
+use crate::lenient;
+use crate::provider::anthropic;
+use serde::Deserialize;
 use serde_json::Value;
 use yoke_core::domain::council::Tokens;
 
@@ -14,79 +16,210 @@ pub(super) struct Output {
     pub error: Option<String>,
 }
 
+#[derive(Default, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Event {
+    #[serde(alias = "system", alias = "thread.started")]
+    Init,
+    /// Gemini's: a piece of a message.
+    Message(MessagePiece),
+    /// Gemini's: what it said before was not its last message.
+    ToolUse,
+    /// The end of a run of Gemini or Claude.
+    Result(RunResult),
+    #[serde(rename = "item.completed")]
+    CodexItem { item: CodexItem },
+    #[serde(rename = "turn.completed")]
+    CodexTurn {
+        #[serde(default, deserialize_with = "lenient::or_default")]
+        usage: Usage,
+    },
+    #[serde(rename = "turn.failed")]
+    CodexFailure {
+        #[serde(default, deserialize_with = "lenient::or_default")]
+        error: Problem,
+    },
+    #[default]
+    #[serde(other)]
+    Unknown,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "role", rename_all = "snake_case")]
+enum MessagePiece {
+    Assistant {
+        #[serde(default, deserialize_with = "lenient::or_default")]
+        content: String,
+    },
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum CodexItem {
+    AgentMessage {
+        #[serde(default, deserialize_with = "lenient::or_default")]
+        text: String,
+    },
+}
+
+/// Only Gemini's has a `status`.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum RunResult {
+    Gemini(GeminiResult),
+    Claude(ClaudeResult),
+}
+
+#[derive(Deserialize)]
+struct GeminiResult {
+    #[serde(deserialize_with = "lenient::or_default")]
+    status: GeminiStatus,
+    #[serde(default, deserialize_with = "lenient::or_default")]
+    stats: Usage,
+    #[serde(default, deserialize_with = "lenient::or_default")]
+    error: Problem,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum GeminiStatus {
+    Success,
+    #[default]
+    #[serde(other)]
+    Failure,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct ClaudeResult {
+    #[serde(deserialize_with = "lenient::or_default")]
+    result: String,
+    #[serde(deserialize_with = "lenient::or_default")]
+    subtype: String,
+    #[serde(deserialize_with = "lenient::or_default")]
+    is_error: bool,
+    #[serde(deserialize_with = "lenient::or_default")]
+    usage: anthropic::Usage,
+}
+
+#[derive(Default, Deserialize)]
+struct Usage {
+    input_tokens: Option<u64>,
+    output_tokens: Option<u64>,
+    /// Gemini's name for the cached tokens.
+    cached: Option<u64>,
+    /// Codex's name for them.
+    cached_input_tokens: Option<u64>,
+}
+
+impl Usage {
+    fn tokens(&self) -> Tokens {
+        Tokens {
+            input: self.input_tokens.unwrap_or(0),
+            output: self.output_tokens.unwrap_or(0),
+            cached: self.cached.or(self.cached_input_tokens).unwrap_or(0),
+        }
+    }
+}
+
+#[derive(Default, Deserialize)]
+struct Problem {
+    message: Option<String>,
+}
+
+impl Problem {
+    fn reason(self) -> String {
+        self.message.unwrap_or("it gave no reason".to_owned())
+    }
+}
+
 pub(super) fn read(stdout: &str) -> Output {
-    let events: Vec<Value> = match serde_json::from_str(stdout) {
-        Ok(Value::Array(events)) => events,
-        Ok(event) => vec![event],
-        Err(_) => stdout
-            .lines()
-            .filter_map(|line| serde_json::from_str(line).ok())
-            .collect(),
+    let values: Vec<Value> = match serde_json::from_str(stdout) {
+        Ok(Value::Array(values)) => values,
+        Ok(value) => vec![value],
+        // One event a line, with the program's warnings between them.
+        Err(_) => stdout.lines().flat_map(serde_json::from_str).collect(),
     };
     let mut output = Output::default();
-    let mut known = false;
-    for event in &events {
-        known |= output.take(event);
+    let mut has_events = false;
+    for value in values.iter().filter(|value| value.is_object()) {
+        let event = lenient::read(value);
+        has_events |= !matches!(event, Event::Unknown);
+        output.apply(event);
     }
-    if !known {
+    if !has_events {
         output.text = stdout.trim().to_owned();
     }
     output
 }
 
 impl Output {
-    /// Whether the event was a known one.
-    fn take(&mut self, event: &Value) -> bool {
-        let problem = || {
-            Some(
-                event["error"]["message"]
-                    .as_str()
-                    .unwrap_or("it gave no reason")
-                    .to_owned(),
-            )
-        };
-        match event["type"].as_str().unwrap_or_default() {
-            // Gemini
-            "message" if event["role"] == "assistant" => {
-                self.text.push_str(&string(&event["content"]))
-            }
-            "tool_use" => self.text.clear(),
-            "result" if event.get("status").is_some() => {
-                self.tokens = tokens(&event["stats"], "cached");
-                self.error = if event["status"] == "success" {
-                    None
-                } else {
-                    problem()
+    fn apply(&mut self, event: Event) {
+        match event {
+            Event::Init | Event::Unknown => {}
+            Event::Message(MessagePiece::Assistant { content }) => self.text.push_str(&content),
+            Event::ToolUse => self.text.clear(),
+            Event::Result(RunResult::Gemini(end)) => {
+                self.tokens = end.stats.tokens();
+                self.error = match end.status {
+                    GeminiStatus::Success => None,
+                    GeminiStatus::Failure => Some(end.error.reason()),
                 };
             }
-            // Claude
-            "result" => {
-                self.text = string(&event["result"]);
-                self.tokens = anthropic::tokens(&event["usage"]);
-                let reason = if self.text.is_empty() {
-                    string(&event["subtype"])
-                } else {
-                    self.text.clone()
+            Event::Result(RunResult::Claude(end)) => {
+                self.tokens = end.usage.tokens();
+                self.text = end.result;
+                self.error = match (end.is_error, self.text.is_empty()) {
+                    (false, _) => None,
+                    (true, true) => Some(end.subtype),
+                    (true, false) => Some(self.text.clone()),
                 };
-                self.error = (event["is_error"] == true).then_some(reason);
             }
-            // Codex
-            "item.completed" if event["item"]["type"] == "agent_message" => {
-                self.text = string(&event["item"]["text"])
-            }
-            "turn.completed" => self.tokens += tokens(&event["usage"], "cached_input_tokens"),
-            "turn.failed" => self.error = problem(),
-            "init" | "system" | "thread.started" => {}
-            _ => return false,
+            Event::CodexItem {
+                item: CodexItem::AgentMessage { text },
+            } => self.text = text,
+            Event::CodexTurn { usage } => self.tokens += usage.tokens(),
+            Event::CodexFailure { error } => self.error = Some(error.reason()),
         }
-        true
     }
 }
 
-fn tokens(usage: &Value, cached: &str) -> Tokens {
-    Tokens {
-        input: number(&usage["input_tokens"]),
-        output: number(&usage["output_tokens"]),
-        cached: number(&usage[cached]),
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_programs_last_message_is_found() {
+        let gemini = r#"{"type": "init", "model": "m"}
+            {"type": "message", "role": "assistant", "content": "First."}
+            {"type": "tool_use", "tool_name": "read"}
+            {"type": "message", "role": "user", "content": "Mine."}
+            {"type": "message", "role": "assistant", "content": "Last."}
+            {"type": "result", "status": "success", "stats": {"input_tokens": 3}}"#;
+        let claude = r#"{"type": "result", "result": "Last.", "usage": {"input_tokens": 3}}"#;
+        let codex = r#"A warning
+            {"type": "item.completed", "item": {"type": "agent_message", "text": "Last."}}
+            {"type": "item.completed", "item": {"type": "reasoning", "text": "Hm."}}
+            {"type": "turn.completed", "usage": {"input_tokens": 3}}"#;
+        for stdout in [gemini, claude, codex] {
+            let output = read(stdout);
+            assert_eq!((output.text.as_str(), output.tokens.input), ("Last.", 3));
+            assert_eq!(output.error, None);
+        }
+        assert_eq!(
+            read("{\"verdict\": \"pass\"}\n").text,
+            "{\"verdict\": \"pass\"}"
+        );
+    }
+
+    #[test]
+    fn a_failure_counts_whatever_shape_its_details_have() {
+        for stdout in [
+            r#"{"type": "result", "status": null, "error": "no"}"#,
+            r#"{"type": "result", "is_error": true, "result": null, "usage": 1}"#,
+            r#"{"type": "turn.failed", "error": []}"#,
+        ] {
+            assert!(read(stdout).error.is_some(), "{stdout}");
+        }
     }
 }

@@ -6,23 +6,23 @@ use yoke_core::domain::text::{clip, is_hidden, one_line};
 use yoke_core::domain::{digest, short};
 use yoke_secrets::Scanner;
 
-pub(super) struct Guard {
+pub(crate) struct Sanitizer {
     scanner: Scanner,
     /// Hashed from everything that a block can hold, so no block can hold its own closing tag.
     mark: String,
 }
 
-impl Guard {
-    pub(crate) fn new(case: &CheckInput) -> Result<Self> {
-        let proposal = &case.proposal;
+impl Sanitizer {
+    pub(crate) fn new(input: &CheckInput) -> Result<Self> {
+        let proposal = &input.proposal;
         let hash = digest([
-            &case.change.head.to_string(),
+            &input.change.head.to_string(),
             &proposal.title,
             &proposal.body,
             &proposal.branch,
         ]);
         Ok(Self {
-            scanner: Scanner::new(&case.policy.secrets)?,
+            scanner: Scanner::new(&input.policy.secrets)?,
             mark: format!("data-{}", short(&hash)),
         })
     }
@@ -57,13 +57,14 @@ impl Guard {
         let mut rest = visible.as_str();
         while let Some((before, comment)) = rest.split_once("<!--") {
             kept.push_str(before);
+            // A comment that is never closed hides all that follows it.
             rest = comment.split_once("-->").map_or("", |(_, after)| after);
         }
         self.scanner.mask(&(kept + rest))
     }
 
-    /// What a model said, fit to store: masked, on one line, of at most `max` bytes.
-    pub(crate) fn said(&self, text: &str, max: usize) -> String {
+    /// Text such as a model's, fit to store: masked, on one line, of at most `max` bytes.
+    pub(crate) fn line(&self, text: &str, max: usize) -> String {
         let visible: String = text
             .chars()
             .filter(|c| c.is_whitespace() || !is_unseen(*c))

@@ -24,13 +24,11 @@ fn criteria(ran: &Ran) -> Vec<Value> {
 }
 
 #[test]
-fn an_invented_line_is_dropped_and_the_verdict_follows_what_remains() {
-    let ran = answered(objects("blocker", CART, "os.system(cmd)", "Runs a shell.")).exits(0);
+fn an_invented_line_is_dropped_and_the_approver_is_told() {
+    let ran = answered(objects("error", CART, "os.system(cmd)", "Runs a shell.")).exits(0);
     assert_eq!(
-        ran.says("Dropped 1 finding")
-            .never_says("Runs a shell")
-            .findings(),
-        [] as [Value; 0]
+        ran.says("Dropped 1 finding").says("Runs a shell").rules(),
+        ["warning review/dropped"]
     );
 }
 
