@@ -8,7 +8,7 @@ use yoke_core::domain::{Report, Severity};
 use yoke_core::output::text::table;
 use yoke_core::policy::secrets::BASELINE;
 use yoke_secrets::rules::RULES;
-use yoke_secrets::sources::{Shard, Site};
+use yoke_secrets::sources::{ScanTarget, Shard};
 
 /// Find credentials in files, staged changes or history, without a network call
 #[derive(clap::Args)]
@@ -52,18 +52,18 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     if piped && (args.paths.len() > 1 || args.staged || args.history) {
         bail!("`-` scans standard input alone; scan the rest in a second run");
     }
-    let site = Site::of(if piped { &[] } else { &args.paths })?;
+    let target = ScanTarget::of(if piped { &[] } else { &args.paths })?;
     let progress = |line: String| tell(&format!("{line}\n"));
     let section = match args {
-        _ if piped => site.standard_input(),
-        Args { staged: true, .. } => site.staged(),
-        Args { history: true, .. } => site.history(args.shard, &progress),
-        _ => site.files(args.no_ignore, &progress),
+        _ if piped => target.standard_input(),
+        Args { staged: true, .. } => target.staged(),
+        Args { history: true, .. } => target.history(args.shard, &progress),
+        _ => target.files(args.no_ignore, &progress),
     }?;
     if args.update_baseline {
         say(&format!(
             "Added {} to {BASELINE}.\n",
-            count(site.accept(&section)?, "fingerprint")
+            count(target.accept(&section)?, "fingerprint")
         ))?;
         let unscanned: Vec<_> = section
             .findings

@@ -235,3 +235,34 @@ fn tool_calls_are_capped() {
         .collect();
     assert_eq!(json!(choices), json!([null, null, "none", "none"]));
 }
+
+#[test]
+fn each_usual_spelling_of_a_folder_keeps_it_from_the_model() {
+    for pattern in ["data/", "/data/**", "./data/**"] {
+        let repo = change(&[(SETTINGS, &format!("council:\n  exclude: ['{pattern}']\n"))]);
+        repo.commit_files("Add", &[("data/a.csv", "1\n"), ("data2/a.csv", "2\n")]);
+        review(&repo, &Model::passing())
+            .says("1 file not shown to a model: data/a.csv (excluded).");
+    }
+}
+
+#[test]
+fn what_could_not_be_read_for_a_member_is_named() {
+    let searching = || {
+        Model::start(|asked| match asked.earlier {
+            0 => Reply::Call("search", json!({"text": "absent"})),
+            _ => passes(),
+        })
+    };
+    let huge = "x".repeat(yoke_core::input::MAX_FILE.max(2 << 20) + 1);
+    for (guidance, is_unread) in [("Be kind.", false), (huge.as_str(), true)] {
+        let model = searching();
+        let ran = review(&change(&[("AGENTS.md", guidance)]), &model).exits(0);
+        assert_eq!(
+            ran.stdout.contains("AGENTS.md on the base branch."),
+            is_unread
+        );
+        let told = model.asked().pop().unwrap().text;
+        assert_eq!(told.contains("too large or unreadable: 1 file"), is_unread);
+    }
+}

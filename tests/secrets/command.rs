@@ -122,3 +122,24 @@ fn yokes_own_tree_is_clean() {
         .never_says("secret/")
         .never_says("Accepted by");
 }
+
+#[test]
+fn an_ignored_file_is_scanned_when_git_cannot_say_whether_it_is_tracked() {
+    let repo = Scratch::with(&[(".gitignore", "*.env\n")]);
+    repo.write("a.env", live_key());
+    secrets(&repo, &[]).exits(0);
+    repo.write(".git/config", "[core\n");
+    let ran = secrets(&repo, &[]).says("the repository cannot be opened");
+    assert_eq!(places(&ran), [live_at("a.env:1")]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_tracked_and_ignored_file_is_scanned_whatever_bytes_its_name_has() {
+    use std::os::unix::ffi::OsStrExt;
+    let repo = Scratch::with(&[(".gitignore", "*.env\n")]);
+    repo.write(std::ffi::OsStr::from_bytes(b"caf\xe9.env"), live_key());
+    secrets(&repo, &[]).exits(0);
+    repo.git(&["add", "--force", "."]);
+    secrets(&repo, &[]).exits(1);
+}

@@ -175,3 +175,18 @@ fn cloverleafs_stock_patterns_report_nothing_twice_and_no_placeholder() {
     );
     assert_eq!(places(&secrets(&folder, &[])), [live_at("a:1")]);
 }
+
+#[test]
+fn each_usual_spelling_of_a_folder_excludes_it_and_nothing_else() {
+    for pattern in ["vectors/", "/vectors/**", "./vectors/**"] {
+        let settings = format!("secrets:\n  exclude: ['{pattern}']\n");
+        let repo = Scratch::with(&[(".yoke/gate.yaml", &settings)]);
+        repo.write("vectors/deep/a", live_key())
+            .write("vectors2/a", live_key());
+        assert_eq!(
+            places(&secrets(&repo, &[])),
+            [live_at("vectors2/a:1")],
+            "{pattern}"
+        );
+    }
+}

@@ -76,3 +76,27 @@ fn a_bare_clone_is_scanned_and_a_shallow_one_is_not_called_clean() {
         .exits(1)
         .says("git fetch --unshallow");
 }
+
+#[test]
+fn a_blob_or_a_tree_that_only_a_tag_reaches_is_scanned() {
+    let repo = Scratch::with(&[]);
+    repo.git(&["tag", "light"]);
+    for (content, tag, expected) in [
+        ("nothing".to_owned(), "clean", vec![]),
+        (live_key(), "key", vec![live_at("refs/tags/key:1")]),
+    ] {
+        let blob = repo
+            .write("loose", content)
+            .git(&["hash-object", "-w", "loose"]);
+        repo.git(&["tag", tag, blob.trim()]);
+        assert_eq!(places(&secrets(&repo, &["--history"])), expected);
+    }
+    repo.git(&["tag", "-d", "key"]);
+    repo.git(&["add", "loose"]);
+    let tree = repo.git(&["write-tree"]);
+    repo.git(&["tag", "-a", "-m", "Snapshot", "tree", tree.trim()]);
+    assert_eq!(
+        places(&secrets(&repo, &["--history"])),
+        [live_at("loose:1")]
+    );
+}

@@ -5,76 +5,78 @@
 
 use super::CheckInput;
 use anyhow::Result;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 use yoke_core::change::{Change, Commit, Delta, Entry, EntryKind, Oid};
 use yoke_core::domain::{CheckResult, short};
 use yoke_secrets::{Findings, Scan, Scanner, Secret};
 
-pub fn check(case: &CheckInput) -> Result<Option<CheckResult>> {
-    let scanner = Scanner::new(&case.policy.secrets)?;
-    let mut audit = Audit {
-        change: &case.change,
+pub fn check(input: &CheckInput) -> Result<Option<CheckResult>> {
+    let scanner = Scanner::new(&input.policy.secrets)?;
+    let mut scan = ChangeScan {
+        change: &input.change,
         scanner: &scanner,
         findings: Findings::new(&scanner),
         scans: HashMap::new(),
-        settled: HashSet::new(),
+        judged_values: HashSet::new(),
         introduced: HashSet::new(),
         files_seen: HashSet::new(),
         names_seen: HashSet::new(),
     };
-    audit.head()?;
-    for commit in &case.change.commits {
-        audit.commit(commit)?;
+    scan.report_head()?;
+    for commit in &input.change.commits {
+        scan.report_commit(commit)?;
     }
-    let proposal = &case.proposal;
+    let proposal = &input.proposal;
     for (part, text) in [
         ("title", &proposal.title),
         ("description", &proposal.body),
         ("branch name", &proposal.branch),
     ] {
-        audit
-            .findings
+        scan.findings
             .in_text(&format!("The pull request's {part}"), text, None);
     }
-    Ok(Some(audit.findings.section()))
+    Ok(Some(scan.findings.section()))
 }
 
-struct Audit<'a> {
+struct ChangeScan<'a> {
     change: &'a Change,
     scanner: &'a Scanner,
     findings: Findings<'a>,
     scans: HashMap<(String, Oid), Rc<Scan>>,
     /// The paths and values that have been judged.
-    settled: HashSet<(String, String)>,
+    judged_values: HashSet<(String, String)>,
     /// The values that a commit of the change brought in.
     introduced: HashSet<String>,
     files_seen: HashSet<Oid>,
     names_seen: HashSet<String>,
 }
 
-impl Audit<'_> {
+impl ChangeScan<'_> {
     /// What the head holds and the merge base does not.
-    fn head(&mut self) -> Result<()> {
+    fn report_head(&mut self) -> Result<()> {
         let mut added = Vec::new();
         for file in &self.change.files {
             let Some(new) = &file.new else { continue };
-            let scan = self.enter(new, file.old.as_ref(), None)?;
-            if !scan.secrets.is_empty() {
-                let old = self.scan(file.old.as_ref().filter(|old| old.path == new.path))?;
-                added.extend(
-                    scan.beyond(&old)
-                        .into_iter()
-                        .map(|secret| (&new.path, secret.clone())),
-                );
+            let scan = self.scan_written(new, file.old.as_ref(), None)?;
+            if scan.secrets.is_empty() {
+                continue;
+            }
+            // A rename counts as a removal and an addition, so that its secrets are seen to move.
+            let old = match file.renamed_from() {
+                Some(_) => Rc::default(),
+                None => self.scan(file.old.as_ref())?,
+            };
+            for secret in scan.beyond(&old) {
+                added.push((&new.path, secret.clone()));
             }
         }
         if added.is_empty() {
             return Ok(());
         }
-        let mut removed = self.removed()?;
+        let mut removed = self.removed_secrets()?;
         for (path, secret) in added {
-            self.settled
+            self.judged_values
                 .insert((path.clone(), secret.value_digest.clone()));
             // Each place that lost the value accounts for one that gained it; a copy is no move.
             let origin = removed.get_mut(&secret.value_digest).and_then(Vec::pop);
@@ -89,11 +91,14 @@ impl Audit<'_> {
     }
 
     /// The secrets whose lines the change removes or rewrites, by value.
-    fn removed(&mut self) -> Result<HashMap<String, Vec<Secret>>> {
+    fn removed_secrets(&mut self) -> Result<HashMap<String, Vec<Secret>>> {
         let mut removed: HashMap<_, Vec<_>> = HashMap::new();
         for file in &self.change.files {
             let old = self.scan(file.old.as_ref())?;
-            let new = self.scan(file.new.as_ref().filter(|_| file.renamed_from().is_none()))?;
+            let new = match file.renamed_from() {
+                Some(_) => Rc::default(),
+                None => self.scan(file.new.as_ref())?,
+            };
             for secret in old.beyond(&new) {
                 removed
                     .entry(secret.value_digest.clone())
@@ -105,51 +110,46 @@ impl Audit<'_> {
     }
 
     /// What one commit adds beyond all of its parents, where the head has not answered for it.
-    fn commit(&mut self, commit: &Commit) -> Result<()> {
+    fn report_commit(&mut self, commit: &Commit) -> Result<()> {
         let id = commit.id.to_string();
         self.findings.in_text(
             &format!("The message of commit {}", short(&id)),
             &commit.message,
             Some(id.clone()),
         );
-        let parents = commit
-            .parents
-            .iter()
-            .copied()
-            .map(Some)
-            .chain(commit.parents.is_empty().then_some(None));
-        let sides = parents
-            .map(|parent| self.change.repo.deltas(parent, commit.id))
-            .collect::<Result<Vec<_>>>()?;
+        let mut diffs = Vec::new();
+        for parent in &commit.parents {
+            diffs.push(self.change.repo.deltas(Some(*parent), commit.id)?);
+        }
+        if commit.parents.is_empty() {
+            diffs.push(self.change.repo.deltas(None, commit.id)?);
+        }
+        // Scanning all that the parents had is slow, so it waits for the first secret.
         let mut held = None;
-        for (new, olds) in written(&sides) {
-            let scan = self.enter(new, olds.iter().flatten().next().copied(), Some(&id))?;
+        for WrittenFile { new, olds, .. } in written_files(&diffs) {
+            let scan = self.scan_written(new, olds.first().copied(), Some(&id))?;
             if scan.secrets.is_empty() {
                 continue;
             }
-            let here = self.values(olds.into_iter().flatten())?;
+            let here = self.values(olds.into_iter())?;
             let held = match &mut held {
                 Some(held) => held,
-                None => held.insert(
-                    self.values(
-                        sides
-                            .iter()
-                            .flatten()
-                            .filter_map(|delta| delta.old.as_ref()),
-                    )?,
-                ),
+                None => {
+                    let replaced = diffs.iter().flatten().flat_map(|delta| &delta.old);
+                    held.insert(self.values(replaced)?)
+                }
             };
             let fresh = scan
                 .secrets
                 .iter()
                 .filter(|secret| !here.contains(&secret.value_digest));
-            self.earlier(&new.path, fresh, held, &id);
+            self.report_in_history(&new.path, fresh, held, &id);
         }
         Ok(())
     }
 
     /// `held` is what the commit's parents had in the files that it touches.
-    fn earlier<'s>(
+    fn report_in_history<'s>(
         &mut self,
         path: &str,
         secrets: impl Iterator<Item = &'s Secret>,
@@ -159,12 +159,13 @@ impl Audit<'_> {
         let mut judged = Vec::new();
         for secret in secrets {
             let value = &secret.value_digest;
+            // A value that was there before the change has only moved.
             if held.contains(value) && !self.introduced.contains(value) {
                 continue;
             }
             self.introduced.insert(value.clone());
             let key = (path.to_owned(), value.clone());
-            if self.settled.contains(&key) {
+            if self.judged_values.contains(&key) {
                 continue;
             }
             match secret.allowed_by {
@@ -175,11 +176,11 @@ impl Audit<'_> {
             }
             judged.push(key);
         }
-        self.settled.extend(judged);
+        self.judged_values.extend(judged);
     }
 
     /// Scans a written file, and reports once what is wrong with its name or kept it from a scan.
-    fn enter(
+    fn scan_written(
         &mut self,
         new: &Entry,
         old: Option<&Entry>,
@@ -216,8 +217,9 @@ impl Audit<'_> {
     }
 
     fn scan(&mut self, entry: Option<&Entry>) -> Result<Rc<Scan>> {
-        let Some(entry) = entry.filter(|entry| entry.kind != EntryKind::Submodule) else {
-            return Ok(Rc::default());
+        let entry = match entry {
+            Some(entry) if entry.kind != EntryKind::Submodule => entry,
+            _ => return Ok(Rc::default()),
         };
         let key = (entry.path.clone(), entry.id);
         if let Some(scan) = self.scans.get(&key) {
@@ -232,19 +234,26 @@ impl Audit<'_> {
     }
 }
 
-/// The files that differ from every parent, each with the parents' versions of it.
-fn written(sides: &[Vec<Delta>]) -> Vec<(&Entry, Vec<Option<&Entry>>)> {
-    let mut files = std::collections::BTreeMap::new();
-    for delta in sides.iter().flatten() {
+struct WrittenFile<'a> {
+    new: &'a Entry,
+    /// The versions that the parents have.
+    olds: Vec<&'a Entry>,
+    differing_parents: usize,
+}
+
+/// The files that differ from every parent. A merge did not write what one of its parents has.
+fn written_files(diffs: &[Vec<Delta>]) -> Vec<WrittenFile<'_>> {
+    let mut files = BTreeMap::new();
+    for delta in diffs.iter().flatten() {
         let Some(new) = &delta.new else { continue };
-        files
-            .entry(&new.raw_path)
-            .or_insert_with(|| (new, Vec::new()))
-            .1
-            .push(delta.old.as_ref());
+        let file = files.entry(&new.raw_path).or_insert(WrittenFile {
+            new,
+            olds: Vec::new(),
+            differing_parents: 0,
+        });
+        file.olds.extend(&delta.old);
+        file.differing_parents += 1;
     }
-    files
-        .into_values()
-        .filter(|(_, olds)| olds.len() == sides.len())
-        .collect()
+    files.retain(|_, file| file.differing_parents == diffs.len());
+    files.into_values().collect()
 }

@@ -31,6 +31,51 @@ pub(crate) fn each_file(bytes: &[u8], visit: &mut dyn FnMut(&str, &[u8])) -> Vec
     walk.unscanned
 }
 
+enum Format {
+    Gzip,
+    Tar,
+    Zip,
+}
+
+impl Format {
+    fn of(bytes: &[u8]) -> Option<Self> {
+        if bytes.starts_with(b"\x1f\x8b\x08") {
+            Some(Self::Gzip)
+        } else if bytes.starts_with(b"PK\x03\x04") {
+            Some(Self::Zip)
+        } else if bytes.get(257..262) == Some(b"ustar") && bytes[..257].contains(&0) {
+            // Text may have that word at that place too, but no zero before it.
+            Some(Self::Tar)
+        } else {
+            None
+        }
+    }
+}
+
+/// Why an archive was not scanned to its end.
+#[derive(Debug, thiserror::Error)]
+enum OpenError {
+    #[error("archives nest more than {MAX_DEPTH} deep in it")]
+    TooDeep,
+    #[error("it holds more than {MAX_MEMBERS} files")]
+    TooManyMembers,
+    #[error("it expands to more than {} MiB", MAX_EXPANDED >> 20)]
+    TooLarge,
+    #[error("there is too little memory to expand it")]
+    OutOfMemory,
+    #[error("the archive is damaged")]
+    Damaged,
+}
+
+impl From<io::Error> for OpenError {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::OutOfMemory => Self::OutOfMemory,
+            _ => Self::Damaged,
+        }
+    }
+}
+
 struct Walk<'a> {
     visit: &'a mut dyn FnMut(&str, &[u8]),
     unscanned: Vec<Unscanned>,
@@ -40,47 +85,30 @@ struct Walk<'a> {
 
 impl Walk<'_> {
     fn file(&mut self, name: &str, bytes: &[u8], depth: usize) {
-        let open = if bytes.starts_with(b"\x1f\x8b\x08") {
-            Self::gzip
-        } else if bytes.starts_with(b"PK\x03\x04") {
-            Self::zip
-        } else if bytes.get(257..262) == Some(b"ustar") && bytes[..257].contains(&0) {
-            Self::tar
-        } else {
-            if let Some((_, format)) = SEALED.iter().find(|(magic, _)| bytes.starts_with(magic)) {
-                self.unscanned.push(Unscanned::sealed(
-                    name,
-                    format!("Yoke cannot open {format} files"),
-                ));
-            } else if bytes.starts_with(b"version https://git-lfs.github.com/spec/") {
-                self.unscanned.push(Unscanned::elsewhere(name));
-            }
+        let Some(format) = Format::of(bytes) else {
+            self.unscanned.extend(hidden_content(name, bytes));
             return (self.visit)(name, bytes);
         };
-        let opened = if depth < MAX_DEPTH {
-            open(self, name, bytes, depth + 1)
-        } else {
-            Err(over_limit(format!(
-                "archives nest more than {MAX_DEPTH} deep in it"
-            )))
+        let opened = match format {
+            _ if depth == MAX_DEPTH => Err(OpenError::TooDeep),
+            Format::Gzip => self.gzip(name, bytes, depth + 1),
+            Format::Tar => self.tar(name, bytes, depth + 1),
+            Format::Zip => self.zip(name, bytes, depth + 1),
         };
         let Err(error) = opened else { return };
-        self.unscanned.push(match error.kind() {
-            io::ErrorKind::QuotaExceeded => Unscanned::failed(name, error.to_string()),
-            io::ErrorKind::OutOfMemory => {
-                Unscanned::failed(name, "there is too little memory to expand it")
-            }
-            _ => Unscanned::sealed(name, "the archive is damaged"),
+        self.unscanned.push(match error {
+            OpenError::Damaged => Unscanned::sealed(name, error.to_string()),
+            _ => Unscanned::failed(name, error.to_string()),
         });
         // Text behind a false signature is still text.
         (self.visit)(name, bytes);
     }
 
-    fn gzip(&mut self, name: &str, bytes: &[u8], depth: usize) -> io::Result<()> {
+    fn gzip(&mut self, name: &str, bytes: &[u8], depth: usize) -> Result<(), OpenError> {
         self.member(name, flate2::bufread::MultiGzDecoder::new(bytes), depth)
     }
 
-    fn tar(&mut self, name: &str, bytes: &[u8], depth: usize) -> io::Result<()> {
+    fn tar(&mut self, name: &str, bytes: &[u8], depth: usize) -> Result<(), OpenError> {
         let mut archive = tar::Archive::new(bytes);
         archive.set_ignore_zeros(true);
         for entry in archive.entries()? {
@@ -91,8 +119,8 @@ impl Walk<'_> {
         Ok(())
     }
 
-    fn zip(&mut self, name: &str, bytes: &[u8], depth: usize) -> io::Result<()> {
-        let mut archive = zip::ZipArchive::new(Cursor::new(bytes))?;
+    fn zip(&mut self, name: &str, bytes: &[u8], depth: usize) -> Result<(), OpenError> {
+        let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(io::Error::from)?;
         (self.visit)(name, archive.comment());
         let mut sealed = false;
         for index in 0..archive.len() {
@@ -113,10 +141,11 @@ impl Walk<'_> {
     }
 
     /// What was read before an error or a limit is scanned all the same.
-    fn member(&mut self, name: &str, mut reader: impl Read, depth: usize) -> io::Result<()> {
-        let left = self.members_left.checked_sub(1);
-        self.members_left =
-            left.ok_or_else(|| over_limit(format!("it holds more than {MAX_MEMBERS} files")))?;
+    fn member(&mut self, name: &str, mut reader: impl Read, depth: usize) -> Result<(), OpenError> {
+        if self.members_left == 0 {
+            return Err(OpenError::TooManyMembers);
+        }
+        self.members_left -= 1;
         let mut bytes = Vec::new();
         let read = reader
             .by_ref()
@@ -127,15 +156,25 @@ impl Walk<'_> {
         self.bytes_left -= bytes.len();
         self.file(name, &bytes, depth);
         if !fits {
-            return Err(over_limit(format!(
-                "it expands to more than {} MiB",
-                MAX_EXPANDED >> 20
-            )));
+            return Err(OpenError::TooLarge);
         }
-        read.map(drop)
+        read?;
+        Ok(())
     }
 }
 
-fn over_limit(reason: String) -> io::Error {
-    io::Error::new(io::ErrorKind::QuotaExceeded, reason)
+/// What a file that Yoke does not open keeps from the scan, if anything.
+fn hidden_content(name: &str, bytes: &[u8]) -> Option<Unscanned> {
+    for (signature, format) in SEALED {
+        if bytes.starts_with(signature) {
+            return Some(Unscanned::sealed(
+                name,
+                format!("Yoke cannot open {format} files"),
+            ));
+        }
+    }
+    if bytes.starts_with(b"version https://git-lfs.github.com/spec/") {
+        return Some(Unscanned::in_lfs(name));
+    }
+    None
 }

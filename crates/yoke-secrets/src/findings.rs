@@ -3,8 +3,9 @@
 use super::{MAX_FILE, Scan, Scanner, Secret};
 use std::collections::{BTreeSet, HashMap};
 use yoke_core::domain::text::{clip, count};
-use yoke_core::domain::{CheckResult, Finding, Note, Severity, digest};
+use yoke_core::domain::{CheckResult, Finding, Message, Note, Severity, digest};
 use yoke_core::policy::secrets::{BASELINE, FINGERPRINT_DIGITS};
+use yoke_core::rules;
 
 /// A file, or a part of an archive, whose content was not seen.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -33,7 +34,7 @@ impl Unscanned {
     }
 
     /// A pointer to content that git does not hold. Large media are the usual case, so it only informs.
-    pub(super) fn elsewhere(member: &str) -> Self {
+    pub(super) fn in_lfs(member: &str) -> Self {
         Self {
             severity: Severity::Info,
             ..Self::sealed(member, "its content is in Git LFS")
@@ -70,14 +71,13 @@ pub struct Findings<'a> {
 
 impl<'a> Findings<'a> {
     pub fn new(scanner: &'a Scanner) -> Self {
-        let (findings, repeats, accepted, notes, excluded) = Default::default();
         Self {
             scanner,
-            findings,
-            repeats,
-            accepted,
-            notes,
-            excluded,
+            findings: Vec::new(),
+            repeats: HashMap::new(),
+            accepted: 0,
+            notes: Vec::new(),
+            excluded: BTreeSet::new(),
         }
     }
 
@@ -92,12 +92,9 @@ impl<'a> Findings<'a> {
                 "This is {what}, and history still holds it. Rewrite that commit, and {revoke}."
             ),
         };
-        self.add(
-            path,
-            secret,
-            Finding::old(&secret.rule, secret.severity, message),
-            commit,
-        );
+        self.add(path, secret, commit, message, |message| {
+            Finding::custom(&secret.rule, secret.severity, message)
+        });
     }
 
     /// A secret that the base holds elsewhere.
@@ -106,21 +103,21 @@ impl<'a> Findings<'a> {
         let message = format!(
             "This is {what}, which the base already holds and this change moves. Remove it, and {revoke}."
         );
-        self.add(path, secret, Finding::warning(&secret.rule, message), None);
+        self.add(path, secret, None, message, |message| {
+            Finding::custom(&secret.rule, Severity::Warning, message)
+        });
     }
 
     /// A secret that the change itself exempts.
     pub fn self_allowed(&mut self, path: &str, secret: &Secret, commit: Option<String>) {
-        let (marker, what) = (secret.allowed_by.unwrap_or_default(), secret.what);
+        let marker = secret.allowed_by.unwrap_or_default();
+        let what = secret.what;
         let message = format!(
             "This change uses `{marker}` to exempt {what}. Approve only if the value is no real secret."
         );
-        self.add(
-            path,
-            secret,
-            Finding::warning("policy/secret-allowed", message),
-            commit,
-        );
+        self.add(path, secret, commit, message, |message| {
+            Finding::new(rules::POLICY_SECRET_ALLOWED, message)
+        });
     }
 
     /// The secrets in `text`, which is no file; `place` completes "… holds". Allow comments do not
@@ -137,9 +134,15 @@ impl<'a> Findings<'a> {
             let message = format!(
                 "{place} holds {what} (line {line}, column {column}). Take it out, and {revoke}."
             );
-            let mut finding = Finding::old(&secret.rule, secret.severity, message);
+            let fingerprint = fingerprint("", &secret.value_digest);
+            let Some(key) = self.next_key(&fingerprint) else {
+                continue;
+            };
+            let message = Message::keyed(key, message);
+            let mut finding = Finding::custom(&secret.rule, secret.severity, message);
             finding.commit = commit.clone();
-            self.push(finding, fingerprint("", &secret.value_digest));
+            finding.fingerprint = Some(fingerprint);
+            self.findings.push(finding);
         }
     }
 
@@ -164,14 +167,15 @@ impl<'a> Findings<'a> {
             "This file was not scanned in full: {}. Check it another way, or list it under `secrets.exclude`.",
             unscanned.reason
         );
-        let mut finding = Finding::old("secret/not-scanned", unscanned.severity, message);
+        let mut finding = Finding::new(rules::SECRET_NOT_SCANNED, Message::keyed(content, message))
+            .with_severity(unscanned.severity)
+            .in_file(self.scanner.mask(&path));
         finding.commit = commit;
-        self.findings
-            .push(finding.in_file(self.scanner.mask(&path)).keyed(content));
+        self.findings.push(finding);
     }
 
-    /// Everything in a file that is judged as it stands, with its allow comments.
-    pub fn file(&mut self, path: &str, scan: &Scan, commit: Option<String>) {
+    /// Everything in a file that is judged as it is, with its allow comments.
+    pub(crate) fn file(&mut self, path: &str, scan: &Scan, commit: Option<String>) {
         for secret in &scan.secrets {
             match secret.allowed_by {
                 Some(_) => self.accepted += 1,
@@ -192,7 +196,7 @@ impl<'a> Findings<'a> {
         excluded
     }
 
-    pub fn note(&mut self, text: String) {
+    pub(crate) fn note(&mut self, text: String) {
         self.notes.push(text);
     }
 
@@ -205,10 +209,8 @@ impl<'a> Findings<'a> {
             ));
         }
         if !self.excluded.is_empty() {
-            let (files, names) = (
-                count(self.excluded.len(), "file"),
-                Vec::from_iter(self.excluded).join(", "),
-            );
+            let files = count(self.excluded.len(), "file");
+            let names = Vec::from_iter(self.excluded).join(", ");
             notes.push(format!(
                 "Not scanned, as `secrets.exclude` asks: {files} ({}).",
                 clip(&names, 500)
@@ -218,24 +220,37 @@ impl<'a> Findings<'a> {
             .with_notes(notes.into_iter().map(|text| Note::Text { text }).collect())
     }
 
-    fn add(&mut self, path: &str, secret: &Secret, finding: Finding, commit: Option<String>) {
+    /// Reports a secret in a file, unless the baseline accepts it. `make` gives the rule and severity.
+    fn add(
+        &mut self,
+        path: &str,
+        secret: &Secret,
+        commit: Option<String>,
+        text: String,
+        make: impl FnOnce(Message) -> Finding,
+    ) {
         let path = format!("{path}{}", secret.member);
-        let mut finding = finding.at(self.scanner.mask(&path), secret.line);
-        (finding.column, finding.excerpt, finding.commit) =
-            (Some(secret.column), Some(secret.excerpt.clone()), commit);
-        self.push(finding, fingerprint(&path, &secret.value_digest));
-    }
-
-    fn push(&mut self, finding: Finding, fingerprint: String) {
-        if self.scanner.config.baseline.contains(&fingerprint) {
-            self.accepted += 1;
+        let fingerprint = fingerprint(&path, &secret.value_digest);
+        let Some(key) = self.next_key(&fingerprint) else {
             return;
-        }
-        let repeat = self.repeats.entry(fingerprint.clone()).or_default();
-        *repeat += 1;
-        let mut finding = finding.keyed(format!("{fingerprint} {repeat}"));
+        };
+        let mut finding = make(Message::keyed(key, text)).at(self.scanner.mask(&path), secret.line);
+        finding.column = Some(secret.column);
+        finding.excerpt = Some(secret.excerpt.clone());
+        finding.commit = commit;
         finding.fingerprint = Some(fingerprint);
         self.findings.push(finding);
+    }
+
+    /// The key of one more finding with this fingerprint. `None` if the baseline accepts it.
+    fn next_key(&mut self, fingerprint: &str) -> Option<String> {
+        if self.scanner.config.baseline.contains(fingerprint) {
+            self.accepted += 1;
+            return None;
+        }
+        let repeat = self.repeats.entry(fingerprint.to_owned()).or_default();
+        *repeat += 1;
+        Some(format!("{fingerprint} {repeat}"))
     }
 }
 

@@ -3,23 +3,23 @@
 mod archive;
 mod detect;
 mod findings;
+mod locate;
 mod mask;
-mod place;
 pub mod rules;
 pub mod sources;
 
 pub use findings::{Findings, Unscanned};
-pub use place::Secret;
+pub use locate::Secret;
 
 use anyhow::Result;
-use detect::Setting;
+use detect::Purpose;
 use std::collections::HashMap;
 use std::sync::LazyLock;
 use yoke_core::change::{Oid, Repo};
 use yoke_core::policy::secrets::SecretConfig;
 
 /// A larger file or blob is reported as not scanned.
-pub const MAX_FILE: usize = 1 << 30;
+const MAX_FILE: usize = 1 << 30;
 
 /// One line of a log with its credentials hidden, by the built-in rules alone.
 pub fn mask_line(line: &str) -> String {
@@ -43,28 +43,45 @@ pub struct Scan {
 }
 
 impl Scan {
-    pub fn is_empty(&self) -> bool {
+    fn is_empty(&self) -> bool {
         self.secrets.is_empty() && self.unscanned.is_empty()
     }
 
     /// The secrets that `other` does not hold on an equal line.
     pub fn beyond(&self, other: &Self) -> Vec<&Secret> {
-        fn key(secret: &Secret) -> (&str, &str, &str, bool) {
-            (
-                &secret.member,
-                &secret.value_digest,
-                &secret.line_digest,
-                secret.allowed_by.is_some(),
-            )
-        }
-        let mut held: HashMap<_, Vec<_>> = HashMap::new();
+        let mut held: HashMap<Occurrence, usize> = HashMap::new();
         for secret in &other.secrets {
-            held.entry(key(secret)).or_default().push(secret);
+            *held.entry(Occurrence::of(secret)).or_default() += 1;
         }
-        self.secrets
-            .iter()
-            .filter(|secret| held.get_mut(&key(secret)).and_then(Vec::pop).is_none())
-            .collect()
+        let mut beyond = Vec::new();
+        for secret in &self.secrets {
+            // Each of `other`'s accounts for one, so a copy of a line is new.
+            match held.get_mut(&Occurrence::of(secret)) {
+                Some(left) if *left > 0 => *left -= 1,
+                _ => beyond.push(secret),
+            }
+        }
+        beyond
+    }
+}
+
+/// What makes a secret the same one in two versions of a file.
+#[derive(PartialEq, Eq, Hash)]
+struct Occurrence<'a> {
+    member: &'a str,
+    value: &'a str,
+    line: &'a str,
+    allowed: bool,
+}
+
+impl<'a> Occurrence<'a> {
+    fn of(secret: &'a Secret) -> Self {
+        Self {
+            member: &secret.member,
+            value: &secret.value_digest,
+            line: &secret.line_digest,
+            allowed: secret.allowed_by.is_some(),
+        }
     }
 }
 
@@ -80,27 +97,27 @@ impl Scanner {
     pub fn mask(&self, text: &str) -> String {
         mask::text(
             text,
-            &detect::hits(text.as_bytes(), Setting::Live, &self.config),
+            &detect::hits(text.as_bytes(), Purpose::Live, &self.config),
         )
     }
 
     /// Whether `text` holds anything that [`Self::mask`] would hide, such as a diff's hunk with its
     /// removed and context lines. Exemptions do not apply.
     pub fn holds_secret(&self, text: &str) -> bool {
-        !detect::hits(text.as_bytes(), Setting::Live, &self.config).is_empty()
+        !detect::hits(text.as_bytes(), Purpose::Live, &self.config).is_empty()
     }
 
     /// Whether the settings leave `path` out.
-    pub fn excludes(&self, path: &str) -> bool {
+    fn excludes(&self, path: &str) -> bool {
         self.config.exclude.matches(path)
     }
 
     /// Scans a file, and the files in it if it is an archive. `path` tells tests from the rest.
-    pub fn scan(&self, path: &str, bytes: &[u8]) -> Scan {
+    fn scan(&self, path: &str, bytes: &[u8]) -> Scan {
         let mut secrets = Vec::new();
         let unscanned = archive::each_file(bytes, &mut |member, bytes| {
-            let setting = Setting::of(path).max(Setting::of(member));
-            secrets.extend(place::secrets(member, bytes, setting, &self.config));
+            let purpose = Purpose::of(path).max(Purpose::of(member));
+            secrets.extend(locate::secrets(member, bytes, purpose, &self.config));
         });
         Scan { secrets, unscanned }
     }

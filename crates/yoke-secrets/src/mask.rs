@@ -39,11 +39,11 @@ pub(crate) fn excerpt(text: &[u8], line_start: usize, hits: &[Hit]) -> String {
         .map(|other| other.span.clone());
     let lead_in = hide(text, from..hit.span.start, near)
         .replace(&*String::from_utf8_lossy(&hit.value), HIDDEN);
-    let is_break = |c: char| c.is_whitespace() || "\"'`=:,;".contains(c);
     let mut out = String::new();
     for (index, piece) in lead_in.split_inclusive(is_break).enumerate() {
         let word = piece.trim_end_matches(is_break);
         if index == 0 && from > line_start {
+            // The first word was cut, and may be the end of a secret.
             out.push('…');
         } else if word.len() >= 8 && word.split(HIDDEN).any(|part| looks_random(part.as_bytes())) {
             out.push_str(HIDDEN);
@@ -55,15 +55,21 @@ pub(crate) fn excerpt(text: &[u8], line_start: usize, hits: &[Hit]) -> String {
     out.trim_start().to_owned() + HIDDEN
 }
 
+fn is_break(c: char) -> bool {
+    c.is_whitespace() || "\"'`=:,;".contains(c)
+}
+
 /// `text[window]` without `spans`, which are sorted by their start. Line ends are kept.
 fn hide(
     text: &[u8],
     window: Range<usize>,
     spans: impl IntoIterator<Item = Range<usize>>,
 ) -> String {
-    let (mut out, mut done) = (Vec::new(), window.start);
+    let mut out = Vec::new();
+    let mut done = window.start;
     for span in spans {
-        let (start, end) = (span.start.clamp(done, window.end), span.end.min(window.end));
+        let start = span.start.clamp(done, window.end);
+        let end = span.end.min(window.end);
         if end <= start {
             continue;
         }
@@ -73,11 +79,9 @@ fn hide(
                 .strip_suffix(b"\r\n")
                 .or(line.strip_suffix(b"\n"))
                 .unwrap_or(line);
-            out.extend_from_slice(if body.is_empty() {
-                b""
-            } else {
-                HIDDEN.as_bytes()
-            });
+            if !body.is_empty() {
+                out.extend_from_slice(HIDDEN.as_bytes());
+            }
             out.extend_from_slice(&line[body.len()..]);
         }
         done = end;

@@ -34,11 +34,12 @@ pub struct Rule {
     pub trigger: Trigger,
     literals: &'static str,
     shape: &'static str,
-    regex: OnceLock<Option<Regex>>,
+    regex: OnceLock<Regex>,
 }
 
 /// How a rule's literals relate to its pattern.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
 pub enum Trigger {
     /// One of them opens the token, and the pattern is the rest.
     Prefix,
@@ -51,10 +52,16 @@ pub enum Trigger {
 }
 
 impl Rule {
-    pub fn named(name: &str) -> Option<&'static Self> {
-        RULES
-            .iter()
-            .find(|rule| rule.name == name.trim_start_matches("secret/"))
+    /// The entry of a rule that a parser finds, and that the table of rules therefore lists too.
+    pub(crate) fn of(listed: yoke_core::rules::Rule) -> &'static Self {
+        let name = listed.name.trim_start_matches("secret/");
+        let rule = RULES.iter().find(|rule| rule.name == name);
+        rule.expect("a test finds every listed rule in rules.txt")
+    }
+
+    /// Whether it is in the group of private keys, which tests often make for themselves.
+    pub(crate) fn is_private_key(&self) -> bool {
+        self.what == Self::of(yoke_core::rules::SECRET_PRIVATE_KEY_HEADER).what
     }
 
     pub fn literals(&self) -> impl Iterator<Item = &'static str> + use<> {
@@ -63,69 +70,92 @@ impl Rule {
 
     /// The pattern as a plain regex.
     pub fn pattern(&self) -> String {
-        ALPHABETS
-            .iter()
-            .fold(self.shape.to_owned(), |pattern, (name, class)| {
-                pattern.replace(name, class)
-            })
+        let mut pattern = self.shape.to_owned();
+        for (name, class) in ALPHABETS {
+            pattern = pattern.replace(name, class);
+        }
+        pattern
     }
 
     /// The length of the pattern's match at the very start of `text`.
-    pub(super) fn match_length(&self, text: &[u8]) -> Option<usize> {
-        // A test generates a token for every rule, so none fails to compile.
-        let compile = || {
-            RegexBuilder::new(&format!("^(?:{})", self.pattern()))
-                .unicode(false)
-                .build()
-                .ok()
-        };
-        self.regex
-            .get_or_init(compile)
-            .as_ref()?
-            .find(text)
-            .map(|found| found.end())
+    pub(crate) fn match_length(&self, text: &[u8]) -> Option<usize> {
+        let regex = self.regex.get_or_init(|| self.compile());
+        Some(regex.find(text)?.end())
+    }
+
+    fn compile(&self) -> Regex {
+        RegexBuilder::new(&format!("^(?:{})", self.pattern()))
+            .unicode(false)
+            .build()
+            .expect("a test compiles every pattern of rules.txt")
     }
 }
 
 fn parse(table: &'static str) -> Vec<Rule> {
-    let (mut rules, mut what, mut revoke) = (Vec::new(), "", "");
-    for line in table
-        .lines()
-        .filter(|line| !line.is_empty() && !line.starts_with('#'))
-    {
-        if let Some(heading) = line
-            .strip_prefix("= ")
-            .and_then(|heading| heading.split_once(": "))
-        {
-            (what, revoke) = heading;
+    let mut rules = Vec::new();
+    let (mut what, mut revoke) = ("", "");
+    for line in table.lines() {
+        if line.is_empty() || line.starts_with('#') {
             continue;
         }
+        if let Some(heading) = line.strip_prefix("= ")
+            && let Some(halves) = heading.split_once(": ")
+        {
+            (what, revoke) = halves;
+            continue;
+        }
+        // A parser's rule has only the first three columns.
         let mut columns = line.split_ascii_whitespace();
         let [name, level, trigger, literals, shape] =
             std::array::from_fn(|_| columns.next().unwrap_or_default());
-        let severity = match level.trim_end_matches('?') {
-            "public" => None,
-            "error" => Some(Severity::Error),
-            _ => Some(Severity::Blocker),
-        };
-        let trigger = match trigger {
-            "prefix" => Trigger::Prefix,
-            "infix" => Trigger::Infix,
-            "name" => Trigger::Name,
-            _ => Trigger::Parser,
-        };
-        let confirmed = !level.ends_with('?');
         rules.push(Rule {
             name,
             what,
             revoke,
-            severity,
-            confirmed,
-            trigger,
+            severity: match level.trim_end_matches('?') {
+                "public" => None,
+                "error" => Some(Severity::Error),
+                _ => Some(Severity::Blocker),
+            },
+            confirmed: !level.ends_with('?'),
+            trigger: trigger.parse().expect("a test reads rules.txt"),
             literals,
             shape,
             regex: OnceLock::new(),
         });
     }
     rules
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use yoke_core::rules::{SECRET_NOT_SCANNED, all};
+
+    #[test]
+    fn every_pattern_compiles() {
+        assert!(RULES.len() > 100);
+        for rule in RULES.iter().filter(|rule| rule.trigger != Trigger::Parser) {
+            assert_eq!(rule.match_length(b""), None, "{}", rule.name);
+        }
+    }
+
+    #[test]
+    fn the_table_of_rules_agrees_with_the_scanners() {
+        let listed: Vec<_> = all()
+            .filter(|rule| rule.name.starts_with("secret/"))
+            .collect();
+        assert!(listed.len() > 1);
+        for rule in listed
+            .into_iter()
+            .filter(|rule| **rule != SECRET_NOT_SCANNED)
+        {
+            assert_eq!(
+                Rule::of(*rule).severity,
+                Some(rule.severity),
+                "{}",
+                rule.name
+            );
+        }
+    }
 }

@@ -79,7 +79,7 @@ struct WrittenPattern {
     severity: WrittenSeverity,
 }
 
-#[derive(Default, PartialEq, Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum WrittenSeverity {
     #[default]
@@ -92,47 +92,42 @@ impl SecretConfig {
     pub const FILES: [&str; 2] = [BASELINE, PATTERNS];
 
     pub fn load(source: &Snapshot, settings: &SecretSettings) -> Result<Self> {
-        let text = source.text(PATTERNS)?;
-        let file: PatternFile = text
-            .as_ref()
-            .map(|text| input::json(PATTERNS, text))
-            .transpose()?
-            .unwrap_or_default();
-        let text = text.unwrap_or_default();
+        let (file, text) = match source.text(PATTERNS)? {
+            Some(text) => (input::json(PATTERNS, &text)?, text),
+            None => (PatternFile::default(), String::new()),
+        };
         if file.patterns.len() + file.placeholder_excludes.len() > MAX_PATTERNS {
             let problem =
                 format!("there are more than {MAX_PATTERNS} patterns; join or remove some");
             return Err(InputError::new(PATTERNS, None, problem).into());
         }
-        let (mut patterns, mut raised) = (Vec::new(), Vec::new());
+        let mut patterns = Vec::new();
+        let mut raised = Vec::new();
         for written in file.patterns {
             let rule = format!("secret/{}", clip(&one_line(&written.name), 80));
-            let blocks = written.severity == WrittenSeverity::Blocker;
+            let severity = match written.severity {
+                WrittenSeverity::Error => Severity::Error,
+                WrittenSeverity::Blocker => Severity::Blocker,
+            };
             if !STOCK_PATTERNS.contains(&written.regex.as_str()) {
-                let severity = if blocks {
-                    Severity::Blocker
-                } else {
-                    Severity::Error
-                };
                 patterns.push(Pattern {
                     rule,
                     regex: compile(&text, &written.regex)?,
                     severity,
                 });
-            } else if blocks {
+            } else if severity == Severity::Blocker {
                 raised.push(rule);
             }
         }
-        let used = |pattern: &&String| {
-            !patterns.is_empty() || !STOCK_PLACEHOLDERS.contains(&pattern.as_str())
-        };
-        let placeholders = file
-            .placeholder_excludes
-            .iter()
-            .filter(used)
-            .map(|pattern| compile(&text, pattern));
+        let mut placeholders = Vec::new();
+        for pattern in &file.placeholder_excludes {
+            // The stock ones serve only a team's own patterns, and compiling them takes time.
+            if !patterns.is_empty() || !STOCK_PLACEHOLDERS.contains(&pattern.as_str()) {
+                placeholders.push(compile(&text, pattern)?);
+            }
+        }
         Ok(Self {
-            placeholders: placeholders.collect::<Result<_, _>>()?,
+            placeholders: placeholders.into(),
             patterns: patterns.into(),
             raised,
             baseline: Arc::new(baseline(&source.text(BASELINE)?.unwrap_or_default())?),
@@ -143,58 +138,51 @@ impl SecretConfig {
     /// Whether `placeholder_excludes` drops a match. The built-in rules know placeholders better
     /// than the stock excludes do, one of which matches any XML tag.
     pub fn is_placeholder(&self, matched: &[u8], built_in: bool) -> bool {
-        let applies =
-            |exclude: &&Regex| !built_in || !STOCK_PLACEHOLDERS.contains(&exclude.as_str());
-        self.placeholders
-            .iter()
-            .filter(applies)
-            .any(|exclude| exclude.is_match(matched))
+        for exclude in self.placeholders.iter() {
+            let applies = !built_in || !STOCK_PLACEHOLDERS.contains(&exclude.as_str());
+            if applies && exclude.is_match(matched) {
+                return true;
+            }
+        }
+        false
     }
 }
 
 /// `\w` and `\d` are ASCII, as in JavaScript, unless the pattern needs Unicode.
 fn compile(file: &str, pattern: &str) -> Result<Regex, InputError> {
-    let build = |unicode| {
-        RegexBuilder::new(pattern)
-            .unicode(unicode)
-            .multi_line(true)
-            .crlf(true)
-            .build()
+    let mut builder = RegexBuilder::new(pattern);
+    builder.multi_line(true).crlf(true);
+    if let Ok(regex) = builder.unicode(false).build() {
+        return Ok(regex);
+    }
+    let error = match builder.unicode(true).build() {
+        Ok(regex) => return Ok(regex),
+        Err(error) => error.to_string(),
     };
-    build(false).or_else(|_| build(true)).map_err(|error| {
-        let written = serde_json::Value::from(pattern).to_string();
-        let line = file.find(&written).map(|at| input::line_at(file, at));
-        let error = error.to_string();
-        let cause = error
-            .lines()
-            .last()
-            .unwrap_or_default()
-            .trim_start_matches("error: ");
-        InputError::new(
-            PATTERNS,
-            line,
-            format!("this regex cannot be used: {cause}; rewrite it"),
-        )
-    })
+    // The lines before the last one repeat the pattern, which may hold a part of a secret.
+    let last_line = error.lines().last().unwrap_or_default();
+    let cause = last_line.trim_start_matches("error: ");
+    let written = serde_json::Value::from(pattern).to_string();
+    let line = file.find(&written).map(|at| input::line_at(file, at));
+    let problem = format!("this regex cannot be used: {cause}; rewrite it");
+    Err(InputError::new(PATTERNS, line, problem))
 }
 
 fn baseline(text: &str) -> Result<HashSet<String>, InputError> {
-    let entries = text
-        .lines()
-        .map(|line| line.split('#').next().unwrap_or_default().trim())
-        .zip(1..);
-    let read = |(entry, line): (&str, u32)| {
-        if entry.len() == FINGERPRINT_DIGITS && entry.bytes().all(|byte| byte.is_ascii_hexdigit()) {
-            return Ok(entry.to_ascii_lowercase());
+    let mut fingerprints = HashSet::new();
+    for (number, line) in (1..).zip(text.lines()) {
+        let entry = line.split('#').next().unwrap_or_default().trim();
+        if entry.is_empty() {
+            continue;
         }
-        // The entry is not quoted: it may be the secret itself, pasted by mistake.
-        let problem = format!(
-            "this is not a fingerprint; copy the {FINGERPRINT_DIGITS} hex digits that the finding shows, and start any remark with `#`"
-        );
-        Err(InputError::new(BASELINE, Some(line), problem))
-    };
-    entries
-        .filter(|(entry, _)| !entry.is_empty())
-        .map(read)
-        .collect()
+        if entry.len() != FINGERPRINT_DIGITS || !entry.bytes().all(|it| it.is_ascii_hexdigit()) {
+            // The entry is not quoted: it may be the secret itself, pasted by mistake.
+            let problem = format!(
+                "this is not a fingerprint; copy the {FINGERPRINT_DIGITS} hex digits that the finding shows, and start any remark with `#`"
+            );
+            return Err(InputError::new(BASELINE, Some(number), problem));
+        }
+        fingerprints.insert(entry.to_ascii_lowercase());
+    }
+    Ok(fingerprints)
 }

@@ -2,10 +2,11 @@
 
 use super::link::{self, Link};
 use super::names::{self, Role, in_name};
-use super::{Bytes, Search, Setting, is_quote, literal, value};
+use super::{Bytes, Purpose, Search, is_quote, literal, value};
 use percent_encoding::percent_decode;
 use std::borrow::Cow;
 use std::ops::Range;
+use yoke_core::rules;
 
 const MAX_NAME: usize = 64;
 
@@ -35,7 +36,7 @@ impl Search<'_> {
             return;
         };
         // What a test compares with is a result, and opens nothing.
-        if self.setting == Setting::Test && text[..at].ends_with(b"==") {
+        if self.purpose == Purpose::Test && text[..at].ends_with(b"==") {
             return;
         }
         if !self.login_pair(start..end, at)
@@ -52,16 +53,19 @@ impl Search<'_> {
         if !is_quote(text.at(opening)) || !matches!(text.before(opening), b'(' | b'[') {
             return false;
         }
-        let Some(user) =
-            literal::string(text, opening).filter(|user| text.at(user.end + 1) == b',')
-        else {
+        let Some(user) = literal::string(text, opening) else {
             return false;
         };
-        let password = literal::at(text, user.end + 2, Link::Argument, name.start);
-        let Some(password) = password.filter(|_| names::takes_login(&text[name.clone()])) else {
+        if text.at(user.end + 1) != b',' {
+            return false;
+        }
+        let Some(password) = literal::at(text, user.end + 2, Link::Argument, name.start) else {
             return false;
         };
-        self.password("secret/basic-auth", name.start, password);
+        if !names::takes_login(&text[name.clone()]) {
+            return false;
+        }
+        self.password(rules::SECRET_BASIC_AUTH, name.start, password);
         true
     }
 
@@ -77,7 +81,8 @@ impl Search<'_> {
             return;
         }
         let name = names::with_word_before(text, name);
-        let (from, name) = (name.start, &text[name]);
+        let from = name.start;
+        let name = &text[name];
         let role = match names::role(name) {
             Some(Role::Vague) if in_query => Role::Key,
             Some(role) => role,
@@ -91,15 +96,16 @@ impl Search<'_> {
         }
         if let Some(rule) = names::vendor(name, &value) {
             if value::could_be_random(&value) && !value::is_placeholder(&value) {
-                self.found(rule.name, from, span);
+                self.found_in_context(rule, from, span);
             }
             return;
         }
         let role = match role {
             // A bare `key` is a map's key far more often than a cipher's.
             Role::Vague if name.eq_ignore_ascii_case(b"key") && name != b"KEY" => return,
+            // `DJANGO_KEY` with 32 characters is a key, though its name does not say which.
             Role::Vague
-                if self.setting == Setting::Live
+                if self.purpose == Purpose::Live
                     && names::is_shouted(name)
                     && value.len() == 32 =>
             {
@@ -107,8 +113,8 @@ impl Search<'_> {
             }
             role => role,
         };
-        if !value::is_uuid(&value) && value::is_secret(&value, role, self.setting) {
-            self.found("secret/generic-secret-assignment", from, span);
+        if !value::is_uuid(&value) && value::is_secret(&value, role, self.purpose) {
+            self.found(rules::SECRET_GENERIC_SECRET_ASSIGNMENT, from, span);
         }
     }
 }

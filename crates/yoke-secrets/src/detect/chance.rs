@@ -20,6 +20,7 @@ pub(super) fn evidence(value: &[u8]) -> f32 {
     for part in value.split(|byte| b"-_./:+= ".contains(byte)) {
         let range = start..start + part.len();
         start = range.end + 1;
+        // Reading digits as leetspeak has a price of its own.
         let typed =
             typed_bits(value, range.clone(), false).min(typed_bits(value, range, true) + 2.0);
         sum += typed - alphabet_bits(part) * part.len() as f32;
@@ -40,26 +41,25 @@ pub(super) fn unleet(byte: u8) -> u8 {
     }
 }
 
+/// The price of one uniform draw from the kinds of character that `part` uses.
 fn alphabet_bits(part: &[u8]) -> f32 {
-    let has = |class: fn(&u8) -> bool| part.iter().any(class);
-    let letters = if part.iter().all(u8::is_ascii_hexdigit) && has(u8::is_ascii_digit) {
-        6.0
-    } else {
-        26.0
-    };
-    let sizes = [
-        (has(u8::is_ascii_lowercase), letters),
-        (has(u8::is_ascii_uppercase), letters),
-        (has(u8::is_ascii_digit), 10.0),
-        (has(|byte| !byte.is_ascii_alphanumeric()), 16.0),
-    ];
-    sizes
-        .iter()
-        .filter(|(used, _)| *used)
-        .map(|(_, size)| size)
-        .sum::<f32>()
-        .max(1.0)
-        .log2()
+    let has_digit = part.iter().any(u8::is_ascii_digit);
+    let is_hex = has_digit && part.iter().all(u8::is_ascii_hexdigit);
+    let letters = if is_hex { 6.0 } else { 26.0 };
+    let mut size: f32 = 0.0;
+    if part.iter().any(u8::is_ascii_lowercase) {
+        size += letters;
+    }
+    if part.iter().any(u8::is_ascii_uppercase) {
+        size += letters;
+    }
+    if has_digit {
+        size += 10.0;
+    }
+    if !part.iter().all(u8::is_ascii_alphanumeric) {
+        size += 16.0;
+    }
+    size.max(1.0).log2()
 }
 
 /// The price of `value[part]` as a person's typing.
@@ -91,14 +91,9 @@ fn typed_bits(value: &[u8], part: std::ops::Range<usize>, leet: bool) -> f32 {
 
 /// Whether the last byte goes on counting (`abc`, `a1b2c3`, `qwer`) or repeating.
 fn continues_pattern(typed: &[u8]) -> bool {
-    let back = |steps: usize| {
-        typed
-            .len()
-            .checked_sub(steps + 1)
-            .map_or(-9, |at| i16::from(typed[at].to_ascii_lowercase()))
-    };
-    let counts = (back(0) - back(1)).abs() <= 1 && back(0) - back(1) == back(1) - back(2);
-    let interleaves = back(0) - back(2) == 1 && back(1) - back(3) == 1;
+    let [now, one, two, three] = [0, 1, 2, 3].map(|steps| letter_back(typed, steps));
+    let counts = (now - one).abs() <= 1 && now - one == one - two;
+    let interleaves = now - two == 1 && one - three == 1;
     let Some((earlier, last)) = typed.split_last_chunk::<3>() else {
         return false;
     };
@@ -109,6 +104,15 @@ fn continues_pattern(typed: &[u8]) -> bool {
         || earlier.array_windows().any(|seen| seen == last)
 }
 
+/// The code of the byte `steps` before the last. Before the start, one that is next to no byte's.
+fn letter_back(typed: &[u8], steps: usize) -> i16 {
+    match typed.len().checked_sub(steps + 1) {
+        Some(at) => typed[at].to_ascii_lowercase().into(),
+        None => -9,
+    }
+}
+
+/// Prices each key that a person types, given the ones before it.
 struct Typist {
     /// The last two letters of the word being typed.
     word: [usize; 2],
@@ -119,11 +123,9 @@ struct Typist {
 
 impl Typist {
     fn price(&mut self, byte: u8) -> f32 {
-        let (first, after_digit, after_letter) = (
-            self.last == 0,
-            self.last.is_ascii_digit(),
-            self.last.is_ascii_alphabetic(),
-        );
+        let first = self.last == 0;
+        let after_digit = self.last.is_ascii_digit();
+        let after_letter = self.last.is_ascii_alphabetic();
         let bits = match byte {
             b'0'..=b'9' if after_digit || first => 3.4,
             b'0'..=b'9' => self.end_word() + 5.3,
@@ -133,6 +135,7 @@ impl Typist {
                         f32::from(u8::from(!first)) * 2.5
                             + f32::from(u8::from(byte.is_ascii_uppercase()))
                     }
+                    // A capital after small letters opens a new word, as in `camelCase`.
                     (true, 0) => self.end_word() + 1.5,
                     (true, 1) => 2.0,
                     (false, 2..) => 4.0,

@@ -1,7 +1,7 @@
 //! The sweep for the literals that announce a credential: one SIMD search for all of them.
 
 use crate::rules::{RULES, Rule, Trigger};
-use aho_corasick::{AhoCorasick, Input, MatchKind, Span, packed};
+use aho_corasick::{AhoCorasick, Input, Match, MatchKind, Span, packed};
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -54,55 +54,65 @@ const LITERALS: [(Cue, &[&str]); 15] = [
 ];
 
 struct Sweep {
+    /// The cue of each literal, in the searcher's order.
     cues: Vec<Cue>,
-    /// `None` on a processor without the instructions.
-    simd: Option<packed::Searcher>,
-    plain: Option<AhoCorasick>,
+    searcher: Searcher,
+}
+
+enum Searcher {
+    Simd(packed::Searcher),
+    /// For a processor without the instructions.
+    Plain(AhoCorasick),
 }
 
 static SWEEP: LazyLock<Sweep> = LazyLock::new(|| {
-    let fixed = LITERALS
-        .iter()
-        .flat_map(|(cue, literals)| literals.iter().map(|literal| (*cue, *literal)));
-    let infixes = RULES.iter().filter(|rule| rule.trigger == Trigger::Infix);
-    let infixes = infixes.flat_map(|rule| {
-        rule.literals()
-            .map(move |literal| (Cue::Infix(rule), literal))
-    });
-    let (cues, literals): (Vec<_>, Vec<_>) = fixed.chain(infixes).unzip();
-    let simd = packed::Config::new()
-        .heuristic_pattern_limits(false)
-        .builder()
-        .extend(&literals)
-        .build();
-    let plain = || {
-        AhoCorasick::builder()
-            .match_kind(MatchKind::LeftmostFirst)
-            .build(&literals)
-            .ok()
-    };
+    let mut cues = Vec::new();
+    let mut literals = Vec::new();
+    for (cue, texts) in LITERALS {
+        for text in texts {
+            cues.push(cue);
+            literals.push(*text);
+        }
+    }
+    for rule in RULES.iter().filter(|rule| rule.trigger == Trigger::Infix) {
+        for text in rule.literals() {
+            cues.push(Cue::Infix(rule));
+            literals.push(text);
+        }
+    }
     Sweep {
         cues,
-        plain: simd.is_none().then(plain).flatten(),
-        simd,
+        searcher: Searcher::new(&literals),
     }
 });
 
+impl Searcher {
+    fn new(literals: &[&str]) -> Self {
+        let mut config = packed::Config::new();
+        config.heuristic_pattern_limits(false);
+        if let Some(simd) = config.builder().extend(literals).build() {
+            return Self::Simd(simd);
+        }
+        let plain = AhoCorasick::builder()
+            .match_kind(MatchKind::LeftmostFirst)
+            .build(literals);
+        Self::Plain(plain.expect("a fixed list of literals"))
+    }
+
+    fn find(&self, text: &[u8], start: usize) -> Option<Match> {
+        match self {
+            Self::Simd(simd) => simd.find_in(text, Span::from(start..text.len())),
+            Self::Plain(plain) => plain.find(Input::new(text).range(start..)),
+        }
+    }
+}
+
 pub(super) fn each(text: &[u8], mut visit: impl FnMut(Cue, Range<usize>)) {
     let sweep = &*SWEEP;
-    let next = |start| match &sweep.simd {
-        Some(simd) => simd.find_in(
-            text,
-            Span {
-                start,
-                end: text.len(),
-            },
-        ),
-        None => sweep.plain.as_ref()?.find(Input::new(text).range(start..)),
-    };
     let mut start = 0;
-    while let Some(found) = next(start) {
+    while let Some(found) = sweep.searcher.find(text, start) {
         visit(sweep.cues[found.pattern()], found.range());
+        // Literals may overlap.
         start = found.start() + 1;
     }
 }

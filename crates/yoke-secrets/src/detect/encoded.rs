@@ -1,6 +1,6 @@
 //! Undoes base64, hex, escapes and stray UTF-16, and searches what they hid.
 
-use super::{Bytes, Hit, MAX_LAYERS, Search, is_blank, is_quote};
+use super::{Bytes, Hit, MAX_LAYERS, Search, is_blank, is_unquoted};
 
 const NOT_BASE64: u8 = 0xff;
 const STRIDE: usize = 64;
@@ -56,10 +56,11 @@ pub(super) fn as_text(value: &[u8]) -> Option<Vec<u8>> {
     // A short random word decodes to text by chance too often.
     let is_ascii =
         text.iter().all(|byte| is_text(*byte)) && (text.len() > 6 || digits.len() < value.len());
-    let is_unicode = || {
-        text.len() > 9 && str::from_utf8(&text).is_ok_and(|text| !text.contains(char::is_control))
-    };
-    (is_ascii || is_unicode()).then_some(text)
+    (is_ascii || is_unicode_text(&text)).then_some(text)
+}
+
+fn is_unicode_text(bytes: &[u8]) -> bool {
+    bytes.len() > 9 && str::from_utf8(bytes).is_ok_and(|text| !text.contains(char::is_control))
 }
 
 /// Whether 16 digits of base64 are ASCII or UTF-16 text.
@@ -68,15 +69,14 @@ fn opens_text(digits: &[u8; 16]) -> bool {
     // Most words fail on the three top bits of their first group.
     let [a, b, c, _] = groups[0].map(|digit| BASE64[usize::from(digit)]);
     if (a & 0x20) | (b & 0x08) | (c & 0x02) != 0 {
+        // A byte order mark.
         return digits.starts_with(b"77u/");
     }
-    let is_text = |(index, byte): (usize, u8)| is_text(byte) || (byte == 0 && index % 2 == 1);
-    digits.iter().all(|digit| is_digit(*digit))
-        && groups
-            .iter()
-            .flat_map(|digits| group(digits))
-            .enumerate()
-            .all(is_text)
+    if !digits.iter().all(|digit| is_digit(*digit)) {
+        return false;
+    }
+    let mut bytes = groups.iter().flat_map(|digits| group(digits)).enumerate();
+    bytes.all(|(index, byte)| is_text(byte) || (byte == 0 && index % 2 == 1))
 }
 
 fn hex_digit(byte: u8) -> Option<u8> {
@@ -96,6 +96,16 @@ fn unescape(text: &[u8], at: usize) -> Option<(u8, usize)> {
         [b'\\', byte @ (b'/' | b'_' | b'-' | b'.' | b'=' | b':'), ..] => Some((byte, 2)),
         _ => None,
     }
+}
+
+/// [`unescape`], where a byte that opens no escape stands for itself.
+fn next_byte(text: &[u8], at: usize) -> (u8, usize) {
+    unescape(text, at).unwrap_or((text.at(at), 1))
+}
+
+/// Whether a UTF-16 letter of the ASCII range is at `at`.
+fn is_wide_letter(text: &[u8], at: usize) -> bool {
+    at < text.len() && is_text(text[at]) && text.get(at + 1).is_none_or(|next| *next == 0)
 }
 
 impl Search<'_> {
@@ -150,16 +160,15 @@ impl Search<'_> {
         if at < self.done.escapes || !unescape(text, at).is_some_and(|(byte, _)| is_text(byte)) {
             return;
         }
-        let in_word = |byte: u8| byte.is_ascii_graphic() && !is_quote(byte);
-        let start = text.run_back(at, at - self.done.escapes, in_word);
-        let end = text.run(at, usize::MAX, in_word);
+        let start = text.run_back(at, at - self.done.escapes, is_unquoted);
+        let end = text.run(at, usize::MAX, is_unquoted);
         self.done.escapes = end;
-        let step = |at: usize| unescape(text, at).unwrap_or((text.at(at), 1));
         // Where every `STRIDE`th decoded byte came from: a mark for each would take many times the text.
-        let (mut decoded, mut origins, mut next) =
-            (Vec::with_capacity(end - start), vec![start], start);
+        let mut origins = vec![start];
+        let mut decoded = Vec::with_capacity(end - start);
+        let mut next = start;
         while next < end {
-            let (byte, length) = step(next);
+            let (byte, length) = next_byte(text, next);
             decoded.push(byte);
             next += length;
             if decoded.len().is_multiple_of(STRIDE) {
@@ -167,7 +176,12 @@ impl Search<'_> {
             }
         }
         self.search_within(&decoded, |offset| {
-            (0..offset % STRIDE).fold(origins[offset / STRIDE], |at, _| at + step(at).1)
+            let mut at = origins[offset / STRIDE];
+            for _ in 0..offset % STRIDE {
+                let (_, length) = next_byte(text, at);
+                at += length;
+            }
+            at
         });
     }
 
@@ -177,14 +191,14 @@ impl Search<'_> {
         if at < self.done.wide {
             return;
         }
-        let is_letter = |at: usize| {
-            at < text.len() && is_text(text[at]) && text.get(at + 1).is_none_or(|next| *next == 0)
-        };
         let before = (self.done.wide..at.saturating_sub(1)).rev().step_by(2);
-        let start = before.take_while(|at| is_letter(*at)).last().unwrap_or(at);
+        let start = before
+            .take_while(|at| is_wide_letter(text, *at))
+            .last()
+            .unwrap_or(at);
         let decoded: Vec<u8> = (start..)
             .step_by(2)
-            .take_while(|at| is_letter(*at))
+            .take_while(|at| is_wide_letter(text, *at))
             .map(|at| text[at])
             .collect();
         self.done.wide = start + 2 * decoded.len();
@@ -206,7 +220,7 @@ impl Search<'_> {
         if self.layer == MAX_LAYERS || decoded.len() < 16 {
             return Vec::new();
         }
-        Search::run(decoded, self.setting, self.config, self.layer + 1)
+        Search::run(decoded, self.purpose, self.config, self.layer + 1)
     }
 }
 

@@ -1,9 +1,9 @@
 //! Private keys. A header alone is nothing: a key needs a body.
 
 use super::names::{Role, in_name};
-use super::{Bytes, Hit, Kind, Search, encoded, is_base64, link, literal, value};
+use super::{Bytes, Hit, HitKind, Search, encoded, is_base64, link, literal, value};
 use crate::rules::Rule;
-use std::ops::Range;
+use yoke_core::rules::{self, Rule as ListedRule};
 
 const MAX_KEY: usize = 64 << 10;
 /// An Ed25519 key, the shortest, has 64 characters.
@@ -24,7 +24,12 @@ impl Search<'_> {
         }
         if text[..at].ends_with(b"PuTTY-User-") {
             if let Some(found) = memchr::memmem::find(text.ahead(at, 4096), b"Private-Lines:") {
-                self.done.key = self.key("secret/putty-private-key", at - 11, at + found + 14, 40);
+                self.done.key = self.key(
+                    rules::SECRET_PUTTY_PRIVATE_KEY,
+                    at - 11,
+                    at + found + 14,
+                    40,
+                );
             }
             return;
         }
@@ -38,7 +43,7 @@ impl Search<'_> {
             let end = text.run(at, 16, |byte| byte.is_ascii_uppercase() || byte == b' ');
             let body = skip_fields(text, text.run(end, 5, |byte| byte == b'-'));
             let start = text.run_back(start, 5, |byte| byte == b'-');
-            self.done.key = self.key("secret/private-key-header", start, body, MIN_BODY);
+            self.done.key = self.key(rules::SECRET_PRIVATE_KEY_HEADER, start, body, MIN_BODY);
         }
     }
 
@@ -53,9 +58,11 @@ impl Search<'_> {
         }
         let head = encoded::from_base64(self.text.ahead(start, 32));
         if is_der_key(&head) || head.starts_with(b"openssh-key-v1\0") {
-            self.done.bare_key = self.key("secret/private-key-body", start, start, MIN_BODY);
+            self.done.bare_key = self.key(rules::SECRET_PRIVATE_KEY_BODY, start, start, MIN_BODY);
             // The header's rule speaks for a key that has one.
-            if let Some(hit) = self.hits.last_mut().filter(|hit| hit.span.start == start) {
+            if let Some(hit) = self.hits.last_mut()
+                && hit.span.start == start
+            {
                 hit.contextual = true;
                 self.done.token = hit.span.end;
             }
@@ -68,24 +75,19 @@ impl Search<'_> {
         if at < self.done.web_key || !matches!(text.at(at + 3), b'"' | b'\'' | b':' | b'\\') {
             return;
         }
-        let outside = |byte: u8| !matches!(byte, b'{' | b'}');
-        let object = text.run_back(at, (at - self.done.web_key).min(MAX_WEB_KEY), outside)
-            ..text.run(at, MAX_WEB_KEY, outside);
-        self.done.web_key = object.end;
-        let is_field = |at: &usize| {
-            matches!(text[*at], b'd' | b'k')
-                && !in_name(text.before(*at))
-                && !in_name(text.at(at + 1))
-        };
-        let value = |field| {
-            link::after(text, field..field + 1)
-                .and_then(|(link, at)| literal::at(text, at, link, field))
-        };
-        let is_key = |span: &Range<usize>| {
-            span.len() >= 22 && value::is_secret(&text[span.clone()], Role::Key, self.setting)
-        };
-        if let Some(span) = object.filter(is_field).filter_map(value).find(is_key) {
-            self.found("secret/private-web-key", span.start, span);
+        let reach_back = (at - self.done.web_key).min(MAX_WEB_KEY);
+        let start = text.run_back(at, reach_back, is_no_brace);
+        let end = text.run(at, MAX_WEB_KEY, is_no_brace);
+        self.done.web_key = end;
+        for field in start..end {
+            if is_private_field(text, field)
+                && let Some((link, value_at)) = link::after(text, field..field + 1)
+                && let Some(span) = literal::at(text, value_at, link, field)
+                && span.len() >= 22
+                && value::is_secret(&text[span.clone()], Role::Key, self.purpose)
+            {
+                return self.found(rules::SECRET_PRIVATE_WEB_KEY, span.start, span);
+            }
         }
     }
 
@@ -94,32 +96,42 @@ impl Search<'_> {
         let text = self.text;
         let is_der = der_header(text).is_some_and(|(head, body)| head + body == text.len());
         if is_der && is_der_key(text) {
-            self.found("secret/private-key-body", 0, 0..text.len());
+            self.found(rules::SECRET_PRIVATE_KEY_BODY, 0, 0..text.len());
         } else if is_der && text.holds(PKCS12_KEY)
             || text.starts_with(b"\xfe\xed\xfe\xed") && text.holds(JAVA_KEY)
         {
-            self.found("secret/key-store", 0, 0..text.len());
+            self.found(rules::SECRET_KEY_STORE, 0, 0..text.len());
         }
     }
 
+    /// Reports the key whose body starts at `body`, if it is real and has `least` characters.
     /// Gives how far it read.
-    fn key(&mut self, rule: &str, start: usize, body: usize, least: usize) -> usize {
+    fn key(&mut self, rule: ListedRule, start: usize, body: usize, least: usize) -> usize {
         let (value, end) = read_body(self.text, body);
+        // Manuals print a key's first lines, and then dots.
         let elided = self.text.ahead(end, 8).holds(b"...") && value.len() < 300;
         let tail = &value[value.len().saturating_sub(1024)..];
         let real = value.len() >= least && !elided && tail.chunks(48).any(value::looks_random);
-        if let Some(rule) = Rule::named(rule).filter(|_| real && !value::names_a_dummy(&value)) {
+        if real && !value::names_a_dummy(&value) {
             self.hits.push(Hit {
                 value,
-                ..Hit::new(Kind::BuiltIn(rule), self.text, start..end)
+                ..Hit::new(HitKind::BuiltIn(Rule::of(rule)), self.text, start..end)
             });
         }
         end
     }
 }
 
-/// Passes lines such as `Proc-Type: …` and `Comment: …`.
-fn skip_fields(text: &[u8], mut at: usize) -> usize {
+fn is_no_brace(byte: u8) -> bool {
+    !matches!(byte, b'{' | b'}')
+}
+
+/// Whether the name `d` or `k`, alone, is at `at`.
+fn is_private_field(text: &[u8], at: usize) -> bool {
+    matches!(text[at], b'd' | b'k') && !in_name(text.before(at)) && !in_name(text.at(at + 1))
+}
+
+fn opens_field(text: &[u8], at: usize) -> bool {
     const FIELDS: [&[u8]; 5] = [
         b"Proc-Type:",
         b"DEK-Info:",
@@ -127,13 +139,14 @@ fn skip_fields(text: &[u8], mut at: usize) -> usize {
         b"Comment:",
         b"Charset:",
     ];
+    let head = text.ahead(at, 10);
+    FIELDS.iter().any(|field| head.starts_with(field))
+}
+
+/// Passes lines such as `Proc-Type: …` and `Comment: …`.
+fn skip_fields(text: &[u8], mut at: usize) -> usize {
     for _ in 0..8 {
-        let opens = |start: &usize| {
-            FIELDS
-                .iter()
-                .any(|field| text.ahead(*start, 10).starts_with(field))
-        };
-        let Some(start) = (at..at + MAX_GAP).find(opens) else {
+        let Some(start) = (at..at + MAX_GAP).find(|start| opens_field(text, *start)) else {
             break;
         };
         at = text.run(start, 120, |byte| byte != b'\n' && byte != b'\\');
@@ -143,8 +156,12 @@ fn skip_fields(text: &[u8], mut at: usize) -> usize {
 
 /// The base64 from `start` on, without what a language or a diff puts between its lines, and its end.
 fn read_body(text: &[u8], start: usize) -> (Vec<u8>, usize) {
-    let (mut body, mut end, mut at, mut gap) = (Vec::new(), start, start, 0);
-    let mut worded = false;
+    let mut body = Vec::new();
+    let mut end = start;
+    let mut at = start;
+    // How much that is no base64 has been passed since the body's last line.
+    let mut gap = 0;
+    let mut after_words = false;
     while at < text.len().min(start + MAX_KEY) && gap <= MAX_GAP && !text[at..].starts_with(b"---")
     {
         let mut line = at;
@@ -157,14 +174,14 @@ fn read_body(text: &[u8], start: usize) -> (Vec<u8>, usize) {
             !body.is_empty() && line - at >= 2 && (padded > line || footer_follows(text, line));
         // Code that only names the header goes on with words, and a token after those is no key.
         if body.is_empty()
-            && worded
+            && after_words
             && line - at >= 32
             && !matches!(line - at, 64 | 70 | 76)
             && text[at] != b'M'
         {
             break;
         }
-        worded |= (3..32).contains(&(line - at));
+        after_words |= (3..32).contains(&(line - at));
         if line - at >= 32 || is_last {
             body.extend(text[at..line].iter().filter(|byte| **byte != b'\\'));
             (end, gap) = (padded, 0);
@@ -185,11 +202,12 @@ fn footer_follows(text: &[u8], at: usize) -> bool {
     let footer = near
         .windows(5)
         .position(|window| window == b"--END" || window == b"- END");
-    footer.is_some_and(|footer| {
-        !near[..footer]
-            .windows(2)
-            .any(|pair| pair.iter().all(u8::is_ascii_alphanumeric))
-    })
+    let Some(footer) = footer else {
+        return false;
+    };
+    // A word between them would be more of the body, or code.
+    let mut pairs = near[..footer].windows(2);
+    !pairs.any(|pair| pair.iter().all(u8::is_ascii_alphanumeric))
 }
 
 /// The lengths of a DER sequence's header and content.

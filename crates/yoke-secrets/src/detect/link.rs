@@ -40,6 +40,7 @@ pub(super) fn after(text: &[u8], name: Range<usize>) -> Option<(Link, usize)> {
     let at = text.run(closed, usize::MAX, is_blank);
     let quoted = is_quote(text.at(end)) || text.at(end) == b'\\';
     let (link, length) = match [text.at(at), text.at(at + 1)] {
+        // A path, as in `Password::new`.
         [b':', b':'] => return None,
         // `sign("secret") => "…"` shows what a call gives.
         [b'=', b'>'] if text.before(closed) == b')' => return None,
@@ -49,16 +50,19 @@ pub(super) fn after(text: &[u8], name: Range<usize>) -> Option<(Link, usize)> {
         [b'|', b'|'] | [b'?', b'?' | b':'] => {
             (Link::Argument, 2 + usize::from(text.at(at + 2) == b'='))
         }
+        // A cell of a Markdown table.
         [b'|', b' '] => (Link::Blank, 1),
         [b'(', _] if !quoted => (Link::Argument, 1),
         [b',', _] if quoted || matches!(text.before(name.start), b'{' | b':') => {
             return pair(text, at).or(Some((Link::Argument, at + 1)));
         }
+        // A row of CSV.
         [b',', b'"'] if text.before(name.start) == b'\n' => (Link::Argument, 1),
         [b'>', _] => {
-            return pair(text, at + 1)
-                .filter(|(link, _)| *link == Link::Element)
-                .or(Some((Link::Element, at + 1)));
+            return match pair(text, at + 1) {
+                Some(element @ (Link::Element, _)) => Some(element),
+                _ => Some((Link::Element, at + 1)),
+            };
         }
         [b'{', _] if text.before(closed) == b')' => (Link::Argument, 1),
         [b'.', _] => return phrase(text, at),
@@ -116,14 +120,9 @@ fn after_colon(text: &[u8], at: usize) -> (Link, usize) {
     // A YAML anchor or tag stands before the value.
     let marked = text.at(at) == b'&' || text.ahead(at, 2) == b"!!";
     let mark_end = text.run(at + 1, 32, |byte| marked && (in_name(byte) || byte == b'!'));
-    typed(text, at).unwrap_or((
-        Link::Operator,
-        if marked && text.at(mark_end) == b' ' {
-            mark_end
-        } else {
-            at
-        },
-    ))
+    let is_marked = marked && text.at(mark_end) == b' ';
+    let value = if is_marked { mark_end } else { at };
+    typed(text, at).unwrap_or((Link::Operator, value))
 }
 
 /// `password: &str = "…"` and `password string = "…"`.
@@ -148,9 +147,6 @@ fn pair(text: &[u8], at: usize) -> Option<(Link, usize)> {
         at
     };
     for _ in 0..4 {
-        let is_filler = |byte: u8| {
-            byte.is_ascii_whitespace() || matches!(byte, b',' | b'{' | b'<' | b'"' | b'\'' | b'\\')
-        };
         let start = text.run(at, 64, is_filler);
         let end = text.run(start, 16, in_name);
         let operator = text.run(closers(text, end), 16, is_blank);
@@ -174,6 +170,11 @@ fn pair(text: &[u8], at: usize) -> Option<(Link, usize)> {
         }
     }
     None
+}
+
+/// What may come between two fields.
+fn is_filler(byte: u8) -> bool {
+    byte.is_ascii_whitespace() || matches!(byte, b',' | b'{' | b'<' | b'"' | b'\'' | b'\\')
 }
 
 /// The end of the string or word after `at`.

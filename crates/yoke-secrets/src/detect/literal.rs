@@ -25,9 +25,12 @@ pub(super) fn at(text: &[u8], at: usize, link: Link, name: usize) -> Option<Rang
     if matches!(text.at(at), b'\r' | b'\n') {
         // A formatter puts a long string on the next line.
         let next = text.run(at, 64, |byte| byte.is_ascii_whitespace());
-        at = Some(next).filter(|next| {
-            link == Link::Element || is_quote(text.at(*next)) && text.before(at) != b':'
-        })?;
+        let continues =
+            link == Link::Element || (is_quote(text.at(next)) && text.before(at) != b':');
+        if !continues {
+            return None;
+        }
+        at = next;
     }
     let span = match opening_quote(text, at) {
         Some(quote) => string(text, quote)?,
@@ -51,15 +54,16 @@ fn opening_quote(text: &[u8], at: usize) -> Option<usize> {
     let short = text.run(at, 3, |byte| {
         matches!(byte, b'\\' | b'b' | b'r' | b'u' | b'f' | b'L' | b'N' | b'@')
     });
-    Some(short)
-        .filter(|at| is_quote(text.at(*at)))
-        .or_else(|| wrapper_end(text, at))
+    if is_quote(text.at(short)) {
+        return Some(short);
+    }
+    wrapper_end(text, at)
 }
 
 /// Passes `r#`, `<<`, `(`, or a call such as `String::from(` and `[]byte(`, if a quote follows.
 fn wrapper_end(text: &[u8], at: usize) -> Option<usize> {
     if matches!(text.ahead(at, 2), b"r#" | b"<<") {
-        return Some(at + 2).filter(|at| is_quote(text.at(*at)));
+        return is_quote(text.at(at + 2)).then_some(at + 2);
     }
     let start = if text.ahead(at, 4) == b"new " {
         at + 4
@@ -73,8 +77,13 @@ fn wrapper_end(text: &[u8], at: usize) -> Option<usize> {
     if text.at(end) != b'(' || !is_quote(text.at(quote)) {
         return None;
     }
-    let has = |list| split(&text[start..end]).any(|word| among(word, list));
-    (start == end || has(CONVERSIONS) && !has(LOOKUPS)).then_some(quote)
+    let call = &text[start..end];
+    let converts = has_word(call, CONVERSIONS) && !has_word(call, LOOKUPS);
+    (call.is_empty() || converts).then_some(quote)
+}
+
+fn has_word(name: &[u8], list: &[u8]) -> bool {
+    split(name).any(|word| among(word, list))
 }
 
 /// Passes the `Token ` of `Authorization: Token …`.
@@ -91,18 +100,20 @@ fn scheme_end(text: &[u8], at: usize) -> usize {
 /// A string without white space, whose quote is at `opening`.
 pub(super) fn string(text: &[u8], opening: usize) -> Option<Range<usize>> {
     let quote = text[opening];
-    let start = scheme_end(
-        text,
-        if text.ahead(opening, 3) == [quote; 3] {
-            opening + 3
-        } else {
-            opening + 1
-        },
-    );
+    let quotes = if text.ahead(opening, 3) == [quote; 3] {
+        3
+    } else {
+        1
+    };
+    let start = scheme_end(text, opening + quotes);
     let end = text.run(start, MAX_VALUE, |byte| {
         byte != quote && byte.is_ascii_graphic()
     });
-    (text.at(end) == quote).then(|| start..text.run_back(end, end - start, |byte| byte == b'\\'))
+    if text.at(end) != quote {
+        return None;
+    }
+    // In a string inside a string, the closing quote is escaped.
+    Some(start..text.run_back(end, end - start, |byte| byte == b'\\'))
 }
 
 fn element(text: &[u8], at: usize) -> Option<Range<usize>> {
@@ -112,7 +123,8 @@ fn element(text: &[u8], at: usize) -> Option<Range<usize>> {
         !matches!(byte, b'<' | b'>') && byte.is_ascii_graphic()
     });
     if wrapped {
-        return text[start..end].ends_with(b"]]").then(|| start..end - 2);
+        let content = text[start..end].strip_suffix(b"]]")?;
+        return Some(start..start + content.len());
     }
     let closing = text.run(end, 64, |byte| byte.is_ascii_whitespace());
     (text.ahead(closing, 2) == b"</").then_some(start..end)
@@ -121,18 +133,13 @@ fn element(text: &[u8], at: usize) -> Option<Range<usize>> {
 /// A value without quotes. In code that is an expression, so punctuation counts as part of a value
 /// only where the line reads like a setting.
 fn bare(text: &[u8], start: usize, name: usize) -> Option<Range<usize>> {
-    let (lead, in_query) = (text.before(name), in_query(text, name));
-    let ends = |byte: u8| match byte {
-        b'&' | b'#' => in_query,
-        b';' => lead == b';',
-        b'}' => lead == b'{',
-        _ => !byte.is_ascii_graphic() || is_quote(byte) || byte == b'\\',
-    };
+    let lead = text.before(name);
+    let in_query = in_query(text, name);
     let word_end = text.run(start, MAX_VALUE, |byte| {
         is_base64(byte) || matches!(byte, b'_' | b'-' | b'.' | b'~' | b'%')
     });
     let token_end = text.run(word_end, 6, |byte| byte == b'=');
-    let end = text.run(token_end, 80, |byte| !ends(byte));
+    let end = text.run(token_end, 80, |byte| !ends_bare(byte, lead, in_query));
     let rest = &text[token_end..end];
     if text[start..token_end].ends_with(b"...") || text.ahead(end, 3) == "…".as_bytes() {
         return None;
@@ -147,8 +154,18 @@ fn bare(text: &[u8], start: usize, name: usize) -> Option<Range<usize>> {
         );
     }
     let is_setting = (lead.is_ascii_whitespace() || is_quote(lead) || b";?&{\\".contains(&lead))
-        && ends(text.at(end));
+        && ends_bare(text.at(end), lead, in_query);
     (is_setting && !is_expression(&text[start..end], token_end - start)).then_some(start..end)
+}
+
+/// Whether `byte` ends a value without quotes, whose name comes after `lead`.
+fn ends_bare(byte: u8, lead: u8, in_query: bool) -> bool {
+    match byte {
+        b'&' | b'#' => in_query,
+        b';' => lead == b';',
+        b'}' => lead == b'{',
+        _ => !byte.is_ascii_graphic() || is_quote(byte) || byte == b'\\',
+    }
 }
 
 /// `;Database=` or `,ssl=`, as in a connection string.
@@ -164,14 +181,15 @@ fn is_expression(value: &[u8], word: usize) -> bool {
         .any(|byte| matches!(byte, b'#' | b'@' | b'^' | b'~'));
     let call = matches!(value.at(word), b'(' | b'[' | b'<' | b'{' | b',' | b';')
         || value.ahead(word, 2) == b"::";
-    let is_operator = |pair: &[u8; 2]| {
-        matches!(
-            pair,
-            b"()" | b"||" | b"&&" | b"?." | b"==" | b"=>" | b");" | b"->"
-        )
-    };
     let ends_like_code = b"()[]{},;>".contains(&value.before(value.len()));
     !foreign
         && (ends_like_code && (call || value.contains(&b'.'))
             || value.array_windows().any(is_operator))
+}
+
+fn is_operator(pair: &[u8; 2]) -> bool {
+    matches!(
+        pair,
+        b"()" | b"||" | b"&&" | b"?." | b"==" | b"=>" | b");" | b"->"
+    )
 }

@@ -1,9 +1,12 @@
 //! Credentials in URLs, connection strings, HTTP headers and command lines.
 
 use super::names::{Role, in_name};
-use super::{Bytes, Search, Setting, encoded, is_base64, is_blank, is_quote, literal, value};
+use super::{
+    Bytes, Purpose, Search, encoded, is_base64, is_blank, is_quote, is_unquoted, literal, value,
+};
 use percent_encoding::percent_decode;
 use std::ops::Range;
+use yoke_core::rules;
 
 const MAX_USER_INFO: usize = 400;
 
@@ -12,8 +15,6 @@ impl Search<'_> {
     pub(super) fn url(&mut self, colon: usize) {
         let text = self.text;
         let start = text.run(colon + 1, 4, |byte| byte == b'/' || byte == b'\\');
-        let in_authority =
-            |byte: u8| byte.is_ascii_graphic() && !is_quote(byte) && !b"/\\".contains(&byte);
         let authority = &text[start..text.run(start, MAX_USER_INFO, in_authority)];
         let Some(at) = memchr::memrchr(b'@', authority) else {
             return;
@@ -37,23 +38,22 @@ impl Search<'_> {
         };
         // On a developer's own machine, as in a test, only a random password counts.
         let is_local = host == b"localhost" || host.starts_with(b"127.");
-        let setting = if is_local {
-            Setting::Test
+        let purpose = if is_local {
+            Purpose::Test
         } else {
-            self.setting
+            self.purpose
         };
         let chosen = role == Role::Password
-            && setting == Setting::Live
+            && purpose == Purpose::Live
             && is_real_host(host)
             && value::is_chosen(&password, false);
-        if chosen
-            || !(role == Role::Key && value::is_uuid(&password))
-                && value::is_secret(&password, role, setting)
-        {
+        // A UUID in the user's place is an account's id.
+        let is_id = role == Role::Key && value::is_uuid(&password);
+        if chosen || (!is_id && value::is_secret(&password, role, purpose)) {
             let scheme = text.run_back(colon, 32, |byte| {
                 byte.is_ascii_alphanumeric() || byte == b'+'
             });
-            self.found("secret/credentialed-conn-string", scheme, span);
+            self.found(rules::SECRET_CREDENTIALED_CONN_STRING, scheme, span);
         }
     }
 
@@ -62,8 +62,8 @@ impl Search<'_> {
             is_base64(byte) || b"-_.~=|".contains(&byte)
         });
         let token = &self.text[cue.end..end];
-        if !value::is_uuid(token) && value::is_secret(token, Role::Key, self.setting) {
-            self.found("secret/bearer-token", cue.start, cue.end..end);
+        if !value::is_uuid(token) && value::is_secret(token, Role::Key, self.purpose) {
+            self.found(rules::SECRET_BEARER_TOKEN, cue.start, cue.end..end);
         }
     }
 
@@ -72,9 +72,9 @@ impl Search<'_> {
             .text
             .run(cue.end, 1024, |byte| is_base64(byte) || byte == b'=');
         if encoded::as_text(&self.text[cue.end..end])
-            .is_some_and(|pair| value::is_login(&pair, self.setting))
+            .is_some_and(|pair| value::is_login(&pair, self.purpose))
         {
-            self.found("secret/basic-auth", cue.start, cue.end..end);
+            self.found(rules::SECRET_BASIC_AUTH, cue.start, cue.end..end);
         }
     }
 
@@ -83,11 +83,11 @@ impl Search<'_> {
         let start = self
             .text
             .run(cue.end, 2, |byte| is_quote(byte) || byte == b'\\');
-        let end = self.text.run(start, 256, |byte| {
-            byte.is_ascii_graphic() && !is_quote(byte) && byte != b'\\'
-        });
-        if value::is_login(&self.text[start..end], self.setting) {
-            self.found("secret/basic-auth", cue.start, start..end);
+        let end = self
+            .text
+            .run(start, 256, |byte| is_unquoted(byte) && byte != b'\\');
+        if value::is_login(&self.text[start..end], self.purpose) {
+            self.found(rules::SECRET_BASIC_AUTH, cue.start, start..end);
         }
     }
 
@@ -95,60 +95,61 @@ impl Search<'_> {
     pub(super) fn password_flag(&mut self, cue: Range<usize>) {
         let text = self.text;
         let start = text.run(cue.end, 2, |byte| is_blank(byte) || is_quote(byte));
-        let end = text.run(start, 128, |byte| {
-            byte.is_ascii_graphic() && !is_quote(byte) && byte != b'\\'
-        });
+        let end = text.run(start, 128, |byte| is_unquoted(byte) && byte != b'\\');
         let command = &text[text.run_back(cue.start, 120, |byte| byte != b'\n')..cue.start];
         let programs: [&[u8]; 5] = [b"mysql", b"mariadb", b"mongo", b"sshpass", b" login"];
         if end - start >= 8 && programs.iter().any(|program| command.holds(program)) {
-            self.password("secret/generic-secret-assignment", cue.start, start..end);
+            self.password(
+                rules::SECRET_GENERIC_SECRET_ASSIGNMENT,
+                cue.start,
+                start..end,
+            );
         }
     }
 
     /// SQL's `IDENTIFIED BY 'password'`, and PowerShell's `ConvertTo-SecureString 'password'`.
     pub(super) fn after_phrase(&mut self, cue: Range<usize>) {
-        if let Some(span) = is_quote(self.text.at(cue.end))
-            .then(|| literal::string(self.text, cue.end))
-            .flatten()
+        if is_quote(self.text.at(cue.end))
+            && let Some(span) = literal::string(self.text, cue.end)
         {
-            self.password("secret/generic-secret-assignment", cue.start, span);
+            self.password(rules::SECRET_GENERIC_SECRET_ASSIGNMENT, cue.start, span);
         }
     }
 
     /// Go's `user:password@tcp(host)`, with its `@` at `at`.
     pub(super) fn go_dsn(&mut self, at: usize) {
-        let start = self.text.run_back(at, 128, |byte| {
-            byte.is_ascii_graphic() && !is_quote(byte) && byte != b':'
-        });
+        let start = self
+            .text
+            .run_back(at, 128, |byte| is_unquoted(byte) && byte != b':');
         if self.text.before(start) == b':' {
-            self.password("secret/credentialed-conn-string", start, start..at);
+            self.password(rules::SECRET_CREDENTIALED_CONN_STRING, start, start..at);
         }
     }
 
     /// Oracle's `jdbc:oracle:thin:user/password@host`.
     pub(super) fn oracle(&mut self, cue: Range<usize>) {
         let user = self.text.run(cue.end, 64, in_name);
-        let end = self.text.run(user, 128, |byte| {
-            byte.is_ascii_graphic() && !is_quote(byte) && byte != b'@'
-        });
+        let end = self
+            .text
+            .run(user, 128, |byte| is_unquoted(byte) && byte != b'@');
         if self.text.at(user) == b'/' && self.text.at(end) == b'@' {
-            self.password("secret/credentialed-conn-string", cue.start, user + 1..end);
+            self.password(
+                rules::SECRET_CREDENTIALED_CONN_STRING,
+                cue.start,
+                user + 1..end,
+            );
         }
     }
 
     /// A line of `.pgpass`: `host:5432:database:user:password`.
     pub(super) fn pgpass(&mut self, cue: Range<usize>) {
-        let field_end = |start| {
-            self.text
-                .run(start, 128, |byte| byte.is_ascii_graphic() && byte != b':')
-        };
-        let database = field_end(cue.end);
-        let user = field_end(database + 1);
+        let database = pgpass_field_end(self.text, cue.end);
+        let user = pgpass_field_end(self.text, database + 1);
         if self.text.at(database) == b':' && self.text.at(user) == b':' {
             self.password(
-                "secret/credentialed-conn-string",
+                rules::SECRET_CREDENTIALED_CONN_STRING,
                 cue.start,
-                user + 1..field_end(user + 1),
+                user + 1..pgpass_field_end(self.text, user + 1),
             );
         }
     }
@@ -159,17 +160,25 @@ impl Search<'_> {
         let end = text.run(cue.end, 100, |byte| {
             is_base64(byte) || byte == b'%' || byte == b'='
         });
-        let (signature, around) = (
-            &text[cue.end..end],
-            text.ahead(cue.start.saturating_sub(300), 600),
-        );
+        let signature = &text[cue.end..end];
+        // Every such URL also names the version of the service.
+        let around = text.ahead(cue.start.saturating_sub(300), 600);
         if signature.len() >= 43
             && around.holds(b"sv=20")
-            && value::is_secret(signature, Role::Key, self.setting)
+            && value::is_secret(signature, Role::Key, self.purpose)
         {
-            self.found("secret/azure-sas-signature", cue.start, cue.end..end);
+            self.found(rules::SECRET_AZURE_SAS_SIGNATURE, cue.start, cue.end..end);
         }
     }
+}
+
+/// Whether `byte` can be in the part of a URL that has the user, the password and the host.
+fn in_authority(byte: u8) -> bool {
+    is_unquoted(byte) && !matches!(byte, b'/' | b'\\')
+}
+
+fn pgpass_field_end(text: &[u8], start: usize) -> usize {
+    text.run(start, 128, |byte| byte.is_ascii_graphic() && byte != b':')
 }
 
 /// A server that others could reach, and that no manual made up.

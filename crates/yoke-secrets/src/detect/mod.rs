@@ -5,6 +5,7 @@
 //! or moves a cursor, so time is linear in the input.
 
 mod assignment;
+mod bytes;
 mod chance;
 mod cues;
 mod encoded;
@@ -20,22 +21,24 @@ mod words;
 pub(crate) use value::looks_random;
 
 use super::rules::Rule;
+use bytes::{Bytes, is_base64, is_blank, is_quote, is_unquoted};
 use cues::Cue;
 use std::ops::Range;
 use words::Mark;
 use yoke_core::policy::secrets::SecretConfig;
+use yoke_core::rules::Rule as ListedRule;
 
 /// How many layers of encoding are undone.
 const MAX_LAYERS: usize = 3;
 
-/// Where a file stands. In tests and examples, only random values count as passwords.
+/// What a file is for. In tests and examples, only random values count as passwords.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Setting {
+pub(crate) enum Purpose {
     Live,
     Test,
 }
 
-impl Setting {
+impl Purpose {
     pub(crate) fn of(path: &str) -> Self {
         const WORDS: &[u8] =
             b"test tests testing testdata testsuite spec specs fixture fixtures mock mocks \
@@ -50,14 +53,14 @@ impl Setting {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Kind {
+pub(crate) enum HitKind {
     BuiltIn(&'static Rule),
     /// An index into the repository's own patterns.
     Custom(usize),
 }
 
 pub(crate) struct Hit {
-    pub kind: Kind,
+    pub kind: HitKind,
     /// The value, or the encoded text that holds it.
     pub span: Range<usize>,
     /// Where the match starts: at the name, for an assignment.
@@ -73,13 +76,13 @@ pub(crate) struct Hit {
 }
 
 /// Sorted by position.
-pub(crate) fn hits(text: &[u8], setting: Setting, config: &SecretConfig) -> Vec<Hit> {
-    Search::run(text, setting, config, 0)
+pub(crate) fn hits(text: &[u8], purpose: Purpose, config: &SecretConfig) -> Vec<Hit> {
+    Search::run(text, purpose, config, 0)
 }
 
 struct Search<'a> {
     text: &'a [u8],
-    setting: Setting,
+    purpose: Purpose,
     config: &'a SecretConfig,
     layer: usize,
     hits: Vec<Hit>,
@@ -100,20 +103,20 @@ struct Done {
     bare_key: usize,
     web_key: usize,
     /// The last rule whose match was made of words, and that match's end.
-    wordy: (&'static str, usize),
+    wordy_rule: &'static str,
+    wordy_end: usize,
 }
 
 impl<'a> Search<'a> {
-    fn run(text: &'a [u8], setting: Setting, config: &'a SecretConfig, layer: usize) -> Vec<Hit> {
-        let (hits, harmless, done) = Default::default();
+    fn run(text: &'a [u8], purpose: Purpose, config: &'a SecretConfig, layer: usize) -> Vec<Hit> {
         let mut search = Self {
             text,
-            setting,
+            purpose,
             config,
             layer,
-            hits,
-            harmless,
-            done,
+            hits: Vec::new(),
+            harmless: Vec::new(),
+            done: Done::default(),
         };
         search.binary_key();
         words::each(text, |mark, at| match mark {
@@ -157,22 +160,24 @@ impl<'a> Search<'a> {
     }
 
     /// Records a hit of a rule that code finds.
-    fn found(&mut self, rule: &str, from: usize, span: Range<usize>) {
-        if let Some(rule) = Rule::named(rule) {
-            self.hits.push(Hit {
-                contextual: true,
-                from,
-                ..Hit::new(Kind::BuiltIn(rule), self.text, span)
-            });
-        }
+    fn found(&mut self, rule: ListedRule, from: usize, span: Range<usize>) {
+        self.found_in_context(Rule::of(rule), from, span);
+    }
+
+    fn found_in_context(&mut self, rule: &'static Rule, from: usize, span: Range<usize>) {
+        self.hits.push(Hit {
+            contextual: true,
+            from,
+            ..Hit::new(HitKind::BuiltIn(rule), self.text, span)
+        });
     }
 
     /// Records `span` if it could be a real password.
-    fn password(&mut self, rule: &str, from: usize, span: Range<usize>) {
+    fn password(&mut self, rule: ListedRule, from: usize, span: Range<usize>) {
         if value::is_secret(
             &self.text[span.clone()],
             names::Role::Password,
-            self.setting,
+            self.purpose,
         ) {
             self.found(rule, from, span);
         }
@@ -180,20 +185,19 @@ impl<'a> Search<'a> {
 
     /// The repository's own patterns match within a line, as they do in Cloverleaf.
     fn custom(&mut self) {
-        let patterns = self.config.patterns.iter().enumerate();
-        for (index, pattern) in patterns.filter(|(_, pattern)| pattern.regex.is_match(self.text)) {
+        for (index, pattern) in self.config.patterns.iter().enumerate() {
+            // One search of the whole text is far quicker than one of each line.
+            if !pattern.regex.is_match(self.text) {
+                continue;
+            }
             let mut start = 0;
             for line in self.text.split(|byte| *byte == b'\n') {
-                for found in pattern
-                    .regex
-                    .find_iter(line)
-                    .filter(|found| !found.is_empty())
-                {
-                    self.hits.push(Hit::new(
-                        Kind::Custom(index),
-                        self.text,
-                        start + found.start()..start + found.end(),
-                    ));
+                for found in pattern.regex.find_iter(line) {
+                    if !found.is_empty() {
+                        let span = start + found.start()..start + found.end();
+                        self.hits
+                            .push(Hit::new(HitKind::Custom(index), self.text, span));
+                    }
                 }
                 start += line.len() + 1;
             }
@@ -201,48 +205,58 @@ impl<'a> Search<'a> {
     }
 
     /// Leaves one hit for each secret.
-    fn finish(self) -> Vec<Hit> {
-        let Self {
-            text,
-            config,
-            mut hits,
-            mut harmless,
-            ..
-        } = self;
-        let built_in = |hit: &Hit| matches!(hit.kind, Kind::BuiltIn(_));
-        harmless.sort_by_key(|span| span.start);
-        hits.retain(|hit| {
-            let before = harmless.partition_point(|span| span.start <= hit.span.start);
-            let known = harmless[..before]
-                .last()
-                .is_some_and(|span| span.end >= hit.span.end);
-            !(hit.contextual && known
-                || config.is_placeholder(&text[hit.from..hit.span.end], built_in(hit)))
+    fn finish(mut self) -> Vec<Hit> {
+        self.harmless.sort_by_key(|span| span.start);
+        self.hits.retain(|hit| {
+            let is_harmless = hit.contextual && lies_within(&hit.span, &self.harmless);
+            let matched = &self.text[hit.from..hit.span.end];
+            !is_harmless && !self.config.is_placeholder(matched, hit.is_built_in())
         });
-        hits.sort_by_key(|hit| hit.span.start);
-        let mut kept: Vec<Hit> = Vec::with_capacity(hits.len());
-        for hit in hits {
-            match kept
-                .last_mut()
-                .filter(|last| hit.span.start < last.span.end)
-            {
-                Some(last) if hit.contextual => last.span.end = last.span.end.max(hit.span.end),
-                Some(last) if last.contextual => {
-                    *last = Hit {
-                        span: hit.span.start..hit.span.end.max(last.span.end),
-                        ..hit
-                    }
-                }
-                Some(last) if built_in(last) == built_in(&hit) && last.value == hit.value => {}
-                _ => kept.push(hit),
-            }
-        }
-        kept
+        self.hits.sort_by_key(|hit| hit.span.start);
+        merge_overlaps(self.hits)
     }
 }
 
+/// Whether the nearest of `spans`, which are sorted by their start, covers `inner`.
+fn lies_within(inner: &Range<usize>, spans: &[Range<usize>]) -> bool {
+    let before = spans.partition_point(|span| span.start <= inner.start);
+    spans[..before]
+        .last()
+        .is_some_and(|span| span.end >= inner.end)
+}
+
+/// `hits` are sorted by their start. Of two that overlap, the one found by its own form names the secret.
+fn merge_overlaps(hits: Vec<Hit>) -> Vec<Hit> {
+    let mut kept: Vec<Hit> = Vec::with_capacity(hits.len());
+    for mut hit in hits {
+        if let Some(last) = kept.last_mut()
+            && hit.span.start < last.span.end
+        {
+            let end = last.span.end.max(hit.span.end);
+            if hit.contextual {
+                last.span.end = end;
+                continue;
+            }
+            if last.contextual {
+                hit.span.end = end;
+                *last = hit;
+                continue;
+            }
+            if last.is_built_in() == hit.is_built_in() && last.value == hit.value {
+                continue;
+            }
+        }
+        kept.push(hit);
+    }
+    kept
+}
+
 impl Hit {
-    fn new(kind: Kind, text: &[u8], span: Range<usize>) -> Self {
+    fn is_built_in(&self) -> bool {
+        matches!(self.kind, HitKind::BuiltIn(_))
+    }
+
+    fn new(kind: HitKind, text: &[u8], span: Range<usize>) -> Self {
         let value = text[span.clone()].to_vec();
         Self {
             kind,
@@ -254,67 +268,4 @@ impl Hit {
             contextual: false,
         }
     }
-}
-
-/// Reading around a position. Outside the text, a byte reads as a line end.
-trait Bytes {
-    fn at(&self, index: usize) -> u8;
-    fn before(&self, index: usize) -> u8;
-    /// The end of the run from `start`, of at most `most` bytes.
-    fn run(&self, start: usize, most: usize, class: impl Fn(u8) -> bool) -> usize;
-    /// The start of the run that ends at `end`, of at most `most` bytes.
-    fn run_back(&self, end: usize, most: usize, class: impl Fn(u8) -> bool) -> usize;
-    /// At most `most` bytes from `start`.
-    fn ahead(&self, start: usize, most: usize) -> &[u8];
-    fn holds(&self, part: &[u8]) -> bool;
-}
-
-impl Bytes for [u8] {
-    fn at(&self, index: usize) -> u8 {
-        self.get(index).copied().unwrap_or(b'\n')
-    }
-
-    fn before(&self, index: usize) -> u8 {
-        self.at(index.wrapping_sub(1))
-    }
-
-    fn run(&self, start: usize, most: usize, class: impl Fn(u8) -> bool) -> usize {
-        start
-            + self
-                .ahead(start, most)
-                .iter()
-                .take_while(|byte| class(**byte))
-                .count()
-    }
-
-    fn run_back(&self, end: usize, most: usize, class: impl Fn(u8) -> bool) -> usize {
-        end - self[..end]
-            .iter()
-            .rev()
-            .take(most)
-            .take_while(|byte| class(**byte))
-            .count()
-    }
-
-    fn ahead(&self, start: usize, most: usize) -> &[u8] {
-        let rest = self.get(start..).unwrap_or_default();
-        &rest[..rest.len().min(most)]
-    }
-
-    fn holds(&self, part: &[u8]) -> bool {
-        self.windows(part.len())
-            .any(|window| window[0] == part[0] && window == part)
-    }
-}
-
-fn is_base64(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/')
-}
-
-fn is_quote(byte: u8) -> bool {
-    matches!(byte, b'"' | b'\'' | b'`')
-}
-
-fn is_blank(byte: u8) -> bool {
-    matches!(byte, b' ' | b'\t')
 }

@@ -14,6 +14,12 @@ pub(super) enum Role {
     Vague,
 }
 
+/// A word that ends in one of these names a password.
+const PASSWORD_ENDINGS: &[u8] = b"password passwd passphrase passcode passwort pwd secret";
+const PASSWORD_WORDS: &[u8] =
+    b"pass pw psk sshpass dbpass requirepass storepass keypass masterauth";
+const KEY_WORDS: &[u8] = b"credential credentials creds cred pat authorization";
+
 /// After the credential's word, these keep the meaning: `API_KEY_PROD`, `tokenValue`.
 const HARMLESS_ENDINGS: &[u8] = b"prod production live dev development staging stage qa test local ci value val \
     str string text b base hex raw plain old new current default primary secondary backup main admin v ro rw \
@@ -118,55 +124,40 @@ pub(super) fn role(name: &[u8]) -> Option<Role> {
     let kept = all
         .iter()
         .rposition(|word| word.len() > 1 && !among(word, HARMLESS_ENDINGS))?;
-    // `PASSWORD_POSTGRES` and `API_KEY_ACME` end in whom they are for.
-    let role = ending(&all[..=kept]).or_else(|| {
-        ending(&all[..kept]).filter(|role| {
-            *role != Role::Vague && is_shouted(name) && !among(all[kept], PROPERTIES)
-        })
-    })?;
+    let role = match ending(&all[..=kept]) {
+        Some(role) => role,
+        None => {
+            // `PASSWORD_POSTGRES` and `API_KEY_ACME` end in whom they are for.
+            let role = ending(&all[..kept])?;
+            if role == Role::Vague || !is_shouted(name) || among(all[kept], PROPERTIES) {
+                return None;
+            }
+            role
+        }
+    };
     // The public half of `NEXT_PUBLIC_…` is its whole point, and a dotted path's start says little.
-    let last_part = name
-        .rsplit(|byte| *byte == b'.')
-        .next()
-        .filter(|part| split(part).nth(1).is_some())
-        .unwrap_or(name);
-    (!split(last_part).any(|word| among(word, NEVER))).then_some(role)
+    let last_part = match name.rsplit(|byte| *byte == b'.').next() {
+        Some(part) if split(part).nth(1).is_some() => part,
+        _ => name,
+    };
+    if split(last_part).any(|word| among(word, NEVER)) {
+        return None;
+    }
+    Some(role)
 }
 
 /// The role that the last of `words` gives.
 fn ending(words: &[&[u8]]) -> Option<Role> {
     let (last, before) = words.split_last()?;
     let last = last.to_ascii_lowercase();
-    let ends = |endings: &[&str]| {
-        endings
-            .iter()
-            .any(|ending| last.ends_with(ending.as_bytes()))
-    };
-    if ends(&[
-        "password",
-        "passwd",
-        "passphrase",
-        "passcode",
-        "passwort",
-        "pwd",
-    ]) || among(
-        &last,
-        b"pass pw psk sshpass dbpass requirepass storepass keypass masterauth",
-    ) {
+    let ends_as_password = listed(PASSWORD_ENDINGS).any(|ending| last.ends_with(ending));
+    if ends_as_password || among(&last, PASSWORD_WORDS) {
         return Some(Role::Password);
     }
-    if ends(&["secret"])
-        || among(
-            &last,
-            b"credential credentials creds cred pat authorization",
-        )
-    {
-        return Some(if ends(&["secret"]) {
-            Role::Password
-        } else {
-            Role::Key
-        });
+    if among(&last, KEY_WORDS) {
+        return Some(Role::Key);
     }
+    // What is left is a key, a token or an `auth`, and the word before that says of which kind.
     let stem = ["key", "token", "auth"]
         .iter()
         .find_map(|word| last.strip_suffix(word.as_bytes()))?;
@@ -188,13 +179,37 @@ fn ending(words: &[&[u8]]) -> Option<Role> {
 /// The rule for a vendor that `name` names and whose format `value` has.
 pub(super) fn vendor(name: &[u8], value: &[u8]) -> Option<&'static Rule> {
     let words: Vec<&[u8]> = split(name).collect();
+    // A vendor's name may be written as two words, as in `SEND_GRID_KEY`.
     let pairs: Vec<Vec<u8>> = words.windows(2).map(<[_]>::concat).collect();
-    let named = |literal: &str| {
-        let mut all = words.iter().copied().chain(pairs.iter().map(Vec::as_slice));
-        all.any(|word| word.eq_ignore_ascii_case(literal.as_bytes()))
-    };
-    let mut rules = RULES
-        .iter()
-        .filter(|rule| rule.trigger == Trigger::Name && rule.literals().any(named));
-    rules.find(|rule| rule.match_length(value) == Some(value.len()))
+    for rule in RULES.iter().filter(|rule| rule.trigger == Trigger::Name) {
+        let is_named = rule.literals().any(|literal| {
+            let mut all = words.iter().copied().chain(pairs.iter().map(Vec::as_slice));
+            all.any(|word| word.eq_ignore_ascii_case(literal.as_bytes()))
+        });
+        if is_named && rule.match_length(value) == Some(value.len()) {
+            return Some(rule);
+        }
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_is_a_credentials_by_its_last_telling_word() {
+        for (name, expected) in [
+            ("dbPassword", Some(Role::Password)),
+            ("CLIENT_SECRET_PROD", Some(Role::Password)),
+            ("PASSWORD_POSTGRES", Some(Role::Password)),
+            ("apiKey", Some(Role::Key)),
+            ("stripe_key", Some(Role::Vague)),
+            ("PASSWORD_LENGTH", None),
+            ("next_page_token", None),
+            ("NEXT_PUBLIC_API_KEY", None),
+        ] {
+            assert_eq!(role(name.as_bytes()), expected, "{name}");
+        }
+    }
 }

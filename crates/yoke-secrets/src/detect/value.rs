@@ -2,7 +2,7 @@
 
 use super::chance::{evidence, unleet};
 use super::names::{self, Role, listed};
-use super::{Bytes, Setting, encoded};
+use super::{Bytes, Purpose, encoded};
 
 /// Too long to turn up in a random token by chance.
 const DUMMY_WORDS: &[u8] =
@@ -81,31 +81,34 @@ pub(super) fn is_placeholder(value: &[u8]) -> bool {
         .max_by_key(|part| part.len())
         .unwrap_or_default()
         .to_ascii_lowercase();
-    let is_dummy =
-        |part: &[u8]| (part.len() > 3 || value.len() < 24) && names::among(part, SHORT_DUMMY_WORDS);
     names_a_dummy(value)
-        || parts.any(is_dummy)
+        || parts.any(|part| is_dummy_part(part, value.len()))
         || listed(DUMMY_RUNS).any(|run| longest.holds(run))
         || listed(DOCUMENTED).any(|part| value.holds(part))
 }
 
+/// In a long value, a part of three letters may spell a dummy word by chance.
+fn is_dummy_part(part: &[u8], value_length: usize) -> bool {
+    (part.len() > 3 || value_length < 24) && names::among(part, SHORT_DUMMY_WORDS)
+}
+
 pub(super) fn is_uuid(value: &[u8]) -> bool {
-    let is_part = |part: &[u8]| part.iter().all(u8::is_ascii_hexdigit).then_some(part.len());
-    value
-        .split(|byte| *byte == b'-')
-        .map(is_part)
-        .eq([8, 4, 4, 4, 12].map(Some))
+    let lengths = value.split(|byte| *byte == b'-').map(<[u8]>::len);
+    lengths.eq([8, 4, 4, 4, 12])
+        && value
+            .iter()
+            .all(|byte| byte.is_ascii_hexdigit() || *byte == b'-')
 }
 
 /// `user:password`, or `key:` as some APIs want it.
-pub(super) fn is_login(pair: &[u8], setting: Setting) -> bool {
+pub(super) fn is_login(pair: &[u8], purpose: Purpose) -> bool {
     memchr::memchr(b':', pair).is_some_and(|colon| match pair.len() - colon {
-        1 | 2 => is_secret(&pair[..colon], Role::Key, setting),
-        _ => is_secret(&pair[colon + 1..], Role::Password, setting),
+        1 | 2 => is_secret(&pair[..colon], Role::Key, purpose),
+        _ => is_secret(&pair[colon + 1..], Role::Password, purpose),
     })
 }
 
-pub(super) fn is_secret(value: &[u8], role: Role, setting: Setting) -> bool {
+pub(super) fn is_secret(value: &[u8], role: Role, purpose: Purpose) -> bool {
     if value.len() < 8
         || !value.iter().all(u8::is_ascii_graphic)
         || is_reference(value)
@@ -117,37 +120,32 @@ pub(super) fn is_secret(value: &[u8], role: Role, setting: Setting) -> bool {
     if let Some(text) = encoded::as_text(value) {
         let text = text.trim_ascii_end();
         let role = if role == Role::Vague { Role::Key } else { role };
-        return is_login(text, setting)
-            || !text.starts_with(b"{\"") && is_secret(text, role, setting);
+        return is_login(text, purpose)
+            || !text.starts_with(b"{\"") && is_secret(text, role, purpose);
     }
     let is_token = value
         .iter()
         .all(|byte| byte.is_ascii_alphanumeric() || b"-_+/=.~:|%".contains(byte));
-    let has = |class: fn(&u8) -> bool| value.iter().any(class);
-    let mixed = has(u8::is_ascii_lowercase) && value[1..].iter().any(u8::is_ascii_uppercase);
+    let mixed =
+        value.iter().any(u8::is_ascii_lowercase) && value[1..].iter().any(u8::is_ascii_uppercase);
     // A word of another language is as surprising as a random one.
     let may_be_word = !mixed
-        && !has(u8::is_ascii_digit)
+        && !value.iter().any(u8::is_ascii_digit)
         && value
             .iter()
             .all(|byte| byte.is_ascii_alphabetic() || b"-_.".contains(byte));
-    if !has(u8::is_ascii_alphabetic)
+    if !value.iter().any(u8::is_ascii_alphabetic)
         || may_be_word && evidence(value) < 2.0 * value.len().clamp(16, 128) as f32
     {
         return false;
     }
     match role {
         Role::Password if is_weak(value) && value.len() < 20 => evidence(value) > 30.0,
-        Role::Password => looks_random(value) || setting == Setting::Live && is_chosen(value, true),
-        Role::Key => {
-            value.len()
-                >= if is_token && setting == Setting::Live {
-                    16
-                } else {
-                    20
-                }
-                && looks_random(value)
+        Role::Password => looks_random(value) || purpose == Purpose::Live && is_chosen(value, true),
+        Role::Key if is_token && purpose == Purpose::Live => {
+            value.len() >= 16 && looks_random(value)
         }
+        Role::Key => value.len() >= 20 && looks_random(value),
         Role::Vague => {
             is_token && (20..=128).contains(&value.len()) && mixed && looks_random(value)
         }
@@ -156,21 +154,28 @@ pub(super) fn is_secret(value: &[u8], role: Role, setting: Setting) -> bool {
 
 /// A password that a person chose for real use: words, but with digits, and none of the usual dummies.
 pub(super) fn is_chosen(value: &[u8], needs_symbol: bool) -> bool {
-    let has = |class: fn(&u8) -> bool| value.iter().any(class);
-    let is_symbol = |byte: &u8| b"!@#$%^&*".contains(byte);
-    (if needs_symbol { 10 } else { 8 }..=40).contains(&value.len())
-        && value.iter().all(|byte| {
-            byte.is_ascii_alphanumeric()
-                || is_symbol(byte)
-                || b"-_".contains(byte)
-                || *byte == b'.' && value.iter().any(is_symbol)
-        })
-        && value[0].is_ascii_alphabetic()
-        && has(u8::is_ascii_digit)
-        && has(u8::is_ascii_lowercase)
-        && (!needs_symbol || value.iter().any(is_symbol) && has(u8::is_ascii_uppercase))
+    let shortest = if needs_symbol { 10 } else { 8 };
+    if !(shortest..=40).contains(&value.len()) || !value[0].is_ascii_alphabetic() {
+        return false;
+    }
+    let has_symbol = value.iter().any(is_symbol);
+    if needs_symbol && !(has_symbol && value.iter().any(u8::is_ascii_uppercase)) {
+        return false;
+    }
+    // With dots and no symbol, it is a host or a field's path.
+    let joiners: &[u8] = if has_symbol { b"-_." } else { b"-_" };
+    let is_typed = value
+        .iter()
+        .all(|byte| byte.is_ascii_alphanumeric() || is_symbol(byte) || joiners.contains(byte));
+    is_typed
+        && value.iter().any(u8::is_ascii_digit)
+        && value.iter().any(u8::is_ascii_lowercase)
         && !is_weak(value)
         && !is_placeholder(value)
+}
+
+fn is_symbol(byte: &u8) -> bool {
+    b"!@#$%^&*".contains(byte)
 }
 
 fn is_weak(value: &[u8]) -> bool {
@@ -183,65 +188,104 @@ fn is_weak(value: &[u8]) -> bool {
 
 /// A variable, a template, a pattern, an address or a hash: not the secret itself.
 fn is_reference(value: &[u8]) -> bool {
-    let opens = |start: &[u8]| value.ahead(0, start.len()).eq_ignore_ascii_case(start);
-    let is_name = |name: &[u8]| {
-        name.iter()
-            .all(|byte| byte.is_ascii_alphanumeric() || b"_-.:[]".contains(byte))
-    };
-    let encloses = |(open, close): &(&str, u8)| {
-        let after =
-            memchr::memmem::find(value, open.as_bytes()).map(|at| &value[at + open.len()..]);
-        after.is_some_and(|after| {
-            memchr::memchr(*close, after).is_some_and(|end| is_name(&after[..end]))
-        })
-    };
-    let marks = [
-        "://", "{{", "...", "***", "sha256:", "a-z", "A-Z", "0-9]", "\\d", "\\w", "\\x", "\\u",
-        "[[",
-    ];
-    let wrapped = matches!(
-        [value.at(0), value.before(value.len())],
-        [b'<', b'>'] | [b'{', b'}'] | [b'[', b']'] | [b'%', b'%']
-    );
-    let shouted = value.at(0) == b'$'
-        && value[1..]
-            .iter()
-            .all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'));
-    let is_path =
-        [b"./", b"~/"].iter().any(|start| value.starts_with(*start)) || is_file_name(value);
-    let is_address = value.len() == 42 && opens(b"0x");
-    wrapped && is_name(&value[1..value.len() - 1])
-        || shouted
+    let is_path = value.starts_with(b"./") || value.starts_with(b"~/") || is_file_name(value);
+    let is_wallet_address = value.len() == 42 && opens_with(value, b"0x");
+    is_variable(value)
         || is_path
-        || is_address
+        || is_wallet_address
         || is_version(value)
-        || listed(NOT_PLAIN).any(opens)
-        || marks.iter().any(|mark| {
-            value.holds(mark.as_bytes()) && (mark.as_bytes()[1] != b'-' || value.contains(&b'['))
-        })
-        || [("${", b'}'), ("$(", b')'), ("#{", b'}'), ("%(", b')')]
+        || listed(NOT_PLAIN).any(|start| opens_with(value, start))
+        || is_pattern_or_address(value)
+        || has_interpolation(value)
+}
+
+fn opens_with(value: &[u8], start: &[u8]) -> bool {
+    value.ahead(0, start.len()).eq_ignore_ascii_case(start)
+}
+
+/// `$NAME`, or a name in `<>`, `{}`, `[]` or `%%`.
+fn is_variable(value: &[u8]) -> bool {
+    match value {
+        [b'<', name @ .., b'>']
+        | [b'{', name @ .., b'}']
+        | [b'[', name @ .., b']']
+        | [b'%', name @ .., b'%'] => is_variable_name(name),
+        [b'$', name @ ..] => name
             .iter()
-            .any(encloses)
+            .all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_')),
+        _ => false,
+    }
+}
+
+fn is_variable_name(name: &[u8]) -> bool {
+    name.iter()
+        .all(|byte| byte.is_ascii_alphanumeric() || b"_-.:[]".contains(byte))
+}
+
+/// A URL, a template, a regex, or a value that was cut short or masked.
+fn is_pattern_or_address(value: &[u8]) -> bool {
+    const MARKS: [&[u8]; 11] = [
+        b"://", b"{{", b"...", b"***", b"sha256:", b"0-9]", b"\\d", b"\\w", b"\\x", b"\\u", b"[[",
+    ];
+    // Without a bracket, `a-z` may be chance.
+    let has_range = value.contains(&b'[') && (value.holds(b"a-z") || value.holds(b"A-Z"));
+    has_range || MARKS.iter().any(|mark| value.holds(mark))
+}
+
+/// `${name}` and its kin in other languages.
+fn has_interpolation(value: &[u8]) -> bool {
+    for (open, close) in [(b"${", b'}'), (b"$(", b')'), (b"#{", b'}'), (b"%(", b')')] {
+        let Some(at) = memchr::memmem::find(value, open) else {
+            continue;
+        };
+        let rest = &value[at + open.len()..];
+        if memchr::memchr(close, rest).is_some_and(|end| is_variable_name(&rest[..end])) {
+            return true;
+        }
+    }
+    false
 }
 
 /// `1.2.3`, with whatever follows it.
 fn is_version(value: &[u8]) -> bool {
-    let mut numbers =
-        value[value.run(0, 2, |byte| b"v^~=>".contains(&byte))..].splitn(3, |byte| *byte == b'.');
-    let is_number =
-        |part: &[u8]| (1..=4).contains(&part.len()) && part.iter().all(u8::is_ascii_digit);
-    numbers.by_ref().take(2).all(is_number)
-        && numbers
-            .next()
-            .is_some_and(|rest| rest.at(0).is_ascii_digit())
+    let start = value.run(0, 2, |byte| b"v^~=>".contains(&byte));
+    let mut parts = value[start..].splitn(3, |byte| *byte == b'.');
+    parts.next().is_some_and(is_short_number)
+        && parts.next().is_some_and(is_short_number)
+        && parts.next().is_some_and(|rest| rest.at(0).is_ascii_digit())
+}
+
+fn is_short_number(part: &[u8]) -> bool {
+    (1..=4).contains(&part.len()) && part.iter().all(u8::is_ascii_digit)
 }
 
 fn is_file_name(value: &[u8]) -> bool {
-    let extension = memchr::memrchr(b'.', value).map(|dot| &value[dot + 1..]);
-    extension.is_some_and(|extension| {
-        names::among(
-            extension,
-            b"pem key json txt p12 pfx jks crt der pub yaml yml js html png svg com org",
-        )
-    })
+    const EXTENSIONS: &[u8] =
+        b"pem key json txt p12 pfx jks crt der pub yaml yml js html png svg com org";
+    match memchr::memrchr(b'.', value) {
+        Some(dot) => names::among(&value[dot + 1..], EXTENSIONS),
+        None => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reference_is_told_from_a_value_that_only_resembles_one() {
+        for value in [
+            "<db-name>",
+            "$DB_NAME",
+            "x${db.name}",
+            "[a-z]{20}",
+            "^1.22.3-rc",
+            "id_rsa.pem",
+        ] {
+            assert!(is_reference(value.as_bytes()), "{value}");
+        }
+        for value in ["<a!b>", "$db!name", "x${a!b}", "qa-zq", "1.22", "id.rsa"] {
+            assert!(!is_reference(value.as_bytes()), "{value}");
+        }
+    }
 }

@@ -1,9 +1,10 @@
 //! Tokens that their own form gives away.
 
-use super::{Bytes, Hit, Kind, Search, encoded, is_base64, value};
+use super::{Bytes, Hit, HitKind, Search, encoded, is_base64, value};
 use crate::rules::{RULES, Rule, Trigger};
 use std::ops::Range;
 use std::sync::LazyLock;
+use yoke_core::rules;
 
 const MAX_TOKEN: usize = 16 << 10;
 /// How far before its literal a token of an infix rule may start.
@@ -26,7 +27,12 @@ static PREFIXES: LazyLock<Prefixes> = LazyLock::new(|| {
     sorted.sort_by_key(|(prefix, _)| (&prefix[..2], std::cmp::Reverse(prefix.len())));
     let mut filter = Box::new([0; 1024]);
     for (prefix, _) in &sorted {
-        for third in prefix.get(2).map_or(b'%'..=b'z', |third| *third..=*third) {
+        // Any byte of a token may follow a prefix of two.
+        let thirds = match prefix.get(2) {
+            Some(&third) => third..=third,
+            None => b'%'..=b'z',
+        };
+        for third in thirds {
             let slot = slot([prefix[0], prefix[1], third]);
             filter[slot / 64] |= 1 << (slot % 64);
         }
@@ -65,7 +71,7 @@ impl Search<'_> {
             .take_while(|(prefix, _)| prefix[..2] == head[..2]);
         for (prefix, rule) in near.filter(|(prefix, _)| rest.starts_with(prefix)) {
             let body = start + prefix.len();
-            if self.done.wordy.0 == rule.name && start < self.done.wordy.1 {
+            if self.done.wordy_rule == rule.name && start < self.done.wordy_end {
                 continue;
             }
             // No body is mostly lower-case words, and the test spares compiling the rule.
@@ -139,11 +145,12 @@ impl Search<'_> {
             && digits.any(|run| run.len() >= 30 && value::could_be_random(run));
         if !has_random_hex && !value::could_be_random(&text[body..span.end]) {
             // A word such as `pat-` may open a name that a real token ends.
-            self.done.wordy = (rule.name, span.end);
+            self.done.wordy_rule = rule.name;
+            self.done.wordy_end = span.end;
             return false;
         }
         self.done.token = span.end;
-        let mut hit = Hit::new(Kind::BuiltIn(rule), text, span.clone());
+        let mut hit = Hit::new(HitKind::BuiltIn(rule), text, span.clone());
         match rule.name {
             "github-token" if token.len() == 40 => hit.counts = has_checksum(&token[4..]),
             // npm says that it has this checksum, but not which bytes it covers.
@@ -158,21 +165,30 @@ impl Search<'_> {
     /// AWS's secret has no prefix, but it follows its key's id in every file that AWS hands out.
     fn aws_secret_after(&mut self, id_end: usize) {
         let text = self.text;
-        let is_secret = |start: &usize| {
-            let body = text.ahead(*start, 40);
-            !is_base64(text.before(*start))
-                && text.run(*start, 42, is_base64) == start + 40
-                && text.at(start + 40) != b'='
-                && !matches!(text.before(*start), b'_' | b'-' | b'.')
-                && body.iter().any(u8::is_ascii_uppercase)
-                && body.iter().any(u8::is_ascii_lowercase)
-                && value::looks_random(body)
-                && !value::is_placeholder(body)
-        };
-        if let Some(start) = (id_end..id_end + 80).find(is_secret) {
-            self.found("secret/aws-secret-access-key", start, start..start + 40);
+        if let Some(start) = (id_end..id_end + 80).find(|start| is_aws_secret(text, *start)) {
+            self.found(
+                rules::SECRET_AWS_SECRET_ACCESS_KEY,
+                start,
+                start..start + 40,
+            );
         }
     }
+}
+
+/// Whether a word of exactly 40 random digits of base64 is at `start`.
+fn is_aws_secret(text: &[u8], start: usize) -> bool {
+    let before = text.before(start);
+    if is_base64(before) || matches!(before, b'_' | b'-' | b'.') {
+        return false;
+    }
+    if text.run(start, 42, is_base64) != start + 40 || text.at(start + 40) == b'=' {
+        return false;
+    }
+    let body = text.ahead(start, 40);
+    body.iter().any(u8::is_ascii_uppercase)
+        && body.iter().any(u8::is_ascii_lowercase)
+        && value::looks_random(body)
+        && !value::is_placeholder(body)
 }
 
 /// After a byte that is no letter or digit, or after an escape such as `\n`.
@@ -183,27 +199,31 @@ fn starts_word(text: &[u8], at: usize) -> bool {
 /// The last six characters are the CRC-32 of the rest, in base 62.
 fn has_checksum(body: &[u8]) -> bool {
     let (random, written) = body.split_at(body.len().saturating_sub(6));
-    let read = |first: u8, second: u8| {
-        written.iter().fold(0, |sum, byte| {
-            let digit = match byte {
-                b'0'..=b'9' => byte - b'0',
-                _ if (first..first + 26).contains(byte) => byte - first + 10,
-                _ => byte.wrapping_sub(second).wrapping_add(36),
-            };
-            sum * 62 + u64::from(digit)
-        })
-    };
+    let checksum = u64::from(crc32fast::hash(random));
     // GitHub does not document the order of its digits, so either counts.
-    [read(b'A', b'a'), read(b'a', b'A')].contains(&u64::from(crc32fast::hash(random)))
+    from_base62(written, b'A', b'a') == checksum || from_base62(written, b'a', b'A') == checksum
+}
+
+/// `first` is the digit for 10, and `second` the one for 36.
+fn from_base62(digits: &[u8], first: u8, second: u8) -> u64 {
+    let mut number = 0;
+    for byte in digits {
+        let digit = match byte {
+            b'0'..=b'9' => byte - b'0',
+            _ if (first..first + 26).contains(byte) => byte - first + 10,
+            _ => byte.wrapping_sub(second).wrapping_add(36),
+        };
+        number = number * 62 + u64::from(digit);
+    }
+    number
 }
 
 /// The part at `index` of a token whose parts are base64 with dots between them, decoded.
 fn part(token: &[u8], index: usize) -> Vec<u8> {
-    token
-        .split(|byte| *byte == b'.')
-        .nth(index)
-        .map(encoded::from_base64)
-        .unwrap_or_default()
+    match token.split(|byte| *byte == b'.').nth(index) {
+        Some(digits) => encoded::from_base64(digits),
+        None => Vec::new(),
+    }
 }
 
 /// A Discord token opens with the bot's number.

@@ -29,44 +29,67 @@ pub(super) fn each(text: &[u8], mut visit: impl FnMut(Mark, usize)) {
     let (blocks, rest) = text.as_chunks::<64>();
     let mut last = [b' '; 64];
     last[..rest.len()].copy_from_slice(rest);
-    let block = |index: usize| masks(blocks.get(index).unwrap_or(&last));
-    let (mut this, mut after_alphanumeric, mut covered_on) = (block(0), 0, 0);
+    let mut this = masks(blocks.first().unwrap_or(&last));
+    // What the block before carries over: its last bit, and the runs that reach into this one.
+    let mut after_alphanumeric = 0;
+    let mut carried_runs = 0;
     for index in 0..=blocks.len() {
         let next = if index < blocks.len() {
-            block(index + 1)
+            masks(blocks.get(index + 1).unwrap_or(&last))
         } else {
             Masks::default()
         };
-        let mut emit = |mark, mut bits: u64| {
-            while bits != 0 {
-                visit(mark, index * 64 + bits.trailing_zeros() as usize);
-                bits &= bits - 1;
-            }
-        };
+        let offset = index * 64;
         let token = join(this.token, next.token);
-        let long = [1, 2, 4, 8]
-            .iter()
-            .fold(token, |bits, shift| bits & (bits >> shift)) as u64;
-        emit(
-            Mark::Word,
-            long & this.alphanumeric & !(this.alphanumeric << 1 | after_alphanumeric),
-        );
-        let covered = [1, 2, 4, 8]
-            .iter()
-            .fold(u128::from(long), |bits, shift| bits | (bits << shift));
-        emit(Mark::Escape, this.escape & (covered as u64 | covered_on));
+
+        let long_starts = run_starts(token, [1, 2, 4, 8]);
+        let word_starts = this.alphanumeric & !(this.alphanumeric << 1 | after_alphanumeric);
+        visit_bits(long_starts & word_starts, Mark::Word, offset, &mut visit);
+
+        let long_runs = spread_over_16(long_starts);
+        let escapes = this.escape & (long_runs as u64 | carried_runs);
+        visit_bits(escapes, Mark::Escape, offset, &mut visit);
+
         if this.zero != 0 {
-            let letters = token & (join(this.zero, next.zero) >> 1);
-            emit(
+            let before_zero = token & (join(this.zero, next.zero) >> 1);
+            visit_bits(
+                run_starts(before_zero, [2, 4, 8]),
                 Mark::Wide,
-                [2, 4, 8]
-                    .iter()
-                    .fold(letters, |bits, shift| bits & (bits >> shift)) as u64,
+                offset,
+                &mut visit,
             );
         }
-        (after_alphanumeric, covered_on, this) =
-            (this.alphanumeric >> 63, (covered >> 64) as u64, next);
+        after_alphanumeric = this.alphanumeric >> 63;
+        carried_runs = (long_runs >> 64) as u64;
+        this = next;
     }
+}
+
+#[inline]
+fn visit_bits(mut bits: u64, mark: Mark, offset: usize, visit: &mut impl FnMut(Mark, usize)) {
+    while bits != 0 {
+        visit(mark, offset + bits.trailing_zeros() as usize);
+        bits &= bits - 1;
+    }
+}
+
+/// The bits of the low block from which a run goes on. Each of `shifts` doubles its length.
+#[inline]
+fn run_starts<const N: usize>(mut bits: u128, shifts: [u32; N]) -> u64 {
+    for shift in shifts {
+        bits &= bits >> shift;
+    }
+    bits as u64
+}
+
+/// Each bit of `starts`, with the 15 after it.
+#[inline]
+fn spread_over_16(starts: u64) -> u128 {
+    let mut bits = u128::from(starts);
+    for shift in [1, 2, 4, 8] {
+        bits |= bits << shift;
+    }
+    bits
 }
 
 fn join(low: u64, high: u64) -> u128 {
@@ -77,20 +100,48 @@ fn masks(block: &[u8; 64]) -> Masks {
     let mut masks = Masks::default();
     for (bytes, shift) in block.as_chunks::<16>().0.iter().zip([0, 16, 32, 48]) {
         let bytes = u8x16::from(*bytes);
-        let is = |byte| bytes.simd_eq(u8x16::splat(byte));
-        let within = |bytes: u8x16, first: u8, last: u8| {
-            let offset = bytes - u8x16::splat(first);
-            offset.min(u8x16::splat(last - first)).simd_eq(offset)
-        };
-        let bits = |lanes: u8x16| u64::from(lanes.to_bitmask()) << shift;
-        let alphanumeric =
-            within(bytes | u8x16::splat(0x20), b'a', b'z') | within(bytes, b'0', b'9');
-        let escape = is(b'%') | is(b'\\');
-        masks.alphanumeric |= bits(alphanumeric);
-        masks.token |=
-            bits(alphanumeric | escape | within(bytes, b'-', b'/') | is(b'_') | is(b'+'));
-        masks.escape |= bits(escape);
-        masks.zero |= bits(is(0));
+        let lowered = bytes | u8x16::splat(0x20);
+        let alphanumeric = within(lowered, b'a', b'z') | within(bytes, b'0', b'9');
+        let escape = equal(bytes, b'%') | equal(bytes, b'\\');
+        let joiner = within(bytes, b'-', b'/') | equal(bytes, b'_') | equal(bytes, b'+');
+        masks.alphanumeric |= bits(alphanumeric) << shift;
+        masks.token |= bits(alphanumeric | escape | joiner) << shift;
+        masks.escape |= bits(escape) << shift;
+        masks.zero |= bits(equal(bytes, 0)) << shift;
     }
     masks
+}
+
+#[inline]
+fn equal(bytes: u8x16, byte: u8) -> u8x16 {
+    bytes.simd_eq(u8x16::splat(byte))
+}
+
+#[inline]
+fn within(bytes: u8x16, first: u8, last: u8) -> u8x16 {
+    // A byte below `first` wraps round to a large offset, so one comparison does for both ends.
+    let offset = bytes - u8x16::splat(first);
+    offset.min(u8x16::splat(last - first)).simd_eq(offset)
+}
+
+#[inline]
+fn bits(lanes: u8x16) -> u64 {
+    lanes.to_bitmask().into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_word_is_found_wherever_it_crosses_a_block() {
+        for at in 0..140 {
+            for (length, expected) in [(15, vec![]), (16, vec![at]), (90, vec![at])] {
+                let text = " ".repeat(at) + &"a".repeat(length);
+                let mut found = Vec::new();
+                each(text.as_bytes(), |_, start| found.push(start));
+                assert_eq!(found, expected, "{length} at {at}");
+            }
+        }
+    }
 }

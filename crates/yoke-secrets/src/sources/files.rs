@@ -1,64 +1,91 @@
 //! Scans files on disk, on every core.
 
-use super::Site;
+use super::ScanTarget;
 use super::progress::{OnProgress, Progress};
 use crate::{Findings, MAX_FILE, Scan, Unscanned};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use rayon::prelude::*;
 use std::cell::RefCell;
-use std::io::Read;
+use std::collections::HashSet;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use yoke_core::domain::CheckResult;
 use yoke_core::domain::text::{clip, count};
+
+thread_local! {
+    /// Reused, since fresh memory for each file would cost more than its scan.
+    static BUFFER: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
+}
 
 #[derive(Default)]
 struct Listing {
     files: Vec<PathBuf>,
     /// Links, pipes and devices.
     others: Vec<String>,
-    /// Folders that could not be listed, and why.
-    closed: Vec<(String, String)>,
+    unlisted: Vec<UnlistedFolder>,
 }
 
-impl Site {
+struct UnlistedFolder {
+    name: String,
+    cause: io::ErrorKind,
+}
+
+struct File {
+    /// As reports name it.
+    name: String,
+    path: PathBuf,
+}
+
+impl ScanTarget {
     pub fn files(&self, ignored_too: bool, report: OnProgress) -> Result<CheckResult> {
+        // An ignored file may be committed all the same, and without git's index there is no telling.
+        let mut listing = self.list(ignored_too || self.repo_is_broken)?;
+        listing
+            .files
+            .sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+        listing
+            .files
+            .dedup_by(|a, b| a.as_os_str() == b.as_os_str());
         let mut findings = Findings::new(&self.scanner);
-        let Listing {
-            files,
-            mut others,
-            closed,
-        } = self.list(ignored_too)?;
-        let mut files: Vec<_> = files
-            .into_iter()
-            .map(|path| (self.name(&path), path))
-            .collect();
-        files.sort_unstable_by(|a, b| a.1.as_os_str().cmp(b.1.as_os_str()));
-        files.dedup_by(|a, b| a.1.as_os_str() == b.1.as_os_str());
-        files.retain(|(name, _)| !findings.skips(name));
+        let mut files = Vec::with_capacity(listing.files.len());
+        for path in listing.files {
+            let name = self.name(&path);
+            if !findings.skips(&name) {
+                files.push(File { name, path });
+            }
+        }
+
+        tracing::info!(files = files.len(), "scanning files for secrets");
         let progress = Progress::new(report, "scanning files", files.len());
-        thread_local!(static BUFFER: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
-        let scan = |(name, path): &(String, PathBuf)| {
-            progress.step();
-            BUFFER.with_borrow_mut(|buffer| self.file(name, path, buffer))
-        };
-        let scans: Vec<Scan> = files.par_iter().map(scan).collect();
-        for ((name, _), scan) in files.iter().zip(&scans) {
-            findings.in_name(name, None);
-            findings.file(name, scan, None);
+        let scans: Vec<Scan> = files
+            .par_iter()
+            .map(|file| {
+                progress.step();
+                BUFFER.with_borrow_mut(|buffer| self.scan_file(file, buffer))
+            })
+            .collect();
+        for (file, scan) in files.iter().zip(&scans) {
+            findings.in_name(&file.name, None);
+            findings.file(&file.name, scan, None);
         }
-        for (name, reason) in closed {
-            findings.file(&name, &Unscanned::failed("", reason).into(), None);
+        for folder in listing.unlisted {
+            let reason = format!("the folder cannot be listed ({})", folder.cause);
+            findings.file(&folder.name, &Unscanned::failed("", reason).into(), None);
         }
-        let ignoring = self.repo.is_some() && !ignored_too;
-        let hint = if ignoring {
+
+        let hint = if ignored_too {
+            ""
+        } else if self.repo_is_broken {
+            ", with those that git ignores, since the repository cannot be opened"
+        } else if self.repo.is_some() {
             ", and none that git ignores (--no-ignore adds those)"
         } else {
             ""
         };
         findings.note(format!("Scanned {}{hint}.", count(files.len(), "file")));
-        if !others.is_empty() {
-            others.sort();
-            let names = clip(&self.scanner.mask(&others.join(", ")), 500);
+        if !listing.others.is_empty() {
+            listing.others.sort();
+            let names = clip(&self.scanner.mask(&listing.others.join(", ")), 500);
             findings.note(format!(
                 "Not followed, being links, pipes or devices: {names}."
             ));
@@ -66,23 +93,12 @@ impl Site {
         Ok(findings.section())
     }
 
-    /// `buffer` is reused, since fresh memory for each file would cost more than its scan.
-    fn file(&self, name: &str, path: &Path, buffer: &mut Vec<u8>) -> Scan {
-        let mut read = || {
-            let file = std::fs::File::open(path)?;
-            let size = file.metadata()?.len();
-            if size > MAX_FILE as u64 {
-                return Ok(false);
+    fn scan_file(&self, file: &File, buffer: &mut Vec<u8>) -> Scan {
+        match read_into(&file.path, buffer) {
+            Ok(()) => self.scanner.scan(&file.name, buffer),
+            Err(error) if error.kind() == io::ErrorKind::FileTooLarge => {
+                Unscanned::too_large().into()
             }
-            buffer.clear();
-            buffer.try_reserve_exact(size as usize + 1)?;
-            file.take(MAX_FILE as u64 + 1)
-                .read_to_end(buffer)
-                .map(|read| read <= MAX_FILE)
-        };
-        match read() {
-            Ok(true) => self.scanner.scan(name, buffer),
-            Ok(false) => Unscanned::too_large().into(),
             Err(error) => {
                 Unscanned::failed("", format!("it cannot be read ({})", error.kind())).into()
             }
@@ -98,61 +114,104 @@ impl Site {
         walker
             .standard_filters(!ignored_too)
             .hidden(false)
-            .ignore(false);
+            .ignore(false)
+            .filter_entry(|entry| entry.file_name() != ".git");
+
         let mut listing = Listing::default();
-        for entry in walker
-            .filter_entry(|entry| entry.file_name() != ".git")
-            .build()
-        {
-            match entry {
-                Ok(entry) => match entry.file_type() {
-                    Some(kind) if kind.is_file() => listing.files.push(entry.into_path()),
-                    Some(kind) if kind.is_dir() => {}
-                    _ if entry.depth() == 0 => anyhow::bail!(
-                        "{} is a pipe or a device; pass `-` to scan standard input",
-                        entry.path().display()
-                    ),
-                    _ => listing.others.push(self.name(entry.path())),
-                },
-                // Any other error is a faulty ignore pattern, which leaves more files in, not fewer.
-                Err(error) => listing.closed.extend(error.io_error().map(|cause| {
-                    let path = failed_path(&error).unwrap_or(&self.root);
-                    (
-                        self.name(path),
-                        format!("the folder cannot be listed ({})", cause.kind()),
-                    )
-                })),
+        for entry in walker.build() {
+            let entry = match entry {
+                Ok(entry) => entry,
+                Err(error) => {
+                    listing.unlisted.extend(self.unlisted_folder(&error));
+                    continue;
+                }
+            };
+            match entry.file_type() {
+                Some(kind) if kind.is_file() => listing.files.push(entry.into_path()),
+                Some(kind) if kind.is_dir() => {}
+                _ if entry.depth() == 0 => bail!(
+                    "{} is a pipe or a device; pass `-` to scan standard input",
+                    entry.path().display()
+                ),
+                _ => listing.others.push(self.name(entry.path())),
             }
         }
         if !ignored_too && self.targets.iter().any(|target| target.is_dir()) {
-            self.add_tracked(&mut listing.files)?;
+            let missed = self.tracked_beyond(&listing.files)?;
+            listing.files.extend(missed);
         }
         Ok(listing)
     }
 
+    /// `None` for a faulty ignore pattern, which leaves more files in, not fewer.
+    fn unlisted_folder(&self, error: &ignore::Error) -> Option<UnlistedFolder> {
+        Some(UnlistedFolder {
+            cause: error.io_error()?.kind(),
+            name: self.name(failed_path(error).unwrap_or(&self.root)),
+        })
+    }
+
     /// A file added with `git add --force` matches an ignore pattern, and is committed all the same.
-    fn add_tracked(&self, files: &mut Vec<PathBuf>) -> Result<()> {
-        let Some(repo) = self.repo.as_ref().filter(|repo| repo.root().is_ok()) else {
-            return Ok(());
+    fn tracked_beyond(&self, listed: &[PathBuf]) -> Result<Vec<PathBuf>> {
+        let mut missed = Vec::new();
+        let Some(repo) = &self.repo else {
+            return Ok(missed);
+        };
+        // With a path outside the repository, the root is not the checkout.
+        let Some(checkout) = super::checkout_of(repo) else {
+            return Ok(missed);
         };
         let index = repo
             .git()
             .index()
             .context("cannot read git's index; pass --no-ignore to scan without it")?;
-        let listed: std::collections::HashSet<_> = files
-            .iter()
-            .map(|path| path.as_os_str().to_owned())
-            .collect();
-        let tracked = index
-            .iter()
-            .map(|entry| self.root.join(&*String::from_utf8_lossy(&entry.path)));
-        let missed = tracked.filter(|path| !listed.contains(path.as_os_str()) && self.covers(path));
-        files.extend(missed.filter(|path| {
-            path.symlink_metadata()
-                .is_ok_and(|metadata| metadata.is_file())
-        }));
-        Ok(())
+        let listed: HashSet<_> = listed.iter().map(|path| path.as_os_str()).collect();
+        for entry in index.iter() {
+            let path = join_git_path(&checkout, &entry.path);
+            if !listed.contains(path.as_os_str()) && self.covers(&path) && may_be_a_file(&path) {
+                missed.push(path);
+            }
+        }
+        Ok(missed)
     }
+}
+
+fn read_into(path: &Path, buffer: &mut Vec<u8>) -> io::Result<()> {
+    let file = std::fs::File::open(path)?;
+    let size = file.metadata()?.len();
+    if size > MAX_FILE as u64 {
+        return Err(io::ErrorKind::FileTooLarge.into());
+    }
+    buffer.clear();
+    buffer.try_reserve_exact(size as usize + 1)?;
+    // It may grow while it is read.
+    if file.take(MAX_FILE as u64 + 1).read_to_end(buffer)? > MAX_FILE {
+        return Err(io::ErrorKind::FileTooLarge.into());
+    }
+    Ok(())
+}
+
+/// True also where it cannot be told, so that the failure to read it is reported.
+fn may_be_a_file(path: &Path) -> bool {
+    match path.symlink_metadata() {
+        Ok(metadata) => metadata.is_file(),
+        Err(error) => !matches!(
+            error.kind(),
+            io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+        ),
+    }
+}
+
+/// Here a name is any bytes.
+#[cfg(unix)]
+fn join_git_path(checkout: &Path, path: &[u8]) -> PathBuf {
+    use std::os::unix::ffi::OsStrExt;
+    checkout.join(std::ffi::OsStr::from_bytes(path))
+}
+
+#[cfg(not(unix))]
+fn join_git_path(checkout: &Path, path: &[u8]) -> PathBuf {
+    checkout.join(&*String::from_utf8_lossy(path))
 }
 
 fn failed_path(error: &ignore::Error) -> Option<&Path> {

@@ -20,51 +20,50 @@ use yoke_core::policy::secrets::{BASELINE, SecretConfig};
 use yoke_core::policy::{SETTINGS, Settings};
 
 /// The paths to scan, and the folder whose settings apply and to which reported paths are relative.
-pub struct Site {
+pub struct ScanTarget {
     root: PathBuf,
     repo: Option<Repo>,
+    /// There is a `.git` that cannot be opened, so which files are tracked is unknown.
+    repo_is_broken: bool,
     /// Absolute.
     targets: Vec<PathBuf>,
     scanner: Scanner,
 }
 
-impl Site {
+impl ScanTarget {
     /// The root is the repository that holds all of `paths`, else the one folder given, else the
     /// current folder.
     pub fn of(paths: &[PathBuf]) -> Result<Self> {
         let here = std::env::current_dir().context("the current folder is gone")?;
-        let find = |path: &PathBuf| {
-            path.canonicalize()
-                .with_context(|| format!("cannot scan {}", path.display()))
-        };
-        let mut targets = paths.iter().map(find).collect::<Result<Vec<_>>>()?;
-        if targets.is_empty() {
-            targets.push(find(&here)?);
+        let mut targets = Vec::new();
+        for path in paths {
+            targets.push(absolute(path)?);
         }
-        let folder = targets[0]
-            .ancestors()
-            .find(|path| path.is_dir())
-            .unwrap_or(&here);
+        if targets.is_empty() {
+            targets.push(absolute(&here)?);
+        }
+        let mut ancestors = targets[0].ancestors();
+        let folder = ancestors.find(|path| path.is_dir()).unwrap_or(&here);
+
         // Opening a repository costs more than scanning a few files, so look for one first.
-        let in_git = folder
-            .ancestors()
-            .any(|folder| folder.join(".git").exists())
-            || folder.join("objects").is_dir();
-        let repo = in_git.then(|| Repo::discover(folder).ok()).flatten();
-        let checkout = repo
-            .as_ref()
-            .and_then(|repo| repo.root().ok()?.canonicalize().ok());
-        let root =
-            match checkout.filter(|root| targets.iter().all(|target| target.starts_with(root))) {
-                Some(root) => root,
-                None if targets.len() == 1 && targets[0].is_dir() => targets[0].clone(),
-                None => find(&here)?,
-            };
+        let has_dot_git = folder.ancestors().any(|it| it.join(".git").exists());
+        let may_be_bare = folder.join("objects").is_dir();
+        let mut repo = None;
+        if has_dot_git || may_be_bare {
+            repo = Repo::discover(folder).ok();
+        }
+        let root = match repo.as_ref().and_then(checkout_of) {
+            Some(checkout) if all_under(&targets, &checkout) => checkout,
+            _ if targets.len() == 1 && targets[0].is_dir() => targets[0].clone(),
+            _ => absolute(&here)?,
+        };
+
         let files = Snapshot::of_folder(&root);
         let settings: Settings = files.yaml(SETTINGS)?.unwrap_or_default();
         let scanner = Scanner::new(&SecretConfig::load(&files, &settings.secrets)?)?;
         Ok(Self {
             root,
+            repo_is_broken: has_dot_git && repo.is_none(),
             repo,
             targets,
             scanner,
@@ -88,16 +87,11 @@ impl Site {
         }
         let mut added = HashSet::new();
         for finding in &section.findings {
-            if let Some(fingerprint) = finding
-                .fingerprint
-                .as_ref()
-                .filter(|fingerprint| added.insert(*fingerprint))
+            if let Some(fingerprint) = &finding.fingerprint
+                && added.insert(fingerprint)
             {
-                let remark = one_line(&format!(
-                    "{} {}",
-                    finding.rule,
-                    finding.path.as_deref().unwrap_or_default()
-                ));
+                let path = finding.path.as_deref().unwrap_or_default();
+                let remark = one_line(&format!("{} {path}", finding.rule));
                 text += &format!("{fingerprint}  # {remark}\n");
             }
         }
@@ -127,13 +121,23 @@ impl Site {
             Repo::discover(&self.root)?;
             bail!("{flag} needs paths inside one git repository");
         };
-        if !self
-            .targets
-            .iter()
-            .all(|target| target.starts_with(&self.root))
-        {
+        if !all_under(&self.targets, &self.root) {
             bail!("{flag} needs paths inside one git repository");
         }
         Ok(repo)
     }
+}
+
+fn absolute(path: &Path) -> Result<PathBuf> {
+    path.canonicalize()
+        .with_context(|| format!("cannot scan {}", path.display()))
+}
+
+/// `None` for a bare repository.
+fn checkout_of(repo: &Repo) -> Option<PathBuf> {
+    repo.root().ok()?.canonicalize().ok()
+}
+
+fn all_under(paths: &[PathBuf], folder: &Path) -> bool {
+    paths.iter().all(|path| path.starts_with(folder))
 }

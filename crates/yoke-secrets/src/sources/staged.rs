@@ -1,7 +1,7 @@
 //! Scans what the next commit would add.
 
-use super::Site;
-use crate::{Findings, Scan};
+use super::ScanTarget;
+use crate::Findings;
 use anyhow::{Context, Result};
 use git2::{DiffFile, FileMode, Index};
 use yoke_core::change::{Oid, Repo};
@@ -9,56 +9,71 @@ use yoke_core::domain::CheckResult;
 use yoke_core::domain::text::count;
 use yoke_core::input;
 
-impl Site {
+struct StagedFile {
+    path: String,
+    /// Its blob in `HEAD`.
+    old: Option<Oid>,
+    /// Its blob in the index.
+    new: Oid,
+}
+
+impl ScanTarget {
     pub fn staged(&self) -> Result<CheckResult> {
         let repo = self.repo("--staged")?;
         let mut findings = Findings::new(&self.scanner);
         let mut files = staged_files(repo).context("cannot compare git's index with HEAD")?;
-        files.retain(|(path, ..)| self.covers(path) && !findings.skips(path));
-        for (path, old, new) in &files {
-            let scan = self.scanner.scan_blob(repo, path, *new)?;
-            let held = old
-                .filter(|_| !scan.is_empty())
-                .map(|old| self.scanner.scan_blob(repo, path, old));
-            let secrets = scan
-                .beyond(&held.transpose()?.unwrap_or_default())
-                .into_iter()
-                .cloned()
-                .collect();
-            if old.is_none() {
-                findings.in_name(path, None);
+        files.retain(|file| self.covers(&file.path) && !findings.skips(&file.path));
+        tracing::info!(files = files.len(), "scanning staged files for secrets");
+        for file in &files {
+            let mut scan = self.scanner.scan_blob(repo, &file.path, file.new)?;
+            match file.old {
+                None => findings.in_name(&file.path, None),
+                // What `HEAD` holds already is not this commit's leak.
+                Some(old) if !scan.secrets.is_empty() => {
+                    let committed = self.scanner.scan_blob(repo, &file.path, old)?;
+                    scan.secrets = scan.beyond(&committed).into_iter().cloned().collect();
+                }
+                Some(_) => {}
             }
-            findings.file(
-                path,
-                &Scan {
-                    secrets,
-                    unscanned: scan.unscanned,
-                },
-                None,
-            );
+            findings.file(&file.path, &scan, None);
         }
         findings.note(format!("Scanned {}.", count(files.len(), "staged file")));
         Ok(findings.section())
     }
 }
 
-/// Each staged file's path, its blob in `HEAD` and its blob in the index.
-fn staged_files(repo: &Repo) -> Result<Vec<(String, Option<Oid>, Oid)>> {
-    let head = repo.resolve("HEAD").ok();
+fn staged_files(repo: &Repo) -> Result<Vec<StagedFile>> {
+    let head = repo.resolve("HEAD");
     let git = repo.git();
+    // With no `HEAD` to compare with, every file in the index is scanned.
+    let tree = match head {
+        Ok(head) => Some(git.find_commit(head)?.tree()?),
+        Err(_) => None,
+    };
     // `git commit --all` gives its hooks a temporary index.
     let index = match input::variable_value("GIT_INDEX_FILE") {
         Some(path) if std::path::Path::new(&path).is_file() => Index::open(path.as_ref())?,
         _ => git.index()?,
     };
-    let tree = head.map(|head| git.find_commit(head)?.tree()).transpose()?;
     let diff = git.diff_tree_to_index(tree.as_ref(), Some(&index), None)?;
-    let blob = |file: DiffFile| {
-        (!file.id().is_zero() && file.mode() != FileMode::Commit).then(|| file.id())
-    };
-    let files = diff.deltas().filter_map(|delta| {
-        let path = String::from_utf8_lossy(delta.new_file().path_bytes()?).into_owned();
-        Some((path, blob(delta.old_file()), blob(delta.new_file())?))
-    });
-    Ok(files.collect())
+    let mut files = Vec::new();
+    for delta in diff.deltas() {
+        if let Some(new) = blob_of(&delta.new_file()) {
+            let path = delta.new_file().path_bytes().unwrap_or_default();
+            files.push(StagedFile {
+                path: String::from_utf8_lossy(path).into_owned(),
+                old: blob_of(&delta.old_file()),
+                new,
+            });
+        }
+    }
+    Ok(files)
+}
+
+/// `None` where there is no file, or a submodule.
+fn blob_of(file: &DiffFile) -> Option<Oid> {
+    if file.id().is_zero() || file.mode() == FileMode::Commit {
+        return None;
+    }
+    Some(file.id())
 }

@@ -1,9 +1,10 @@
 //! Turns the hits in one file into secrets that have a line, a column and no value.
 
-use super::detect::{self, Hit, Kind, Setting};
+use super::detect::{self, Hit, HitKind, Purpose};
 use super::mask;
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use memchr::memmem;
+use std::collections::HashSet;
 use yoke_core::domain::{Severity, digest, sha256};
 use yoke_core::policy::secrets::SecretConfig;
 
@@ -27,19 +28,19 @@ const ALLOW_NEXT_LINE: [&str; 2] = [
 /// One place that holds a credential.
 #[derive(Clone, Debug)]
 pub struct Secret {
-    pub rule: String,
-    pub severity: Severity,
-    pub what: &'static str,
-    pub revoke: &'static str,
+    pub(crate) rule: String,
+    pub(crate) severity: Severity,
+    pub(crate) what: &'static str,
+    pub(crate) revoke: &'static str,
     /// The file inside an archive, as `!folder/name`; else empty.
-    pub member: String,
-    pub line: u32,
-    pub column: u32,
-    pub excerpt: String,
+    pub(crate) member: String,
+    pub(crate) line: u32,
+    pub(crate) column: u32,
+    pub(crate) excerpt: String,
     /// Equal for equal values.
     pub value_digest: String,
     /// Equal while the line is untouched.
-    pub line_digest: String,
+    pub(crate) line_digest: String,
     /// The allow comment that covers it.
     pub allowed_by: Option<&'static str>,
 }
@@ -47,32 +48,21 @@ pub struct Secret {
 pub(crate) fn secrets(
     member: &str,
     bytes: &[u8],
-    setting: Setting,
+    purpose: Purpose,
     config: &SecretConfig,
 ) -> Vec<Secret> {
-    let scan = |text: &[u8]| {
-        locate(
-            member,
-            text,
-            &detect::hits(text, setting, config),
-            setting,
-            config,
-        )
-    };
     let Some(encoding) = utf16(bytes) else {
-        return scan(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes));
+        // The mark would count as a column.
+        let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+        return secrets_in_text(member, text, purpose, config);
     };
-    let mut secrets = scan(encoding.decode(bytes).0.as_bytes());
+    let (decoded, ..) = encoding.decode(bytes);
+    let mut secrets = secrets_in_text(member, decoded.as_bytes(), purpose, config);
     // A shell may have appended plain text to the file.
-    let known: std::collections::HashSet<_> = secrets
-        .iter()
-        .map(|secret| secret.value_digest.clone())
-        .collect();
-    secrets.extend(
-        scan(bytes)
-            .into_iter()
-            .filter(|secret| !known.contains(&secret.value_digest)),
-    );
+    let mut plain = secrets_in_text(member, bytes, purpose, config);
+    let known: HashSet<_> = secrets.iter().map(|secret| &secret.value_digest).collect();
+    plain.retain(|secret| !known.contains(&secret.value_digest));
+    secrets.extend(plain);
     secrets
 }
 
@@ -81,58 +71,42 @@ fn utf16(bytes: &[u8]) -> Option<&'static Encoding> {
     if let Some((encoding, _)) = Encoding::for_bom(bytes) {
         return (encoding != UTF_8).then_some(encoding);
     }
-    let head = bytes.get(..16)?.as_chunks::<2>().0;
-    let zero_at = |side: usize| {
-        head.iter()
-            .all(|pair| pair[side] == 0 && pair[1 - side] >= b'\t')
-    };
-    [(1, UTF_16LE), (0, UTF_16BE)]
-        .into_iter()
-        .find(|(side, _)| zero_at(*side))
-        .map(|(_, encoding)| encoding)
+    let (pairs, _) = bytes.get(..16)?.as_chunks::<2>();
+    if pairs
+        .iter()
+        .all(|pair| matches!(pair, [b'\t'..=u8::MAX, 0]))
+    {
+        Some(UTF_16LE)
+    } else if pairs
+        .iter()
+        .all(|pair| matches!(pair, [0, b'\t'..=u8::MAX]))
+    {
+        Some(UTF_16BE)
+    } else {
+        None
+    }
 }
 
-fn locate(
+fn secrets_in_text(
     member: &str,
     text: &[u8],
-    hits: &[Hit],
-    setting: Setting,
+    purpose: Purpose,
     config: &SecretConfig,
 ) -> Vec<Secret> {
+    let hits = detect::hits(text, purpose, config);
     let mut secrets = Vec::new();
     let mut cursor = Cursor::default();
-    for (index, hit) in hits.iter().enumerate().filter(|(_, hit)| hit.counts) {
-        let (rule, severity, what, revoke) = match hit.kind {
-            Kind::BuiltIn(rule) => {
-                let name = format!("secret/{}", rule.name);
-                let severity = match rule.severity {
-                    _ if hit.doubtful
-                        || (setting == Setting::Test && rule.what == "a private key") =>
-                    {
-                        Severity::Error
-                    }
-                    _ if config.raised.contains(&name) => Severity::Blocker,
-                    severity => severity.unwrap_or(Severity::Error),
-                };
-                (name, severity, rule.what, rule.revoke)
-            }
-            Kind::Custom(index) => {
-                let pattern = &config.patterns[index];
-                let what = "a secret, by a pattern in `secret-patterns.json`";
-                (
-                    pattern.rule.clone(),
-                    pattern.severity,
-                    what,
-                    "revoke it where it was issued",
-                )
-            }
-        };
+    for (index, hit) in hits.iter().enumerate() {
+        if !hit.counts {
+            continue;
+        }
+        let description = Description::of(hit, purpose, config);
         cursor.advance(text, hit.span.start);
         secrets.push(Secret {
-            rule,
-            severity,
-            what,
-            revoke,
+            rule: description.rule,
+            severity: description.severity,
+            what: description.what,
+            revoke: description.revoke,
             member: member.to_owned(),
             line: u32::try_from(cursor.lines_before + 1).unwrap_or(u32::MAX),
             column: u32::try_from(cursor.columns_before + 1).unwrap_or(u32::MAX),
@@ -145,10 +119,55 @@ fn locate(
     secrets
 }
 
+/// What a hit's rule says of it.
+struct Description {
+    rule: String,
+    severity: Severity,
+    what: &'static str,
+    revoke: &'static str,
+}
+
+impl Description {
+    fn of(hit: &Hit, purpose: Purpose, config: &SecretConfig) -> Self {
+        let rule = match hit.kind {
+            HitKind::BuiltIn(rule) => rule,
+            HitKind::Custom(index) => {
+                let pattern = &config.patterns[index];
+                return Self {
+                    rule: pattern.rule.clone(),
+                    severity: pattern.severity,
+                    what: "a secret, by a pattern in `secret-patterns.json`",
+                    revoke: "revoke it where it was issued",
+                };
+            }
+        };
+        let name = format!("secret/{}", rule.name);
+        // A blocker stops all work, which a doubtful token or a test's own key does not warrant.
+        let severity = if hit.doubtful || (purpose == Purpose::Test && rule.is_private_key()) {
+            Severity::Error
+        } else if config.raised.contains(&name) {
+            Severity::Blocker
+        } else {
+            rule.severity.unwrap_or(Severity::Error)
+        };
+        Self {
+            rule: name,
+            severity,
+            what: rule.what,
+            revoke: rule.revoke,
+        }
+    }
+}
+
 /// A short password could be guessed from a fast hash, so its hash is stretched.
 fn value_digest(value: &[u8]) -> String {
-    let rounds = if value.len() < 16 { 2048 } else { 0 };
-    (0..rounds).fold(digest([value]), |hash, _| sha256(hash))
+    let mut hash = digest([value]);
+    if value.len() < 16 {
+        for _ in 0..2048 {
+            hash = sha256(hash);
+        }
+    }
+    hash
 }
 
 /// Moves only forwards and reads each line once, so many hits on one long line stay cheap.
@@ -169,8 +188,10 @@ impl Cursor {
         if let Some(at) = last_break {
             self.lines_before += memchr::memchr_iter(b'\n', passed).count();
             self.line_start = self.offset + at + 1;
-            (self.offset, self.columns_before) = (self.line_start, 0);
+            self.offset = self.line_start;
+            self.columns_before = 0;
         }
+        // A column is a character, so the bytes that continue one do not count.
         self.columns_before += text[self.offset..to]
             .iter()
             .filter(|byte| **byte & 0xc0 != 0x80)
