@@ -333,3 +333,30 @@ fn pages_that_were_left_out_are_named() {
     );
     assert_eq!(section.findings[1].detail.as_deref(), Some("/b.html"));
 }
+
+#[test]
+fn no_obstacle_goes_unread() {
+    let case = case(&approved());
+    let result = judge(&case, &png(10, 10, 0), |ui| {
+        let (browser, log) = (Browser::Firefox, String::new());
+        ui.obstacles = vec![Obstacle::Browser { browser, log }; 8];
+        ui.obstacles.push(Obstacle::Tools {
+            log: "broke".into(),
+        });
+    });
+    assert_eq!(told(&result), "could not run: ");
+}
+
+#[test]
+fn removing_a_baseline_that_cannot_be_read_is_not_passed_over() {
+    let repo = site(json!({}));
+    repo.write(BASELINE, "").commit("Approve");
+    let file = repo.path().join(BASELINE);
+    std::fs::remove_file(&file).unwrap();
+    std::os::unix::fs::symlink("elsewhere.png", &file).unwrap();
+    repo.commit("Link");
+    repo.branch("change").git(&["rm", "-q", BASELINE]);
+    repo.commit("Remove");
+    let result = member(&case(&repo)).unwrap().unwrap();
+    assert_eq!(told(&result), "pass: warning ui/baseline-removed");
+}

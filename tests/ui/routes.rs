@@ -37,7 +37,7 @@ fn plan_of(repo: &Scratch) -> Plan {
 
 fn routes(plan: &Plan) -> Vec<&str> {
     let mut routes: Vec<_> = plan
-        .stops
+        .visits
         .iter()
         .map(|stop| stop.view.route.as_str())
         .collect();
@@ -226,7 +226,7 @@ fn the_cap_keeps_the_changed_pages_and_names_the_rest() {
         &pages,
         &["src/styles/a.css", pages[3]],
     );
-    assert_eq!((routes(&plan), plan.stops.len()), (vec!["/z/", "/"], 6));
+    assert_eq!((routes(&plan), plan.visits.len()), (vec!["/z/", "/"], 6));
     assert_eq!(plan.skipped, ["/a/", "/b/"]);
 }
 
@@ -240,13 +240,13 @@ fn axe_runs_somewhere_whatever_the_viewports_are_called() {
         &["src/pages/index.astro"],
     );
     let audited: Vec<_> = plan
-        .stops
+        .visits
         .iter()
         .filter(|stop| stop.audit)
         .map(|stop| stop.view.setting())
         .collect();
     assert_eq!(
-        (plan.stops.len(), audited),
+        (plan.visits.len(), audited),
         (4, vec!["firefox, laptop".to_owned()])
     );
 }
@@ -266,7 +266,7 @@ fn slugs_are_cloverleafs_and_no_two_pages_share_one() {
         &["src/pages/a-b.astro", "src/pages/a/b.astro"],
     );
     let mut slugs: Vec<_> = plan
-        .stops
+        .visits
         .iter()
         .map(|stop| stop.view.slug.as_str())
         .collect();

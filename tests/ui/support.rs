@@ -69,7 +69,7 @@ pub(crate) fn clean_run(case: &CheckInput, image: &[u8]) -> UiEvidence {
         .ui
         .plan(&case.change)
         .unwrap()
-        .stops
+        .visits
         .into_iter()
         .map(|stop| Visit {
             view: stop.view,

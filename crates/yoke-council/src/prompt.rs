@@ -158,7 +158,7 @@ impl PromptWriter<'_> {
         let Ok(plan) = self.input.policy.ui.plan(&self.input.change) else {
             return "(unknown: the routes could not be worked out)".to_owned();
         };
-        let mut routes: Vec<_> = plan.stops.iter().map(|stop| &stop.view.route).collect();
+        let mut routes: Vec<_> = plan.visits.iter().map(|stop| &stop.view.route).collect();
         routes.dedup();
         serde_json::json!(routes).to_string()
     }

@@ -86,7 +86,7 @@ pub fn prove_tests(case: &CheckInput, parts: Parts, progress: Progress) -> Resul
     prover.run_qa_rules(&rules)?;
     prover.verify(&commands)?;
     let mut tests = prover.tests;
-    tests.missing = prover.runner.workspace.account_for_missing(case, &tests)?;
+    tests.missing = prover.runner.workspace.missing_for_evidence(case);
     evidence.tests = Some(tests);
     Ok(evidence)
 }

@@ -8,6 +8,7 @@ mod criteria;
 mod exemptions;
 mod green;
 mod ignored_failures;
+pub mod incomplete;
 mod judge;
 mod kept;
 mod red;
@@ -66,12 +67,10 @@ pub fn check(case: &CheckInput) -> Result<Option<CheckResult>> {
         out.findings
             .extend(ignored_failures::ignored_failures(case));
     }
-    let tests = case
-        .evidence
-        .as_ref()
-        .and_then(|found| found.tests.as_ref());
-    if let Some(text) = tests.and_then(|tests| tests.incomplete_checkout()) {
-        out.note(text);
+    if let Some(evidence) = &case.evidence
+        && let Some(tests) = &evidence.tests
+    {
+        incomplete::judge(case, tests, &mut out);
     }
     out.notes.extend(affected::notes(case));
     if let Err(error) = criteria::judge(case, runs.as_ref(), &mut out) {

@@ -1,28 +1,30 @@
-//! The UI member's judgement. It runs nothing: it reads the evidence as untrusted input, and holds
+//! The UI member's verdict. It runs nothing: it reads the evidence as untrusted input, and holds
 //! it against the visits that the policy asks for and the baselines that the trail has now.
 
+mod coverage;
+mod obstacles;
 mod pages;
-mod pictures;
+mod screenshots;
 
 use super::CheckInput;
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
+use coverage::{Incomplete, Visited};
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use yoke_core::domain::text::{clip, count, one_line, tail};
-use yoke_core::domain::ui::{Browser, Obstacle, UiEvidence, Visit};
-use yoke_core::domain::{CheckResult, Finding, Note, Outcome, Severity, Verdict};
-use yoke_core::policy::ui::{Plan, REVIEW, ROUTES, Stop};
+use yoke_core::domain::text::count;
+use yoke_core::domain::ui::UiEvidence;
+use yoke_core::domain::{CheckResult, Finding, Note, Outcome, Verdict};
+use yoke_core::policy::ui::{Plan, PlannedVisit};
+use yoke_core::rules;
 use yoke_plans::trail::baselines;
 use yoke_plans::work::Writes;
 
 pub const NAME: &str = "ui";
-/// The version in `proof/ui/driver/package.json`; a browser's build must match it.
+/// The version in the driver's `package.json`; a browser's build must match it.
 pub const PLAYWRIGHT: &str = "1.64.1";
-const MAX_LOG: usize = 3000;
+const HOW_TO_APPROVE: &str = "comment `/yoke approve-baselines`, or run `yoke baselines approve`";
 
-/// A visit that the policy asks for, and what the evidence says of it.
-type Seen<'a> = (&'a Stop, &'a Visit);
-
-/// This council member's section, from `case.evidence`; `None` if the change gives it nothing to do.
+/// This council member's result, from `case.evidence`; `None` if the change gives it nothing to do.
 pub fn member(case: &CheckInput) -> Result<Option<CheckResult>> {
     judge(case, evidence(case))
 }
@@ -30,29 +32,29 @@ pub fn member(case: &CheckInput) -> Result<Option<CheckResult>> {
 /// As [`member`], for evidence that has just been made.
 pub fn judge(case: &CheckInput, evidence: Option<&UiEvidence>) -> Result<Option<CheckResult>> {
     let plan = case.policy.ui.plan(&case.change)?;
-    let mut findings = pictures::edited_baselines(case);
+    let mut findings = screenshots::edited_baselines(case);
     if plan.is_empty() && findings.is_empty() {
         return Ok(None);
     }
-    findings.extend(left_out(&plan));
-    if plan.stops.is_empty() {
+    findings.extend(coverage::left_out(&plan));
+    if plan.visits.is_empty() {
         return Ok(Some(CheckResult::ran(NAME, findings)));
     }
-    let mut section = match evidence {
+    let mut result = match evidence {
         Some(evidence) => from_evidence(case, &plan, evidence, findings)?,
         None if Verdict::of(&findings) != Verdict::Pass => CheckResult::ran(NAME, findings),
         None if case.evidence.is_some() => {
-            CheckResult::could_not_run(NAME, incomplete("the pages"))
+            CheckResult::could_not_run(NAME, Incomplete::Lacks("the pages".into()).to_string())
         }
         None => CheckResult::not_run(
             NAME,
             "no browser has seen this change; `yoke review ui` or the prove job does that",
         ),
     };
-    section
+    result
         .findings
-        .sort_by_key(|finding| std::cmp::Reverse(finding.severity));
-    Ok(Some(section))
+        .sort_by_key(|finding| Reverse(finding.severity));
+    Ok(Some(result))
 }
 
 /// The baselines that a person accepts by approving: the images that the member shows as new,
@@ -61,19 +63,22 @@ pub fn approve(case: &CheckInput, artifact: &BTreeMap<String, Vec<u8>>) -> Resul
     let evidence = evidence(case)
         .context("there are no screenshots of this change; let the prove job take them")?;
     let plan = case.policy.ui.plan(&case.change)?;
-    let seen = seen(&plan, evidence).map_err(|reason| anyhow!(reason))?;
-    let visits = pictures::changes(case, &seen)?
-        .into_iter()
-        .map(|changed| changed.visit.clone())
-        .collect();
-    baselines::approve(
-        &UiEvidence {
-            visits,
-            obstacles: Vec::new(),
-        },
-        artifact,
-        case.trail.view(),
-    )
+    let visited = coverage::visited(&plan, evidence)?;
+    let mut shown = UiEvidence::default();
+    for changed in screenshots::changes(case, &visited)? {
+        shown.visits.push(changed.page.visit.clone());
+    }
+    baselines::approve(&shown, artifact, case.trail.view())
+}
+
+/// What the member waits for while screenshots lack a baseline, whatever its verdict is. A caller
+/// that waives the member's errors must still wait for this.
+pub fn baselines_pending(result: &CheckResult) -> Option<String> {
+    let mut findings = result.findings.iter();
+    findings.find(|finding| finding.rule == rules::UI_BASELINE_PENDING.name)?;
+    Some(format!(
+        "a person to look at the new screenshots and {HOW_TO_APPROVE}"
+    ))
 }
 
 fn evidence(case: &CheckInput) -> Option<&UiEvidence> {
@@ -86,172 +91,43 @@ fn from_evidence(
     evidence: &UiEvidence,
     mut findings: Vec<Finding>,
 ) -> Result<CheckResult> {
-    let seen = match seen(plan, evidence) {
-        Ok(seen) => seen,
-        Err(reason) => {
+    let visited = match coverage::visited(plan, evidence) {
+        Ok(visited) => visited,
+        Err(incomplete) => {
             return Ok(CheckResult {
                 findings,
-                ..CheckResult::could_not_run(NAME, reason)
+                ..CheckResult::could_not_run(NAME, incomplete.to_string())
             });
         }
     };
-    findings.extend(
-        evidence
-            .obstacles
-            .iter()
-            .take(8)
-            .filter_map(|obstacle| obstacle_finding(case, obstacle)),
-    );
-    findings.extend(pages::findings(&case.policy.ui.review.axe, &seen));
-    let changes = pictures::changes(case, &seen)?;
-    findings.extend(pictures::findings(&changes));
-    let mut section = CheckResult::ran(NAME, findings);
-    if !seen.is_empty() {
-        let routes = seen
-            .chunk_by(|a, b| a.0.view.route == b.0.view.route)
-            .count();
-        let text = format!(
-            "Looked at {} in {}.",
-            count(routes, "page"),
-            count(seen.len(), "view")
-        );
-        section.notes.push(Note::Text { text });
+    for obstacle in &evidence.obstacles {
+        findings.extend(obstacles::finding(case, obstacle));
     }
-    let pending = changes.iter().filter(|changed| changed.holds()).count();
-    if pending > 0 && section.verdict() == Some(Verdict::Pass) {
-        section.outcome = Outcome::Waiting {
-            reason: approval_of(pending),
-        };
-    }
-    Ok(section)
-}
+    findings.extend(pages::findings(&case.policy.ui.review.axe, &visited));
+    let changes = screenshots::changes(case, &visited)?;
+    findings.extend(screenshots::findings(&changes));
 
-/// What the member waits for while screenshots lack a baseline, whatever its verdict is. A caller
-/// that waives the member's errors must still wait for this.
-pub fn baselines_pending(section: &CheckResult) -> Option<String> {
-    let pending = section
-        .findings
+    let mut result = CheckResult::ran(NAME, findings);
+    if !visited.is_empty() {
+        let pages = count(visited.chunk_by(Visited::is_same_page).count(), "page");
+        let text = format!("Looked at {pages} in {}.", count(visited.len(), "view"));
+        result.notes.push(Note::Text { text });
+    }
+    let pending = changes
         .iter()
-        .any(|finding| finding.rule == pictures::PENDING);
-    pending.then(|| format!("a person to look at the new screenshots and {HOW_TO_APPROVE}"))
-}
-
-const HOW_TO_APPROVE: &str = "comment `/yoke approve-baselines`, or run `yoke baselines approve`";
-
-fn approval_of(screenshots: usize) -> String {
-    format!(
-        "a person to look at {} and {HOW_TO_APPROVE}",
-        count(screenshots, "screenshot")
-    )
-}
-
-/// Pairs each stop with its visit, or says why the evidence will not do. A stop may lack one only
-/// behind an obstacle, which is a finding itself.
-fn seen<'a>(plan: &'a Plan, evidence: &'a UiEvidence) -> Result<Vec<Seen<'a>>, String> {
-    let (mut no_site, mut no_browser) = (false, Vec::new());
-    for obstacle in evidence.obstacles.iter().take(8) {
-        match obstacle {
-            Obstacle::Tools { log } => return Err(one_line(tail(log, 1000))),
-            Obstacle::Install { .. } | Obstacle::Server { .. } => no_site = true,
-            Obstacle::Browser { browser, .. } => no_browser.push(*browser),
-        }
+        .filter(|changed| changed.needs_approval())
+        .count();
+    if pending > 0 && result.verdict() == Some(Verdict::Pass) {
+        let screenshots = count(pending, "screenshot");
+        let reason = format!("a person to look at {screenshots} and {HOW_TO_APPROVE}");
+        result.outcome = Outcome::Waiting { reason };
     }
-    let mut visits = BTreeMap::new();
-    if evidence
-        .visits
-        .iter()
-        .any(|visit| visits.insert(&visit.view, visit).is_some())
-    {
-        return Err("the evidence lists one page twice; run the prove job again".into());
-    }
-    let mut seen = Vec::new();
-    for stop in &plan.stops {
-        let whole = |visit: &Visit| {
-            (!stop.screenshot || visit.shot.is_some())
-                && (!stop.audit || visit.violations.is_some())
-        };
-        match visits.get(&stop.view) {
-            Some(&visit) if visit.failure.is_some() || whole(visit) => seen.push((stop, visit)),
-            None if no_site || no_browser.contains(&stop.view.browser) => {}
-            _ => {
-                return Err(incomplete(&format!(
-                    "`{}` ({})",
-                    clip(&stop.view.route, 200),
-                    stop.view.setting()
-                )));
-            }
-        }
-    }
-    Ok(seen)
-}
-
-fn incomplete(what: &str) -> String {
-    format!("the evidence does not cover {what}; run the prove job again")
-}
-
-fn obstacle_finding(case: &CheckInput, obstacle: &Obstacle) -> Option<Finding> {
-    let review = &case.policy.ui.review;
-    let command =
-        |line: &str, ended: &str| format!("`{}` {}", clip(line, 200), clip(&one_line(ended), 100));
-    let (rule, severity, message, log) = match obstacle {
-        Obstacle::Tools { .. } => return None,
-        Obstacle::Install { ended, log } => {
-            let what = command(&review.install_command, ended);
-            (
-                "ui/install-failed",
-                Severity::Error,
-                format!("{what}; mend it, or `installCommand` in {REVIEW}"),
-                log,
-            )
-        }
-        Obstacle::Server { ended, log } => {
-            let what = command(&review.dev_command, ended);
-            let message =
-                format!("the site did not start: {what}; mend it, or `devCommand` in {REVIEW}");
-            ("ui/no-server", Severity::Blocker, message, log)
-        }
-        Obstacle::Browser { browser, log } => (
-            "ui/no-browser",
-            Severity::Blocker,
-            missing_browser(*browser),
-            log,
-        ),
-    };
-    // Setting one aside lets pages through unseen, so that holds for this change alone.
-    let mut finding =
-        Finding::old(rule, severity, &message).keyed(format!("{message}{}", case.fingerprint));
-    finding.detail = Some(tail(log.trim(), MAX_LOG).to_owned()).filter(|log| !log.is_empty());
-    Some(finding)
-}
-
-fn missing_browser(browser: Browser) -> String {
-    let name = browser.name();
-    format!(
-        "{name} is missing or does not start; install it with `npx playwright-core@{PLAYWRIGHT} install --with-deps {name}`"
-    )
-}
-
-fn left_out(plan: &Plan) -> Vec<Finding> {
-    let unaddressed = plan.unaddressed.iter().map(|path| {
-        let message =
-            format!("this page was not visited, as it has no fixed address; give one in `contentRoutes` of {ROUTES}");
-        Finding::warning("ui/no-address", message).in_file(path)
-    });
-    let skipped = (!plan.skipped.is_empty()).then(|| {
-        let routes = count(plan.skipped.len(), "route");
-        let message = format!(
-            "skipped {routes} to stay within `maxCombinations`; raise it in {REVIEW} to see all"
-        );
-        let mut finding = Finding::warning("ui/capped", message);
-        finding.detail = Some(clip(&plan.skipped.join("\n"), 20_000));
-        finding
-    });
-    unaddressed.chain(skipped).collect()
+    Ok(result)
 }
 
 /// A finding on the page's own file, where it has one.
-fn on_page(finding: Finding, stop: &Stop) -> Finding {
-    match &stop.file {
+fn on_page(finding: Finding, planned: &PlannedVisit) -> Finding {
+    match &planned.file {
         Some(file) => finding.in_file(file),
         None => finding,
     }

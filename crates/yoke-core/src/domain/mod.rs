@@ -7,6 +7,7 @@ pub mod declarations;
 pub mod evidence;
 mod finding;
 mod message;
+pub mod missing;
 mod pull_request;
 mod report;
 pub mod run_gap;

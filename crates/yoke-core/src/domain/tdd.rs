@@ -17,23 +17,9 @@ pub struct TestEvidence {
     pub qa: Vec<Suite>,
     /// The submodules and files in Git LFS that the clone lacked, and the runs did without.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub missing: Vec<String>,
+    pub missing: Vec<super::missing::Missing>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unrun: Vec<UnrunStack>,
-}
-
-impl TestEvidence {
-    /// What to tell the reader about [`Self::missing`].
-    pub fn incomplete_checkout(&self) -> Option<String> {
-        let first = self.missing.first()?;
-        let others = match self.missing.len() - 1 {
-            0 => String::new(),
-            count => format!(" and {count} more"),
-        };
-        Some(format!(
-            "The tests ran without {first}{others}, which the clone lacks. If they need it, check out with submodules and Git LFS."
-        ))
-    }
 }
 
 /// A stack whose runs could not be made, though those of another were.

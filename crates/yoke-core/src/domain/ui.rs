@@ -17,36 +17,38 @@ pub struct UiEvidence {
 
 impl UiEvidence {
     /// All text that came from the site or its commands, which could have printed a secret.
-    pub fn texts(&mut self) -> impl Iterator<Item = &mut String> {
-        let logs = self.obstacles.iter_mut().map(|obstacle| match obstacle {
-            Obstacle::Tools { log }
+    pub fn texts(&mut self) -> Vec<&mut String> {
+        let mut texts = Vec::new();
+        for obstacle in &mut self.obstacles {
+            let (Obstacle::Tools { log }
             | Obstacle::Install { log, .. }
             | Obstacle::Server { log, .. }
-            | Obstacle::Browser { log, .. } => log,
-        });
-        logs.chain(self.visits.iter_mut().flat_map(|visit| {
-            let violations = visit.violations.iter_mut().flatten();
-            let urls = visit
-                .failed
-                .iter_mut()
-                .chain(&mut visit.blocked)
-                .map(|request| &mut request.url);
-            let elements =
-                violations.flat_map(|found| [&mut found.target, &mut found.html, &mut found.fix]);
-            visit
-                .failure
-                .iter_mut()
-                .chain(&mut visit.errors)
-                .chain(urls)
-                .chain(elements)
-        }))
+            | Obstacle::Browser { log, .. }) = obstacle;
+            texts.push(log);
+        }
+        for visit in &mut self.visits {
+            texts.extend(&mut visit.failure);
+            texts.extend(&mut visit.errors);
+            for request in visit.failed.iter_mut().chain(&mut visit.blocked) {
+                texts.push(&mut request.url);
+            }
+            for violation in visit.violations.iter_mut().flatten() {
+                texts.extend([
+                    &mut violation.target,
+                    &mut violation.html,
+                    &mut violation.fix,
+                ]);
+            }
+        }
+        texts
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
+#[error("the pages cannot be visited")]
 pub enum Obstacle {
-    /// Node.js, Playwright or axe-core could not be had, or broke.
+    /// Node.js, Playwright, axe-core or a file of the change could not be had, or broke.
     Tools {
         log: String,
     },
@@ -64,22 +66,25 @@ pub enum Obstacle {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+impl Obstacle {
+    pub fn log(&self) -> &str {
+        let (Self::Tools { log }
+        | Self::Install { log, .. }
+        | Self::Server { log, .. }
+        | Self::Browser { log, .. }) = self;
+        log
+    }
+}
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Browser {
     Chromium,
     Firefox,
     Webkit,
-}
-
-impl Browser {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Chromium => "chromium",
-            Self::Firefox => "firefox",
-            Self::Webkit => "webkit",
-        }
-    }
 }
 
 /// One route, in one browser, at one viewport.
@@ -94,12 +99,7 @@ pub struct View {
 
 impl View {
     fn file(&self) -> String {
-        format!(
-            "{}/{}-{}.png",
-            self.browser.name(),
-            self.slug,
-            self.viewport
-        )
+        format!("{}/{}-{}.png", self.browser, self.slug, self.viewport)
     }
 
     /// Where its baseline is in the repository.
@@ -114,7 +114,7 @@ impl View {
 
     /// "chromium, mobile".
     pub fn setting(&self) -> String {
-        format!("{}, {}", self.browser.name(), self.viewport)
+        format!("{}, {}", self.browser, self.viewport)
     }
 }
 

@@ -2,12 +2,11 @@
 //! the change itself would count for nothing, and so no work tree is touched.
 
 use anyhow::{Context, Result, ensure};
-use git2::build::TreeUpdateBuilder;
-use git2::{FileMode, Oid, Signature};
+use git2::{Oid, Signature};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use yoke_checks::CheckInput;
-use yoke_core::change::Repo;
+use yoke_core::change::{Repo, commit_files};
 use yoke_core::domain::evidence::FILE;
 use yoke_core::domain::short;
 use yoke_core::domain::ui::REPORT;
@@ -48,17 +47,12 @@ impl Approval {
         );
         // The names come from the plan, so the evidence cannot point outside the folder.
         let mut artifact = BTreeMap::new();
-        for name in case
-            .policy
-            .ui
-            .plan(&case.change)?
-            .stops
-            .iter()
-            .map(|stop| stop.view.image())
-        {
-            artifact.extend(
-                input::read_file(&name, &folder.join(&name), MAX_BYTES)?.map(|bytes| (name, bytes)),
-            );
+        for planned in case.policy.ui.plan(&case.change)?.visits {
+            let name = planned.view.image();
+            // Only the images that differ are kept, and `approve` misses any that it needs.
+            if let Some(bytes) = input::read_file(&name, &folder.join(&name), MAX_BYTES)? {
+                artifact.insert(name, bytes);
+            }
         }
         case.evidence = Some(evidence);
         Ok(Self {
@@ -109,11 +103,11 @@ impl Approval {
         };
         let mut writes = case.trail.writes(&case.policy, &update)?;
         writes.extend(self.images.clone());
-        commit(&case.change.repo, self.branch(), &writes, &person, &message)
+        commit_to_branch(&case.change.repo, self.branch(), &writes, &person, &message)
     }
 }
 
-fn commit(
+fn commit_to_branch(
     repo: &Repo,
     branch: &str,
     writes: &Writes,
@@ -130,24 +124,7 @@ fn commit(
         !in_use,
         "`{branch}` is checked out; switch to another branch"
     );
-    let parent = tip.map(|tip| git.find_commit(tip)).transpose()?;
-    let before = parent.as_ref().map_or_else(
-        || git.treebuilder(None)?.write(),
-        |parent| Ok(parent.tree_id()),
-    )?;
-    let mut update = TreeUpdateBuilder::new();
-    for (path, bytes) in writes {
-        update.upsert(path, git.blob(bytes)?, FileMode::Blob);
-    }
-    let tree = git.find_tree(update.create_updated(&git, &git.find_tree(before)?)?)?;
-    let commit = git.commit(
-        None,
-        person,
-        person,
-        message,
-        &tree,
-        &Vec::from_iter(&parent),
-    )?;
+    let commit = commit_files(&git, tip, writes, person, message)?;
     match local {
         Some(local) => git.reference_matching(&name, commit, true, local, message),
         None => git.reference(&name, commit, false, message),

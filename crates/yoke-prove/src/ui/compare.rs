@@ -1,7 +1,7 @@
 //! Compares a screenshot with its baseline, pixel by pixel.
 
-use super::browsers::Taken;
-use super::report::{Gallery, Picture};
+use super::driver::Screenshot;
+use super::report::{Gallery, Images, Picture};
 use anyhow::{Context, Result};
 use std::path::Path;
 use yoke_checks::CheckInput;
@@ -16,14 +16,12 @@ const MARK: [u8; 3] = [224, 0, 72];
 pub(super) fn record(
     case: &CheckInput,
     visit: &mut Visit,
-    taken: &Taken,
+    screenshot: &Screenshot,
     out: &Path,
     gallery: &mut Gallery,
 ) -> Result<()> {
     let name = visit.view.image();
-    let read = input::read_file(&name, &taken.file, MAX_BYTES)
-        .and_then(|bytes| bytes.context("its screenshot is gone"));
-    let (size, after) = match read.and_then(|bytes| Ok((Image::size(&name, &bytes)?, bytes))) {
+    let (mut shot, after) = match read(&name, screenshot) {
         Ok(read) => read,
         Err(error) => {
             visit.failure = Some(format!("{error:#}"));
@@ -31,56 +29,80 @@ pub(super) fn record(
         }
     };
     let settings = &case.policy.ui.review.visual_diff;
-    let (width, height) = size;
-    let mut shot = Shot {
-        sha256: sha256(&after),
-        width,
-        height,
-        stable: taken.stable,
-        cut: taken.cut,
-        compared: None,
-    };
     let before = case.trail.view().bytes(&visit.view.baseline(), MAX_BYTES)?;
-    let mut marked = None;
-    if let Some(bytes) = &before {
-        let mut compared = Comparison {
-            baseline: sha256(bytes),
-            pixels: 0,
-        };
-        if *bytes == after {
-            shot.compared = Some(compared);
-        } else if let Ok(old) = Image::decode(&name, bytes) {
-            let (pixels, image) =
-                difference(&old, &Image::decode(&name, &after)?, settings.threshold);
-            compared.pixels = pixels;
-            shot.compared = ((old.width, old.height) == size).then_some(compared);
-            marked = (pixels > 0).then(|| image.encode()).transpose()?;
-        }
-    }
-    let standing = BaselineMatch::of(&visit.view, &shot, case.trail.view())?;
-    let matches = standing.matches(settings.max_diff_ratio);
+    let difference = match &before {
+        Some(before) => compare(&name, before, &after, settings.threshold, &mut shot)?,
+        None => None,
+    };
+    let comparison = BaselineMatch::of(&visit.view, &shot, case.trail.view())?;
+    let matches = comparison.matches(settings.max_diff_ratio);
     if !matches {
         input::write_atomic(&out.join(&name), &after)?;
     }
-    let shown = !matches || marked.is_some();
-    let images = if shown {
-        [
-            before.filter(|_| standing != BaselineMatch::New),
-            Some(after),
-            marked,
-        ]
-    } else {
-        [None, None, None]
-    };
+    let mut images = Images::default();
+    if !matches || difference.is_some() {
+        // A baseline that counts as none is no image.
+        if comparison != BaselineMatch::New {
+            images.before = before;
+        }
+        images.after = Some(after);
+        images.difference = difference;
+    }
     gallery.add(Picture {
         view: visit.view.clone(),
-        width,
-        summary: standing.describe(&shot),
+        width: shot.width,
+        summary: comparison.describe(&shot),
         matches,
         images,
     });
     visit.shot = Some(shot);
     Ok(())
+}
+
+/// The facts of a screenshot, and its bytes.
+fn read(name: &str, screenshot: &Screenshot) -> Result<(Shot, Vec<u8>)> {
+    let bytes =
+        input::read_file(name, &screenshot.file, MAX_BYTES)?.context("its screenshot is gone")?;
+    let (width, height) = Image::size(name, &bytes)?;
+    let shot = Shot {
+        sha256: sha256(&bytes),
+        width,
+        height,
+        stable: screenshot.stable,
+        cut: screenshot.cut,
+        compared: None,
+    };
+    Ok((shot, bytes))
+}
+
+/// Notes in `shot` how it compares, and gives an image of the pixels that differ, if any do. A shot
+/// that cannot be compared is left so, and then waits for a person.
+fn compare(
+    name: &str,
+    before: &[u8],
+    after: &[u8],
+    threshold: f64,
+    shot: &mut Shot,
+) -> Result<Option<Vec<u8>>> {
+    let baseline = sha256(before);
+    if before == after {
+        shot.compared = Some(Comparison {
+            baseline,
+            pixels: 0,
+        });
+        return Ok(None);
+    }
+    let Ok(old) = Image::decode(name, before) else {
+        return Ok(None);
+    };
+    let (pixels, marked) = difference(&old, &Image::decode(name, after)?, threshold);
+    if (old.width, old.height) == (shot.width, shot.height) {
+        shot.compared = Some(Comparison { baseline, pixels });
+    }
+    if pixels == 0 {
+        return Ok(None);
+    }
+    Ok(Some(marked.encode()?))
 }
 
 /// How many pixels of `new` are further than `threshold` from those of `old`, or beyond its edge;

@@ -1,18 +1,20 @@
 //! Runs the head's site in a temporary checkout, looks at it in real browsers, and reports facts.
 
 mod approval;
-mod browsers;
-mod checkout;
 mod compare;
+mod driver;
+mod log;
 mod report;
 mod server;
+mod tools;
 
 pub use approval::Approval;
 pub use compare::difference;
 
-use anyhow::{Context, Result};
-use browsers::Driver;
-use checkout::Checkout;
+use crate::Workspace;
+use anyhow::{Context, Result, bail};
+use driver::Driver;
+use report::Gallery;
 use server::Server;
 use std::path::{Path, PathBuf};
 use yoke_checks::CheckInput;
@@ -27,64 +29,72 @@ use yoke_secrets::Scanner;
 
 /// Looks at the head's site. Images and the report go into the folder `out`, beside `evidence.json`.
 /// `None` if the change touches no front end.
-pub fn run(case: &CheckInput, out: &Path) -> Result<Option<UiEvidence>> {
+pub(crate) fn run(case: &CheckInput, out: &Path) -> Result<Option<UiEvidence>> {
     let plan = case.policy.ui.plan(&case.change)?;
-    if plan.stops.is_empty() {
-        return Ok(case
-            .policy
-            .ui
-            .touched_by(&case.change)
-            .then(UiEvidence::default));
+    if plan.visits.is_empty() {
+        if case.policy.ui.touched_by(&case.change) {
+            return Ok(Some(UiEvidence::default()));
+        }
+        return Ok(None);
     }
-    let mut gallery = report::Gallery::default();
-    let mut evidence = match visit(case, &plan, out, &mut gallery)? {
+    let mut gallery = Gallery::default();
+    let mut evidence = match visit_pages(case, &plan, out, &mut gallery) {
         Ok(evidence) => evidence,
-        Err(obstacle) => UiEvidence {
-            obstacles: vec![obstacle],
+        // An obstacle is a fact for the gate to judge. Any other error is Yoke's own.
+        Err(error) => UiEvidence {
+            obstacles: vec![error.downcast::<Obstacle>()?],
             visits: Vec::new(),
         },
     };
     let scanner = Scanner::new(&case.policy.secrets)?;
-    evidence.texts().for_each(|text| *text = scanner.mask(text));
-    if let Some(section) = yoke_checks::ui::judge(case, Some(&evidence))? {
-        input::write_atomic(&out.join(REPORT), report::render(case, &section, &gallery))?;
+    for text in evidence.texts() {
+        *text = scanner.mask(text);
+    }
+    if let Some(result) = yoke_checks::ui::judge(case, Some(&evidence))? {
+        input::write_atomic(&out.join(REPORT), report::render(case, &result, &gallery))?;
     }
     Ok(Some(evidence))
 }
 
-fn visit(
+fn visit_pages(
     case: &CheckInput,
     plan: &Plan,
     out: &Path,
-    gallery: &mut report::Gallery,
-) -> Result<Result<UiEvidence, Obstacle>> {
-    let driver = match Driver::install()? {
-        Ok(driver) => driver,
-        Err(obstacle) => return Ok(Err(obstacle)),
-    };
+    gallery: &mut Gallery,
+) -> Result<UiEvidence> {
+    let driver = Driver::new()?;
     let review = &case.policy.ui.review;
-    let checkout = Checkout::new(&case.change.repo, case.change.head)?;
-    let server = match Server::start(review, checkout.path(), &plan.folder)? {
-        Ok(server) => server,
-        Err(obstacle) => return Ok(Err(obstacle)),
-    };
-    let tour = driver.tour(review, plan, server.port)?;
-    drop(server);
-    let tour = match tour {
-        Ok(tour) => tour,
-        Err(obstacle) => return Ok(Err(obstacle)),
-    };
-    let mut visits = Vec::new();
-    for (mut visit, taken) in tour.visits {
-        if let Some(taken) = taken {
-            compare::record(case, &mut visit, &taken, out, gallery)?;
+    let checkout = Workspace::files_of(&case.change.repo, case.change.head)
+        .context("cannot check out the head")?;
+    for missing in checkout.missing() {
+        // The pages would be judged without the very file that changed.
+        if case.change.paths().any(|path| missing.is_at(path)) {
+            bail!(Obstacle::Tools {
+                log: missing.to_string()
+            });
         }
-        visits.push(visit);
+        tracing::warn!("{missing}");
     }
-    Ok(Ok(UiEvidence {
-        obstacles: tour.obstacles,
+    let server = Server::start(review, checkout.root(), &plan.folder)?;
+    tracing::info!(
+        views = plan.visits.len(),
+        port = server.port,
+        "visiting the pages"
+    );
+    let seen = driver.visit(review, plan, server.port)?;
+    drop(server);
+
+    let mut visits = Vec::new();
+    for mut page in seen.pages {
+        if let Some(screenshot) = &page.screenshot {
+            compare::record(case, &mut page.visit, screenshot, out, gallery)?;
+        }
+        visits.push(page.visit);
+    }
+    Ok(UiEvidence {
+        obstacles: seen.obstacles,
         visits,
-    }))
+    })
 }
 
 /// Where `yoke review ui` leaves its results: inside `.git`, where nothing can commit them by mistake.
@@ -111,18 +121,15 @@ pub fn review(case: &CheckInput) -> Result<(Evidence, Option<PathBuf>)> {
     input::write_atomic(&fresh.path().join(FILE), input::json_pretty(&evidence)?)?;
     let lock = std::fs::File::create(parent.join("ui.lock"))?;
     lock.lock()?;
-    let replace = || {
-        if out.exists() {
-            std::fs::remove_dir_all(&out)
-        } else {
-            Ok(())
-        }
-    };
-    replace()
-        .and_then(|()| std::fs::rename(fresh.path(), &out))
+    replace_folder(&out, fresh.path())
         .with_context(|| format!("cannot write {}", out.display()))?;
-    Ok((
-        evidence,
-        Some(out.join(REPORT)).filter(|report| report.exists()),
-    ))
+    let report = out.join(REPORT);
+    Ok((evidence, report.exists().then_some(report)))
+}
+
+fn replace_folder(old: &Path, new: &Path) -> std::io::Result<()> {
+    if old.exists() {
+        std::fs::remove_dir_all(old)?;
+    }
+    std::fs::rename(new, old)
 }

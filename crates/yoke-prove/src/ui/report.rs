@@ -10,15 +10,34 @@ use yoke_core::domain::{CheckResult, Finding, Outcome, Verdict, short};
 const STYLE: &str = include_str!("report.css");
 /// Past this many bytes of images, the page names the files beside it instead.
 const MAX_EMBEDDED: usize = 48 << 20;
-const CAPTIONS: [&str; 3] = ["Before", "After", "Difference"];
 
 pub(super) struct Picture {
     pub view: View,
     pub width: u32,
     pub summary: String,
     pub matches: bool,
-    /// Before, after and difference, as PNG.
-    pub images: [Option<Vec<u8>>; 3],
+    pub images: Images,
+}
+
+/// Each as PNG.
+#[derive(Default)]
+pub(super) struct Images {
+    pub before: Option<Vec<u8>>,
+    pub after: Option<Vec<u8>>,
+    pub difference: Option<Vec<u8>>,
+}
+
+impl Images {
+    /// Those that there are, each after its caption.
+    fn captioned(&self) -> impl Iterator<Item = (&str, &Vec<u8>)> {
+        [
+            ("Before", &self.before),
+            ("After", &self.after),
+            ("Difference", &self.difference),
+        ]
+        .into_iter()
+        .filter_map(|(caption, image)| Some((caption, image.as_ref()?)))
+    }
 }
 
 #[derive(Default)]
@@ -29,16 +48,19 @@ pub(super) struct Gallery {
 
 impl Gallery {
     pub(super) fn add(&mut self, mut picture: Picture) {
-        let size: usize = picture.images.iter().flatten().map(Vec::len).sum();
+        let size: usize = picture
+            .images
+            .captioned()
+            .map(|(_, image)| image.len())
+            .sum();
         // Pages that match may take only half of the room.
-        if self.bytes + size
-            > if picture.matches {
-                MAX_EMBEDDED / 2
-            } else {
-                MAX_EMBEDDED
-            }
-        {
-            picture.images = Default::default();
+        let room = if picture.matches {
+            MAX_EMBEDDED / 2
+        } else {
+            MAX_EMBEDDED
+        };
+        if self.bytes + size > room {
+            picture.images = Images::default();
         } else {
             self.bytes += size;
         }
@@ -46,10 +68,10 @@ impl Gallery {
     }
 }
 
-pub(super) fn render(case: &CheckInput, section: &CheckResult, gallery: &Gallery) -> String {
+pub(super) fn render(case: &CheckInput, result: &CheckResult, gallery: &Gallery) -> String {
     let (same, changed): (Vec<_>, Vec<_>) =
         gallery.pictures.iter().partition(|picture| picture.matches);
-    let (class, word, reason) = match &section.outcome {
+    let (class, word, reason) = match &result.outcome {
         Outcome::Ran {
             verdict: Verdict::Pass,
         } => ("good", "pass", String::new()),
@@ -73,7 +95,7 @@ pub(super) fn render(case: &CheckInput, section: &CheckResult, gallery: &Gallery
         } else {
             format!("<p>{}</p>", prose(&reason))
         },
-        part("Findings", section.findings.iter().map(finding)),
+        part("Findings", result.findings.iter().map(finding)),
         part("To look at", changed.into_iter().map(picture)),
         part("Matching their baselines", same.into_iter().map(picture)),
     ];
@@ -130,7 +152,7 @@ fn picture(picture: &Picture) -> String {
         "{name} <span class=\"tag {}\">{summary}</span>",
         if *matches { "good" } else { "warning" }
     );
-    if images.iter().all(Option::is_none) {
+    if images.captioned().next().is_none() {
         let file = format!(
             " This page is full: open <code>{}</code> beside it.",
             escape(&view.image())
@@ -140,18 +162,16 @@ fn picture(picture: &Picture) -> String {
             if *matches { "" } else { &file }
         );
     }
-    let figures = CAPTIONS.iter().zip(images).filter_map(|(caption, image)| {
-        let source = BASE64_STANDARD.encode(image.as_ref()?);
-        Some(format!(
+    let mut figures = String::new();
+    for (caption, image) in images.captioned() {
+        figures += &format!(
             "<figure tabindex=\"0\" style=\"--width:{width}px\"><figcaption>{caption}</figcaption>\
-             <img alt=\"{caption}: {}\" src=\"data:image/png;base64,{source}\"></figure>",
-            escape(&view.route)
-        ))
-    });
-    let (open, figures) = (
-        if *matches { "" } else { " open" },
-        figures.collect::<String>(),
-    );
+             <img alt=\"{caption}: {}\" src=\"data:image/png;base64,{}\"></figure>",
+            escape(&view.route),
+            BASE64_STANDARD.encode(image)
+        );
+    }
+    let open = if *matches { "" } else { " open" };
     format!(
         "<details{open}><summary>{title}</summary><div class=\"images\">{figures}</div></details>\n"
     )
@@ -159,14 +179,15 @@ fn picture(picture: &Picture) -> String {
 
 /// Plain text in which backticks mark code.
 fn prose(text: &str) -> String {
-    let piece = |(index, piece)| {
+    let mut html = String::new();
+    for (index, piece) in text.split('`').enumerate() {
         if index % 2 == 1 {
-            format!("<code>{}</code>", escape(piece))
+            html += &format!("<code>{}</code>", escape(piece));
         } else {
-            escape(piece)
+            html += &escape(piece);
         }
-    };
-    text.split('`').enumerate().map(piece).collect()
+    }
+    html
 }
 
 fn escape(text: &str) -> String {
@@ -175,4 +196,17 @@ fn escape(text: &str) -> String {
         .replace('<', "&lt;")
         .replace('>', "&gt;")
         .replace('"', "&quot;")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_sites_text_stays_text() {
+        assert_eq!(
+            prose("mend `<a b=\"&\">` <i>"),
+            "mend <code>&lt;a b=&quot;&amp;&quot;&gt;</code> &lt;i&gt;"
+        );
+    }
 }

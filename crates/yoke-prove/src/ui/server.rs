@@ -1,163 +1,140 @@
 //! Installs and starts the site under test.
 
-use anyhow::{Context, Result};
-use std::io::{ErrorKind, Read, Write};
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, TcpListener, TcpStream, UdpSocket};
+use super::log::{how_it_ended, last_lines};
+use anyhow::{Context, Result, bail};
+use reqwest::blocking::Client;
+use std::io::ErrorKind;
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, UdpSocket};
 use std::path::Path;
+use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
-use yoke_core::domain::text::tail;
 use yoke_core::domain::ui::Obstacle;
 use yoke_core::policy::ui::Review;
-use yoke_core::process::{End, Job, Running};
+use yoke_core::process::{Job, Running};
 
-/// `localhost` is either, and a dev server may listen on just one.
-const LOOPBACK: [IpAddr; 2] = [
-    IpAddr::V4(Ipv4Addr::LOCALHOST),
-    IpAddr::V6(Ipv6Addr::LOCALHOST),
-];
-const MAX_LOG: usize = 3000;
 const PAUSE: Duration = Duration::from_millis(100);
 
 /// Dropping this ends the server's whole process group.
 pub(super) struct Server {
     pub port: u16,
     _running: Running,
-    _claim: UdpSocket,
+    _port: ReservedPort,
 }
 
 impl Server {
     /// The default commands run in the site's `folder`; a repository's own run at its `root`.
-    pub(super) fn start(
-        review: &Review,
-        root: &Path,
-        folder: &str,
-    ) -> Result<Result<Self, Obstacle>> {
-        let site = Some(root.join(folder)).filter(|site| site.is_dir());
-        let job = |line: &str, own: bool| {
-            let line = if cfg!(windows) {
-                line.replace("$PORT", "%PORT%")
-            } else {
-                line.to_owned()
-            };
-            let quiet = [
-                ("NO_COLOR", "1"),
-                ("BROWSER", "none"),
-                ("ASTRO_TELEMETRY_DISABLED", "1"),
-                ("NEXT_TELEMETRY_DISABLED", "1"),
-            ];
-            let job = Job::shell(&line, site.as_deref().filter(|_| !own).unwrap_or(root))
-                .merged()
-                .max_output(64 << 10);
-            quiet
-                .into_iter()
-                .fold(job, |job, (name, value)| job.env(name, value))
-        };
+    pub(super) fn start(review: &Review, root: &Path, folder: &str) -> Result<Self> {
+        let site = root.join(folder);
+        let site = if site.is_dir() { &site } else { root };
         if !review.install_command.trim().is_empty() {
-            let done = job(&review.install_command, review.has_own_install()).run()?;
-            if !done.succeeded() {
-                return Ok(Err(Obstacle::Install {
-                    ended: ended(done.end),
-                    log: end_of(&done.stdout),
-                }));
+            let folder = if review.has_own_install() { root } else { site };
+            let finished = job(&review.install_command, folder).run()?;
+            if !finished.succeeded() {
+                bail!(Obstacle::Install {
+                    ended: how_it_ended(finished.end),
+                    log: last_lines(&finished.stdout),
+                });
             }
         }
-        let (port, claim) = free_port()?;
-        // Vite ends when its input closes, unless it is told that nobody is at the keyboard.
-        let serve = job(&review.dev_command, review.has_own_server())
-            .env("PORT", port.to_string())
-            .env("CI", "true");
-        let mut running = serve.limit(None).spawn()?;
-        let deadline = Instant::now() + Duration::from_secs(review.start_timeout_seconds);
-        let mut asked = None;
-        while !answers(port, &mut asked) {
-            if let Some(end) = running.poll()? {
-                let log = end_of(&running.wait(|_| {})?.stdout);
-                return Ok(Err(Obstacle::Server {
-                    ended: ended(end),
-                    log,
-                }));
-            }
-            if Instant::now() > deadline {
-                let ended = format!(
-                    "did not answer on $PORT within {} seconds",
-                    review.start_timeout_seconds
-                );
-                return Ok(Err(Obstacle::Server {
-                    ended,
-                    log: end_of(&running.output()),
-                }));
-            }
-            std::thread::sleep(PAUSE);
-        }
-        Ok(Ok(Self {
-            port,
-            _running: running,
-            _claim: claim,
-        }))
+        let port = (0..50)
+            .find_map(|_| ReservedPort::take())
+            .context("no port is free on this machine's loopback address")?;
+        let folder = if review.has_own_server() { root } else { site };
+        let running = job(&review.dev_command, folder)
+            .env("PORT", port.number.to_string())
+            // Vite ends when its input closes, unless it is told that nobody is at the keyboard.
+            .env("CI", "true")
+            .limit(None)
+            .spawn()?;
+        Ok(Self {
+            port: port.number,
+            _running: wait_for_answer(running, port.number, review.start_timeout_seconds)?,
+            _port: port,
+        })
     }
+}
+
+fn job(line: &str, folder: &Path) -> Job {
+    let line = if cfg!(windows) {
+        &line.replace("$PORT", "%PORT%")
+    } else {
+        line
+    };
+    Job::shell(line, folder)
+        .merged()
+        .max_output(64 << 10)
+        .env("NO_COLOR", "1")
+        .env("BROWSER", "none")
+        .env("ASTRO_TELEMETRY_DISABLED", "1")
+        .env("NEXT_TELEMETRY_DISABLED", "1")
 }
 
 /// A free TCP port. It must be let go before the server can take it, so the UDP port of the same
 /// number is held meanwhile, which keeps every other run of Yoke off it.
-fn free_port() -> Result<(u16, UdpSocket)> {
-    let attempt = |_| {
-        let listener = TcpListener::bind((LOOPBACK[0], 0)).ok()?;
-        let port = listener.local_addr().ok()?.port();
-        let taken = TcpListener::bind((LOOPBACK[1], port))
-            .is_err_and(|error| error.kind() == ErrorKind::AddrInUse);
-        UdpSocket::bind((LOOPBACK[0], port))
-            .ok()
-            .filter(|_| !taken)
-            .map(|claim| (port, claim))
-    };
-    (0..50)
-        .find_map(attempt)
-        .context("no port is free on this machine's loopback address")
+struct ReservedPort {
+    number: u16,
+    _socket: UdpSocket,
 }
 
-/// Whether an HTTP reply has begun. `asked` keeps the request open between calls, since a dev server
-/// compiles its first page before it replies.
-fn answers(port: u16, asked: &mut Option<TcpStream>) -> bool {
-    let ask = |address| {
-        let mut stream = TcpStream::connect_timeout(&(address, port).into(), PAUSE).ok()?;
-        stream.set_read_timeout(Some(PAUSE)).ok()?;
-        write!(
-            stream,
-            "GET / HTTP/1.1\r\nHost: localhost:{port}\r\nConnection: close\r\n\r\n"
-        )
-        .ok()?;
-        Some(stream)
-    };
-    let Some(mut stream) = asked.take().or_else(|| LOOPBACK.into_iter().find_map(ask)) else {
-        return false;
-    };
-    let mut start = [0; 5];
-    let read = stream.read_exact(&mut start);
-    if read
-        .as_ref()
-        .is_err_and(|error| matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut))
-    {
-        *asked = Some(stream);
-    }
-    read.is_ok() && &start == b"HTTP/"
-}
-
-pub(super) fn ended(end: End) -> String {
-    match end {
-        End::Exit(code) => format!("exited with status {code}"),
-        End::Signal => "was ended by a signal".into(),
-        End::TimedOut | End::Silent => "ran out of time".into(),
+impl ReservedPort {
+    fn take() -> Option<Self> {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).ok()?;
+        let number = listener.local_addr().ok()?.port();
+        if let Err(error) = TcpListener::bind((Ipv6Addr::LOCALHOST, number))
+            && error.kind() == ErrorKind::AddrInUse
+        {
+            return None;
+        }
+        Some(Self {
+            number,
+            _socket: UdpSocket::bind((Ipv4Addr::LOCALHOST, number)).ok()?,
+        })
     }
 }
 
-/// The last whole lines of `log`, without colours. A cut line could hold a key that is no longer known as one.
-pub(super) fn end_of(log: &str) -> String {
-    let log = anstream::adapter::strip_str(log).to_string();
-    let end = tail(&log, MAX_LOG);
-    let whole = if end.len() < log.len() {
-        end.split_once('\n').map_or("", |(_, rest)| rest)
-    } else {
-        end
-    };
-    whole.trim().to_owned()
+/// Any HTTP reply will do: a page that fails is a finding later.
+fn wait_for_answer(mut running: Running, port: u16, seconds: u64) -> Result<Running> {
+    let limit = Duration::from_secs(seconds);
+    // `localhost` is either, and a dev server may listen on just one.
+    let loopback: [SocketAddr; 2] = [
+        (Ipv4Addr::LOCALHOST, port).into(),
+        (Ipv6Addr::LOCALHOST, port).into(),
+    ];
+    let client = Client::builder()
+        .no_proxy()
+        .redirect(reqwest::redirect::Policy::none())
+        .resolve_to_addrs("localhost", &loopback)
+        .tls_certs_only([])
+        .timeout(limit)
+        .build()?;
+    let deadline = Instant::now() + limit;
+    let mut request = ask(&client, port);
+    loop {
+        thread::sleep(PAUSE);
+        if request.is_finished() {
+            if matches!(request.join(), Ok(true)) {
+                return Ok(running);
+            }
+            request = ask(&client, port);
+        }
+        if let Some(end) = running.poll()? {
+            bail!(Obstacle::Server {
+                ended: how_it_ended(end),
+                log: last_lines(&running.wait(|_| {})?.stdout),
+            });
+        }
+        if Instant::now() > deadline {
+            bail!(Obstacle::Server {
+                ended: format!("did not answer on $PORT within {seconds} seconds"),
+                log: last_lines(&running.output()),
+            });
+        }
+    }
+}
+
+/// A dev server compiles its first page before it replies. The request has a thread of its own, so
+/// that the server's end and Ctrl-C are noticed meanwhile.
+fn ask(client: &Client, port: u16) -> JoinHandle<bool> {
+    let request = client.get(format!("http://localhost:{port}/"));
+    thread::spawn(move || request.send().is_ok())
 }

@@ -2,7 +2,6 @@
 
 use super::git::{self, Pointers};
 use super::lfs::Pointer;
-use super::missing::Missing;
 use super::tree::{Content, Leaf, Tree};
 use super::{files, history, submodule};
 use anyhow::{Context, Result};
@@ -13,6 +12,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use yoke_core::change::{EntryKind, Repo};
+use yoke_core::domain::missing::Missing;
 use yoke_core::process::check_interrupt;
 use yoke_lang::workspace::ecosystems;
 
@@ -220,7 +220,7 @@ impl Checkout {
             if leaf.kind == EntryKind::Symlink {
                 self.redirect_link(path)?;
             } else if !self.resolve_pointer(history, path)? {
-                let path = self.prefix.join(path);
+                let path = self.shown(path);
                 layout.missing.insert(Missing::LargeFile { path });
             }
             let written = Written {
@@ -276,6 +276,14 @@ impl Checkout {
         Ok(Pointer::read(&place)?.is_none())
     }
 
+    /// `path`, from the outermost repository's root.
+    fn shown(&self, path: &Path) -> String {
+        let whole = self.prefix.join(path);
+        whole
+            .to_string_lossy()
+            .replace(std::path::MAIN_SEPARATOR, "/")
+    }
+
     fn lay_submodule(
         &mut self,
         path: &Path,
@@ -293,7 +301,8 @@ impl Checkout {
                 else {
                     files::remove(&place)?;
                     fs::create_dir_all(&place)?;
-                    let path = self.prefix.join(path);
+                    let path = self.shown(path);
+                    let commit = commit.to_string();
                     layout.missing.insert(Missing::Submodule { path, commit });
                     return Ok(());
                 };

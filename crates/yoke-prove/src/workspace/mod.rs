@@ -8,7 +8,6 @@ mod files;
 mod git;
 mod history;
 mod lfs;
-mod missing;
 mod submodule;
 mod tree;
 
@@ -18,7 +17,6 @@ use anyhow::{Context, Result};
 use build_cache::BuildCache;
 use checkout::{Checkout, Layout};
 use dependencies::Dependencies;
-use missing::Missing;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ffi::OsString;
 use std::fs;
@@ -26,14 +24,17 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 use tempfile::TempDir;
 use yoke_checks::CheckInput;
+use yoke_checks::tdd::incomplete;
 use yoke_core::change::{Oid, Repo};
-use yoke_core::domain::tdd::{State, TestEvidence};
-use yoke_core::policy::tests::{Role, TestConfig};
+use yoke_core::domain::missing::Missing;
+use yoke_core::policy::tests::TestConfig;
 use yoke_core::process::{Job, catch_interrupts};
 use yoke_lang::workspace::{Environment, Place, ecosystems};
 
 /// Variables by which shells, package managers and CI systems name the folder that they started in.
 const FOLDER_VARIABLES: [&str; 4] = ["GITHUB_WORKSPACE", "CI_PROJECT_DIR", "INIT_CWD", "OLDPWD"];
+
+const MAX_MISSING: usize = 1000;
 
 /// Dropping it removes the folder.
 pub struct Workspace {
@@ -150,37 +151,17 @@ impl Workspace {
         Ok(())
     }
 
-    /// Names each submodule and large file that the runs had to do without.
-    ///
-    /// Many projects have some that no test needs. So one is an error only where it could decide the
-    /// verdict: if the change touches it, or if tests that fail on the base too may lack it.
-    pub(crate) fn account_for_missing(
-        &self,
-        input: &CheckInput,
-        evidence: &TestEvidence,
-    ) -> Result<Vec<String>> {
-        let suites = evidence.stacks.iter().chain(&evidence.qa);
-        let fails_on_both_sides = suites.flat_map(|suite| &suite.tests).any(|test| {
-            test.green.is_some_and(State::is_failure) && test.base.is_some_and(State::is_failure)
-        });
-        let mut paths = Vec::new();
-        for missing in &self.missing {
-            if fails_on_both_sides {
-                return Err(missing.clone())
-                    .context("tests fail on the base too, and the checkout is not complete");
-            }
-            let is_touched = input.change.paths().any(|changed| {
-                missing.path().starts_with(changed)
-                    && input.policy.tests.role(changed) != Role::Inert
-            });
-            if is_touched {
-                return Err(missing.clone()).context("cannot lay out what the change touches");
-            }
-            tracing::warn!("{missing}");
-            paths.push(missing.path().to_string_lossy().into_owned());
-        }
-        paths.dedup();
-        Ok(paths)
+    /// The submodules and large files that the trees so far had to do without.
+    pub fn missing(&self) -> impl Iterator<Item = &Missing> {
+        self.missing.iter()
+    }
+
+    /// A sample of [`Self::missing`] that starts with what the change touches, which the verdict rests on.
+    pub(crate) fn missing_for_evidence(&self, input: &CheckInput) -> Vec<Missing> {
+        let mut missing: Vec<_> = self.missing().cloned().collect();
+        missing.sort_by_cached_key(|missing| !incomplete::is_touched(input, missing));
+        missing.truncate(MAX_MISSING);
+        missing
     }
 
     /// A shell command in `folder` of the checkout, with the project's own tools on `PATH`, the

@@ -2,9 +2,10 @@
 
 mod plan;
 mod review;
+mod routes;
 mod site;
 
-pub use plan::{Plan, Stop, slug};
+pub use plan::{Plan, PlannedVisit, slug};
 pub use review::{Axe, DedupeKey, Review, Viewport};
 
 use super::globs::Globs;
@@ -14,9 +15,10 @@ use crate::domain::text::clip;
 use crate::domain::ui::BASELINES;
 use crate::input::{self, InputError};
 use anyhow::Result;
+use routes::Routes;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use site::{Framework, Site};
+use site::Site;
 
 pub const REVIEW: &str = ".cloverleaf/config/ui-review.json";
 const PATHS: &str = ".cloverleaf/config/ui-paths.json";
@@ -35,25 +37,6 @@ pub struct UiConfig {
     digest: String,
 }
 
-/// How changed files lead to routes.
-#[derive(Clone, Default)]
-struct Routes {
-    /// Each is empty or ends in `/`.
-    page_roots: Vec<String>,
-    global: Globs,
-    scope: Globs,
-    content: Vec<(Globs, String)>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct RoutesFile {
-    page_roots: Vec<String>,
-    global_patterns: Vec<String>,
-    route_scope: Vec<String>,
-    content_routes: serde_json::Map<String, serde_json::Value>,
-}
-
 #[derive(Deserialize)]
 struct PathsFile {
     patterns: Option<Vec<String>>,
@@ -65,25 +48,25 @@ struct BaseFile {
 }
 
 /// A settings file's text, kept for the line numbers of errors found after parsing.
-struct Written {
+struct SettingsFile {
     path: &'static str,
     text: Option<String>,
 }
 
-impl Written {
+impl SettingsFile {
     fn read(source: &Snapshot, path: &'static str) -> Result<Self> {
-        let text = source
-            .bytes(path, MAX_SETTINGS)?
-            .map(|bytes| input::text(path, &bytes))
-            .transpose()?;
+        let text = match source.bytes(path, MAX_SETTINGS)? {
+            Some(bytes) => Some(input::text(path, &bytes)?),
+            None => None,
+        };
         Ok(Self { path, text })
     }
 
     fn parse<T: DeserializeOwned>(&self) -> Result<Option<T>, InputError> {
-        self.text
-            .as_ref()
-            .map(|text| input::json(self.path, text))
-            .transpose()
+        match &self.text {
+            Some(text) => input::json(self.path, text).map(Some),
+            None => Ok(None),
+        }
     }
 
     fn refuse(&self, key: &str, problem: &str) -> InputError {
@@ -97,22 +80,23 @@ impl Written {
 
 impl UiConfig {
     pub fn load(source: &Snapshot) -> Result<Self> {
-        let read = |path| Written::read(source, path);
-        let (review, paths, routes, base) =
-            (read(REVIEW)?, read(PATHS)?, read(ROUTES)?, read(BASE)?);
-        let patterns = paths.parse::<PathsFile>()?.and_then(|file| file.patterns);
+        let review = SettingsFile::read(source, REVIEW)?;
+        let paths = SettingsFile::read(source, PATHS)?;
+        let routes = SettingsFile::read(source, ROUTES)?;
+        let base = SettingsFile::read(source, BASE)?;
+        let texts =
+            [&review, &paths, &routes, &base].map(|file| file.text.as_deref().unwrap_or(""));
         Ok(Self {
-            digest: digest(
-                [&review, &paths, &routes, &base].map(|file| file.text.as_deref().unwrap_or("")),
-            ),
+            digest: digest(texts),
             review: Review::read(&review)?,
-            routes: routes
-                .parse()?
-                .map(|file| Routes::new(file, &routes))
-                .transpose()?,
-            paths: patterns
-                .map(|patterns| Globs::literal_brackets(PATHS, patterns))
-                .transpose()?,
+            routes: match routes.parse()? {
+                Some(file) => Some(Routes::new(file, &routes)?),
+                None => None,
+            },
+            paths: match paths.parse::<PathsFile>()?.and_then(|file| file.patterns) {
+                Some(patterns) => Some(Globs::literal_brackets(PATHS, patterns)?),
+                None => None,
+            },
             base: base.parse::<BaseFile>()?.and_then(|file| file.base),
             source: source.clone(),
         })
@@ -120,8 +104,11 @@ impl UiConfig {
 
     /// The council's `ui_changes`. False in a repository with no front end.
     pub fn touched_by(&self, change: &Change) -> bool {
-        // If the plan cannot be made, the member sits and says why.
-        change.paths().any(is_baseline) || self.plan(change).map_or(true, |plan| !plan.is_empty())
+        match self.plan(change) {
+            Ok(plan) => !plan.is_empty() || change.paths().any(is_baseline),
+            // The member then runs, and says why the plan cannot be made.
+            Err(_) => true,
+        }
     }
 
     /// What to visit for `change`.
@@ -155,75 +142,17 @@ impl UiConfig {
                 return Ok(Some(site));
             }
         }
-        Ok(self.review.has_own_server().then(Site::default))
+        if self.review.has_own_server() {
+            return Ok(Some(Site::default()));
+        }
+        Ok(None)
     }
 }
 
 /// Whether `path` is a baseline, in any letter case, since some file systems know none.
 pub fn is_baseline(path: &str) -> bool {
-    let rest = path
-        .split_at_checked(BASELINES.len())
-        .filter(|(folder, _)| folder.eq_ignore_ascii_case(BASELINES));
-    rest.is_some_and(|(_, rest)| rest.is_empty() || rest.starts_with('/'))
-}
-
-impl Routes {
-    fn new(file: RoutesFile, written: &Written) -> Result<Self, InputError> {
-        let mut content = Vec::new();
-        for (pattern, route) in &file.content_routes {
-            let own = |route: &&str| route.starts_with('/') && !route.starts_with("//");
-            let Some(route) = route.as_str().filter(own) else {
-                return Err(written.refuse(
-                    pattern,
-                    "give a route of the site that starts with one `/`, as in `/blog/`",
-                ));
-            };
-            content.push((
-                Globs::literal_brackets(ROUTES, [pattern])?,
-                route.to_owned(),
-            ));
-        }
-        let folder = |root: &String| {
-            root.split(['/', '\\'])
-                .filter(|part| !["", "."].contains(part))
-                .flat_map(|part| [part, "/"])
-                .collect()
-        };
-        Ok(Self {
-            page_roots: file.page_roots.iter().map(folder).collect(),
-            global: Globs::literal_brackets(ROUTES, &file.global_patterns)?,
-            scope: Globs::literal_brackets(ROUTES, &file.route_scope)?,
-            content,
-        })
-    }
-
-    /// Cloverleaf's defaults, and the folders that Next.js adds. With `narrowed`, `ui-paths.json`
-    /// says what belongs to the front end, in place of all of `src/`.
-    fn conventional(site: &Site, narrowed: bool) -> Result<Self, InputError> {
-        let (roots, more): (&[&str], &[&str]) = match site.framework {
-            Framework::Next => (
-                &["src/pages/", "src/app/", "pages/", "app/"],
-                &["app/**", "pages/**", "components/**", "styles/**", "lib/**"],
-            ),
-            _ => (&["src/pages/"], &["index.html"]),
-        };
-        let scope = ["src/**", "public/**"]
-            .iter()
-            .chain(more)
-            .filter(|_| !narrowed);
-        Ok(Self {
-            page_roots: roots.iter().map(|&root| root.to_owned()).collect(),
-            global: Globs::new(
-                ROUTES,
-                [
-                    "src/layouts/**",
-                    "src/components/**",
-                    "src/styles/**",
-                    "public/**",
-                ],
-            )?,
-            scope: Globs::new(ROUTES, scope)?,
-            content: Vec::new(),
-        })
-    }
+    let Some((folder, rest)) = path.split_at_checked(BASELINES.len()) else {
+        return false;
+    };
+    folder.eq_ignore_ascii_case(BASELINES) && (rest.is_empty() || rest.starts_with('/'))
 }

@@ -18,7 +18,7 @@ pub struct Plan {
     pub folder: String,
     /// What goes before every route: empty, or as in `/docs`.
     pub base: String,
-    pub stops: Vec<Stop>,
+    pub visits: Vec<PlannedVisit>,
     /// The routes that `maxCombinations` left out.
     pub skipped: Vec<String>,
     /// Changed pages whose address is not known.
@@ -27,7 +27,7 @@ pub struct Plan {
 
 /// One visit to make.
 #[derive(Clone, Debug)]
-pub struct Stop {
+pub struct PlannedVisit {
     pub view: View,
     pub size: Viewport,
     /// The page's own file.
@@ -51,47 +51,41 @@ impl Plan {
             ..Self::default()
         };
         let mut changed_lines: BTreeMap<String, usize> = BTreeMap::new();
-        let mut everything = false;
-        for (file, path) in change
-            .files
-            .iter()
-            .flat_map(|file| file.paths().map(move |path| (file, path)))
-        {
-            let page = routes
-                .page_roots
-                .iter()
-                .find_map(|root| site.page(root, path));
-            let content = routes
-                .content
-                .iter()
-                .find(|(files, _)| files.matches(path))
-                .map(|(_, route)| route.clone());
-            let global = routes.global.matches(path);
-            everything |= global;
-            match (page, content) {
-                (Some(_), _) if !change.after.exists(path) => {}
-                (Some(Page::At(route)), _) | (_, Some(route)) => {
-                    *changed_lines.entry(route).or_default() +=
-                        1 + file.added().count() + file.removed().count();
+        let mut affects_every_page = false;
+        for file in &change.files {
+            for path in file.paths() {
+                affects_every_page |= routes.global.matches(path);
+                let page = routes.page(site, path);
+                // A page that is removed cannot be visited.
+                if page.is_some() && !change.after.has(path)? {
+                    continue;
                 }
-                (Some(Page::NoAddress), None) => plan.unaddressed.push(path.to_owned()),
-                (None, None) => {
-                    everything |= routes.scope.matches(path)
-                        || config
-                            .paths
-                            .as_ref()
-                            .is_some_and(|paths| paths.matches(path));
+                match (page, routes.content_route(path)) {
+                    (Some(Page::At(route)), _) | (_, Some(route)) => {
+                        let lines = 1 + file.added().count() + file.removed().count();
+                        *changed_lines.entry(route).or_default() += lines;
+                    }
+                    (Some(Page::NoAddress), None) => plan.unaddressed.push(path.to_owned()),
+                    (None, None) => {
+                        affects_every_page |= routes.scope.matches(path)
+                            || config
+                                .paths
+                                .as_ref()
+                                .is_some_and(|paths| paths.matches(path));
+                    }
                 }
             }
         }
-        if !everything && changed_lines.is_empty() {
+        if !affects_every_page && changed_lines.is_empty() {
             return Ok(plan);
         }
+
         let pages = pages(site, routes, change)?;
-        let mut wanted: Vec<_> = pages
-            .keys()
-            .filter(|route| everything || changed_lines.contains_key(*route))
-            .collect();
+        let mut wanted: Vec<_> = pages.keys().collect();
+        if !affects_every_page {
+            wanted.retain(|route| changed_lines.contains_key(*route));
+        }
+        // If the cap leaves some out, let those be the least changed and the deepest.
         wanted.sort_by_key(|route| {
             (
                 Reverse(changed_lines.get(*route)),
@@ -99,46 +93,41 @@ impl Plan {
             )
         });
         plan.schedule(&config.review, &pages, &wanted);
-        let base = config
-            .base
-            .clone()
-            .map_or_else(|| site.base(&change.after), |base| Ok(Some(base)))?;
-        let parts = base
-            .iter()
-            .flat_map(|base| base.split('/'))
-            .filter(|part| !part.is_empty());
-        plan.base = parts.flat_map(|part| ["/", part]).collect();
+        let base = match &config.base {
+            Some(base) => base.clone(),
+            None => site.base(&change.after)?.unwrap_or_default(),
+        };
+        for part in base.split('/').filter(|part| !part.is_empty()) {
+            plan.base.push('/');
+            plan.base.push_str(part);
+        }
         Ok(plan)
     }
 
     pub fn is_empty(&self) -> bool {
-        self.stops.is_empty() && self.unaddressed.is_empty()
+        self.visits.is_empty() && self.unaddressed.is_empty()
     }
 
-    /// Adds the stops of as many of `wanted` as the cap allows, and of one at least.
+    /// Adds the visits of as many of `wanted` as the cap allows, and of one at least.
     fn schedule(&mut self, review: &Review, pages: &Pages, wanted: &[&String]) {
-        let room = (review.max_combinations
-            / (review.browsers.len() * review.viewports.len()).max(1))
-        .max(1);
-        self.skipped = wanted
-            .iter()
-            .skip(room)
-            .map(|&route| route.clone())
-            .collect();
+        let views_per_page = (review.browsers.len() * review.viewports.len()).max(1);
+        let room = (review.max_combinations / views_per_page).max(1);
+        let (visited, skipped) = wanted.split_at(room.min(wanted.len()));
+        self.skipped = skipped.iter().map(|&route| route.clone()).collect();
         let browsers: BTreeSet<_> = review
             .browsers
             .iter()
             .copied()
             .chain(review.axe_browser())
             .collect();
-        for &route in wanted.iter().take(room) {
+        for &route in visited {
             let slug = unique_slug(route, pages);
             for &browser in &browsers {
                 for (viewport, &size) in &review.viewports {
                     let listed = review.browsers.contains(&browser);
                     let audit = review.axe_browser() == Some(browser) && review.audits(viewport);
                     if listed || audit {
-                        self.stops.push(Stop {
+                        self.visits.push(PlannedVisit {
                             view: View {
                                 route: route.clone(),
                                 browser,
@@ -159,16 +148,16 @@ impl Plan {
 
 fn pages(site: &Site, routes: &Routes, change: &Change) -> Result<Pages> {
     let mut pages = Pages::new();
-    for (path, page) in site.pages(&change.after, &routes.page_roots)? {
-        if let Page::At(route) = page {
-            pages.insert(route, Some(path));
+    for file in site.pages(&change.after, &routes.page_roots)? {
+        if let Page::At(route) = file.page {
+            pages.insert(route, Some(file.path));
         }
     }
     if pages.is_empty() {
         pages.insert("/".into(), None);
     }
-    for (_, route) in &routes.content {
-        pages.entry(route.clone()).or_default();
+    for content in &routes.content {
+        pages.entry(content.route.clone()).or_default();
     }
     Ok(pages)
 }

@@ -1,6 +1,6 @@
 //! `ui-review.json`: the browsers, the viewports, the comparison, axe-core and the site's commands.
 
-use super::Written;
+use super::SettingsFile;
 use crate::domain::ui::{Browser, Violation, is_plain_name};
 use crate::input::InputError;
 use serde::{Deserialize, Serialize};
@@ -116,97 +116,61 @@ impl Default for Axe {
 
 impl Axe {
     pub fn ignores(&self, violation: &Violation) -> bool {
-        let covers = |entry: &Ignored| {
-            entry
-                .target
-                .as_ref()
-                .is_none_or(|target| *target == violation.target)
-        };
-        self.ignored
-            .iter()
-            .any(|entry| entry.rule_id == violation.rule && covers(entry))
+        self.ignored.iter().any(|entry| {
+            let target = entry.target.as_ref();
+            entry.rule_id == violation.rule
+                && target.is_none_or(|target| *target == violation.target)
+        })
     }
 }
 
 impl Review {
-    pub(super) fn read(written: &Written) -> Result<Self, InputError> {
-        let mut review: Self = written.parse()?.unwrap_or_default();
+    pub(super) fn read(settings: &SettingsFile) -> Result<Self, InputError> {
+        let mut review: Self = settings.parse()?.unwrap_or_default();
         review.browsers.sort();
         review.browsers.dedup();
-        match review.fault() {
-            Some((key, problem)) => Err(written.refuse(key, &problem)),
-            None => Ok(review),
-        }
+        review.validate(settings)?;
+        Ok(review)
     }
 
-    /// The first key whose value cannot be used, and what to do about it.
-    fn fault(&self) -> Option<(&str, String)> {
+    fn validate(&self, settings: &SettingsFile) -> Result<(), InputError> {
+        if self.viewports.is_empty() {
+            return Err(settings.refuse("viewports", "name at least one viewport"));
+        }
+        let sides = 1..=MAX_VIEWPORT_SIDE;
         for (name, size) in &self.viewports {
             if !is_plain_name(name) {
-                return Some((
-                    name,
-                    "name a viewport with letters, digits, `-` and `_` only".into(),
-                ));
+                let remedy = "name a viewport with letters, digits, `-` and `_` only";
+                return Err(settings.refuse(name, remedy));
             }
-            if ![size.width, size.height]
-                .iter()
-                .all(|side| (1..=MAX_VIEWPORT_SIDE).contains(side))
-            {
-                return Some((
-                    name,
-                    format!("give a width and a height from 1 to {MAX_VIEWPORT_SIDE}"),
-                ));
+            if !sides.contains(&size.width) || !sides.contains(&size.height) {
+                let remedy = format!("give a width and a height from 1 to {MAX_VIEWPORT_SIDE}");
+                return Err(settings.refuse(name, &remedy));
             }
         }
-        let share = |value: f64| (0.0..=1.0).contains(&value);
-        let known = self
-            .axe
-            .viewports
-            .iter()
-            .flatten()
-            .all(|name| self.viewports.contains_key(name));
-        let rules = [
-            (
-                "viewports",
-                !self.viewports.is_empty(),
-                "name at least one viewport".into(),
-            ),
-            (
-                "axe",
-                known,
-                "it names a viewport that `viewports` lacks; add it there, or correct the name"
-                    .into(),
-            ),
-            (
-                "threshold",
-                share(self.visual_diff.threshold),
-                "give a number from 0 to 1".into(),
-            ),
-            (
-                "maxDiffRatio",
-                share(self.visual_diff.max_diff_ratio),
-                "give a number from 0 to 1".into(),
-            ),
-            (
-                "maxCombinations",
-                (1..=MAX_COMBINATIONS).contains(&self.max_combinations),
-                format!("give a number from 1 to {MAX_COMBINATIONS}"),
-            ),
-            (
-                "devCommand",
-                !self.dev_command.trim().is_empty(),
-                "give the command that serves the site".into(),
-            ),
-            (
-                "startTimeoutSeconds",
-                (1..=3600).contains(&self.start_timeout_seconds),
-                "give 1 to 3600".into(),
-            ),
-        ];
-        rules
-            .into_iter()
-            .find(|(_, holds, _)| !holds)
-            .map(|(key, _, problem)| (key, problem))
+        let mut audited = self.axe.viewports.iter().flatten();
+        if audited.any(|name| !self.viewports.contains_key(name)) {
+            let problem =
+                "it names a viewport that `viewports` lacks; add it there, or correct the name";
+            return Err(settings.refuse("axe", problem));
+        }
+        if !(0.0..=1.0).contains(&self.visual_diff.threshold) {
+            return Err(settings.refuse("threshold", "give a number from 0 to 1"));
+        }
+        if !(0.0..=1.0).contains(&self.visual_diff.max_diff_ratio) {
+            return Err(settings.refuse("maxDiffRatio", "give a number from 0 to 1"));
+        }
+        if !(1..=MAX_COMBINATIONS).contains(&self.max_combinations) {
+            let remedy = format!("give a number from 1 to {MAX_COMBINATIONS}");
+            return Err(settings.refuse("maxCombinations", &remedy));
+        }
+        if self.dev_command.trim().is_empty() {
+            return Err(settings.refuse("devCommand", "give the command that serves the site"));
+        }
+        if !(1..=3600).contains(&self.start_timeout_seconds) {
+            return Err(settings.refuse("startTimeoutSeconds", "give 1 to 3600"));
+        }
+        Ok(())
     }
 
     /// A `devCommand` of the repository's own declares a front end; a copy of the default does not.

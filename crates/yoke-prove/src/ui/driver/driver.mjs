@@ -12,12 +12,12 @@ import { stripVTControlCharacters } from "node:util";
  * @import { Browser, Page, Request } from "playwright-core"
  * @typedef {"chromium" | "firefox" | "webkit"} Engine
  * @typedef {{ width: number, height: number }} Size
- * @typedef {{ browser: Engine, path: string, size: Size, screenshot: boolean, audit: boolean }} Stop
+ * @typedef {{ browser: Engine, path: string, size: Size, screenshot: boolean, audit: boolean }} PlannedVisit
  * @typedef {object} Job
  * @property {string} tools The folder that holds `node_modules`.
  * @property {string} origin
  * @property {Partial<Record<Engine, string>>} programs The browsers found on this machine.
- * @property {Stop[]} stops
+ * @property {PlannedVisit[]} visits
  * @property {string[]} mask
  * @property {Size} largest
  * @property {number} seconds The time limit of one visit.
@@ -211,13 +211,13 @@ async function audit(page) {
 
 /**
  * @param {Page} page
- * @param {Stop} stop
+ * @param {PlannedVisit} planned
  * @param {string} file
  * @param {Seen} seen
  */
-async function look(page, stop, file, seen) {
+async function look(page, planned, file, seen) {
   const quiet = watch(page, seen);
-  const response = await page.goto(job.origin + stop.path, { timeout: 0 });
+  const response = await page.goto(job.origin + planned.path, { timeout: 0 });
   if (response && response.status() >= 400) {
     seen.failure = `status ${response.status()}`;
     return;
@@ -230,26 +230,26 @@ async function look(page, stop, file, seen) {
       if (tool instanceof HTMLElement) tool.style.setProperty("display", "none", "important");
     }
   }, DEV_TOOLS);
-  if (stop.screenshot) seen.shot = await photograph(page, file);
-  if (stop.audit) seen.violations = await audit(page);
+  if (planned.screenshot) seen.shot = await photograph(page, file);
+  if (planned.audit) seen.violations = await audit(page);
 }
 
 /**
- * Looks at one stop in a context of its own, so that no visit depends on an earlier one.
+ * Looks at one page in a context of its own, so that no visit depends on an earlier one.
  * @param {Browser} browser
- * @param {Stop} stop
+ * @param {PlannedVisit} planned
  * @param {string} file
  * @returns {Promise<{ seen: Seen, again: boolean }>}
  */
-async function visit(browser, stop, file) {
+async function visit(browser, planned, file) {
   /** @type {Seen} */
   const seen = { errors: [], failed: [], blocked: [] };
   const context = await browser.newContext({
-    viewport: stop.size,
+    viewport: planned.size,
     deviceScaleFactor: 1,
     locale: "en-US",
     timezoneId: "UTC",
-    ...(isStockFirefox(stop.browser) ? {} : { colorScheme: "light", reducedMotion: "reduce" }),
+    ...(isStockFirefox(planned.browser) ? {} : { colorScheme: "light", reducedMotion: "reduce" }),
     acceptDownloads: false,
   });
   let again = false;
@@ -257,7 +257,7 @@ async function visit(browser, stop, file) {
     const late = sleep(job.seconds * 1000, undefined, { ref: false }).then(() => {
       seen.failure ??= `it was not done after ${job.seconds} seconds`;
     });
-    await Promise.race([look(await context.newPage(), stop, file, seen), late]);
+    await Promise.race([look(await context.newPage(), planned, file, seen), late]);
   } catch (error) {
     seen.failure = plain(error).split("\n")[0];
     again = true;
@@ -271,16 +271,16 @@ async function visit(browser, stop, file) {
 
 const proxy = await deadEnd();
 /** @type {{ missing: Partial<Record<Engine, string>>, seen: (Seen | null)[] }} */
-const result = { missing: {}, seen: job.stops.map(() => null) };
-for (const engine of new Set(job.stops.map((stop) => stop.browser))) {
+const result = { missing: {}, seen: job.visits.map(() => null) };
+for (const engine of new Set(job.visits.map((planned) => planned.browser))) {
   const browser = await launch(engine, proxy).catch((error) => {
     result.missing[engine] = plain(error, 1500).replace(/╔[^]*/, "");
   });
   if (!browser) continue;
-  for (const [index, stop] of job.stops.entries()) {
-    if (stop.browser !== engine) continue;
-    const first = await visit(browser, stop, `${index}.png`);
-    result.seen[index] = (first.again ? await visit(browser, stop, `${index}.png`) : first).seen;
+  for (const [index, planned] of job.visits.entries()) {
+    if (planned.browser !== engine) continue;
+    const first = await visit(browser, planned, `${index}.png`);
+    result.seen[index] = (first.again ? await visit(browser, planned, `${index}.png`) : first).seen;
   }
   await browser.close();
 }
