@@ -5,7 +5,7 @@ use super::documents::{Person, describe, project};
 use super::prd::idea;
 use anyhow::{Result, bail};
 use std::io::IsTerminal;
-use yoke_agents::discover::{Discovery, Next, Progress, Step};
+use yoke_agents::discover::{Discovery, DiscoveryStep, Next, Progress};
 use yoke_agents::runner::{AgentFailed, Choice, Runner};
 use yoke_core::domain::text::{count, printable};
 use yoke_core::output::text::{BAD, DIM, GOOD, paint};
@@ -31,7 +31,7 @@ pub(super) struct Args {
     resume: Option<String>,
     /// Run this one step, and stop
     #[arg(long, value_enum, value_name = "STEP")]
-    only: Option<Step>,
+    only: Option<DiscoveryStep>,
     /// The project's key, which is created if it is new [default: the only project]
     #[arg(long, value_name = "KEY", conflicts_with = "resume")]
     project: Option<String>,
@@ -78,7 +78,7 @@ fn begin(args: &Args, discovery: &Discovery, workspace: &Workspace) -> Result<St
         )?
         .rfc
         .id),
-        (Some(brief), None | Some(Step::Research)) => Ok(discovery
+        (Some(brief), None | Some(DiscoveryStep::Research)) => Ok(discovery
             .start(brief, project(workspace, args.project.clone())?)?
             .id),
         (Some(_), Some(_)) => {
@@ -103,19 +103,23 @@ fn every_step(args: &Args, discovery: &Discovery, id: &str) -> Result<Exit> {
     }
 }
 
-fn one_step(args: &Args, discovery: &Discovery, id: &str, step: Step) -> Result<Exit> {
+fn one_step(args: &Args, discovery: &Discovery, id: &str, step: DiscoveryStep) -> Result<Exit> {
     loop {
         let workspace = Workspace::read(None)?;
         let progress = Progress::of(workspace.files(), id)?;
         match step {
-            Step::Research => drop(discovery.research(&workspace, &progress)?),
-            Step::Spikes if progress.has_unknowns() => {
+            DiscoveryStep::Research => drop(discovery.research(&workspace, &progress)?),
+            DiscoveryStep::Spikes if progress.has_unknowns() => {
                 discovery.spike(&workspace, &progress)?;
                 continue;
             }
-            Step::Spikes => say(&printable(&format!("Every unknown of {id} is answered.\n")))?,
-            Step::Decide => drop(decide(args, discovery, &progress, progress.undecided()?)?),
-            Step::Breakdown => drop(discovery.breakdown(&workspace, &progress)?),
+            DiscoveryStep::Spikes => {
+                say(&printable(&format!("Every unknown of {id} is answered.\n")))?
+            }
+            DiscoveryStep::Decide => {
+                drop(decide(args, discovery, &progress, progress.undecided()?)?)
+            }
+            DiscoveryStep::Breakdown => drop(discovery.breakdown(&workspace, &progress)?),
         }
         return resumable(id);
     }

@@ -1,7 +1,7 @@
 //! `yoke merge`.
 
+use super::agent_args::{self, AgentArgs, Console};
 use super::common::{Exit, say};
-use super::crew::{self, Console, CrewArgs};
 use super::documents::Person;
 use anyhow::Result;
 use std::path::Path;
@@ -21,20 +21,20 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Exit> {
-    let (project, recovered) = crew::open(Path::new("."))?;
+    let (project, recovered) = agent_args::open(Path::new("."))?;
     if recovered.iter().any(|id| id.eq_ignore_ascii_case(&args.id)) {
         return Ok(Exit::Passed);
     }
     let name = args.person.name(&Workspace::read(None)?)?;
     let console = Console::start();
     let progress = |id: &str, text: &str| console.item(id, text);
-    let crew = CrewArgs::default().crew(&project, &progress)?;
-    let mut delivery = Delivery::finished(&project, &crew, &args.id)?;
+    let agents = AgentArgs::default().agents(&project, &progress)?;
+    let mut delivery = Delivery::finished(&project, &agents, &args.id)?;
     let id = delivery.item.id.clone();
     loop {
         let outcome = delivery.rejudge()?;
         if !matches!(outcome.ending, Ending::Passed { .. }) {
-            return crew::report(&delivery, &outcome).map(|()| Exit::Failed);
+            return agent_args::report(&delivery, &outcome).map(|()| Exit::Failed);
         }
         let (style, line, exit) = match delivery.land(&Lander::Person(name.clone()))? {
             Landed::Behind => continue,

@@ -1,10 +1,10 @@
 //! The command line: arguments in, a report out. Each command has a file with its `Args` and `run`.
 
 mod action;
+mod agent_args;
 mod baselines;
 mod check;
 mod common;
-mod crew;
 mod demo;
 mod describe;
 mod discover;

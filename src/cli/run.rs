@@ -1,11 +1,11 @@
 //! `yoke run`.
 
+use super::agent_args::{self, AgentArgs, Console};
 use super::common::{Exit, say};
-use super::crew::{self, Console, CrewArgs};
 use super::documents::Person;
 use anyhow::Result;
 use std::path::Path;
-use yoke_agents::deliver::{Crew, Delivery, Ending, Stage, publish};
+use yoke_agents::deliver::{Agents, Delivery, Ending, Stage, publish};
 use yoke_core::domain::text::printable;
 use yoke_plans::trail::Workspace;
 use yoke_plans::work::Source;
@@ -39,27 +39,27 @@ pub(super) struct Args {
     #[command(flatten)]
     person: Person,
     #[command(flatten)]
-    crew: CrewArgs,
+    agents: AgentArgs,
 }
 
 pub(super) fn run(args: Args) -> Result<Exit> {
-    let (project, _) = crew::open(Path::new("."))?;
+    let (project, _) = agent_args::open(Path::new("."))?;
     let console = Console::start();
     let progress = |id: &str, text: &str| console.item(id, text);
-    let crew = Crew {
+    let agents = Agents {
         records: !args.pr,
-        ..args.crew.crew(&project, &progress)?
+        ..args.agents.agents(&project, &progress)?
     };
-    let forge = args
-        .pr
-        .then(|| publish::connect(&project, args.repo.as_deref()))
-        .transpose()?;
-    let mut delivery = Delivery::open(&project, &crew, &args.id)?;
+    let mut forge = None;
+    if args.pr {
+        forge = Some(publish::connect(&project, args.repo.as_deref())?);
+    }
+    let mut delivery = Delivery::open(&project, &agents, &args.id)?;
     if let Some(reason) = &args.reopen {
         delivery.reopen(&args.person.name(&Workspace::read(None)?)?, reason)?;
     }
     let outcome = delivery.run(args.only)?;
-    crew::report(&delivery, &outcome)?;
+    agent_args::report(&delivery, &outcome)?;
     let id = shlex::try_quote(&delivery.item.id).unwrap_or_default();
     let (next, exit) = match (&outcome.ending, forge) {
         (Ending::Passed { .. }, Some(forge)) => (
@@ -79,7 +79,9 @@ pub(super) fn run(args: Args) -> Result<Exit> {
             format!("mend the cause; `yoke run {id}` goes on from here"),
             Exit::Failed,
         ),
-        (Ending::Escalated(_), _) if delivery.item.source == Source::Cloverleaf && crew.records => {
+        (Ending::Escalated(_), _)
+            if delivery.item.source == Source::Cloverleaf && agents.records =>
+        {
             (
                 "an escalation is final for a task; make one that supersedes it".to_owned(),
                 Exit::Failed,

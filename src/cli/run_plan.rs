@@ -1,7 +1,7 @@
 //! `yoke run-plan`.
 
+use super::agent_args::{self, AgentArgs, Console};
 use super::common::{Exit, confirm};
-use super::crew::{self, Console, CrewArgs};
 use super::documents::Person;
 use anyhow::Result;
 use std::io::IsTerminal;
@@ -9,7 +9,7 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 use yoke_agents::deliver::{Delivery, Lander, Outcome};
 use yoke_agents::walk::lock::Lock;
-use yoke_agents::walk::{Goal, Walk};
+use yoke_agents::walk::{FinalDecision, Goal, Walk};
 use yoke_core::domain::text::printable;
 use yoke_core::policy::walker;
 use yoke_plans::trail::Workspace;
@@ -33,49 +33,50 @@ pub(super) struct Args {
     #[command(flatten)]
     person: Person,
     #[command(flatten)]
-    crew: CrewArgs,
+    agents: AgentArgs,
 }
 
 pub(super) fn run(args: Args) -> Result<Exit> {
-    let (project, _) = crew::open(Path::new("."))?;
+    let (project, _) = agent_args::open(Path::new("."))?;
     let _lock = Lock::take(&project)?;
     let goal = Goal::named(&project, &project.present()?, &args.id)?;
     let console = Console::start();
     let progress = |id: &str, text: &str| console.item(id, text);
-    let crew = args.crew.crew(&project, &progress)?;
-    crew.require()?;
-    let parallel = args.parallel.map_or_else(
-        || walker::max_concurrent(&project.files()),
-        |given| Ok(given.get()),
-    )?;
-    let person = std::io::stdin()
-        .is_terminal()
-        .then(|| args.person.name(&Workspace::read(None)?))
-        .transpose()?;
+    let agents = args.agents.agents(&project, &progress)?;
+    agents.require()?;
+    let parallel = match args.parallel {
+        Some(given) => given.get(),
+        None => walker::max_concurrent(&project.files())?,
+    };
+    let mut person = None;
+    if std::io::stdin().is_terminal() {
+        person = Some(args.person.name(&Workspace::read(None)?)?);
+    }
     let final_gate = |delivery: &Delivery, outcome: &Outcome| {
         let Some(name) = &person else {
-            return Ok(Err("there is no terminal to ask at".to_owned()));
+            return Ok(FinalDecision::Wait("there is no terminal to ask at".into()));
         };
         console.alone(|| {
-            crew::report(delivery, outcome)?;
+            agent_args::report(delivery, outcome)?;
             let question = printable(&format!(
                 "Approve {} and merge it into {}?",
                 delivery.item.id, project.base
             ));
-            Ok(confirm(&question, false)?
-                .then(|| Lander::Person(name.clone()))
-                .ok_or_else(|| "you did not approve it".to_owned()))
+            if confirm(&question, false)? {
+                return Ok(FinalDecision::Land(Lander::Person(name.clone())));
+            }
+            Ok(FinalDecision::Wait("you did not approve it".into()))
         })
     };
     let watch = |tally: &_| console.tally(tally);
     let walk = Walk {
         project: &project,
-        crew: &crew,
+        agents: &agents,
         goal,
         parallel,
         max: usize::MAX,
         final_gate: &final_gate,
         watch: &watch,
     };
-    crew::summary(&walk.run()?)
+    agent_args::summary(&walk.run()?)
 }

@@ -1,7 +1,7 @@
 //! `yoke loop`.
 
+use super::agent_args::{self, AgentArgs, Console};
 use super::common::{Exit, say, tell};
-use super::crew::{self, Console, CrewArgs};
 use anyhow::{Result, bail};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -70,7 +70,7 @@ struct Run {
     #[arg(long, value_name = "N")]
     parallel: Option<NonZeroUsize>,
     #[command(flatten)]
-    crew: CrewArgs,
+    agents: AgentArgs,
 }
 
 impl Place {
@@ -152,17 +152,17 @@ pub(super) fn run(args: Args) -> Result<Exit> {
 }
 
 fn walk(args: &Run) -> Result<Exit> {
-    let (project, _) = crew::open(args.place.folder()?)?;
+    let (project, _) = agent_args::open(args.place.folder()?)?;
     let console = Console::start();
     let progress = |id: &str, text: &str| console.item(id, text);
-    let crew = args.crew.crew(&project, &progress)?;
-    stories::require(&project, crew.runner.config())?;
+    let agents = args.agents.agents(&project, &progress)?;
+    stories::require(&project, agents.runner.config())?;
     let lock = Lock::take(&project)?;
     if lock.took_over {
         tell(&format!("Took over the stale {LOCK}.\n"));
     }
-    crew.require()?;
-    let chosen = args.parallel.or(crew
+    agents.require()?;
+    let chosen = args.parallel.or(agents
         .runner
         .config()
         .story_loop
@@ -172,9 +172,9 @@ fn walk(args: &Run) -> Result<Exit> {
         || walker::max_concurrent(&project.files()),
         |given| Ok(given.get()),
     )?;
-    crew::summary(&stories::run(
+    agent_args::summary(&stories::run(
         &project,
-        &crew,
+        &agents,
         parallel,
         args.max.get(),
         &|tally| console.tally(tally),

@@ -1,6 +1,6 @@
 //! The repository that agents work in: its default branch, its local forge, and Yoke's unversioned files.
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, bail};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use yoke_checks::{CheckInput, Range};
@@ -72,10 +72,9 @@ impl Project {
             &yoke_lang::KnownLanguages,
         )?;
         let state = policy.settings.state_branch();
-        if let Some(tip) = self
-            .repo
-            .branch_tip(state)
-            .filter(|tip| state != self.base && self.branch(state) != Some(*tip))
+        if state != self.base
+            && let Some(tip) = self.repo.branch_tip(state)
+            && self.branch(state) != Some(tip)
         {
             self.repo.git().reference(
                 &format!("refs/heads/{state}"),
@@ -121,27 +120,30 @@ impl Project {
 
     /// The item of `present` that a person means by `id`.
     pub fn item(&self, present: &CheckInput, id: &str) -> Result<WorkItem> {
-        present.work.find(id).cloned().ok_or_else(|| {
-            let on_disk = Work::load(&self.files(), &present.policy)
-                .is_ok_and(|work| work.find(id).is_some());
-            let known = present.work.items.iter().map(|item| item.id.as_str());
-            let remedy = match (
-                present.work.flaws.iter().find(|flaw| flaw.hides),
-                nearest(id, known),
-            ) {
-                _ if on_disk => {
-                    "it is only in your work tree, so commit its plan there first".to_owned()
-                }
-                (Some(flaw), _) => format!("a plan cannot be read: {}", flaw.error),
-                (None, Some(near)) => format!("did you mean {near}?"),
-                (None, None) => "`yoke plan graph` lists the work".to_owned(),
-            };
-            anyhow!(
-                "`{}` is no work item on `{}`; {remedy}",
-                clip(id, 80),
-                self.base
-            )
-        })
+        if let Some(item) = present.work.find(id) {
+            return Ok(item.clone());
+        }
+        let remedy = self.remedy_for_unknown_item(present, id);
+        bail!(
+            "`{}` is no work item on `{}`; {remedy}",
+            clip(id, 80),
+            self.base
+        )
+    }
+
+    fn remedy_for_unknown_item(&self, present: &CheckInput, id: &str) -> String {
+        if let Ok(on_disk) = Work::load(&self.files(), &present.policy)
+            && on_disk.find(id).is_some()
+        {
+            return "it is only in your work tree, so commit its plan there first".into();
+        }
+        if let Some(flaw) = present.work.flaws.iter().find(|flaw| flaw.hides) {
+            return format!("a plan cannot be read: {}", flaw.error);
+        }
+        match nearest(id, present.work.items.iter().map(|item| item.id.as_str())) {
+            Some(near) => format!("did you mean {near}?"),
+            None => "`yoke plan graph` lists the work".into(),
+        }
     }
 
     /// A place in the git folder, which no work tree sees.
@@ -152,11 +154,9 @@ impl Project {
     /// A file to lock. The system frees such a lock when its process dies, so it is never stale.
     pub fn lock_file(&self, name: &str) -> Result<File> {
         let path = self.private(name);
-        let made = path
-            .parent()
-            .map_or(Ok(()), std::fs::create_dir_all)
-            .and_then(|()| File::create(&path));
-        made.with_context(|| format!("cannot make {}", path.display()))
+        std::fs::create_dir_all(path.parent().unwrap_or(&path))
+            .and_then(|()| File::create(&path))
+            .with_context(|| format!("cannot make {}", path.display()))
     }
 }
 

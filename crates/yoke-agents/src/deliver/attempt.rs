@@ -1,7 +1,7 @@
 //! Sets an agent to work, and holds what it left in the work tree against the stage's rules.
 
-use super::fence::Fence;
-use super::triage::Kind;
+use super::allowed_paths::AllowedPaths;
+use super::triage::WorkKind;
 use super::{Delivery, Halt};
 use crate::project::{self, AMBIGUITY};
 use crate::runner::{Call, Phase};
@@ -17,12 +17,13 @@ use yoke_council::provider::agent::RecordedCommand;
 use yoke_secrets::Scanner;
 
 const MAX_LESSONS: usize = 10;
+const MAX_DECLARATIONS: usize = 10;
 const MAX_LINE: usize = 500;
 
 pub(super) struct Assignment {
     pub phase: Phase,
     pub prompt: &'static str,
-    pub fence: Fence,
+    pub allowed_paths: AllowedPaths,
     /// Whether changing nothing is an answer.
     pub may_idle: bool,
     /// What the work tree held before the agent came, and the parents of the commit to make.
@@ -30,12 +31,23 @@ pub(super) struct Assignment {
     pub parents: Vec<Oid>,
 }
 
-/// The test runs that bear a commit out, or why it is refused, in words for the agent.
-pub(super) type Shown = Result<Vec<Run>, String>;
+/// What Yoke makes of an agent's work.
+pub(super) enum Checked {
+    /// With the test runs that bear it out.
+    Accepted(Vec<Run>),
+    /// With the reason, in words for the agent.
+    Refused(String),
+}
 
-pub(super) struct Try<'a> {
+/// What one try left, as a commit on no branch.
+struct Attempt {
+    commit: Oid,
+    checked: Checked,
+}
+
+pub(super) struct AgentRun<'a> {
     pub call: &'a Call,
-    pub said: &'a RecordedCommand,
+    pub output: &'a RecordedCommand,
     pub accepted: bool,
 }
 
@@ -44,67 +56,76 @@ impl Delivery<'_> {
         &self,
         phase: Phase,
         prompt: &'static str,
-        fence: Fence,
+        allowed_paths: AllowedPaths,
     ) -> Assignment {
         Assignment {
             phase,
             prompt,
-            fence,
+            allowed_paths,
             may_idle: false,
             start: self.head,
             parents: vec![self.head],
         }
     }
 
-    /// The first commit that keeps within the fence and satisfies `judge`; `None` once the stage has
-    /// had `tries`. Each try starts from the files of the last.
-    pub(super) fn insist(
+    /// The first commit that changes only allowed paths and satisfies `check`; `None` once the stage
+    /// has had `tries`. Each try starts from the files of the last.
+    pub(super) fn try_until_accepted(
         &mut self,
         assignment: &Assignment,
         tries: u32,
-        judge: impl Fn(&Self, Oid) -> Result<Shown>,
+        check: impl Fn(&Self, Oid) -> Result<Checked>,
     ) -> Result<Option<Oid>> {
-        let (name, call) = (
-            assignment.phase.name(),
-            self.runner
-                .call(assignment.phase, &self.tree.folder)
-                .about(&self.item.id),
-        );
+        let phase = assignment.phase;
+        let call = self
+            .runner
+            .call(phase, &self.work_tree.folder)
+            .about(&self.item.id);
         while self.journal.tries < tries {
-            let again = if self.journal.tries > 0 {
-                format!(", try {}", self.journal.tries + 1)
-            } else {
-                String::new()
-            };
-            self.say(&format!("{name}: the agent is at work{again}"));
-            let said = call.run(&self.brief(assignment.prompt, &assignment.fence.rule())?)?;
-            let examined = self
-                .heed(&said)
-                .and_then(|()| self.examine(assignment, &said, &judge));
-            self.note(&Try {
+            match self.journal.tries {
+                0 => self.say(&format!("{phase}: the agent is at work")),
+                earlier => self.say(&format!(
+                    "{phase}: the agent is at work, try {}",
+                    earlier + 1
+                )),
+            }
+            let output =
+                call.run(&self.brief(assignment.prompt, &assignment.allowed_paths.rule())?)?;
+            let attempt = self
+                .read_last_message(&output)
+                .and_then(|()| self.examine(assignment, &output, &check));
+            // The run goes into the ledger even if it ends the delivery.
+            let accepted = matches!(
+                attempt,
+                Ok(Attempt {
+                    checked: Checked::Accepted(_),
+                    ..
+                })
+            );
+            tracing::info!(item = self.item.id, %phase, accepted, "examined the agent's work");
+            self.note(&AgentRun {
                 call: &call,
-                said: &said,
-                accepted: matches!(examined, Ok(Ok(_))),
+                output: &output,
+                accepted,
             });
-            match (examined?, said.failure) {
-                (Ok((commit, runs)), _) => {
-                    self.say(&format!(
-                        "{name}: {}",
-                        super::report::accepted(commit == assignment.start, &runs)
-                    ));
-                    self.journal
-                        .runs
-                        .extend(runs.into_iter().map(|run| (name.clone(), run)));
+
+            let Attempt { commit, checked } = attempt?;
+            match (checked, &output.failure) {
+                (Checked::Accepted(runs), _) => {
+                    let summary = super::report::accepted(commit == assignment.start, &runs);
+                    self.say(&format!("{phase}: {summary}"));
+                    for run in runs {
+                        self.journal.runs.push((phase.to_string(), run));
+                    }
                     return Ok(Some(commit));
                 }
                 // An outage, a lapsed sign-in or a hang says nothing of the work, so it costs no try.
-                (Err(_), Some(failure)) => bail!(Halt::Stop(self.quote(&failure)?)),
-                (Err(refusal), None) => {
-                    self.say(&format!(
-                        "{name}: refused. {}",
-                        refusal.lines().next().unwrap_or_default()
-                    ));
-                    (self.journal.tries, self.journal.refusal) = (self.journal.tries + 1, refusal);
+                (Checked::Refused(_), Some(failure)) => bail!(Halt::Stop(self.quote(failure)?)),
+                (Checked::Refused(refusal), None) => {
+                    let first_line = refusal.lines().next().unwrap_or_default();
+                    self.say(&format!("{phase}: refused. {first_line}"));
+                    self.journal.tries += 1;
+                    self.journal.refusal = refusal;
                     self.claim.write(&self.journal)?;
                 }
             }
@@ -113,18 +134,20 @@ impl Delivery<'_> {
     }
 
     /// Takes the lessons from an agent's last message, and halts if it has stopped.
-    pub(super) fn heed(&mut self, said: &RecordedCommand) -> Result<()> {
-        for lesson in marked(&said.text, "LESSON:") {
+    pub(super) fn read_last_message(&mut self, output: &RecordedCommand) -> Result<()> {
+        for lesson in marked(&output.text, "LESSON:") {
             self.learn(&lesson)?;
         }
-        let path = self.tree.folder.join(AMBIGUITY);
-        let written = input::read_file(AMBIGUITY, &path, input::MAX_FILE)?
-            .map(|bytes| input::decode(&bytes).into_owned());
+        let path = self.work_tree.folder.join(AMBIGUITY);
+        let reason = match input::read_file(AMBIGUITY, &path, input::MAX_FILE)? {
+            Some(bytes) => Some(input::decode(&bytes).into_owned()),
+            None => marked(&output.text, "STOP:").into_iter().next(),
+        };
         project::remove(&path)?;
-        match written.or_else(|| marked(&said.text, "STOP:").next()) {
-            Some(reason) => bail!(Halt::Escalate(format!("the agent stopped: {reason}"))),
-            None => Ok(()),
+        if let Some(reason) = reason {
+            bail!(Halt::Escalate(format!("the agent stopped: {reason}")));
         }
+        Ok(())
     }
 
     pub(super) fn learn(&mut self, lesson: &str) -> Result<()> {
@@ -144,111 +167,153 @@ impl Delivery<'_> {
     fn examine(
         &self,
         assignment: &Assignment,
-        said: &RecordedCommand,
-        judge: &impl Fn(&Self, Oid) -> Result<Shown>,
-    ) -> Result<Result<(Oid, Vec<Run>), String>> {
-        let Assignment {
-            fence,
-            start,
-            parents,
-            ..
-        } = assignment;
-        // An agent that switched to the branch and committed has moved it.
-        if self.project.branch(self.branch()) != Some(self.head) {
-            let name = format!("refs/heads/{}", self.branch());
-            self.project.repo.git().reference(
-                &name,
-                self.head,
-                true,
-                "yoke: take back the branch",
-            )?;
-        }
-        if matches!(fence, Fence::Tests | Fence::Work) {
+        output: &RecordedCommand,
+        check: &impl Fn(&Self, Oid) -> Result<Checked>,
+    ) -> Result<Attempt> {
+        self.take_back_branch()?;
+        if assignment.allowed_paths.has_tests() {
             self.adopt_stack()?;
         }
-        let declared = self.declarations(assignment, said)?;
-        let subject = clip(
-            &format!("{} ({})", self.proposal().title, assignment.phase.name()),
-            200,
-        );
-        let message = [subject]
-            .into_iter()
-            .chain(declared.iter().cloned())
-            .collect::<Vec<_>>()
-            .join("\n\n")
-            + "\n";
-        let commit = self.tree.snapshot(parents, &message)?;
-        let edits = Change::across(&self.project.repo, *start, commit)?;
+        let declared = self.declarations(assignment, output)?;
+        let subject = format!("{} ({})", self.proposal().title, assignment.phase);
+        let message = declared.commit_message(&clip(&subject, 200));
+        let commit = self.work_tree.snapshot(&assignment.parents, &message)?;
+        let edits = Change::across(&self.project.repo, assignment.start, commit)?;
 
-        let excuses = declared
-            .iter()
-            .any(|line| line.starts_with("Changes-Tests"))
-            && assignment.may_idle;
-        if edits
-            .paths()
-            .all(|path| path == binding_path() && *fence != Fence::Work)
-            || edits.files.is_empty()
+        // Yoke itself may have added the stack, which is none of the agent's work.
+        let only_the_stack = assignment.allowed_paths != AllowedPaths::Work
+            && edits.paths().all(|path| path == binding_path());
+        if (edits.files.is_empty() || only_the_stack)
+            && (!assignment.may_idle || output.failure.is_some())
         {
-            if !assignment.may_idle || said.failure.is_some() {
-                return Ok(Err(
-                    "You changed no file, so nothing is done, whatever your message says.".into(),
-                ));
-            }
-            if edits.files.is_empty() && !excuses {
-                return Ok(judge(self, *start)?.map(|runs| (*start, runs)));
-            }
+            let refusal = "You changed no file, so nothing is done, whatever your message says.";
+            return Ok(Attempt {
+                commit,
+                checked: Checked::Refused(refusal.into()),
+            });
         }
-        let case = match self.tested_case(commit) {
-            Err(error) if error.is::<input::InputError>() => return Ok(Err(error.to_string())),
-            case => case?,
+        // An empty commit is worth keeping only for what its message declares.
+        if edits.files.is_empty() && declared.changed_tests.is_empty() {
+            let commit = assignment.start;
+            return Ok(Attempt {
+                commit,
+                checked: check(self, commit)?,
+            });
+        }
+        let checked = match self.undo_forbidden_edits(assignment, commit, edits)? {
+            Some(refusal) => Checked::Refused(refusal),
+            None => check(self, commit)?,
         };
-        let crossed = fence.crossed(&case, edits, self.lacks_stack()?)?;
-        if !crossed.is_empty() {
-            self.tree.restore(*start, &crossed)?;
-            let paths = yoke_plans::work::some_of(&crossed);
-            return Ok(Err(format!(
-                "You changed {paths}, which this phase may not; that is undone. {}",
-                fence.rule()
-            )));
-        }
-        Ok(judge(self, commit)?.map(|runs| (commit, runs)))
+        Ok(Attempt { commit, checked })
     }
 
-    /// The lines that the commit's message declares to the gate, which shows each to the approver.
-    fn declarations(&self, assignment: &Assignment, said: &RecordedCommand) -> Result<Vec<String>> {
-        let mut lines = Vec::new();
-        if matches!(assignment.fence, Fence::Tests | Fence::Work) {
-            for line in Declarations::read([said.text.as_str()])
-                .changes_tests
-                .iter()
-                .take(MAX_LESSONS)
-            {
-                lines.push(self.quote(&format!(
-                    "Changes-Tests: `{}` {}",
-                    line.pattern, line.reason
-                ))?);
+    /// An agent that switched to the branch and committed has moved it.
+    fn take_back_branch(&self) -> Result<()> {
+        if self.project.branch(self.branch()) != Some(self.head) {
+            let name = format!("refs/heads/{}", self.branch());
+            let git = self.project.repo.git();
+            git.reference(&name, self.head, true, "yoke: take back the branch")?;
+        }
+        Ok(())
+    }
+
+    /// Gives the refusal, if the edits are not allowed.
+    fn undo_forbidden_edits(
+        &self,
+        assignment: &Assignment,
+        commit: Oid,
+        edits: Change,
+    ) -> Result<Option<String>> {
+        let input = match self.input_with_stack(commit) {
+            Ok(input) => input,
+            // The agent wrote a settings file that cannot be read, and can mend it.
+            Err(error) if error.is::<input::InputError>() => return Ok(Some(error.to_string())),
+            Err(error) => return Err(error),
+        };
+        let allowed_paths = &assignment.allowed_paths;
+        let forbidden = allowed_paths.forbidden(&input, edits, self.lacks_stack()?)?;
+        if forbidden.is_empty() {
+            return Ok(None);
+        }
+        self.work_tree.restore(assignment.start, &forbidden)?;
+        Ok(Some(format!(
+            "You changed {}, which this phase may not; that is undone. {}",
+            yoke_plans::work::some_of(&forbidden),
+            allowed_paths.rule()
+        )))
+    }
+
+    fn declarations(&self, assignment: &Assignment, output: &RecordedCommand) -> Result<Declared> {
+        let mut changed_tests = Vec::new();
+        if assignment.allowed_paths.has_tests() {
+            // The gate bounces a changed test whose declaration is left out here.
+            let declarations = Declarations::read([output.text.as_str()]).changes_tests;
+            for declaration in declarations.iter().take(MAX_DECLARATIONS) {
+                let (pattern, reason) = (&declaration.pattern, &declaration.reason);
+                changed_tests.push(self.quote(&format!("Changes-Tests: `{pattern}` {reason}"))?);
             }
         }
-        if assignment.fence == Fence::Work
-            && self
-                .journal
-                .triage
-                .as_ref()
-                .is_some_and(|triage| triage.kind == Kind::Refactor)
-        {
-            lines.push("Kind: refactor".into());
+        let kind = self.journal.triage.as_ref().map(|triage| triage.kind);
+        Ok(Declared {
+            changed_tests,
+            is_refactor: assignment.allowed_paths == AllowedPaths::Work
+                && kind == Some(WorkKind::Refactor),
+        })
+    }
+}
+
+/// What a commit's message declares to the gate, which shows it to the approver.
+struct Declared {
+    /// Whole lines.
+    changed_tests: Vec<String>,
+    is_refactor: bool,
+}
+
+impl Declared {
+    fn commit_message(&self, subject: &str) -> String {
+        let mut message = format!("{subject}\n");
+        for line in &self.changed_tests {
+            message += &format!("\n{line}\n");
         }
-        Ok(lines)
+        if self.is_refactor {
+            message += "\nKind: refactor\n";
+        }
+        message
     }
 }
 
 /// The rest of each line that the agent opens with `mark`, outside quotes and code.
-fn marked(message: &str, mark: &str) -> impl Iterator<Item = String> {
-    let rest = move |line: String| {
-        let rest = line
-            .trim_start_matches(['*', '-', ' '])
-            .strip_prefix(mark)?;
-        Some(rest.trim_start_matches(['*', ' ']).to_owned())
-    };
-    spoken_lines(message).into_iter().filter_map(rest)
+fn marked(message: &str, mark: &str) -> Vec<String> {
+    let mut found = Vec::new();
+    for line in spoken_lines(message) {
+        // Agents like to put the mark in a list, or in bold.
+        if let Some(rest) = line.trim_start_matches(['*', '-', ' ']).strip_prefix(mark) {
+            found.push(rest.trim_start_matches(['*', ' ']).to_owned());
+        }
+    }
+    found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mark_counts_only_where_the_agent_itself_says_it() {
+        let message =
+            "- **STOP:** no key\n\n> STOP: quoted\n\n```\nSTOP: code\n```\nDo not STOP: here";
+        assert_eq!(marked(message, "STOP:"), ["no key"]);
+    }
+
+    #[test]
+    fn each_declaration_is_a_paragraph_of_the_message() {
+        let declared = Declared {
+            changed_tests: vec!["Changes-Tests: `a` why".into()],
+            is_refactor: true,
+        };
+        assert_eq!(
+            declared.commit_message("S-1"),
+            "S-1\n\nChanges-Tests: `a` why\n\nKind: refactor\n"
+        );
+    }
 }

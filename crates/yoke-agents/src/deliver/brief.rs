@@ -3,9 +3,12 @@
 use super::Delivery;
 use crate::runner::prompt;
 use anyhow::Result;
+use std::fmt::Display;
+use yoke_checks::CheckInput;
 use yoke_core::change::Snapshot;
 use yoke_core::domain::text::clip;
 use yoke_core::input;
+use yoke_core::output::escape::fenced;
 use yoke_plans::source::herder;
 use yoke_plans::work::{CONTEXT, Source};
 
@@ -16,91 +19,92 @@ const MAX_NOTE: usize = 8_000;
 impl Delivery<'_> {
     /// `rule` says which files may change; it is empty for a phase that only reads.
     pub(super) fn brief(&self, job: &str, rule: &str) -> Result<String> {
-        let case = self.tested_case(self.head)?;
+        let input = self.input_with_stack(self.head)?;
         let (item, journal) = (&self.item, &self.journal);
-        let definition = match item.source {
-            Source::Herder => herder::Folder::load(&case.policy.source, &case.work.plan_dir)?
-                .map(|folder| folder.snapshot(&item.id))
-                .transpose()?
-                .map(|snapshot| snapshot.plan_text),
-            _ => None,
-        };
-        let definition = definition.unwrap_or_else(|| {
-            yoke_core::output::escape::fenced("json", &format!("{:#}", item.document))
-        });
-        let commands = case
-            .policy
-            .tests
-            .stacks
-            .iter()
-            .map(|stack| match stack.folder.as_str() {
-                "" => format!("`{}`", stack.binding.test_command),
+        let mut brief = Brief(job.to_owned());
+        let title = format!("The {} {}", item.source.noun(), item.id);
+        brief.add(&title, &self.definition(&input)?);
+        brief.add(
+            "The files that it may change",
+            &list(item.scope.iter().map(code)),
+        );
+        brief.add("The commands that must pass", &list(self.commands(&input)));
+        if let Some(triage) = &journal.triage {
+            brief.add("The tests that triage proposed", &list(&triage.tests));
+        }
+        brief.add(
+            "The files that RED wrote",
+            &list(journal.frozen.keys().map(code)),
+        );
+        brief.add("The project's context", &context(&input.policy.source)?);
+        brief.add(
+            "The gate bounced this work. Answer all of it",
+            &journal.feedback,
+        );
+        brief.add("Yoke refused the last try", &journal.refusal);
+        if !rule.is_empty() {
+            brief.add("Rules", &self.rules(rule));
+        }
+        Ok(brief.0)
+    }
+
+    /// The item as its plan has it.
+    fn definition(&self, input: &CheckInput) -> Result<String> {
+        if self.item.source == Source::Herder
+            && let Some(folder) = herder::Folder::load(&input.policy.source, &input.work.plan_dir)?
+        {
+            return Ok(folder.snapshot(&self.item.id)?.plan_text);
+        }
+        Ok(fenced("json", &format!("{:#}", self.item.document)))
+    }
+
+    fn commands(&self, input: &CheckInput) -> Vec<String> {
+        let mut commands = Vec::new();
+        for stack in &input.policy.tests.stacks {
+            commands.push(match stack.folder.as_str() {
+                "" => code(&stack.binding.test_command),
                 folder => format!("`{}` in `{folder}`", stack.binding.test_command),
             });
-        let verify = item
-            .criteria
-            .iter()
-            .flat_map(|criterion| &criterion.verify)
-            .chain(&self.runner.config().verify.command);
-        let planned = journal
-            .triage
-            .iter()
-            .flat_map(|triage| triage.tests.iter().cloned());
-        let doubt = match self.runner.config().story_loop.on_ambiguity.as_deref() {
+        }
+        for criterion in &self.item.criteria {
+            commands.extend(criterion.verify.iter().map(code));
+        }
+        commands.extend(self.runner.config().verify.command.iter().map(code));
+        commands
+    }
+
+    fn rules(&self, rule: &str) -> String {
+        let ambiguity = match self.runner.config().story_loop.on_ambiguity.as_deref() {
             Some("abort") => "If the work is ambiguous, do not guess: stop.",
             _ => "If a detail is ambiguous, take the plainest reading and say which you took.",
         };
-        let rules = prompt(
+        prompt(
             include_str!("prompts/rules.md"),
-            &[("rule", rule), ("doubt", doubt)],
-        );
-        let sections = [
-            (
-                format!("The {} {}", item.source.noun(), item.id),
-                definition,
-            ),
-            (
-                "The files that it may change".into(),
-                list(item.scope.iter().map(|path| format!("`{path}`"))),
-            ),
-            (
-                "The commands that must pass".into(),
-                list(commands.chain(verify.map(|line| format!("`{line}`")))),
-            ),
-            ("The tests that triage proposed".into(), list(planned)),
-            (
-                "The files that RED wrote".into(),
-                list(journal.frozen.keys().map(|path| format!("`{path}`"))),
-            ),
-            (
-                "The project's context".into(),
-                context(&case.policy.source)?,
-            ),
-            (
-                "The gate bounced this work. Answer all of it".into(),
-                journal.feedback.clone(),
-            ),
-            ("Yoke refused the last try".into(), journal.refusal.clone()),
-            (
-                "Rules".into(),
-                if rule.is_empty() {
-                    String::new()
-                } else {
-                    rules
-                },
-            ),
-        ];
-        let filled = sections
-            .into_iter()
-            .filter(|(_, text)| !text.trim().is_empty());
-        Ok(filled.fold(job.to_owned(), |all, (title, text)| {
-            format!("{all}\n## {title}\n\n{}\n", text.trim())
-        }))
+            &[("rule", rule), ("ambiguity", ambiguity)],
+        )
     }
 }
 
-pub(super) fn list(lines: impl Iterator<Item = String>) -> String {
-    lines.map(|line| format!("- {line}\n")).collect()
+struct Brief(String);
+
+impl Brief {
+    /// A section with no text is left out.
+    fn add(&mut self, title: &str, text: &str) {
+        if !text.trim().is_empty() {
+            self.0 += &format!("\n## {title}\n\n{}\n", text.trim());
+        }
+    }
+}
+
+fn code(text: impl Display) -> String {
+    format!("`{text}`")
+}
+
+pub(super) fn list(lines: impl IntoIterator<Item = impl Display>) -> String {
+    lines
+        .into_iter()
+        .map(|line| format!("- {line}\n"))
+        .collect()
 }
 
 /// The project's own pages first, then the lessons of earlier items.
@@ -116,7 +120,7 @@ fn context(files: &Snapshot) -> Result<String> {
         let bytes = files.bytes(&path, input::MAX_FILE)?.unwrap_or_default();
         text += &format!(
             "`{path}`:\n\n{}\n",
-            yoke_core::output::escape::fenced("markdown", &clip(&input::decode(&bytes), MAX_NOTE))
+            fenced("markdown", &clip(&input::decode(&bytes), MAX_NOTE))
         );
     }
     Ok(text)

@@ -16,8 +16,20 @@ const FOLDER: &str = "runs";
 const MAX_NAME: usize = 80;
 
 /// What a run does next.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    clap::ValueEnum,
+    strum::Display,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Stage {
     #[default]
     Triage,
@@ -56,8 +68,8 @@ pub struct Journal {
     pub rescued: bool,
     pub escalated: Option<String>,
     pub lessons: Vec<String>,
-    pub calls: Vec<Called>,
-    /// The agent that sits on the council where no model is set up.
+    pub calls: Vec<AgentCall>,
+    /// The agent that reviews where no model is set up.
     pub reviewer: Option<String>,
     /// The last head that passed, and the evidence that it passed on.
     pub passed: Option<String>,
@@ -68,7 +80,7 @@ pub struct Journal {
 
 /// One run of an agent, for the report.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Called {
+pub struct AgentCall {
     pub phase: String,
     pub agent: String,
     pub seconds: u64,
@@ -135,11 +147,18 @@ fn read(path: &Path) -> Result<Option<Journal>> {
 
 /// Every journal that can be read, whoever holds it.
 pub fn all(project: &Project) -> Result<Vec<Journal>> {
-    let files = Snapshot::of_folder(project.private(FOLDER)).list("")?;
-    let names = files.iter().filter_map(|file| file.strip_suffix(".json"));
-    Ok(names
-        .filter_map(|name| read(&path(project, name)).ok().flatten())
-        .collect())
+    let mut journals = Vec::new();
+    for file in Snapshot::of_folder(project.private(FOLDER)).list("")? {
+        let Some(name) = file.strip_suffix(".json") else {
+            continue;
+        };
+        match read(&path(project, name)) {
+            Ok(journal) => journals.extend(journal),
+            // One damaged journal must not stop the other items. Its own next run reports it.
+            Err(error) => tracing::warn!(file, "{error:#}"),
+        }
+    }
+    Ok(journals)
 }
 
 /// Whether a run of the item has begun here.
@@ -149,8 +168,10 @@ pub fn begun(project: &Project, id: &str) -> bool {
 
 /// A story's id may be any text, and names a folder and a branch.
 pub fn file_name(id: &str) -> String {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
-    if id.chars().all(is_plain) && !id.starts_with('-') && id.len() <= MAX_NAME {
+    let is_plain = id
+        .chars()
+        .all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_');
+    if is_plain && !id.starts_with('-') && id.len() <= MAX_NAME {
         return id.to_owned();
     }
     let plain: String = id
@@ -159,4 +180,17 @@ pub fn file_name(id: &str) -> String {
         .take(MAX_NAME)
         .collect();
     format!("{plain}_{}", &sha256(id)[..8])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_id_gets_a_safe_name_of_its_own() {
+        assert_eq!(file_name("STORY-3"), "STORY-3");
+        assert!(file_name("../a").starts_with("___a_"));
+        assert!(file_name("-f").starts_with("_f_"));
+        assert_ne!(file_name("a b"), file_name("a/b"));
+    }
 }

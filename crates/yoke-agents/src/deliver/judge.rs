@@ -11,8 +11,8 @@ use yoke_core::domain::text::tail;
 use yoke_core::domain::{
     Account, CheckResult, Decision, Evidence, Finding, GateState, Report, Verdict,
 };
-use yoke_core::input;
 use yoke_core::process::check_interrupt;
+use yoke_core::{input, message, rules};
 use yoke_council::provider::Models;
 use yoke_gate::{EvidenceSource, Gate, Reconciled};
 use yoke_plans::source::prd::config::Command;
@@ -33,33 +33,18 @@ impl Delivery<'_> {
     /// Proves the head, and has the gate decide on it.
     pub(super) fn judge(&mut self) -> Result<Decision> {
         self.say("review: proving the change");
-        let case = self.case(self.head)?;
+        let case = self.input_for(self.head)?;
         if self.journal.passed.take() != Some(self.head.to_string()) {
             self.journal.evidence.clear();
         }
-        let mut own = Report {
-            task: Some(self.item.id.clone()),
-            sections: Vec::new(),
-        };
-        if self.journal.evidence.is_empty() {
-            own.sections.extend(self.verify(&case)?);
-        }
-        // The gate takes its test command from the base, so the change that brings the first is proven here.
-        let mut first = self.tested_case(self.head)?;
-        if case.policy.tests.stacks.is_empty() && !first.policy.tests.stacks.is_empty() {
-            first.evidence = Some(self.evidence(&first, |say| {
-                yoke_prove::prove_tests(&first, Parts::Tdd, say)
-            })?);
-            own.sections
-                .extend(yoke_checks::run(&first, |name| name == "tdd"));
-        }
+        let own = self.checks_beside_the_gate(&case)?;
         if !own.passed() {
-            let failure = own
-                .failure()
-                .map(|(name, reason)| format!("{name}: {reason}"));
-            let standing = failure.map_or(GateState::Bounced, |reason| GateState::CouldNotRun {
-                reason,
-            });
+            let standing = match own.failure() {
+                Some((name, reason)) => GateState::CouldNotRun {
+                    reason: format!("{name}: {reason}"),
+                },
+                None => GateState::Bounced,
+            };
             return Ok(Decision {
                 head: self.head.to_string(),
                 judgement: own,
@@ -73,7 +58,8 @@ impl Delivery<'_> {
         let evidence = self.evidence(&case, |say| yoke_prove::prove(&case, &out, say))?;
 
         self.say("review: the gate and the council sit");
-        let (started, turn) = (Instant::now(), self.project.lock_file(GATE_LOCK)?);
+        let started = Instant::now();
+        let turn = self.project.lock_file(GATE_LOCK)?;
         turn.lock_shared()?;
         let done = self.reconcile(&case, Some(evidence), false)?;
         drop(turn);
@@ -85,9 +71,35 @@ impl Delivery<'_> {
         let sections = &mut decision.judgement.sections;
         sections.retain(|section| own.sections.iter().all(|made| made.name != section.name));
         sections.extend(own.sections);
-        self.journal.passed = decision.judgement.passed().then(|| self.head.to_string());
+        if decision.judgement.passed() {
+            self.journal.passed = Some(self.head.to_string());
+        }
         self.claim.write(&self.journal)?;
         Ok(decision)
+    }
+
+    /// What a delivery asks of a change, and the gate does not.
+    fn checks_beside_the_gate(&mut self, case: &CheckInput) -> Result<Report> {
+        let mut report = Report {
+            task: Some(self.item.id.clone()),
+            sections: Vec::new(),
+        };
+        // Evidence is kept only for a head that has passed these commands.
+        if self.journal.evidence.is_empty() {
+            report.sections.extend(self.verify(case)?);
+        }
+        // The gate takes its test command from the base, so the change that brings the first is proven here.
+        let mut first = self.input_with_stack(self.head)?;
+        if case.policy.tests.stacks.is_empty() && !first.policy.tests.stacks.is_empty() {
+            let evidence = self.evidence(&first, |say| {
+                yoke_prove::prove_tests(&first, Parts::Tdd, say)
+            })?;
+            first.evidence = Some(evidence);
+            report
+                .sections
+                .extend(yoke_checks::run(&first, |name| name == "tdd"));
+        }
+        Ok(report)
     }
 
     /// The journal's evidence for `case`, else what `prove` makes.
@@ -114,23 +126,23 @@ impl Delivery<'_> {
 
     /// The `verify` and `perf` commands of `.yoke/config.yaml`, unless the proof runs them anyway.
     fn verify(&self, case: &CheckInput) -> Result<Option<CheckResult>> {
-        let (config, tested) = (self.runner.config(), self.tested_case(self.head)?);
-        let is_proven = |line: &str| {
-            yoke_checks::tdd::affected(&tested).any(|stack| stack.binding.test_command == line)
-        };
-        let (mut findings, mut ran) = (Vec::new(), false);
+        let config = self.runner.config();
+        let tested = self.input_with_stack(self.head)?;
+        let proven: Vec<_> = yoke_checks::tdd::affected(&tested)
+            .map(|stack| &stack.binding.test_command)
+            .collect();
+        let mut findings = None;
         for command in [&config.verify, &config.perf] {
-            if let Some(line) = command
-                .command
-                .as_deref()
-                .filter(|line| !line.trim().is_empty() && !is_proven(line))
+            if let Some(line) = &command.command
+                && !line.trim().is_empty()
+                && !proven.contains(&line)
             {
                 self.say(&format!("review: {line}"));
-                findings.extend(run_setting(case, self.head, command, &self.item.id)?);
-                ran = true;
+                let failure = run_setting(case, self.head, command, &self.item.id)?;
+                findings.get_or_insert_with(Vec::new).extend(failure);
             }
         }
-        Ok(ran.then(|| CheckResult::ran("verify", findings)))
+        Ok(findings.map(|findings| CheckResult::ran("verify", findings)))
     }
 
     /// With no evidence, the caller must know that the gate will not pass.
@@ -144,19 +156,20 @@ impl Delivery<'_> {
         let chosen = settings.model.is_some()
             || !settings.models.is_empty()
             || input::setting("model", "YOKE_MODEL").is_some();
-        let stand_in = self.journal.reviewer.as_deref().filter(|_| !chosen);
-        let models = Models::from_env(true).map(|models| match stand_in {
+        // Where the user chose no model, the delivery's agent reviews, and no key that happens to be set is spent.
+        let models = Models::from_env(true).map(|models| match &self.journal.reviewer {
+            _ if chosen => models,
             Some(agent) => models.forcing(agent),
-            None if !chosen => Models::default(),
-            None => models,
+            None => Models::default(),
         });
-        let evidence = evidence.map_or(EvidenceSource::Recorded, |given| {
-            EvidenceSource::Given(Box::new(given))
-        });
+        let evidence = match evidence {
+            Some(given) => EvidenceSource::Given(Box::new(given)),
+            None => EvidenceSource::Recorded,
+        };
         let gate = Gate {
             evidence,
             unattended,
-            dry_run: !self.crew.records,
+            dry_run: !self.agents.records,
             ..Gate::new(&self.project.forge, &models)
         };
         yoke_gate::reconcile(&gate, self.pull()?)
@@ -173,7 +186,9 @@ impl Delivery<'_> {
 
     fn note_opinions(&mut self, paid: &[Opinion], verdict: Verdict, started: Instant) {
         let mut tokens = Tokens::default();
-        paid.iter().for_each(|opinion| tokens += opinion.tokens);
+        for opinion in paid {
+            tokens += opinion.tokens;
+        }
         if let Some(first) = paid.first() {
             self.note_review(&first.model, verdict, tokens, started.elapsed());
         }
@@ -203,12 +218,16 @@ pub fn run_setting(
         }
         output = finished.stdout;
     }
-    let mut finding = Finding::error(
-        "tdd/verify-failed",
-        format!("`{line}`, from .yoke/config.yaml, fails. Make it pass."),
+    let message = message!(
+        "agents-setting-fails",
+        "`{line}`, from .yoke/config.yaml, fails. Make it pass.",
+        line
     );
+    let mut finding = Finding::new(rules::TDD_VERIFY_FAILED, message);
+    // More is masked than shown, so that the cut cannot split a key before it is known as one.
     let output = Scanner::new(&case.policy.secrets)?.mask(tail(&output, 16_000));
-    finding.detail =
-        Some(tail(output.trim_end(), 4000).to_owned()).filter(|output| !output.is_empty());
+    if !output.trim_end().is_empty() {
+        finding.detail = Some(tail(output.trim_end(), 4000).to_owned());
+    }
     Ok(Some(finding))
 }

@@ -2,7 +2,7 @@
 
 use super::journal::{self, Claim, Journal, Landing};
 use super::judge::GATE_LOCK;
-use super::tree::{self, Tree};
+use super::work_tree::{self, WorkTree};
 use super::{Delivery, Ending, Halt, Outcome};
 use crate::project::Project;
 use anyhow::{Context, Result};
@@ -38,7 +38,7 @@ impl Delivery<'_> {
         self.park()?;
         match judged {
             Ok(decision) if decision.judgement.passed() => {
-                self.conclude(Ending::Passed { doubt: None }, Some(decision))
+                self.conclude(Ending::Passed { needs_human: None }, Some(decision))
             }
             Ok(decision) => self.conclude(Ending::Stopped(refusal(&decision)), Some(decision)),
             Err(error) => {
@@ -60,14 +60,11 @@ impl Delivery<'_> {
                 self.branch()
             )));
         }
-        let case = self.case(self.head)?;
-        let Some(evidence) = self
-            .known_evidence(&case)
-            .filter(|_| self.journal.passed.is_some())
-        else {
+        let case = self.input_for(self.head)?;
+        let Some(evidence) = self.known_evidence(&case) else {
             return Ok(Landed::Behind);
         };
-        if self.is_behind()? {
+        if self.journal.passed.is_none() || self.is_behind()? {
             return Ok(Landed::Behind);
         }
         let (forge, pull) = (&self.project.forge, self.pull()?);
@@ -94,26 +91,25 @@ impl Delivery<'_> {
         });
         self.claim.write(&self.journal)?;
         let commit = forge.merge(pull, &by, CONTEXT)?;
+        tracing::info!(item = self.item.id, %commit, unattended = by.bot, "merged");
         finish(self.project, &self.claim, &mut self.journal)?;
         Ok(Landed::Merged(commit))
     }
 }
 
 fn refusal(decision: &Decision) -> String {
-    [summary::headline(decision)]
-        .into_iter()
-        .chain(decision.remarks.clone())
-        .collect::<Vec<_>>()
-        .join(". ")
+    let mut sentences = vec![summary::headline(decision)];
+    sentences.extend_from_slice(&decision.remarks);
+    sentences.join(". ")
 }
 
 /// Completes every merge that a crash cut short. Gives the ids of those items.
 pub fn recover(project: &Project) -> Result<Vec<String>> {
     let mut landed = Vec::new();
-    for seen in journal::all(project)?
-        .into_iter()
-        .filter(|journal| journal.landing.is_some())
-    {
+    for seen in journal::all(project)? {
+        if seen.landing.is_none() {
+            continue;
+        }
         let Some(claim) = Claim::take(project, &journal::file_name(&seen.id))? else {
             continue;
         };
@@ -139,7 +135,8 @@ fn finish(project: &Project, claim: &Claim, journal: &mut Journal) -> Result<boo
     let head = Oid::from_str(&pull.head)?;
     if !project.repo.contains(project.tip()?, head) {
         journal.landing = None;
-        return claim.write(journal).map(|()| false);
+        claim.write(journal)?;
+        return Ok(false);
     }
     if pull.open {
         project.forge.merge(number, &by, CONTEXT)?;
@@ -157,9 +154,10 @@ fn finish(project: &Project, claim: &Claim, journal: &mut Journal) -> Result<boo
         fold::locally(&project.repo, None)
             .with_context(|| format!("{} is merged, but not yet marked as done", journal.id))?;
     }
-    Tree::at(project, &claim.name).remove(Some(head))?;
+    WorkTree::at(project, &claim.name).remove(Some(head))?;
     if project.branch(&journal.branch) == Some(head) {
-        tree::git(&project.root, &["branch", "-D", &journal.branch])?;
+        work_tree::git(&project.root, &["branch", "-D", &journal.branch])?;
     }
-    claim.discard().map(|()| true)
+    claim.discard()?;
+    Ok(true)
 }

@@ -1,62 +1,81 @@
 //! The metrics ledger of `orchestrate-tdd`: one line for each run of an agent.
 
 use super::Delivery;
-use super::attempt::Try;
-use super::journal::Called;
-use super::triage::Size;
+use super::attempt::AgentRun;
+use super::journal::AgentCall;
+use super::triage::{Risk, Size};
 use crate::project::LEDGER;
 use crate::runner::Phase;
-use serde_json::{Value, json};
+use anyhow::Result;
+use serde::Serialize;
 use std::io::Write;
+use std::path::Path;
 use std::time::Duration;
 use yoke_core::domain::Verdict;
 use yoke_core::domain::council::Tokens;
 use yoke_core::process::End;
 use yoke_council::provider::Model;
 
+/// The fields, their order and their words are the ledger's. What is not known is `null`.
+#[derive(Default, Serialize)]
+struct Line<'a> {
+    ts: String,
+    task_slug: String,
+    phase: String,
+    tool: &'a str,
+    model: &'a str,
+    reasoning_effort: Option<&'a str>,
+    size: Option<Size>,
+    risk: Option<Risk>,
+    budget: Option<&'a str>,
+    exit_code: i32,
+    duration_ms: u128,
+    handoff_complete: Option<bool>,
+    review_verdict: Option<&'a str>,
+    retries: usize,
+    tokens_in: Option<u64>,
+    tokens_out: Option<u64>,
+    cache_read: Option<u64>,
+    cache_creation: Option<u64>,
+}
+
+impl Line<'_> {
+    fn count(&mut self, tokens: Tokens) {
+        self.tokens_in = Some(tokens.input);
+        self.tokens_out = Some(tokens.output);
+        self.cache_read = Some(tokens.cached);
+    }
+}
+
 impl Delivery<'_> {
-    pub(super) fn note(
-        &mut self,
-        Try {
+    pub(super) fn note(&mut self, run: &AgentRun) {
+        let AgentRun {
             call,
-            said,
-            accepted,
-        }: &Try,
-    ) {
-        let phase = match call.phase {
-            Phase::Triage => "plan".to_owned(),
-            Phase::Document => "maintenance".to_owned(),
-            other => other.name(),
-        };
-        let hands_off = matches!(call.phase, Phase::Red | Phase::Green | Phase::Refactor);
-        let Tokens {
-            input,
             output,
-            cached,
-        } = said.tokens;
-        let counted = |tokens: u64| (said.tokens.total() > 0).then_some(tokens);
-        let own = json!({
-            "tool": call.agent.program.name(),
-            "model": call.agent.model.as_deref().unwrap_or("default"),
-            "reasoning_effort": call.agent.effort,
-            "exit_code": if let End::Exit(code) = said.finished.end { code } else { -1 },
-            "handoff_complete": hands_off.then_some(accepted),
-            "tokens_in": counted(input),
-            "tokens_out": counted(output),
-            "cache_read": counted(cached),
-        });
-        self.append(&phase, said.finished.elapsed, &own);
-        self.journal.calls.push(Called {
-            phase: call.phase.name(),
+            accepted,
+        } = *run;
+        let mut line = self.line(call.phase, output.finished.elapsed);
+        line.tool = call.agent.program.name();
+        line.model = call.agent.model.as_deref().unwrap_or("default");
+        line.reasoning_effort = call.agent.effort.as_deref();
+        line.exit_code = match output.finished.end {
+            End::Exit(code) => code,
+            _ => -1,
+        };
+        if matches!(call.phase, Phase::Red | Phase::Green | Phase::Refactor) {
+            line.handoff_complete = Some(accepted);
+        }
+        // A plain command reports no tokens, which is not the same as using none.
+        if output.tokens.total() > 0 {
+            line.count(output.tokens);
+        }
+        self.append(&line);
+        self.journal.calls.push(AgentCall {
+            phase: call.phase.to_string(),
             agent: call.agent.name(),
-            seconds: said.finished.elapsed.as_secs(),
-            tokens: said.tokens.total(),
-            result: (if *accepted {
-                "accepted"
-            } else {
-                "not accepted"
-            })
-            .into(),
+            seconds: output.finished.elapsed.as_secs(),
+            tokens: output.tokens.total(),
+            result: if accepted { "accepted" } else { "not accepted" }.into(),
         });
     }
 
@@ -68,76 +87,69 @@ impl Delivery<'_> {
         tokens: Tokens,
         elapsed: Duration,
     ) {
-        let word = match verdict {
+        let mut line = self.line(Phase::Review, elapsed);
+        line.tool = "council";
+        line.model = model;
+        line.review_verdict = Some(match verdict {
             Verdict::Pass => "approve",
             Verdict::Bounce => "request-changes",
             Verdict::Escalate => "escalate",
-        };
-        let own = json!({
-            "tool": "council",
-            "model": model,
-            "review_verdict": word,
-            "tokens_in": tokens.input,
-            "tokens_out": tokens.output,
-            "cache_read": tokens.cached,
         });
-        self.append("review", elapsed, &own);
-        let (agent, result) = (model.to_owned(), verdict.name().to_owned());
-        self.journal.calls.push(Called {
-            phase: "review".into(),
-            agent,
+        line.count(tokens);
+        self.append(&line);
+        self.journal.calls.push(AgentCall {
+            phase: Phase::Review.to_string(),
+            agent: model.to_owned(),
             seconds: elapsed.as_secs(),
             tokens: tokens.total(),
-            result,
+            result: verdict.name().to_owned(),
         });
     }
 
-    fn append(&self, phase: &str, elapsed: Duration, own: &Value) {
-        let triage = self.journal.triage.as_ref().filter(|_| phase != "plan");
-        let budget = triage.map(|triage| match triage.size {
-            Size::Trivial | Size::Small => "low",
-            Size::Medium => "medium",
-            Size::Large => "high",
-        });
-        let mut line = json!({
-            "ts": format!("{:.0}", jiff::Timestamp::now()),
-            "task_slug": self.claim.name.to_lowercase().replace('_', "-"),
-            "phase": phase,
-            "tool": null,
-            "model": null,
-            "reasoning_effort": null,
-            "size": triage.map(|triage| triage.size),
-            "risk": triage.map(|triage| triage.risk),
-            "budget": budget,
-            "exit_code": 0,
-            "duration_ms": u64::try_from(elapsed.as_millis()).unwrap_or(u64::MAX),
-            "handoff_complete": null,
-            "review_verdict": null,
-            "retries": self.journal.tries as usize + self.journal.bounces.len(),
-            "tokens_in": null,
-            "tokens_out": null,
-            "cache_read": null,
-            "cache_creation": null,
-        });
-        for (key, value) in own.as_object().into_iter().flatten() {
-            line[key] = value.clone();
-        }
-        let path = self.project.root.join(LEDGER);
-        let written = path
-            .parent()
-            .map_or(Ok(()), std::fs::create_dir_all)
-            .and_then(|()| {
-                // One write, so that the lines of parallel runs stay whole.
-                std::fs::File::options()
-                    .create(true)
-                    .append(true)
-                    .open(&path)?
-                    .write_all(format!("{line}\n").as_bytes())
+    /// What every line has.
+    fn line<'l>(&self, phase: Phase, elapsed: Duration) -> Line<'l> {
+        let mut line = Line {
+            ts: format!("{:.0}", jiff::Timestamp::now()),
+            task_slug: self.claim.name.to_lowercase().replace('_', "-"),
+            phase: match phase {
+                Phase::Triage => "plan".into(),
+                Phase::Document => "maintenance".into(),
+                other => other.to_string(),
+            },
+            duration_ms: elapsed.as_millis(),
+            retries: self.journal.tries as usize + self.journal.bounces.len(),
+            ..Line::default()
+        };
+        if phase != Phase::Triage
+            && let Some(triage) = &self.journal.triage
+        {
+            line.size = Some(triage.size);
+            line.risk = Some(triage.risk);
+            line.budget = Some(match triage.size {
+                Size::Trivial | Size::Small => "low",
+                Size::Medium => "medium",
+                Size::Large => "high",
             });
-        if let Err(error) = written {
+        }
+        line
+    }
+
+    fn append(&self, line: &Line) {
+        if let Err(error) = append_to(&self.project.root.join(LEDGER), line) {
             self.say(&format!(
                 "cannot add to {LEDGER} ({error}); going on without it"
             ));
         }
     }
+}
+
+fn append_to(path: &Path, line: &Line) -> Result<()> {
+    std::fs::create_dir_all(path.parent().unwrap_or(path))?;
+    let mut file = std::fs::File::options()
+        .create(true)
+        .append(true)
+        .open(path)?;
+    // One write, so that the lines of parallel runs stay whole.
+    let text = serde_json::to_string(line)? + "\n";
+    Ok(file.write_all(text.as_bytes())?)
 }

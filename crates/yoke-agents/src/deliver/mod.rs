@@ -2,39 +2,40 @@
 //!
 //! An agent's word decides nothing. Each stage ends when Yoke has read the edits and run the tests.
 
+mod allowed_paths;
 mod attempt;
 mod brief;
-mod doubt;
-mod fence;
-pub mod journal;
+pub(crate) mod journal;
 mod judge;
 mod land;
 mod ledger;
+mod needs_human;
 mod open;
 pub mod publish;
 mod report;
 mod review;
 mod stages;
-mod suite;
-pub mod tree;
+mod test_runs;
 mod triage;
 mod update;
+pub(crate) mod work_tree;
 
 pub use journal::Stage;
-pub use judge::run_setting;
+pub(crate) use judge::run_setting;
 pub use land::{Landed, Lander, recover};
-pub use open::obstacle;
+pub(crate) use open::obstacle;
 
 use super::project::Project;
 use super::runner::{Phase, Runner};
 use anyhow::Result;
 use journal::{Claim, Journal};
-use tree::Tree;
+use work_tree::WorkTree;
 use yoke_checks::{CheckInput, Range};
 use yoke_core::change::{Oid, Repo};
 use yoke_core::domain::text::one_line;
 use yoke_core::domain::{Decision, Note, Proposal, Report};
 use yoke_core::process::check_interrupt;
+use yoke_lang::workspace::ecosystems;
 use yoke_plans::work::WorkItem;
 
 const PHASES: [Phase; 7] = [
@@ -48,7 +49,7 @@ const PHASES: [Phase; 7] = [
 ];
 
 /// The agents and the options that every item of a command shares.
-pub struct Crew<'a> {
+pub struct Agents<'a> {
     pub runner: Runner,
     /// Whether a refactor follows GREEN.
     pub refactor: bool,
@@ -58,25 +59,26 @@ pub struct Crew<'a> {
     pub say: &'a (dyn Fn(&str, &str) + Sync),
 }
 
-impl Crew<'_> {
+impl Agents<'_> {
     /// Fails unless every agent that a run may need is installed.
     pub fn require(&self) -> Result<()> {
         self.runner.require(&PHASES)
     }
 
     fn runner_for(&self, item: &WorkItem) -> Runner {
-        self.runner.preferring(item.document["agent"].as_str())
+        let preferred = item.document.get("agent").and_then(|agent| agent.as_str());
+        self.runner.preferring(preferred)
     }
 }
 
 pub struct Delivery<'a> {
     project: &'a Project,
-    crew: &'a Crew<'a>,
+    agents: &'a Agents<'a>,
     runner: Runner,
     pub item: WorkItem,
     claim: Claim,
     journal: Journal,
-    tree: Tree<'a>,
+    work_tree: WorkTree<'a>,
     /// The tip of the item's branch.
     head: Oid,
 }
@@ -84,7 +86,7 @@ pub struct Delivery<'a> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Ending {
     /// At the final gate. The reason, if any, is why only a person may land it.
-    Passed { doubt: Option<String> },
+    Passed { needs_human: Option<String> },
     /// The one stage that was asked for is done.
     StageDone,
     /// Nothing is held against the work, and the next run goes on from here.
@@ -98,24 +100,17 @@ pub struct Outcome {
     /// What the run did.
     pub notes: Vec<Note>,
     /// What the gate last said, if the run came that far.
-    pub judgement: Option<Report>,
+    pub report: Option<Report>,
 }
 
 /// Ends a run from within a stage. It is carried as an error, and is never Yoke's own failure.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
 enum Halt {
+    #[error("{0}")]
     Stop(String),
+    #[error("{0}")]
     Escalate(String),
 }
-
-impl std::fmt::Display for Halt {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let (Self::Stop(reason) | Self::Escalate(reason)) = self;
-        f.write_str(reason)
-    }
-}
-
-impl std::error::Error for Halt {}
 
 impl Delivery<'_> {
     /// Runs every stage that is left, or `only` one.
@@ -124,12 +119,10 @@ impl Delivery<'_> {
         let mut decision = None;
         let ending = match self.journal.escalated.clone() {
             Some(reason) => Ok(Ending::Escalated(reason)),
-            None => self
-                .advance(only, &mut decision)
-                .or_else(|error| match error.downcast()? {
-                    Halt::Stop(reason) => Ok(Ending::Stopped(reason)),
-                    Halt::Escalate(reason) => self.escalate(&reason),
-                }),
+            None => match self.advance(only, &mut decision) {
+                Ok(ending) => Ok(ending),
+                Err(error) => self.ending_after(error),
+            },
         };
         // After Ctrl-C no program starts, and the next run finds the work tree detached.
         check_interrupt()?;
@@ -139,12 +132,20 @@ impl Delivery<'_> {
         self.conclude(ending, decision)
     }
 
+    /// The ending that a [`Halt`] stands for. Any other error stays one.
+    fn ending_after(&mut self, error: anyhow::Error) -> Result<Ending> {
+        match error.downcast()? {
+            Halt::Stop(reason) => Ok(Ending::Stopped(reason)),
+            Halt::Escalate(reason) => self.escalate(&reason),
+        }
+    }
+
     fn advance(&mut self, only: Option<Stage>, last: &mut Option<Decision>) -> Result<Ending> {
-        self.tree.reset(self.head)?;
+        self.work_tree.reset(self.head)?;
         match only {
             Some(stage) => self.enter(stage)?,
             None if self.journal.stage != Stage::Triage => {
-                self.say(&format!("going on from {}", self.journal.stage.name()))
+                self.say(&format!("going on from {}", self.journal.stage))
             }
             None => {}
         }
@@ -165,21 +166,23 @@ impl Delivery<'_> {
 
     fn park(&self) -> Result<()> {
         self.discard()?;
-        self.tree.park(&self.journal.branch)
+        self.work_tree.park(&self.journal.branch)
     }
 
     /// Takes the work tree back to the branch. Nothing is lost: what it held stays under a ref.
     fn discard(&self) -> Result<()> {
-        if let Some(saved) = self.tree.set_aside(Some(self.head))? {
+        if let Some(saved) = self.work_tree.set_aside(Some(self.head))? {
             self.say(&format!(
                 "the work that was not accepted is kept at {saved}"
             ));
         }
-        self.tree.reset(self.head)
+        self.work_tree.reset(self.head)
     }
 
     fn enter(&mut self, stage: Stage) -> Result<()> {
-        (self.journal.stage, self.journal.tries) = (stage, 0);
+        tracing::info!(item = self.item.id, %stage, "entering a stage");
+        self.journal.stage = stage;
+        self.journal.tries = 0;
         self.journal.refusal.clear();
         self.claim.write(&self.journal)
     }
@@ -188,15 +191,15 @@ impl Delivery<'_> {
     fn keep(&mut self, commit: Oid, next: Stage) -> Result<()> {
         self.journal.unapplied = Some(commit.to_string());
         self.enter(next)?;
-        self.tree.reset(commit)?;
-        self.tree.set_branch(&self.journal.branch, commit)?;
+        self.work_tree.reset(commit)?;
+        self.work_tree.set_branch(&self.journal.branch, commit)?;
         self.head = commit;
         self.journal.unapplied = None;
         self.claim.write(&self.journal)
     }
 
     fn say(&self, text: &str) {
-        (self.crew.say)(&self.item.id, text);
+        (self.agents.say)(&self.item.id, text);
     }
 
     pub fn branch(&self) -> &str {
@@ -217,28 +220,21 @@ impl Delivery<'_> {
     }
 
     /// The change up to `commit`, as the gate will see it.
-    fn case(&self, commit: Oid) -> Result<CheckInput> {
+    fn input_for(&self, commit: Oid) -> Result<CheckInput> {
         // The proof borrows installed dependencies from its repository's work tree.
-        let installed = ["node_modules", ".venv", "vendor"]
-            .iter()
-            .any(|name| self.tree.folder.join(name).is_dir());
+        let mut folders = ecosystems().flat_map(|ecosystem| ecosystem.install_folders);
+        let installed = folders.any(|name| self.work_tree.folder.join(name).is_dir());
         let repo = if installed {
-            Repo::discover(&self.tree.folder)?
+            Repo::discover(&self.work_tree.folder)?
         } else {
             self.project.repo.clone()
         };
-        let (base, head) = (
-            Some(self.project.tip()?.to_string()),
-            Some(commit.to_string()),
-        );
-        CheckInput::local(
-            &repo,
-            &Range {
-                base,
-                head,
-                task: None,
-                proposal: self.proposal(),
-            },
-        )
+        let range = Range {
+            base: Some(self.project.tip()?.to_string()),
+            head: Some(commit.to_string()),
+            task: None,
+            proposal: self.proposal(),
+        };
+        CheckInput::local(&repo, &range)
     }
 }

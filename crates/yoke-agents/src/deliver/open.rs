@@ -1,8 +1,8 @@
 //! Takes hold of an item: checks that it may be worked on, and readies its branch and work tree.
 
 use super::journal::{self, Claim, Journal, Stage};
-use super::tree::Tree;
-use super::{Crew, Delivery, PHASES};
+use super::work_tree::WorkTree;
+use super::{Agents, Delivery, PHASES};
 use crate::project::Project;
 use anyhow::{Context, Result, bail};
 use yoke_checks::CheckInput;
@@ -15,17 +15,22 @@ use yoke_plans::work::{Progress, WorkItem};
 
 const DISCOVERY: &str = ".cloverleaf/config/discovery.json";
 
+#[derive(Default, serde::Deserialize)]
+struct DiscoverySettings {
+    worktree_setup_command: Option<String>,
+}
+
 impl<'a> Delivery<'a> {
     /// For agents to work on.
-    pub fn open(project: &'a Project, crew: &'a Crew<'a>, id: &str) -> Result<Self> {
-        Self::take(project, crew, id, |item| {
-            crew.runner_for(item).require(&PHASES)
+    pub fn open(project: &'a Project, agents: &'a Agents<'a>, id: &str) -> Result<Self> {
+        Self::take(project, agents, id, |item| {
+            agents.runner_for(item).require(&PHASES)
         })
     }
 
     /// For a merge, which needs no agent but does need work.
-    pub fn finished(project: &'a Project, crew: &'a Crew<'a>, id: &str) -> Result<Self> {
-        Self::take(project, crew, id, |item| {
+    pub fn finished(project: &'a Project, agents: &'a Agents<'a>, id: &str) -> Result<Self> {
+        Self::take(project, agents, id, |item| {
             let (branch, base) = (branch(item), project.tip()?);
             if project
                 .branch(&branch)
@@ -42,7 +47,7 @@ impl<'a> Delivery<'a> {
 
     fn take(
         project: &'a Project,
-        crew: &'a Crew<'a>,
+        agents: &'a Agents<'a>,
         id: &str,
         check: impl Fn(&WorkItem) -> Result<()>,
     ) -> Result<Self> {
@@ -68,25 +73,9 @@ impl<'a> Delivery<'a> {
         }
         let tip = project.branch(&branch);
         // Deleting the branch is how a person starts an item afresh.
-        let journal = match claim.read()?.filter(|_| tip.is_some()) {
-            Some(journal) => journal,
-            None => {
-                // Commits that no journal explains are someone's work, which the gate is asked about first.
-                let has_work =
-                    tip.is_some_and(|tip| !project.repo.contains(present.policy_commit, tip));
-                let stage = if has_work {
-                    Stage::Review
-                } else {
-                    Stage::Triage
-                };
-                Journal {
-                    id: item.id.clone(),
-                    branch,
-                    stage,
-                    escalated: escalation(&present, &item)?,
-                    ..Journal::default()
-                }
-            }
+        let journal = match (claim.read()?, tip) {
+            (Some(journal), Some(_)) => journal,
+            _ => new_journal(project, &present, &item, tip)?,
         };
         let mut head = tip.unwrap_or(present.policy_commit);
         let unapplied = journal
@@ -99,58 +88,59 @@ impl<'a> Delivery<'a> {
                 head = later;
             }
         }
-        let runner = crew.runner_for(&item);
+        let runner = agents.runner_for(&item);
         let mut delivery = Self {
             project,
-            crew,
+            agents,
             runner,
-            tree: Tree::at(project, &name),
+            work_tree: WorkTree::at(project, &name),
             item,
             claim,
             journal,
             head,
         };
-        delivery.ready_tree(&present, tip)?;
+        delivery.prepare_work_tree(&present, tip)?;
         Ok(delivery)
     }
 
-    fn ready_tree(&mut self, present: &CheckInput, tip: Option<Oid>) -> Result<()> {
-        let parked = self.tree.exists() && !self.tree.is_detached() && tip.is_some();
-        if parked && self.tree.is_dirty()? {
+    fn prepare_work_tree(&mut self, present: &CheckInput, tip: Option<Oid>) -> Result<()> {
+        let parked = self.work_tree.exists() && !self.work_tree.is_detached() && tip.is_some();
+        if parked && self.work_tree.is_dirty()? {
             bail!(
                 "{} has uncommitted changes; commit or discard them there",
-                self.tree.folder.display()
+                self.work_tree.folder.display()
             );
         }
         if parked {
-            self.tree.reset(self.head)?;
+            self.work_tree.reset(self.head)?;
         } else {
             // An agent may have outlived the crash, and must not go on writing in the new work tree.
-            if let Some(saved) = self.tree.remove(Some(self.head))? {
+            if let Some(saved) = self.work_tree.remove(Some(self.head))? {
                 self.say(&format!(
                     "the last run was cut short; its unfinished work is kept at {saved}"
                 ));
             }
-            self.tree.create(self.head)?;
+            self.work_tree.create(self.head)?;
             self.set_up(present)?;
         }
-        self.tree.set_branch(&self.journal.branch, self.head)?;
+        self.work_tree.set_branch(&self.journal.branch, self.head)?;
         self.journal.unapplied = None;
         self.claim.write(&self.journal)
     }
 
     /// Runs Cloverleaf's `worktree_setup_command`, as the base has it.
     fn set_up(&self, present: &CheckInput) -> Result<()> {
-        let settings: serde_json::Value =
+        let settings: DiscoverySettings =
             present.policy.source.json(DISCOVERY)?.unwrap_or_default();
-        let Some(command) = settings["worktree_setup_command"]
-            .as_str()
-            .filter(|line| !line.trim().is_empty())
-        else {
+        let command = settings
+            .worktree_setup_command
+            .as_deref()
+            .unwrap_or_default();
+        if command.trim().is_empty() {
             return Ok(());
-        };
+        }
         self.say(&format!("setting up the work tree: {command}"));
-        let finished = Job::shell(command, &self.tree.folder).merged().run()?;
+        let finished = Job::shell(command, &self.work_tree.folder).merged().run()?;
         if !finished.succeeded() {
             bail!(
                 "`{command}` failed: {}; mend `worktree_setup_command` in {DISCOVERY}",
@@ -159,6 +149,26 @@ impl<'a> Delivery<'a> {
         }
         Ok(())
     }
+}
+
+fn new_journal(
+    project: &Project,
+    present: &CheckInput,
+    item: &WorkItem,
+    tip: Option<Oid>,
+) -> Result<Journal> {
+    // Commits that no journal explains are someone's work, which the gate is asked about first.
+    let stage = match tip {
+        Some(tip) if !project.repo.contains(present.policy_commit, tip) => Stage::Review,
+        _ => Stage::Triage,
+    };
+    Ok(Journal {
+        id: item.id.clone(),
+        branch: branch(item),
+        stage,
+        escalated: escalation(present, item)?,
+        ..Journal::default()
+    })
 }
 
 /// The item's own branch, unless its id is more than git allows in a name.
@@ -174,65 +184,62 @@ fn branch(item: &WorkItem) -> String {
 
 /// Why no agent may start on `item`. It completes "story ID …".
 pub fn obstacle(present: &CheckInput, item: &WorkItem) -> Option<String> {
-    let (work, delivered) = (&present.work, present.work.delivered());
-    let flaw = work.flaws.iter().find(|flaw| flaw.items.contains(&item.id));
-    let waits: Vec<_> = item
-        .needs
-        .iter()
-        .filter(|need| !delivered.contains(need.as_str()))
-        .cloned()
-        .collect();
-    Some(match (item.progress, flaw) {
-        (_, Some(flaw)) => format!("has a broken plan: {}", flaw.error),
-        (Progress::Done | Progress::Rejected, _) => format!("is finished ({})", item.status),
-        _ if work.successors().contains_key(item.id.as_str()) => {
-            "is superseded; run the task that supersedes it".into()
-        }
-        (Progress::Escalated, _) => {
-            "is escalated, which is final for a task; make one that supersedes it".into()
-        }
-        (Progress::Blocked, _) => {
-            format!(
-                "is {}; settle that with `yoke grill --plan {} --rework`",
-                item.status, item.id
-            )
-        }
-        _ if !waits.is_empty() => {
-            format!("waits for {}, which must be merged first", waits.join(", "))
-        }
-        _ if item.criteria.is_empty() => "has no acceptance criteria; add some".into(),
-        _ => return None,
-    })
+    let work = &present.work;
+    if let Some(flaw) = work.flaws.iter().find(|flaw| flaw.items.contains(&item.id)) {
+        return Some(format!("has a broken plan: {}", flaw.error));
+    }
+    if matches!(item.progress, Progress::Done | Progress::Rejected) {
+        return Some(format!("is finished ({})", item.status));
+    }
+    if work.successors().contains_key(item.id.as_str()) {
+        return Some("is superseded; run the task that supersedes it".into());
+    }
+    if item.progress == Progress::Escalated {
+        return Some("is escalated, which is final for a task; make one that supersedes it".into());
+    }
+    if item.progress == Progress::Blocked {
+        let (status, id) = (&item.status, &item.id);
+        return Some(format!(
+            "is {status}; settle that with `yoke grill --plan {id} --rework`"
+        ));
+    }
+    let delivered = work.delivered();
+    let mut waits = item.needs.clone();
+    waits.retain(|need| !delivered.contains(need.as_str()));
+    if !waits.is_empty() {
+        return Some(format!(
+            "waits for {}, which must be merged first",
+            waits.join(", ")
+        ));
+    }
+    if item.criteria.is_empty() {
+        return Some("has no acceptance criteria; add some".into());
+    }
+    None
 }
 
 /// Why the trail holds the item escalated, if it does. No agent is paid for work that cannot pass.
 fn escalation(present: &CheckInput, item: &WorkItem) -> Result<Option<String>> {
-    let last_word = present
-        .trail
-        .record(&item.id)?
-        .into_iter()
-        .rev()
-        .find_map(|entry| match entry.event {
+    for entry in present.trail.record(&item.id)?.into_iter().rev() {
+        match entry.event {
             Event::Command {
                 command: RecordedCommand::Reopen { .. },
                 ..
-            } => Some(None),
+            } => return Ok(None),
             Event::Command {
                 command: RecordedCommand::Escalate { reason, .. },
                 ..
-            } => Some(Some(reason)),
+            } => return Ok(Some(reason)),
             Event::Verdict {
                 verdict: Verdict::Escalate,
                 findings,
                 ..
-            } => Some(Some(
-                findings
-                    .into_iter()
-                    .next()
-                    .map(|finding| finding.message)
-                    .unwrap_or_default(),
-            )),
-            _ => None,
-        });
-    Ok(last_word.flatten())
+            } => {
+                let reason = findings.into_iter().next().map(|finding| finding.message);
+                return Ok(Some(reason.unwrap_or_default()));
+            }
+            _ => {}
+        }
+    }
+    Ok(None)
 }

@@ -50,11 +50,10 @@ impl Delivery<'_> {
         decision: Option<Decision>,
     ) -> Result<Outcome> {
         self.claim.write(&self.journal)?;
-        let judgement = decision.map(|decision| decision.judgement);
         let outcome = Outcome {
             ending,
             notes: self.notes()?,
-            judgement,
+            report: decision.map(|decision| decision.judgement),
         };
         input::write_atomic(
             &self.project.root.join(self.report_path()),
@@ -68,10 +67,13 @@ impl Delivery<'_> {
         let headline = escape::inline(&format!("{} {}", self.item.id, outcome.ending.headline()));
         let mut text = format!("### {headline}\n\n");
         text.extend(outcome.notes.iter().map(markdown::note));
-        if let Some(Report { sections, .. }) = &outcome.judgement {
+        if let Some(Report { sections, .. }) = &outcome.report {
             text += &format!("### The gate\n\n{}\n", markdown::body(sections));
         }
-        for (phase, run) in self.journal.runs.iter().filter(|_| whole) {
+        if !whole {
+            return text;
+        }
+        for (phase, run) in &self.journal.runs {
             text += &format!(
                 "### Output of {phase}: {}\n\n{}\n",
                 escape::code(&run.command),
@@ -82,90 +84,103 @@ impl Delivery<'_> {
     }
 
     fn notes(&self) -> Result<Vec<Note>> {
-        let (case, journal) = (self.tested_case(self.head)?, &self.journal);
-        let files = case.change.files.iter().map(|file| {
-            let path = file.path();
-            let kind = match case.policy.tests.role(path) {
-                Role::Test | Role::Runner => "test",
-                Role::Source => "source",
-                _ if super::fence::is_documentation(path) => "docs",
-                _ => "other",
-            };
-            let frozen = journal.frozen.get(path).filter(|id| {
-                file.new
-                    .as_ref()
-                    .is_some_and(|new| new.id.to_string() == **id)
+        let mut notes = Vec::new();
+        if let Some(triage) = &self.journal.triage {
+            notes.push(Note::Text {
+                text: format!("Triage: {triage}."),
             });
+        }
+        for lesson in &self.journal.lessons {
+            notes.push(Note::Text {
+                text: format!("Lesson: {lesson}"),
+            });
+        }
+        notes.extend(self.files_table()?);
+        notes.extend(self.runs_table());
+        notes.extend(self.phases_table());
+        Ok(notes)
+    }
+
+    fn files_table(&self) -> Result<Option<Note>> {
+        let input = self.input_with_stack(self.head)?;
+        let (mut tests, mut others) = (Vec::new(), Vec::new());
+        for file in &input.change.files {
+            let path = file.path();
+            let (rows, kind) = match input.policy.tests.role(path) {
+                Role::Test | Role::Runner => (&mut tests, "test"),
+                Role::Source => (&mut others, "source"),
+                _ if super::allowed_paths::is_documentation(path) => (&mut others, "docs"),
+                _ => (&mut others, "other"),
+            };
+            let unchanged_since_red = match (self.journal.frozen.get(path), &file.new) {
+                (Some(frozen), Some(new)) if new.id.to_string() == *frozen => short(frozen),
+                _ => "",
+            };
             let lines = format!("+{} -{}", file.added().count(), file.removed().count());
-            vec![
-                path.to_owned(),
-                kind.to_owned(),
+            rows.push(vec![
+                path.into(),
+                kind.into(),
                 lines,
-                frozen.map_or(String::new(), |id| short(id).to_owned()),
-            ]
-        });
-        let mut files: Vec<_> = files.collect();
-        files.sort_by_key(|row| row[1] != "test");
-        let runs = journal.runs.iter().map(|(phase, run)| {
-            vec![
+                unchanged_since_red.into(),
+            ]);
+        }
+        tests.append(&mut others);
+        Ok(table(
+            "Changed files",
+            &["file", "kind", "lines", "as RED left it"],
+            tests,
+        ))
+    }
+
+    fn runs_table(&self) -> Option<Note> {
+        let mut rows = Vec::new();
+        for (phase, run) in &self.journal.runs {
+            let tally = yoke_checks::tdd::tally(Some(run));
+            rows.push(vec![
                 phase.clone(),
                 run.command.clone(),
                 run.exit.to_string(),
-                yoke_checks::tdd::tally(Some(run)),
-            ]
-        });
-        let calls = journal.calls.iter().map(|call| {
-            let tokens = if call.tokens == 0 {
-                "-".into()
-            } else {
-                call.tokens.to_string()
+                tally,
+            ]);
+        }
+        table(
+            "Tests that Yoke ran",
+            &["phase", "command", "end", "tests"],
+            rows,
+        )
+    }
+
+    fn phases_table(&self) -> Option<Note> {
+        let mut rows = Vec::new();
+        for call in &self.journal.calls {
+            let tokens = match call.tokens {
+                0 => "-".into(),
+                tokens => tokens.to_string(),
             };
-            vec![
+            let time = format!("{} s", call.seconds);
+            rows.push(vec![
                 call.phase.clone(),
                 call.result.clone(),
-                format!("{} s", call.seconds),
+                time,
                 tokens,
                 call.agent.clone(),
-            ]
-        });
-        let tables = [
-            table(
-                "Changed files",
-                &["file", "kind", "lines", "as RED left it"],
-                files,
-            ),
-            table(
-                "Tests that Yoke ran",
-                &["phase", "command", "end", "tests"],
-                runs.collect(),
-            ),
-            table(
-                "Phases",
-                &["phase", "result", "time", "tokens", "agent"],
-                calls.collect(),
-            ),
-        ];
-        let triage = journal
-            .triage
-            .iter()
-            .map(|triage| format!("Triage: {triage}."));
-        let lessons = journal
-            .lessons
-            .iter()
-            .map(|lesson| format!("Lesson: {lesson}"));
-        Ok(triage
-            .chain(lessons)
-            .map(|text| Note::Text { text })
-            .chain(tables.into_iter().flatten())
-            .collect())
+            ]);
+        }
+        table(
+            "Phases",
+            &["phase", "result", "time", "tokens", "agent"],
+            rows,
+        )
     }
 }
 
 fn table(title: &str, header: &[&str], rows: Vec<Vec<String>>) -> Option<Note> {
-    let header = header.iter().map(|cell| (*cell).to_owned()).collect();
-    (!rows.is_empty()).then(|| Note::Table {
+    if rows.is_empty() {
+        return None;
+    }
+    Some(Note::Table {
         title: title.into(),
-        header,
+        header: header.iter().map(|cell| (*cell).to_owned()).collect(),
         rows,
     })
 }

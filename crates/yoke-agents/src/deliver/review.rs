@@ -6,9 +6,9 @@ use anyhow::{Result, bail};
 use yoke_checks::CheckInput;
 use yoke_core::domain::text::count;
 use yoke_core::domain::{Account, Decision, Finding, GateState, Report, Severity};
-use yoke_core::input;
 use yoke_core::output::{markdown, text};
 use yoke_core::policy::tests::Role;
+use yoke_core::{input, rules};
 use yoke_plans::work::CONTEXT;
 
 const MAX_BOUNCES: usize = 3;
@@ -20,29 +20,33 @@ impl Delivery<'_> {
         self.catch_up(true)?;
         let decision = last.insert(self.judge()?);
         match &decision.standing {
-            GateState::Bounced => self.bounce(&decision.judgement).map(|()| None),
+            GateState::Bounced => {
+                self.bounce(&decision.judgement)?;
+                Ok(None)
+            }
             GateState::Escalated => {
-                let blocker = decision
-                    .judgement
-                    .findings()
-                    .find(|found| found.severity == Severity::Blocker);
-                let reason = blocker.map_or("the council escalated it".into(), |found| {
-                    format!("{}: {}", found.rule, found.message)
-                });
+                let mut findings = decision.judgement.findings();
+                let reason = match findings.find(|found| found.severity == Severity::Blocker) {
+                    Some(blocker) => format!("{}: {}", blocker.rule, blocker.message),
+                    None => "the council escalated it".into(),
+                };
                 self.hold(reason).map(Some)
             }
             GateState::CouldNotRun { reason } => bail!("the gate could not run {reason}"),
             GateState::Waiting { reason } => {
                 bail!(Halt::Stop(format!("the gate is waiting for {reason}")))
             }
-            _ => Ok(Some(Ending::Passed {
-                doubt: self.doubt(&decision.judgement)?,
+            GateState::NeedsApproval { .. }
+            | GateState::Approved { .. }
+            | GateState::Unattended
+            | GateState::Overridden { .. } => Ok(Some(Ending::Passed {
+                needs_human: self.needs_human(&decision.judgement)?,
             })),
         }
     }
 
-    fn bounce(&mut self, judgement: &Report) -> Result<()> {
-        let objections: Vec<_> = judgement
+    fn bounce(&mut self, report: &Report) -> Result<()> {
+        let objections: Vec<_> = report
             .findings()
             .filter(|found| found.stands() && found.severity > Severity::Info)
             .collect();
@@ -73,8 +77,8 @@ impl Delivery<'_> {
                 worst.rule, worst.message
             ))?;
         }
-        self.journal.feedback = markdown::body(&judgement.sections);
-        let case = self.tested_case(self.head)?;
+        self.journal.feedback = markdown::body(&report.sections);
+        let case = self.input_with_stack(self.head)?;
         let retest = objections.iter().any(|found| faults_tests(&case, found));
         self.enter(match (self.is_test_driven(), retest) {
             (false, _) => Stage::Execute,
@@ -86,22 +90,21 @@ impl Delivery<'_> {
     /// Records the escalation as the author's own `/yoke escalate`.
     pub(super) fn escalate(&mut self, reason: &str) -> Result<Ending> {
         let reason = self.quote(reason)?;
-        if self.crew.records {
+        if self.agents.records {
             self.project.forge.comment(
                 self.pull()?,
                 &author(),
                 &format!("/yoke escalate {reason}"),
             )?;
-            let (case, turn) = (self.case(self.head)?, self.project.lock_file(GATE_LOCK)?);
+            let case = self.input_for(self.head)?;
+            let turn = self.project.lock_file(GATE_LOCK)?;
             turn.lock_shared()?;
-            let remarks = self
-                .reconcile(&case, self.known_evidence(&case), false)?
-                .decision
-                .map(|decision| decision.remarks);
-            remarks
-                .into_iter()
-                .flatten()
-                .for_each(|remark| self.say(&remark));
+            let reconciled = self.reconcile(&case, self.known_evidence(&case), false)?;
+            if let Some(decision) = reconciled.decision {
+                for remark in &decision.remarks {
+                    self.say(remark);
+                }
+            }
         }
         self.hold(reason)
     }
@@ -126,7 +129,8 @@ impl Delivery<'_> {
             .comment(self.pull()?, &Account::person(person), &line)?;
         self.learn(&format!("{person} reopened it: {reason}"))?;
         self.journal.feedback += &format!("\n\n{person} reopened the work, and said: {reason}");
-        (self.journal.bounces, self.journal.rescued) = (Vec::new(), false);
+        self.journal.bounces.clear();
+        self.journal.rescued = false;
         self.enter(match self.journal.stage {
             Stage::Rescue if self.is_test_driven() => Stage::Green,
             Stage::Rescue => Stage::Execute,
@@ -137,7 +141,7 @@ impl Delivery<'_> {
     /// Each item has a file of its own, so that parallel items never conflict over one.
     fn keep_lessons(&mut self) -> Result<()> {
         let path = format!("{CONTEXT}/lessons/{}.md", self.claim.name);
-        let lessons = super::brief::list(self.journal.lessons.iter().cloned());
+        let lessons = super::brief::list(&self.journal.lessons);
         let text = format!("# Lessons of {}\n\n{lessons}", self.proposal().title);
         let files = self.project.repo.snapshot(self.head)?;
         if lessons.is_empty()
@@ -148,37 +152,45 @@ impl Delivery<'_> {
         // A link in the folder's place could lead the write out of the work tree.
         if std::path::Path::new(&path)
             .ancestors()
-            .any(|above| self.tree.folder.join(above).is_symlink())
+            .any(|above| self.work_tree.folder.join(above).is_symlink())
         {
             return Ok(());
         }
-        input::write_atomic(&self.tree.folder.join(&path), text)?;
-        let commit = self.tree.snapshot(
+        input::write_atomic(&self.work_tree.folder.join(&path), text)?;
+        let commit = self.work_tree.snapshot(
             &[self.head],
             &format!("{} (lessons)\n", self.proposal().title),
         )?;
+        // The project may ignore the folder.
         if self
             .project
             .repo
             .deltas(Some(self.head), commit)?
             .is_empty()
         {
-            Ok(())
-        } else {
-            self.keep(commit, Stage::Review)
+            return Ok(());
         }
+        self.keep(commit, Stage::Review)
     }
 }
 
 /// Whether it takes a change to the tests to answer `finding`.
 fn faults_tests(case: &CheckInput, finding: &Finding) -> bool {
-    match finding.rule.as_str() {
-        "tdd/no-red" | "tdd/wrong-red" | "tdd/untested" | "tdd/no-tests" => true,
-        "tdd/not-green" => false,
-        _ if finding.severity < Severity::Error => false,
-        _ => finding
-            .path
-            .as_deref()
-            .is_some_and(|path| matches!(case.policy.tests.role(path), Role::Test | Role::Runner)),
+    let wants_a_test = [
+        rules::TDD_NO_RED,
+        rules::TDD_WRONG_RED,
+        rules::TDD_UNTESTED,
+        rules::TDD_NO_TESTS,
+    ];
+    if wants_a_test.iter().any(|rule| finding.rule == rule.name) {
+        return true;
+    }
+    // A failing test is the code's fault, though the finding is at the test.
+    if finding.rule == rules::TDD_NOT_GREEN.name || finding.severity < Severity::Error {
+        return false;
+    }
+    match &finding.path {
+        Some(path) => matches!(case.policy.tests.role(path), Role::Test | Role::Runner),
+        None => false,
     }
 }

@@ -1,7 +1,7 @@
 //! The order of the stages, and what each one must show.
 
-use super::attempt::Assignment;
-use super::fence::Fence;
+use super::allowed_paths::AllowedPaths;
+use super::attempt::{Assignment, Checked};
 use super::{Delivery, Halt, Stage};
 use crate::runner::Phase;
 use anyhow::{Result, bail};
@@ -12,12 +12,6 @@ use yoke_core::domain::text::{count, one_line};
 const TRIES: u32 = 3;
 /// The same for a stage that the work can do without.
 const OPTIONAL_TRIES: u32 = 2;
-
-impl Stage {
-    pub fn name(self) -> String {
-        format!("{self:?}").to_lowercase()
-    }
-}
 
 impl Delivery<'_> {
     /// Does the journal's stage, which is not the review.
@@ -33,12 +27,12 @@ impl Delivery<'_> {
             }
             Stage::Red | Stage::Retest => self.red(),
             Stage::Green | Stage::Execute | Stage::Rescue => self.build(),
-            Stage::Refactor => self.polish(
+            Stage::Refactor => self.optional_stage(
                 Phase::Refactor,
                 include_str!("prompts/refactor.md"),
                 Stage::Document,
             ),
-            Stage::Document | Stage::Review => self.polish(
+            Stage::Document | Stage::Review => self.optional_stage(
                 Phase::Document,
                 include_str!("prompts/document.md"),
                 Stage::Review,
@@ -56,16 +50,14 @@ impl Delivery<'_> {
         };
         let assignment = Assignment {
             may_idle: !first,
-            ..self.assignment(Phase::Red, prompt, Fence::Tests)
+            ..self.assignment(Phase::Red, prompt, AllowedPaths::Tests)
         };
-        let Some(commit) = self.insist(&assignment, TRIES, |this, commit| {
-            if first {
-                this.fails(commit)
-            } else {
-                Ok(Ok(Vec::new()))
-            }
-        })?
-        else {
+        let check = if first {
+            Self::fails
+        } else {
+            Self::needs_no_tests
+        };
+        let Some(commit) = self.try_until_accepted(&assignment, TRIES, check)? else {
             bail!(self.stuck("RED", TRIES));
         };
         self.freeze(commit)?;
@@ -87,15 +79,15 @@ impl Delivery<'_> {
 
     fn build(&mut self) -> Result<()> {
         let (stage, bounced) = (self.journal.stage, self.journal.bounces.last().cloned());
-        let fence = match stage {
+        let allowed_paths = match stage {
             Stage::Green if self.journal.frozen.is_empty() && bounced.is_none() => {
                 bail!(
                     "GREEN needs failing tests; run `yoke run {} --only red` first",
                     self.item.id
                 )
             }
-            _ if self.journal.frozen.is_empty() && stage != Stage::Green => Fence::Work,
-            _ => Fence::Code {
+            _ if self.journal.frozen.is_empty() && stage != Stage::Green => AllowedPaths::Work,
+            _ => AllowedPaths::Code {
                 new_tests: bounced.is_some(),
             },
         };
@@ -110,47 +102,57 @@ impl Delivery<'_> {
             .is_some_and(|head| *head != self.head.to_string());
         let assignment = Assignment {
             may_idle,
-            ..self.assignment(phase, prompt, fence)
+            ..self.assignment(phase, prompt, allowed_paths)
         };
-        match self.insist(&assignment, tries, Self::passes)? {
+        match self.try_until_accepted(&assignment, tries, Self::passes)? {
             Some(commit) if bounced.is_some() => self.keep(commit, Stage::Review),
-            Some(commit) if self.crew.refactor && self.is_test_driven() => {
+            Some(commit) if self.agents.refactor && self.is_test_driven() => {
                 self.keep(commit, Stage::Refactor)
             }
             Some(commit) => self.keep(commit, Stage::Document),
             None if self.journal.rescued => bail!(self.stuck("the work", self.journal.tries)),
             None => {
                 // The rescue is one more try, which starts from the last one's files and refusal.
-                (self.journal.stage, self.journal.rescued) = (Stage::Rescue, true);
+                self.journal.stage = Stage::Rescue;
+                self.journal.rescued = true;
                 self.claim.write(&self.journal)
             }
         }
     }
 
     /// A stage that may change nothing, and whose failure only leaves the work as it was.
-    fn polish(&mut self, phase: Phase, prompt: &'static str, next: Stage) -> Result<()> {
-        let fence = if phase == Phase::Document {
-            Fence::Docs
+    fn optional_stage(&mut self, phase: Phase, prompt: &'static str, next: Stage) -> Result<()> {
+        let allowed_paths = if phase == Phase::Document {
+            AllowedPaths::Docs
         } else {
-            Fence::Code { new_tests: false }
+            AllowedPaths::Code { new_tests: false }
         };
         let assignment = Assignment {
             may_idle: true,
-            ..self.assignment(phase, prompt, fence)
+            ..self.assignment(phase, prompt, allowed_paths)
         };
-        let judge = |this: &Self, commit| {
-            if phase == Phase::Document || commit == this.head {
-                Ok(Ok(Vec::new()))
-            } else {
-                this.passes(commit)
-            }
+        let check = if phase == Phase::Document {
+            Self::needs_no_tests
+        } else {
+            Self::still_passes
         };
-        if let Some(commit) = self.insist(&assignment, OPTIONAL_TRIES, judge)? {
+        if let Some(commit) = self.try_until_accepted(&assignment, OPTIONAL_TRIES, check)? {
             return self.keep(commit, next);
         }
-        self.say(&format!("{}: left out", phase.name()));
+        self.say(&format!("{phase}: left out"));
         self.discard()?;
         self.enter(next)
+    }
+
+    fn needs_no_tests(&self, _commit: Oid) -> Result<Checked> {
+        Ok(Checked::Accepted(Vec::new()))
+    }
+
+    fn still_passes(&self, commit: Oid) -> Result<Checked> {
+        if commit == self.head {
+            return self.needs_no_tests(commit);
+        }
+        self.passes(commit)
     }
 
     fn stuck(&self, what: &str, tries: u32) -> Halt {

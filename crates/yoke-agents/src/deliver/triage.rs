@@ -1,6 +1,6 @@
 //! Asks what kind of work an item is, before any of it is done.
 
-use super::attempt::Try;
+use super::attempt::AgentRun;
 use super::{Delivery, Halt};
 use crate::runner::{AgentFailed, Phase};
 use anyhow::{Result, bail};
@@ -10,7 +10,7 @@ use yoke_plans::work::Class;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Triage {
-    pub kind: Kind,
+    pub kind: WorkKind,
     pub size: Size,
     pub risk: Risk,
     /// The tests to write, in order, one line each.
@@ -21,9 +21,11 @@ pub struct Triage {
     pub stop: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "lowercase")]
-pub enum Kind {
+#[strum(serialize_all = "lowercase")]
+#[schemars(rename = "Kind")]
+pub enum WorkKind {
     /// A test can fail before it and pass after it.
     #[serde(alias = "behavior")]
     Behaviour,
@@ -33,8 +35,9 @@ pub enum Kind {
     Config,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Size {
     Trivial,
     Small,
@@ -42,8 +45,9 @@ pub enum Size {
     Large,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Risk {
     Low,
     Elevated,
@@ -51,9 +55,7 @@ pub enum Risk {
 
 impl std::fmt::Display for Triage {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(
-            &format!("{:?}, {:?}, {:?} risk", self.kind, self.size, self.risk).to_lowercase(),
-        )
+        write!(f, "{}, {}, {} risk", self.kind, self.size, self.risk)
     }
 }
 
@@ -62,33 +64,33 @@ impl Delivery<'_> {
         self.say("triage: reading the work");
         let call = self
             .runner
-            .call(Phase::Triage, &self.tree.folder)
+            .call(Phase::Triage, &self.work_tree.folder)
             .about(&self.item.id);
-        let (question, mut heard) = (
-            self.brief(include_str!("prompts/triage.md"), "")?,
-            Vec::new(),
-        );
-        let answer = call.ask_observed(&question, Ok::<Triage, String>, |said| {
-            heard.push(said.clone())
+        let question = self.brief(include_str!("prompts/triage.md"), "")?;
+        let mut outputs = Vec::new();
+        let answer = call.ask_observed(&question, Ok::<Triage, String>, |output| {
+            outputs.push(output.clone())
         });
-        for (position, said) in (1..).zip(&heard) {
-            self.note(&Try {
+        for (position, output) in (1..).zip(&outputs) {
+            let accepted = answer.is_ok() && position == outputs.len();
+            self.note(&AgentRun {
                 call: &call,
-                said,
-                accepted: answer.is_ok() && position == heard.len(),
+                output,
+                accepted,
             });
         }
-        if let Some(last) = heard.last() {
-            self.heed(last)?;
+        if let Some(last) = outputs.last() {
+            self.read_last_message(last)?;
         }
-        let mut triage = answer.map_err(|error| match error.downcast() {
-            Ok(AgentFailed(reason)) => Halt::Stop(reason).into(),
-            Err(error) => error,
-        })?;
-        if let Some(reason) = triage
-            .stop
-            .take()
-            .filter(|reason| !reason.trim().is_empty())
+        let mut triage = match answer {
+            Ok(triage) => triage,
+            Err(error) => {
+                let AgentFailed(reason) = error.downcast()?;
+                bail!(Halt::Stop(reason));
+            }
+        };
+        if let Some(reason) = triage.stop.take()
+            && !reason.trim().is_empty()
         {
             bail!(Halt::Escalate(format!("the agent stopped: {reason}")));
         }
@@ -104,7 +106,7 @@ impl Delivery<'_> {
     /// Whether the work starts with a failing test.
     pub(super) fn is_test_driven(&self) -> bool {
         match &self.journal.triage {
-            Some(triage) => triage.kind == Kind::Behaviour && self.item.needs_red,
+            Some(triage) => triage.kind == WorkKind::Behaviour && self.item.needs_red,
             None => !self.journal.frozen.is_empty(),
         }
     }

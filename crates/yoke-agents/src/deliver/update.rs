@@ -1,7 +1,7 @@
 //! Brings the base into the branch, so that what is proven is what the merge will give.
 
-use super::attempt::Assignment;
-use super::fence::Fence;
+use super::allowed_paths::AllowedPaths;
+use super::attempt::{Assignment, Checked};
 use super::{Delivery, Halt, Stage};
 use crate::runner::Phase;
 use anyhow::{Result, bail};
@@ -27,50 +27,55 @@ impl Delivery<'_> {
         }
         let (name, base) = (&self.project.base, self.project.tip()?);
         self.say(&format!("review: merging `{name}` into the branch"));
-        let (conflicts, parents) = (self.tree.merge(base)?, vec![self.head, base]);
-        let start = self.tree.snapshot(
+        let (conflicts, parents) = (self.work_tree.merge(base)?, vec![self.head, base]);
+        let start = self.work_tree.snapshot(
             &parents,
             &format!("Merge branch '{name}' into {}\n", self.branch()),
         )?;
         if conflicts.is_empty() {
             return self.keep(start, Stage::Review);
         }
-        self.tree.reset(start)?;
-        let fence = Fence::Only(conflicts.clone());
+        self.work_tree.reset(start)?;
+        let allowed_paths = AllowedPaths::Only(conflicts.clone());
         let assignment = Assignment {
             start,
             parents,
-            ..self.assignment(Phase::Execute, include_str!("prompts/resolve.md"), fence)
+            ..self.assignment(
+                Phase::Execute,
+                include_str!("prompts/resolve.md"),
+                allowed_paths,
+            )
         };
-        let resolved = |this: &Self, commit| match this.marked(commit, &conflicts)? {
-            Some(path) => Ok(Err(format!("`{path}` still has conflict markers."))),
-            None => this.passes(commit),
-        };
-        if with_agent && let Some(commit) = self.insist(&assignment, TRIES, resolved)? {
+        if with_agent
+            && let Some(commit) = self.try_until_accepted(&assignment, TRIES, |this, commit| {
+                this.resolves(commit, &conflicts)
+            })?
+        {
             return self.keep(commit, Stage::Review);
         }
         self.enter(Stage::Review)?;
-        self.tree.reset(self.head)?;
+        self.work_tree.reset(self.head)?;
         let remedy = if with_agent {
             String::new()
         } else {
             format!("let `yoke run {}` resolve that, or ", self.item.id)
         };
-        let (paths, folder) = (some_of(&conflicts), self.tree.folder.display());
+        let (paths, folder) = (some_of(&conflicts), self.work_tree.folder.display());
         bail!(Halt::Stop(format!(
             "it conflicts with `{name}` in {paths}; {remedy}merge `{name}` by hand in {folder}"
         )))
     }
 
-    /// The first of `paths` that holds a conflict marker.
-    fn marked<'p>(&self, commit: Oid, paths: &'p [String]) -> Result<Option<&'p String>> {
+    fn resolves(&self, commit: Oid, conflicts: &[String]) -> Result<Checked> {
         let files = self.project.repo.snapshot(commit)?;
-        for path in paths {
+        for path in conflicts {
             let bytes = files.bytes(path, MAX_DIFF_FILE)?.unwrap_or_default();
             if regex!(r"(?m)^(<{7}|>{7})( |$)").is_match(&input::decode(&bytes)) {
-                return Ok(Some(path));
+                return Ok(Checked::Refused(format!(
+                    "`{path}` still has conflict markers."
+                )));
             }
         }
-        Ok(None)
+        self.passes(commit)
     }
 }

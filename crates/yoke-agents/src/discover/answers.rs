@@ -4,9 +4,10 @@ use anyhow::{Result, bail};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::json;
-use yoke_plans::source::cloverleaf::Item;
+use std::collections::BTreeSet;
 use yoke_plans::source::cloverleaf::document::Document;
-use yoke_plans::trail::discovery::{NewRfc, NewSpike, REVISIONS};
+use yoke_plans::source::cloverleaf::{Item, ItemKind};
+use yoke_plans::trail::discovery::{NewRfc, NewSpike, REVISIONS, scope_paths};
 
 /// Each unknown costs a run of the agent.
 const MAX_UNKNOWNS: usize = 8;
@@ -18,7 +19,7 @@ pub(super) struct Proposal {
     problem: String,
     solution: String,
     acceptance_criteria: Vec<String>,
-    #[serde(default, deserialize_with = "few")]
+    #[serde(default, deserialize_with = "few_unknowns")]
     #[schemars(with = "Vec<Unknown>")]
     pub unknowns: Vec<Unknown>,
     #[serde(default)]
@@ -32,8 +33,9 @@ pub(super) struct Unknown {
     method: Method,
 }
 
-#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 enum Method {
     #[default]
     Research,
@@ -66,7 +68,21 @@ struct Task {
     after: Vec<usize>,
 }
 
-fn few<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Unknown>, D::Error> {
+/// A task as the plan holds it.
+#[derive(Serialize)]
+struct PlannedTask<'a> {
+    #[serde(flatten)]
+    task: &'a Task,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    scope: Option<Scope>,
+}
+
+#[derive(Serialize)]
+struct Scope {
+    files_touched: BTreeSet<String>,
+}
+
+fn few_unknowns<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Unknown>, D::Error> {
     let unknowns = Vec::deserialize(deserializer)?;
     if unknowns.len() > MAX_UNKNOWNS {
         return Err(serde::de::Error::custom(format!(
@@ -96,11 +112,10 @@ impl Proposal {
 
 impl Unknown {
     pub(super) fn as_spike(&self, rfc: &str) -> NewSpike {
-        let method = format!("{:?}", self.method).to_lowercase();
         NewSpike {
             rfc: rfc.to_owned(),
             question: self.question.clone(),
-            method,
+            method: self.method.to_string(),
         }
     }
 }
@@ -111,19 +126,16 @@ impl Breakdown {
         if self.tasks.len() > MAX_TASKS {
             bail!("give at most {MAX_TASKS} tasks");
         }
-        let mut plan = json!({ "tasks": self.tasks });
-        for (index, task) in self
-            .tasks
-            .iter()
-            .enumerate()
-            .filter(|(_, task)| !task.files.is_empty())
-        {
-            let files = std::collections::BTreeSet::from_iter(
-                yoke_plans::trail::discovery::scope_paths(&task.files)?,
-            );
-            plan["tasks"][index]["scope"] = json!({ "files_touched": files });
+        let mut tasks = Vec::new();
+        for task in &self.tasks {
+            let mut scope = None;
+            if !task.files.is_empty() {
+                let files_touched = scope_paths(&task.files)?.into_iter().collect();
+                scope = Some(Scope { files_touched });
+            }
+            tasks.push(PlannedTask { task, scope });
         }
-        let mut plan = Item::new(yoke_plans::source::cloverleaf::ItemKind::Plan, "", plan);
+        let mut plan = Item::new(ItemKind::Plan, "", json!({ "tasks": tasks }));
         if let Some(old) = replaces {
             for key in [
                 "id",
@@ -134,10 +146,9 @@ impl Breakdown {
                 "path_reviewer_map",
                 "extensions",
             ] {
-                old.value
-                    .get(key)
-                    .map(|value| plan.set(&format!("/{key}"), value.clone()))
-                    .transpose()?;
+                if let Some(value) = old.value.get(key) {
+                    plan.set(&format!("/{key}"), value.clone())?;
+                }
             }
         }
         if revisions > 0 {

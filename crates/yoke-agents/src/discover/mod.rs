@@ -5,7 +5,7 @@
 mod answers;
 mod progress;
 
-pub use progress::{Next, Progress, Step};
+pub use progress::{DiscoveryStep, Next, Progress};
 
 use super::runner::{Call, Phase, Runner, prompt};
 use answers::{Breakdown, Proposal, SpikeReport};
@@ -27,50 +27,40 @@ impl Discovery<'_> {
     pub fn start(&self, brief: &str, project: Option<String>) -> Result<Item> {
         let workspace = Workspace::read(None)?;
         let task = format!("Draft an RFC for this brief:\n\n{}", brief.trim());
-        let create = |files: &Snapshot, proposal: &Proposal| {
-            let new = proposal.as_rfc(project.clone());
-            with_spikes(
-                files,
-                discovery::new_rfc(files, &new, &Actor::agent("researcher"))?,
-                proposal,
-            )
-        };
         // A project that cannot take the RFC is no fault of the agent's, and is found before it is paid.
         discovery::check_project(workspace.files(), project.as_deref())?;
         let call = self.call(Phase::Research, &workspace.root, "")?;
-        self.write(
+        let question = question(&workspace, include_str!("research.md"), &task)?;
+        self.ask_and_write(
             &workspace,
             &call,
-            &question(&workspace, include_str!("research.md"), &task)?,
-            create,
+            &question,
+            |files, proposal: &Proposal| {
+                let new = proposal.as_rfc(project.clone());
+                let rfc = discovery::new_rfc(files, &new, &Actor::agent("researcher"))?;
+                with_spikes(files, rfc, proposal)
+            },
         )
     }
 
     /// Has the researcher rewrite the RFC, with what the person asked for.
     pub fn research(&self, workspace: &Workspace, progress: &Progress) -> Result<Item> {
-        let Progress { rfc, .. } = progress;
-        let wishes = progress::wishes(workspace.files(), rfc)?;
+        let rfc = &progress.rfc;
+        let requests = progress::revision_requests(workspace.files(), rfc)?;
         let task = format!(
             "Rewrite this RFC.\n\n{}{}",
-            progress.dossier(),
-            wishes.in_words()
+            progress.for_agent(),
+            requests.in_words()
         );
-        let rewrite = |files: &Snapshot, proposal: &Proposal| {
-            let rfc = find(files, &[ItemKind::Rfc], &rfc.id)?;
-            with_spikes(
-                files,
-                discovery::rewrite_rfc(files, rfc, &proposal.as_rfc(None), wishes.count)?,
-                proposal,
-            )
-        };
         discovery::check_rewritable(rfc)?;
         let call = self.call(Phase::Research, &workspace.root, &rfc.id)?;
-        self.write(
-            workspace,
-            &call,
-            &question(workspace, include_str!("research.md"), &task)?,
-            rewrite,
-        )
+        let question = question(workspace, include_str!("research.md"), &task)?;
+        self.ask_and_write(workspace, &call, &question, |files, proposal: &Proposal| {
+            let old = find(files, &[ItemKind::Rfc], &rfc.id)?;
+            let rewritten =
+                discovery::rewrite_rfc(files, old, &proposal.as_rfc(None), requests.count)?;
+            with_spikes(files, rewritten, proposal)
+        })
     }
 
     /// Runs the RFC's next open spike. An unknown that has none gets one first.
@@ -86,34 +76,39 @@ impl Discovery<'_> {
                 .apply(|files| discovery::new_spike(files, &new, &Actor::agent("researcher")));
         };
         let method = spike.string("/method");
-        let copy = (method != "research")
-            .then(|| copy_of_head(&workspace.root))
-            .transpose()?;
+        let mut copy = None;
+        if method != "research" {
+            copy = Some(copy_of_head(&workspace.root)?);
+        }
         let mut call = self.call(Phase::Spike, &workspace.root, &spike.id)?;
         let mut place = "Read what you need, and change nothing.";
         if let Some(copy) = &copy {
             call = self
                 .runner
-                .call_writing(Phase::Spike, copy.path())
+                .call_writing(Phase::Spike, copy.root())
                 .about(&spike.id);
             place = "You are in a copy of the last commit, which is thrown away afterwards. Build and run what you need.";
         }
         let task = format!(
             "{}\n\nMethod: {method}. {place}\n\n{}",
             spike.string("/question"),
-            progress.dossier()
+            progress.for_agent()
         );
-        let complete = |files: &Snapshot, report: &SpikeReport| {
-            let item = find(files, &[ItemKind::Spike], &spike.id)?;
-            let writes =
-                discovery::complete_spike(files, &item, &report.findings, &report.recommendation)?;
-            Ok(Created { item, writes })
-        };
-        self.write(
+        let question = question(workspace, include_str!("spike.md"), &task)?;
+        self.ask_and_write(
             workspace,
             &call,
-            &question(workspace, include_str!("spike.md"), &task)?,
-            complete,
+            &question,
+            |files, report: &SpikeReport| {
+                let item = find(files, &[ItemKind::Spike], &spike.id)?;
+                let writes = discovery::complete_spike(
+                    files,
+                    &item,
+                    &report.findings,
+                    &report.recommendation,
+                )?;
+                Ok(Created { item, writes })
+            },
         )
     }
 
@@ -121,29 +116,32 @@ impl Discovery<'_> {
     pub fn breakdown(&self, workspace: &Workspace, progress: &Progress) -> Result<Item> {
         progress.require_approved()?;
         let old = progress.undecided_plan();
-        let wishes = old
-            .map(|plan| progress::wishes(workspace.files(), plan))
-            .transpose()?
-            .unwrap_or_default();
-        let earlier = old
-            .map(|plan| format!("\nThe plan that yours replaces:\n\n{}", plan.text()))
-            .unwrap_or_default();
-        let task = format!("{}{earlier}{}", progress.dossier(), wishes.in_words());
-        let save = |files: &Snapshot, breakdown: &Breakdown| {
-            let source = breakdown.as_plan(old, wishes.count)?;
-            discovery::save_plan(
-                files,
-                &source,
-                Some(&progress.rfc.id),
-                &Actor::agent("planner"),
-            )
-        };
+        let mut task = progress.for_agent();
+        let mut revisions = 0;
+        if let Some(plan) = old {
+            let requests = progress::revision_requests(workspace.files(), plan)?;
+            task += &format!(
+                "\nThe plan that yours replaces:\n\n{}{}",
+                plan.text(),
+                requests.in_words()
+            );
+            revisions = requests.count;
+        }
         let call = self.call(Phase::Breakdown, &workspace.root, &progress.rfc.id)?;
-        self.write(
+        let question = question(workspace, include_str!("breakdown.md"), &task)?;
+        self.ask_and_write(
             workspace,
             &call,
-            &question(workspace, include_str!("breakdown.md"), &task)?,
-            save,
+            &question,
+            |files, breakdown: &Breakdown| {
+                let plan = breakdown.as_plan(old, revisions)?;
+                discovery::save_plan(
+                    files,
+                    &plan,
+                    Some(&progress.rfc.id),
+                    &Actor::agent("planner"),
+                )
+            },
         )
     }
 
@@ -175,19 +173,18 @@ impl Discovery<'_> {
     }
 
     /// Asks for an answer that `make` accepts, and writes what it makes of it.
-    fn write<T: serde::de::DeserializeOwned + schemars::JsonSchema>(
+    fn ask_and_write<T: serde::de::DeserializeOwned + schemars::JsonSchema>(
         &self,
         seen: &Workspace,
         call: &Call,
         question: &str,
         make: impl Fn(&Snapshot, &T) -> Result<Created>,
     ) -> Result<Item> {
-        let try_out = |answer: T| {
-            make(seen.files(), &answer)
-                .map(|_| answer)
-                .map_err(|error| format!("{error:#}"))
-        };
-        let answer = call.ask(question, try_out)?;
+        // A dry run, so that an answer that cannot be written goes back to the agent.
+        let answer = call.ask(question, |answer: T| match make(seen.files(), &answer) {
+            Ok(_) => Ok(answer),
+            Err(error) => Err(format!("{error:#}")),
+        })?;
         self.apply(|files| make(files, &answer))
     }
 
@@ -224,14 +221,13 @@ fn question(workspace: &Workspace, markdown: &str, task: &str) -> Result<String>
     ))
 }
 
-fn copy_of_head(root: &Path) -> Result<tempfile::TempDir> {
+fn copy_of_head(root: &Path) -> Result<yoke_prove::Workspace> {
     let repo = Repo::discover(root)
         .context("a prototype or a benchmark is built in a copy of the last commit")?;
-    let (head, copy) = (
-        repo.resolve("HEAD")?,
-        tempfile::tempdir().context("cannot make a temporary folder")?,
-    );
-    repo.copy_files(head, copy.path())
+    let copy = yoke_prove::Workspace::files_of(&repo, repo.resolve("HEAD")?)
         .context("cannot copy the last commit")?;
+    for missing in copy.missing() {
+        tracing::warn!("{missing}");
+    }
     Ok(copy)
 }

@@ -7,7 +7,7 @@ use yoke_plans::trail::discovery::{REVISIONS, find};
 use yoke_plans::trail::events::Listing;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum Step {
+pub enum DiscoveryStep {
     /// Draft or rewrite the RFC
     Research,
     /// Answer its unknowns
@@ -38,7 +38,7 @@ pub struct Progress {
 
 /// What people asked for when they sent an item back.
 #[derive(Default)]
-pub(super) struct Wishes {
+pub(super) struct RevisionRequests {
     /// How many times it was sent back for a revision.
     pub count: u64,
     comments: Vec<String>,
@@ -53,34 +53,20 @@ impl Progress {
         } else {
             find(files, &[ItemKind::Rfc], named.rfc())?
         };
-        let under = |kind| -> Result<Vec<Item>> {
-            let mut items = Item::each(files, kind)?.collect::<Result<Vec<_>, _>>()?;
-            items.retain(|item| item.rfc() == rfc.id);
-            items.sort_by_key(|item| (item.id.len(), item.id.clone()));
-            Ok(items)
-        };
         Ok(Self {
-            spikes: under(ItemKind::Spike)?,
-            plans: under(ItemKind::Plan)?,
+            spikes: items_under(files, &rfc, ItemKind::Spike)?,
+            plans: items_under(files, &rfc, ItemKind::Plan)?,
             rfc,
         })
     }
 
     pub fn next(&self, files: &Snapshot) -> Result<Next<'_>> {
-        let is_sent_back = |item: &Item| -> Result<bool> {
-            let answered = item
-                .value
-                .pointer(REVISIONS)
-                .and_then(serde_json::Value::as_u64)
-                .unwrap_or(0);
-            Ok(wishes(files, item)?.count > answered)
-        };
         let planned = self.plans.iter().rfind(|plan| plan.status() != "rejected");
         Ok(match (self.rfc.status(), self.undecided_plan(), planned) {
             ("rejected" | "abandoned", ..) => Next::Ended(&self.rfc),
-            ("drafting", ..) if is_sent_back(&self.rfc)? => Next::Research,
+            ("drafting", ..) if is_sent_back(files, &self.rfc)? => Next::Research,
             ("drafting" | "spike-in-flight" | "planning", ..) if self.has_unknowns() => Next::Spike,
-            ("approved", Some(plan), _) if is_sent_back(plan)? => Next::Breakdown,
+            ("approved", Some(plan), _) if is_sent_back(files, plan)? => Next::Breakdown,
             ("approved", Some(plan), _) => Next::Decide(plan),
             ("approved" | "completed", _, Some(plan)) => Next::Planned(plan),
             ("approved", ..) => self.plans.last().map_or(Next::Breakdown, Next::Ended),
@@ -140,7 +126,7 @@ impl Progress {
     }
 
     /// The RFC and what its spikes found, for an agent.
-    pub fn dossier(&self) -> String {
+    pub fn for_agent(&self) -> String {
         let spikes = self
             .spikes
             .iter()
@@ -152,19 +138,37 @@ impl Progress {
     }
 }
 
-pub(super) fn wishes(files: &Snapshot, item: &Item) -> Result<Wishes> {
-    let mut wishes = Wishes::default();
-    for event in Listing::of([files], EVENTS)?.read(files, &item.id, &item.id) {
-        let decision = event.string("/decision");
-        wishes.count += u64::from(decision == "revise");
-        if matches!(decision, "revise" | "reject") && !event.string("/comment").is_empty() {
-            wishes.comments.push(event.string("/comment").to_owned());
-        }
-    }
-    Ok(wishes)
+/// Oldest first.
+fn items_under(files: &Snapshot, rfc: &Item, kind: ItemKind) -> Result<Vec<Item>> {
+    let mut items = Item::each(files, kind)?.collect::<Result<Vec<_>, _>>()?;
+    items.retain(|item| item.rfc() == rfc.id);
+    // The length comes first, so that 1000 follows 999.
+    items.sort_by_key(|item| (item.id.len(), item.id.clone()));
+    Ok(items)
 }
 
-impl Wishes {
+/// Whether a person has asked for a revision that no agent has made yet.
+fn is_sent_back(files: &Snapshot, item: &Item) -> Result<bool> {
+    let made = item
+        .value
+        .pointer(REVISIONS)
+        .and_then(|count| count.as_u64());
+    Ok(revision_requests(files, item)?.count > made.unwrap_or(0))
+}
+
+pub(super) fn revision_requests(files: &Snapshot, item: &Item) -> Result<RevisionRequests> {
+    let mut requests = RevisionRequests::default();
+    for event in Listing::of([files], EVENTS)?.read(files, &item.id, &item.id) {
+        let decision = event.string("/decision");
+        requests.count += u64::from(decision == "revise");
+        if matches!(decision, "revise" | "reject") && !event.string("/comment").is_empty() {
+            requests.comments.push(event.string("/comment").to_owned());
+        }
+    }
+    Ok(requests)
+}
+
+impl RevisionRequests {
     pub(super) fn in_words(&self) -> String {
         self.comments
             .iter()

@@ -7,6 +7,7 @@ use std::path::Path;
 use yoke_core::change::Snapshot;
 use yoke_core::domain::{Finding, Severity};
 use yoke_core::input::{self, MAX_FILE};
+use yoke_core::{message, rules};
 use yoke_plans::source::prd::{PATH, Prd};
 use yoke_plans::work::{Progress, WorkItem, some_of};
 
@@ -31,18 +32,19 @@ impl Draft {
         let prd = Prd::of_text(files, &text)?;
         let mut findings = prd.problems.findings();
         // An odd setting is not the draft's doing.
-        findings.retain(|finding| finding.rule != "prd/config");
-        let passing = prd
-            .stories
-            .iter()
-            .filter(|story| story.item.progress == Progress::Done);
-        findings.extend(passing.map(|story| {
-            let message = format!(
-                "{}: nothing is built yet; write `passes: false`",
-                story.item.id
-            );
-            Finding::error("prd/draft-passes", message).at(PATH, story.passes_line)
-        }));
+        findings.retain(|finding| finding.rule != rules::PRD_CONFIG.name);
+        for story in &prd.stories {
+            if story.item.progress == Progress::Done {
+                let message = message!(
+                    "agents-draft-passes",
+                    "{id}: nothing is built yet; write `passes: false`",
+                    id = story.item.id
+                );
+                findings.push(
+                    Finding::new(rules::PRD_DRAFT_PASSES, message).at(PATH, story.passes_line),
+                );
+            }
+        }
         Ok(Self {
             text,
             stories: prd.into_items(),
@@ -61,10 +63,11 @@ pub fn would_replace(root: &Path) -> Result<Option<String>> {
     if !ids.is_empty() {
         return Ok(Some(format!("the stories {}", some_of(&ids))));
     }
-    let is_empty = files
-        .yaml::<Vec<serde_json::Value>>(PATH)
-        .is_ok_and(|list| list.is_none_or(|list| list.is_empty()));
-    Ok((!is_empty).then(|| "text that is no list of stories".to_owned()))
+    match files.yaml::<Vec<serde::de::IgnoredAny>>(PATH) {
+        Ok(None) => Ok(None),
+        Ok(Some(list)) if list.is_empty() => Ok(None),
+        Ok(Some(_)) | Err(_) => Ok(Some("text that is no list of stories".to_owned())),
+    }
 }
 
 /// A draft with errors or advice goes back once. `progress` is told what is being waited for.
@@ -97,21 +100,16 @@ pub fn draft(root: &Path, runner: &Runner, idea: &str, progress: &dyn Fn(&str)) 
         .iter()
         .map(|finding| format!("- {}", finding.located_message()))
         .collect();
-    match answer(
-        root,
-        &call,
-        &again(&question, &first.text, &faults.join("\n")),
-    ) {
-        Err(error) if error.is::<AgentFailed>() && first.is_valid() => Ok(first),
-        second => {
-            let second = Draft::lint(&files, second?)?;
-            Ok(if first.is_valid() && !second.is_valid() {
-                first
-            } else {
-                second
-            })
-        }
+    let question = again(&question, &first.text, &faults.join("\n"));
+    // A first draft that only drew advice is better than a second that fails.
+    let second = match answer(root, &call, &question) {
+        Err(error) if error.is::<AgentFailed>() && first.is_valid() => return Ok(first),
+        text => Draft::lint(&files, text?)?,
+    };
+    if first.is_valid() && !second.is_valid() {
+        return Ok(first);
     }
+    Ok(second)
 }
 
 /// The PRD in the agent's last message. Nothing holds a plain command to reading, so one that writes the
@@ -119,7 +117,7 @@ pub fn draft(root: &Path, runner: &Runner, idea: &str, progress: &dyn Fn(&str)) 
 fn answer(root: &Path, call: &Call, question: &str) -> Result<String> {
     let path = root.join(PATH);
     let before = input::read_file(PATH, &path, MAX_FILE)?;
-    let said = call.run(question);
+    let output = call.run(question);
     let after = input::read_file(PATH, &path, MAX_FILE);
     let touched = after.as_ref().ok() != Some(&before);
     match &before {
@@ -129,18 +127,18 @@ fn answer(root: &Path, call: &Call, question: &str) -> Result<String> {
         }
         _ => {}
     }
-    let said = said?;
-    let message = said
+    let output = output?;
+    let message = output
         .answer()
         .map_err(|failure| AgentFailed(failure.to_string()))?;
-    let text = match after.ok().flatten().filter(|_| touched) {
-        Some(written) => input::decode(&written).into_owned(),
-        None => last_fence(message).unwrap_or_else(|| message.to_owned()),
+    let text = match after {
+        Ok(Some(written)) if touched => input::decode(&written).into_owned(),
+        _ => last_code_block(message).unwrap_or_else(|| message.to_owned()),
     };
     Ok(format!("{}\n", text.trim_end()))
 }
 
-fn last_fence(message: &str) -> Option<String> {
+fn last_code_block(message: &str) -> Option<String> {
     let (mut last, mut open) = (None::<String>, false);
     for event in Parser::new(message) {
         match event {
@@ -156,4 +154,16 @@ fn last_fence(message: &str) -> Option<String> {
         }
     }
     last
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_draft_is_the_last_block_that_could_be_one() {
+        let message = "```yaml\n- a\n```\nBetter:\n```YAML\n- b\n```\n```sh\nyoke prd check\n```";
+        assert_eq!(last_code_block(message).unwrap(), "- b\n");
+        assert_eq!(last_code_block("- a"), None);
+    }
 }

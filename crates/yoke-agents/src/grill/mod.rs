@@ -9,7 +9,6 @@ use super::runner::{AgentFailed, Call, Phase, Runner, prompt};
 use anyhow::{Result, bail};
 use turn::{Answer, Question};
 use yoke_core::change::Snapshot;
-use yoke_core::domain::Finding;
 use yoke_core::domain::text::printable;
 use yoke_core::output::text::{BAD, DIM, paint};
 use yoke_plans::source::herder::{self, Folder, Place, Revised, Revision};
@@ -43,21 +42,16 @@ impl<'a> Interview<'a> {
     pub fn new(place: &'a Place, runner: &Runner, revision: Revision, wish: &str) -> Result<Self> {
         let (_, folder) = present(place)?;
         let target = revision.target(&folder)?;
-        // The plan that is being rewritten may be broken, or even V1.
-        let elsewhere = |finding: &&Finding| {
-            target.is_none_or(|plan| finding.path.as_ref() != Some(&plan.path))
-        };
-        let mut errors = folder
-            .problems
-            .list
-            .iter()
-            .filter(|problem| problem.is_error())
-            .map(|problem| &problem.finding);
-        if let Some(error) = errors.find(elsewhere) {
-            bail!(
-                "the plans must be valid first; see `yoke plan validate`: {}",
-                error.located_message()
-            );
+        for problem in &folder.problems.list {
+            // The plan that is being rewritten may be broken, or even V1.
+            let is_in_target =
+                target.is_some_and(|plan| problem.finding.path.as_ref() == Some(&plan.path));
+            if problem.is_error() && !is_in_target {
+                bail!(
+                    "the plans must be valid first; see `yoke plan validate`: {}",
+                    problem.finding.located_message()
+                );
+            }
         }
         runner.require(&[Phase::Grill])?;
         let brief = brief(place, &folder, &revision, wish)?;
@@ -162,16 +156,12 @@ impl<'a> Interview<'a> {
     /// What `plans` make of the folder as it is now, if that is valid and in shape.
     fn revise(&self, plans: &[String]) -> Result<Revised> {
         let (files, folder) = present(self.place)?;
-        let draft = |(text, position): (&String, u32)| {
+        let mut drafts = Vec::new();
+        for (position, text) in (1..).zip(plans) {
             let name = format!("draft {position}");
             let text = yoke_core::input::text(&name, format!("{}\n", text.trim()).as_bytes())?;
-            Ok((name, text))
-        };
-        let drafts = plans
-            .iter()
-            .zip(1..)
-            .map(draft)
-            .collect::<Result<Vec<_>>>()?;
+            drafts.push((name, text));
+        }
         let revised = herder::revise(
             &files,
             &folder,
@@ -266,27 +256,21 @@ fn brief(place: &Place, folder: &Folder, revision: &Revision, wish: &str) -> Res
         .repo
         .as_ref()
         .and_then(|repo| repo.resolve("HEAD").ok());
+    let commit = head
+        .unwrap_or(yoke_core::change::Oid::ZERO_SHA1)
+        .to_string();
+    let date = jiff::Timestamp::now().strftime("%Y-%m-%d").to_string();
+    let wish = if wish.is_empty() {
+        "Nothing more."
+    } else {
+        wish
+    };
     let values = [
         ("task", task.as_str()),
-        (
-            "wish",
-            if wish.is_empty() {
-                "Nothing more."
-            } else {
-                wish
-            },
-        ),
+        ("wish", wish),
         ("dir", &place.dir),
-        (
-            "commit",
-            &head
-                .unwrap_or(yoke_core::change::Oid::ZERO_SHA1)
-                .to_string()[..12],
-        ),
-        (
-            "date",
-            &jiff::Timestamp::now().strftime("%Y-%m-%d").to_string(),
-        ),
+        ("commit", &commit[..12]),
+        ("date", &date),
     ];
     Ok(prompt(include_str!("prompt.md"), &values))
 }

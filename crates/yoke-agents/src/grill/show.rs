@@ -29,24 +29,12 @@ pub(super) fn question(number: usize, question: &Question) -> String {
 /// The plans that are written or rewired and those that they need, wave by wave; then what each new one
 /// promises, with the commands that the proof would run.
 pub(super) fn graph(revised: &Revised) -> String {
-    let change = |plan: &Plan| match () {
-        () if revised
-            .replaced
-            .as_ref()
-            .is_some_and(|(id, _)| *id == plan.id) =>
-        {
-            Some("rewritten")
-        }
-        () if revised.parts.iter().any(|(id, _)| *id == plan.id) => Some("new"),
-        () if revised.rewired.contains(&plan.id) => Some("rewired"),
-        () => parts(revised)
-            .any(|part| part.needs.contains(&plan.id))
-            .then_some(""),
-    };
     let mut rows = Vec::new();
     for (nodes, wave) in revised.after.graph().waves().into_iter().zip(1u32..) {
         for plan in nodes.into_iter().map(|node| &revised.after.plans[node]) {
-            let Some(change) = change(plan) else { continue };
+            let Some(change) = change_to(plan, revised) else {
+                continue;
+            };
             let cells = [
                 &wave.to_string(),
                 &plan.id,
@@ -86,14 +74,28 @@ pub(super) fn graph(revised: &Revised) -> String {
 }
 
 pub(super) fn texts(revised: &Revised) -> String {
-    let text = |plan: &Plan| {
-        Some(format!(
-            "\n{}\n{}\n",
-            paint(DIM, &plan.path),
-            printable(&plan.body.as_ref()?.text)
-        ))
-    };
-    parts(revised).filter_map(text).collect()
+    let mut out = String::new();
+    for plan in parts(revised) {
+        if let Some(body) = &plan.body {
+            out += &format!("\n{}\n{}\n", paint(DIM, &plan.path), printable(&body.text));
+        }
+    }
+    out
+}
+
+/// What the proposal does to `plan`: nothing, if it only needs it. `None` if it has no part in it.
+fn change_to(plan: &Plan, revised: &Revised) -> Option<&'static str> {
+    if revised.replaced.iter().any(|(id, _)| *id == plan.id) {
+        Some("rewritten")
+    } else if revised.parts.iter().any(|(id, _)| *id == plan.id) {
+        Some("new")
+    } else if revised.rewired.contains(&plan.id) {
+        Some("rewired")
+    } else if parts(revised).any(|part| part.needs.contains(&plan.id)) {
+        Some("")
+    } else {
+        None
+    }
 }
 
 fn parts(revised: &Revised) -> impl Iterator<Item = &Plan> {

@@ -47,15 +47,38 @@ impl Question {
 
     /// A choice by its number, the recommended one for no reply, or else the reply itself.
     pub(super) fn meant_by(&self, reply: &str) -> String {
-        let position = if reply.is_empty() {
-            Some(0)
-        } else {
-            reply.parse::<usize>().ok().and_then(|n| n.checked_sub(1))
+        if reply.is_empty() {
+            return one_line(&self.recommended);
+        }
+        if let Ok(number @ 1..) = reply.parse::<usize>()
+            && let Some(choice) = self.choices().nth(number - 1)
+        {
+            return one_line(choice);
+        }
+        one_line(reply)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reply_is_a_choice_or_the_persons_own_words() {
+        let question = Question {
+            text: "Currency?".into(),
+            recommended: "euros".into(),
+            reason: String::new(),
+            alternatives: vec!["cents".into()],
         };
-        one_line(
-            position
-                .and_then(|position| self.choices().nth(position))
-                .map_or(reply, String::as_str),
-        )
+        for (reply, meant) in [
+            ("", "euros"),
+            ("2", "cents"),
+            ("0", "0"),
+            ("3", "3"),
+            ("both", "both"),
+        ] {
+            assert_eq!(question.meant_by(reply), meant);
+        }
     }
 }

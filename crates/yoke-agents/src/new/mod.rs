@@ -99,41 +99,34 @@ fn scaffold(dir: &Path, options: &Options) -> Result<Writes> {
     let idea = options
         .idea
         .map_or("Say here what this project is for.", str::trim);
-    let fill = |template| prompt(template, &[("name", &name), ("idea", idea)]);
+    let values = [("name", &*name), ("idea", idea)];
     let runner = options.runner.and_then(Program::named);
     let agents = agents(options.agents, runner.as_ref())?;
-    let mut files = vec![
-        ("README.md".to_owned(), fill(include_str!("README.md"))),
-        (
-            ".gitignore".to_owned(),
-            include_str!("gitignore").to_owned(),
-        ),
-        (
-            CONFIG.to_owned(),
-            config(&agents, runner.as_ref(), options.story_loop),
-        ),
-        (
-            ".yoke/context/PROJECT.md".to_owned(),
-            fill(include_str!("PROJECT.md")),
-        ),
-        (prd::PATH.to_owned(), include_str!("prd.yaml").to_owned()),
-    ];
     let guide = [
         ("stories", draft::GUIDE.trim_end()),
         ("gate", options.gate_instructions.trim_end()),
     ];
     let guide = prompt(include_str!("instructions.md"), &guide);
-    files.extend(agents.iter().map(|agent| {
+    let mut files = vec![
+        ("README.md", prompt(include_str!("README.md"), &values)),
+        (".gitignore", include_str!("gitignore").to_owned()),
+        (CONFIG, config(&agents, runner.as_ref(), options.story_loop)),
         (
-            (options.instruction_file)(agent.name()).to_owned(),
-            guide.clone(),
-        )
-    }));
-    files.extend(options.workflows.clone());
-    Ok(files
+            ".yoke/context/PROJECT.md",
+            prompt(include_str!("PROJECT.md"), &values),
+        ),
+        (prd::PATH, include_str!("prd.yaml").to_owned()),
+    ];
+    for agent in &agents {
+        files.push(((options.instruction_file)(agent.name()), guide.clone()));
+    }
+    for (path, text) in &options.workflows {
+        files.push((path, text.clone()));
+    }
+    let writes = files
         .into_iter()
-        .map(|(path, text)| (path, text.into_bytes()))
-        .collect())
+        .map(|(path, text)| (path.to_owned(), text.into_bytes()));
+    Ok(writes.collect())
 }
 
 fn agents(names: &[String], runner: Option<&Program>) -> Result<Vec<Program>> {

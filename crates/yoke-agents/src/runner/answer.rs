@@ -6,25 +6,16 @@ use super::{Call, prompt};
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
 use yoke_core::domain::text::tail;
+use yoke_council::json::{Pick, find_json};
 use yoke_council::provider::agent::RecordedCommand;
 
-/// How many of the last lines that open an object are tried.
-const MAX_STARTS: usize = 64;
 const MAX_QUOTED: usize = 100_000;
 
 /// The agent ran, but failed or gave nothing usable. Any other error means that it could not run.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{0}")]
 pub struct AgentFailed(pub String);
-
-impl std::fmt::Display for AgentFailed {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for AgentFailed {}
 
 impl Call {
     /// The agent's answer as a `T`, made into a `U` by `accept`. What `accept` refuses, it explains to
@@ -49,27 +40,23 @@ impl Call {
             include_str!("answer.md"),
             &[("question", question.trim_end()), ("schema", &schema)],
         );
-        let mut attempt = |text: &str| -> Result<Result<U, (String, String)>> {
-            let said = self.run(text)?;
-            observe(&said);
-            let answer = said
+        let mut text = first.clone();
+        let mut fault = String::new();
+        for _ in 0..2 {
+            let output = self.run(&text)?;
+            observe(&output);
+            let answer = output
                 .answer()
                 .map_err(|failure| AgentFailed(failure.to_string()))?;
-            Ok(read(answer)
-                .and_then(&mut accept)
-                .map_err(|fault| (answer.to_owned(), fault)))
-        };
-        let (answer, fault) = match attempt(&first)? {
-            Ok(accepted) => return Ok(accepted),
-            Err(refused) => refused,
-        };
-        attempt(&again(&first, &answer, &fault))?.map_err(|(_, fault)| {
-            AgentFailed(format!(
-                "`{}` gave a wrong answer twice: {fault}",
-                self.agent.program.name()
-            ))
-            .into()
-        })
+            fault = match read(answer).and_then(&mut accept) {
+                Ok(accepted) => return Ok(accepted),
+                Err(fault) => fault,
+            };
+            tracing::info!(phase = %self.phase, "the agent's answer is refused");
+            text = again(&first, answer, &fault);
+        }
+        let program = self.agent.program.name();
+        Err(AgentFailed(format!("`{program}` gave a wrong answer twice: {fault}")).into())
     }
 }
 
@@ -85,26 +72,11 @@ pub fn again(question: &str, answer: &str, fault: &str) -> String {
     )
 }
 
-/// The last object that opens a line and lies in no other: agents put prose and fences around it.
+/// The error is in words for the agent.
 fn read<T: DeserializeOwned>(answer: &str) -> Result<T, String> {
-    let answer = answer.trim_start_matches('\u{feff}').trim();
-    let starts = answer
-        .rmatch_indices("\n{")
-        .map(|(at, _)| at + 1)
-        .take(MAX_STARTS)
-        .chain([0]);
-    let mut found: Option<(Value, usize)> = None;
-    for start in starts {
-        let mut values = serde_json::Deserializer::from_str(&answer[start..]).into_iter::<Value>();
-        if let Some(Ok(value @ Value::Object(_))) = values.next()
-            && found
-                .as_ref()
-                .is_none_or(|(_, later)| start + values.byte_offset() > *later)
-        {
-            found = Some((value, start));
-        }
-    }
-    let (value, _) = found.ok_or("the answer holds no valid JSON object")?;
+    let Ok(value) = find_json(answer, Pick::Last) else {
+        return Err("the answer holds no valid JSON object".into());
+    };
     serde_path_to_error::deserialize(value)
         .map_err(|error| format!("the answer does not fit the schema: {error}"))
 }

@@ -17,7 +17,7 @@ use yoke_core::policy::council::template;
 use yoke_council::provider::Model;
 use yoke_council::provider::agent::{Access, Agent, Program, RecordedCommand};
 use yoke_plans::source::prd::CONFIG;
-use yoke_plans::source::prd::config::{Config, PhaseRunner};
+use yoke_plans::source::prd::config::Config;
 
 const SILENCE_MINUTES: f64 = 20.0;
 const CALL_MINUTES: f64 = 60.0;
@@ -57,48 +57,25 @@ impl Runner {
     /// With the settings in `files`, which need not have any.
     pub fn new(files: &Snapshot, choice: &Choice) -> Result<Self> {
         let config = Config::load(files)?;
-        let refuse = |problem: String| InputError::new(CONFIG, None, problem);
-        let phases: Vec<_> = Phase::value_variants()
-            .iter()
-            .map(|phase| phase.name())
-            .collect();
-        if let Some(unknown) = config
-            .runner
-            .phases
-            .keys()
-            .find(|name| !phases.contains(name))
-        {
-            let remedy = nearest(unknown, phases.iter().map(String::as_str)).map_or_else(
-                || format!("use one of: {}", phases.join(", ")),
-                |near| format!("did you mean `{near}`?"),
-            );
-            bail!(refuse(format!(
-                "`runner.phases` names the unknown phase `{unknown}`; {remedy}"
-            )));
-        }
+        require_known_phases(&config)?;
         let access = match config.runner.permissions.as_deref() {
             _ if choice.unguarded => Access::Unsafe,
             None | Some("safe") => Access::Safe,
             Some("unsafe") => Access::Unsafe,
             Some("read-only") => Access::ReadOnly,
-            Some(other) => bail!(refuse(format!(
+            Some(other) => bail!(bad_setting(format!(
                 "`runner.permissions` is `{other}`; use safe, unsafe or read-only"
             ))),
         };
-        let settings = &config.story_loop;
         let silence = match choice.timeout {
             Some(given) => minutes("--timeout", given).map_err(|problem| anyhow!(problem))?,
-            None => minutes(
-                "`loop.timeoutMinutes`",
-                settings.timeout_minutes.unwrap_or(SILENCE_MINUTES),
-            )
-            .map_err(refuse)?,
+            None => {
+                let set = config.story_loop.timeout_minutes.unwrap_or(SILENCE_MINUTES);
+                minutes("`loop.timeoutMinutes`", set).map_err(bad_setting)?
+            }
         };
-        let limit = minutes(
-            "`loop.maxCallMinutes`",
-            settings.max_call_minutes.unwrap_or(CALL_MINUTES),
-        )
-        .map_err(refuse)?;
+        let limit = config.story_loop.max_call_minutes.unwrap_or(CALL_MINUTES);
+        let limit = minutes("`loop.maxCallMinutes`", limit).map_err(bad_setting)?;
         Ok(Self {
             choice: choice.clone(),
             config,
@@ -116,12 +93,14 @@ impl Runner {
     /// drafted story cannot name a command to run.
     pub fn preferring(&self, agent: Option<&str>) -> Self {
         let mut runner = self.clone();
-        if let Some(agent) =
-            agent.filter(|name| Program::named(name).is_some() && *name != self.usual_agent())
+        if let Some(agent) = agent
+            && Program::named(agent).is_some()
+            && agent != self.usual_agent()
         {
             let settings = &mut runner.config.runner;
-            (settings.agent, settings.model, settings.reasoning_effort) =
-                (Some(agent.to_owned()), None, None);
+            settings.agent = Some(agent.to_owned());
+            settings.model = None;
+            settings.reasoning_effort = None;
         }
         runner
     }
@@ -141,40 +120,36 @@ impl Runner {
         let general = &self.config.runner;
         let own = general
             .phases
-            .get(&phase.name())
+            .get(&phase.to_string())
             .cloned()
             .unwrap_or_default();
-        let PhaseRunner {
-            agent,
-            model,
-            reasoning_effort,
-        } = own;
-        let configured = agent.as_deref().unwrap_or(self.usual_agent());
+        let configured = own.agent.as_deref().unwrap_or(self.usual_agent());
         let name = self.choice.runner.as_deref().unwrap_or(configured);
-        let pick = |flag: &Option<String>, own: Option<String>, general: &Option<String>| {
-            let general = general.clone().filter(|_| name == self.usual_agent());
-            flag.clone()
-                .or(own.filter(|_| name == configured))
-                .or(general)
-        };
+        let mut model = self.choice.model.clone();
+        let mut effort = self.choice.effort.clone();
+        if name == configured {
+            model = model.or(own.model);
+            effort = effort.or(own.reasoning_effort);
+        }
+        if name == self.usual_agent() {
+            model = model.or(general.model.clone());
+            effort = effort.or(general.reasoning_effort.clone());
+        }
         Agent {
             program: Program::named(name).unwrap_or_else(|| Program::Command(name.to_owned())),
-            model: pick(&self.choice.model, model, &general.model),
-            effort: pick(
-                &self.choice.effort,
-                reasoning_effort,
-                &general.reasoning_effort,
-            ),
+            model,
+            effort,
         }
     }
 
-    /// The agent that sits on the council when no model is set up, as `PROGRAM:MODEL`. A plain command
-    /// does not, since nothing could keep it from writing.
+    /// The agent that reviews when no model is set up, as `PROGRAM:MODEL`. A plain command does not,
+    /// since nothing could keep it from writing.
     pub fn reviewer(&self) -> Option<String> {
         let agent = self.agent(Phase::Review);
-        Program::KNOWN
-            .contains(&agent.program)
-            .then(|| agent.name())
+        if !Program::KNOWN.contains(&agent.program) {
+            return None;
+        }
+        Some(agent.name())
     }
 
     /// Fails unless the agent of each phase is installed. Call it before writing anything.
@@ -246,25 +221,50 @@ impl Call {
 
     /// Only a failure to start, or Ctrl-C, is an error; see [`RecordedCommand::failure`] for the rest.
     pub fn run(&self, prompt: &str) -> Result<RecordedCommand> {
-        let job = self.agent.job(&self.folder, prompt, self.access)?;
-        let job = job.args(self.agent.program.bare_flag().filter(|_| self.bare));
-        let job = job
-            .env("YOKE_PHASE", self.phase.name())
-            .env("YOKE_ITEM", &self.item);
-        Ok(self
+        let mut job = self
             .agent
-            .read(job.silence(self.silence).limit(self.limit).run()?))
+            .job(&self.folder, prompt, self.access)?
+            .env("YOKE_PHASE", self.phase.to_string())
+            .env("YOKE_ITEM", &self.item)
+            .silence(self.silence)
+            .limit(self.limit);
+        if self.bare {
+            job = job.args(self.agent.program.bare_flag());
+        }
+        tracing::info!(phase = %self.phase, item = self.item, "calling the agent");
+        Ok(self.agent.read(job.run()?))
     }
+}
+
+fn bad_setting(problem: String) -> InputError {
+    InputError::new(CONFIG, None, problem)
+}
+
+fn require_known_phases(config: &Config) -> Result<(), InputError> {
+    let phases: Vec<_> = Phase::value_variants()
+        .iter()
+        .map(Phase::to_string)
+        .collect();
+    let mut named = config.runner.phases.keys();
+    let Some(unknown) = named.find(|name| !phases.contains(name)) else {
+        return Ok(());
+    };
+    let remedy = match nearest(unknown, phases.iter().map(String::as_str)) {
+        Some(near) => format!("did you mean `{near}`?"),
+        None => format!("use one of: {}", phases.join(", ")),
+    };
+    Err(bad_setting(format!(
+        "`runner.phases` names the unknown phase `{unknown}`; {remedy}"
+    )))
 }
 
 /// Fills the `{{name}}` tokens of a Markdown prompt. A token inside a value stays text.
 pub fn prompt(markdown: &str, values: &[(&str, &str)]) -> String {
     template::fill(markdown, |token| {
-        let value = values.iter().find(|(name, _)| *name == token);
-        value.map_or_else(
-            || format!("{{{{{token}}}}}"),
-            |(_, value)| (*value).to_owned(),
-        )
+        match values.iter().find(|(name, _)| *name == token) {
+            Some((_, value)) => (*value).to_owned(),
+            None => format!("{{{{{token}}}}}"),
+        }
     })
 }
 
@@ -273,4 +273,22 @@ fn minutes(name: &str, value: f64) -> Result<Option<Duration>, String> {
     let time = Duration::try_from_secs_f64(value * 60.0)
         .map_err(|_| format!("{name} is {value}; give a number of minutes, or 0 for no limit"))?;
     Ok((!time.is_zero()).then_some(time))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_token_inside_a_value_stays_text() {
+        let filled = prompt("{{a}} {{b}} {{c}}", &[("a", "{{b}}"), ("b", "x")]);
+        assert_eq!(filled, "{{b}} x {{c}}");
+    }
+
+    #[test]
+    fn minutes_are_a_limit_or_none_or_refused() {
+        assert_eq!(minutes("m", 0.5), Ok(Some(Duration::from_secs(30))));
+        assert_eq!(minutes("m", 0.0), Ok(None));
+        assert!(minutes("m", -1.0).is_err() && minutes("m", f64::NAN).is_err());
+    }
 }

@@ -2,7 +2,9 @@
 
 use clap::ValueEnum;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+/// Displayed as in `runner.phases` and `YOKE_PHASE`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum Phase {
     /// Writes a PRD's stories.
     Draft,
@@ -21,16 +23,11 @@ pub enum Phase {
     /// Does work that cannot be test-driven.
     Execute,
     Document,
-    /// Sits on the council.
+    /// Reviews, as a member of the council.
     Review,
 }
 
 impl Phase {
-    /// As in `runner.phases` and `YOKE_PHASE`.
-    pub fn name(self) -> String {
-        format!("{self:?}").to_lowercase()
-    }
-
     /// Whether the agent edits files. In any other phase it only reads, and answers.
     pub fn writes(self) -> bool {
         matches!(

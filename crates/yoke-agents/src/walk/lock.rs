@@ -1,8 +1,8 @@
 //! `.yoke/loop.lock`: one walk at a time, whether Yoke's or that of `@hecer/yoke`.
 
 use crate::project::{self, LOCK, Project};
-use anyhow::{Result, bail};
-use serde_json::{Value, json};
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
 use std::fs::{File, TryLockError};
 use yoke_core::input;
 
@@ -20,33 +20,53 @@ pub struct Lock<'a> {
     pub took_over: bool,
 }
 
-impl<'a> Lock<'a> {
-    pub fn take(project: &'a Project) -> Result<Self> {
-        Self::try_take(project)?.or_else(|holder| {
-            bail!("another loop is running ({holder}); wait for it, or ask it to stop with `yoke loop pause`")
-        })
-    }
+/// The process of a live walk, in words.
+#[derive(Debug, thiserror::Error)]
+#[error("another loop is running ({0}); wait for it, or ask it to stop with `yoke loop pause`")]
+pub(super) struct Held(pub String);
 
-    /// The inner error names the live holder.
-    pub fn try_take(project: &'a Project) -> Result<Result<Self, String>> {
-        let (_turn, live) = match look(project)? {
-            Ok(free) => free,
-            Err(holder) => return Ok(Err(holder)),
-        };
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct NewLock {
+    pid: u32,
+    started_at: String,
+    owner_token: String,
+    flock: bool,
+}
+
+/// What is read of a lock, which the other program may have written.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct FoundLock {
+    pid: Option<i32>,
+    /// Whether its writer holds [`LIVE`] for as long as it runs.
+    flock: bool,
+}
+
+/// The two locks of a look that found no live walk.
+struct Free {
+    _turn: File,
+    live: File,
+}
+
+impl<'a> Lock<'a> {
+    /// Fails while another walk runs.
+    pub fn take(project: &'a Project) -> Result<Self> {
+        let free = require_free(project)?;
         let path = project.root.join(LOCK);
         let took_over = path.symlink_metadata().is_ok();
-        let lock = json!({
-            "pid": std::process::id(),
-            "startedAt": format!("{:.3}", jiff::Timestamp::now()),
-            "ownerToken": uuid::Uuid::new_v4().to_string(),
-            "flock": true,
-        });
-        input::write_atomic(&path, lock.to_string())?;
-        Ok(Ok(Self {
+        let lock = NewLock {
+            pid: std::process::id(),
+            started_at: format!("{:.3}", jiff::Timestamp::now()),
+            owner_token: uuid::Uuid::new_v4().to_string(),
+            flock: true,
+        };
+        input::write_atomic(&path, serde_json::to_vec(&lock)?)?;
+        Ok(Self {
             project,
-            _live: live,
+            _live: free.live,
             took_over,
-        }))
+        })
     }
 }
 
@@ -59,33 +79,35 @@ impl Drop for Lock<'_> {
 
 /// Names the process of the live walk, if there is one.
 pub fn holder(project: &Project) -> Result<Option<String>> {
-    Ok(look(project)?.err())
+    match require_free(project) {
+        Ok(_) => Ok(None),
+        Err(error) => Ok(Some(error.downcast::<Held>()?.0)),
+    }
 }
 
-fn look(project: &Project) -> Result<Result<(File, File), String>> {
-    let (turn, live) = (project.lock_file(TURN)?, project.lock_file(LIVE)?);
+/// Fails with [`Held`] while a walk runs.
+fn require_free(project: &Project) -> Result<Free> {
+    let turn = project.lock_file(TURN)?;
+    let live = project.lock_file(LIVE)?;
     turn.lock()?;
-    let bytes = input::read_file(LOCK, &project.root.join(LOCK), MAX_LOCK)
-        .ok()
-        .flatten()
-        .unwrap_or_default();
-    let lock: Value = input::json(LOCK, &input::decode(&bytes)).unwrap_or_default();
-    let pid = lock["pid"]
-        .as_i64()
-        .and_then(|pid| i32::try_from(pid).ok())
-        .filter(|pid| *pid > 0);
-    let held = match live.try_lock() {
-        Ok(()) => lock["flock"] != true && pid.is_some_and(is_alive),
+    // A file that cannot be read names no process, and `live` still tells of Yoke's own walks.
+    let found = read(project).unwrap_or_default();
+    let pid = found.pid.filter(|pid| *pid > 0);
+    let is_held = match live.try_lock() {
+        Ok(()) => !found.flock && pid.is_some_and(is_alive),
         Err(TryLockError::WouldBlock) => true,
         Err(TryLockError::Error(error)) => return Err(error.into()),
     };
-    Ok(if held {
-        Err(pid.map_or("its lock file is gone".into(), |pid| {
-            format!("process {pid}")
-        }))
-    } else {
-        Ok((turn, live))
-    })
+    match pid {
+        Some(pid) if is_held => Err(Held(format!("process {pid}")).into()),
+        None if is_held => Err(Held("its lock file is gone".into()).into()),
+        _ => Ok(Free { _turn: turn, live }),
+    }
+}
+
+fn read(project: &Project) -> Result<FoundLock> {
+    let bytes = input::read_file(LOCK, &project.root.join(LOCK), MAX_LOCK)?.unwrap_or_default();
+    Ok(input::json(LOCK, &input::decode(&bytes))?)
 }
 
 #[cfg(unix)]

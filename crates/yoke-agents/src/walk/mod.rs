@@ -2,35 +2,42 @@
 //!
 //! It keeps no state of its own. The base says what is done, and each item's journal how far it came.
 
-mod choose;
 pub mod cleanup;
+mod goal;
 pub mod lock;
+mod schedule;
 pub mod stories;
 
-pub use choose::Goal;
+pub use goal::Goal;
 
-use super::deliver::{Crew, Delivery, Ending, Landed, Lander, Outcome};
+use super::deliver::{Agents, Delivery, Ending, Landed, Lander, Outcome};
 use super::project::{self, PAUSE, Project};
 use anyhow::{Result, anyhow};
-use choose::Choice;
+use schedule::Scheduler;
 use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::channel;
 use yoke_core::domain::short;
 use yoke_core::process::check_interrupt;
 
-/// Says who lands an item at the final gate, or why it stays there.
-pub type FinalGate<'a> = &'a dyn Fn(&Delivery, &Outcome) -> Result<Result<Lander, String>>;
+/// Decides on an item that has passed.
+pub type FinalGate<'a> = &'a dyn Fn(&Delivery, &Outcome) -> Result<FinalDecision>;
+
+pub enum FinalDecision {
+    Land(Lander),
+    /// Why it stays at the final gate.
+    Wait(String),
+}
 
 pub struct Walk<'a> {
     pub project: &'a Project,
-    pub crew: &'a Crew<'a>,
+    pub agents: &'a Agents<'a>,
     pub goal: Goal,
     pub parallel: usize,
     /// How many items may be started.
     pub max: usize,
     pub final_gate: FinalGate<'a>,
-    /// Hears of each change in what runs or is done.
+    /// Is told of each change in what runs or is done.
     pub watch: &'a dyn Fn(&Tally),
 }
 
@@ -42,8 +49,9 @@ pub struct Tally {
     pub running: BTreeSet<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum State {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+pub enum WalkState {
     Complete,
     Blocked,
     CapReached,
@@ -51,7 +59,7 @@ pub enum State {
 }
 
 pub struct Walked {
-    pub state: State,
+    pub state: WalkState,
     pub tally: Tally,
     /// Each item that is not done, with why. The reason completes "ID …".
     pub left: BTreeMap<String, String>,
@@ -62,26 +70,28 @@ type Finished<'a> = Result<(Delivery<'a>, Outcome)>;
 impl<'a> Walk<'a> {
     pub fn run(&self) -> Result<Walked> {
         let mut walked = Walked {
-            state: State::Blocked,
+            state: WalkState::Blocked,
             tally: Tally::default(),
             left: BTreeMap::new(),
         };
-        let (project, crew) = (self.project, self.crew);
+        let (project, agents) = (self.project, self.agents);
         // Leaving the scope waits for every worker; after Ctrl-C, each ends its agent and returns.
         std::thread::scope(|scope| -> Result<()> {
             let (sender, results) = channel::<(String, Finished<'a>)>();
             let start = |id: String| {
                 let sender = sender.clone();
                 scope.spawn(move || {
-                    let finished = catch_unwind(AssertUnwindSafe(|| deliver(project, crew, &id)));
-                    drop(sender.send((
-                        id,
-                        finished.unwrap_or_else(|_| Err(anyhow!("Yoke crashed; please report it"))),
-                    )));
+                    let finished = catch_unwind(AssertUnwindSafe(|| deliver(project, agents, &id)));
+                    let finished =
+                        finished.unwrap_or_else(|_| Err(anyhow!("Yoke crashed; please report it")));
+                    // Nobody listens once the walk has failed.
+                    drop(sender.send((id, finished)));
                 });
             };
             loop {
-                self.schedule(&mut walked)?.into_iter().for_each(start);
+                for id in self.schedule(&mut walked)? {
+                    start(id);
+                }
                 if walked.tally.running.is_empty() {
                     return Ok(());
                 }
@@ -95,7 +105,7 @@ impl<'a> Walk<'a> {
                         continue;
                     }
                     Ok(Landed::Merged(commit)) => {
-                        (crew.say)(&id, &format!("merged as {}", short(&commit.to_string())));
+                        (agents.say)(&id, &format!("merged as {}", short(&commit.to_string())));
                         // Should the base still not show it as done, it must not be built a second time.
                         "is merged, but not marked as done".to_owned()
                     }
@@ -106,11 +116,11 @@ impl<'a> Walk<'a> {
                 walked.left.insert(id, reason);
             }
         })?;
-        self.account(walked)
+        self.explain_the_rest(walked)
     }
 
     fn leave(&self, id: &str, reason: String) -> String {
-        (self.crew.say)(id, &reason);
+        (self.agents.say)(id, &reason);
         reason
     }
 
@@ -118,28 +128,28 @@ impl<'a> Walk<'a> {
     fn schedule(&self, walked: &mut Walked) -> Result<Vec<String>> {
         let present = self.project.present()?;
         if project::remove(&self.project.root.join(PAUSE))? {
-            walked.state = State::Paused;
+            walked.state = WalkState::Paused;
         }
         let (tally, mut chosen) = (&mut walked.tally, Vec::new());
-        while walked.state == State::Blocked && tally.running.len() < self.parallel {
-            let left = walked.left.keys().map(String::as_str).collect();
-            let choice = Choice {
+        while walked.state == WalkState::Blocked && tally.running.len() < self.parallel {
+            let scheduler = Scheduler {
                 project: self.project,
                 present: &present,
                 goal: &self.goal,
                 running: &tally.running,
-                left,
+                left: &walked.left,
             };
-            let Some(id) = choice.next() else { break };
+            let Some(id) = scheduler.next() else { break };
             if tally.started == self.max {
-                walked.state = State::CapReached;
+                walked.state = WalkState::CapReached;
             } else {
                 tally.started += 1;
                 tally.running.insert(id.clone());
                 chosen.push(id);
             }
         }
-        (tally.done, tally.total) = self.goal.progress(&present.work);
+        let Tally { done, total, .. } = self.goal.tally(&present.work);
+        (tally.done, tally.total) = (done, total);
         (self.watch)(tally);
         Ok(chosen)
     }
@@ -153,8 +163,8 @@ impl<'a> Walk<'a> {
             return Ok(Landed::Behind);
         }
         let lander = match (self.final_gate)(&delivery, outcome)? {
-            Ok(lander) => lander,
-            Err(reason) => {
+            FinalDecision::Land(lander) => lander,
+            FinalDecision::Wait(reason) => {
                 let id = &delivery.item.id;
                 return Ok(Landed::Refused(format!(
                     "waits at the final gate: {reason}. `yoke merge {id}` lands it"
@@ -168,37 +178,29 @@ impl<'a> Walk<'a> {
     }
 
     /// Gives every open item its reason.
-    fn account(&self, mut walked: Walked) -> Result<Walked> {
+    fn explain_the_rest(&self, mut walked: Walked) -> Result<Walked> {
         let present = self.project.present()?;
-        let left = walked.left.keys().map(String::as_str).collect();
-        let choice = Choice {
+        let scheduler = Scheduler {
             project: self.project,
             present: &present,
             goal: &self.goal,
             running: &walked.tally.running,
-            left,
+            left: &walked.left,
         };
-        let reasons = self.goal.open(&present.work).into_iter().map(|item| {
-            let reason = walked
-                .left
-                .get(&item.id)
-                .cloned()
-                .or_else(|| choice.hindrance(item));
-            (
-                item.id.clone(),
-                reason.unwrap_or_else(|| "was not started".into()),
-            )
-        });
-        walked.left = reasons.collect();
+        let mut reasons = BTreeMap::new();
+        for item in self.goal.open(&present.work) {
+            reasons.insert(item.id.clone(), scheduler.why_not_done(item));
+        }
+        walked.left = reasons;
         if walked.left.is_empty() {
-            walked.state = State::Complete;
+            walked.state = WalkState::Complete;
         }
         Ok(walked)
     }
 }
 
-fn deliver<'a>(project: &'a Project, crew: &'a Crew<'a>, id: &str) -> Finished<'a> {
-    let mut delivery = Delivery::open(project, crew, id)?;
+fn deliver<'a>(project: &'a Project, agents: &'a Agents<'a>, id: &str) -> Finished<'a> {
+    let mut delivery = Delivery::open(project, agents, id)?;
     let outcome = delivery.run(None)?;
     Ok((delivery, outcome))
 }

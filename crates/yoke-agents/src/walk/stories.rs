@@ -1,11 +1,11 @@
 //! The story loop: walks the PRD unattended, and keeps `.yoke/loop-status.json` as `@hecer/yoke` does.
 
-use super::{Goal, State, Tally, Walk, Walked, lock};
-use crate::deliver::{self, Crew, Delivery, Ending, Lander, Outcome, journal};
+use super::{FinalDecision, Goal, Tally, Walk, WalkState, Walked, lock};
+use crate::deliver::{self, Agents, Delivery, Ending, Lander, Outcome, journal};
 use crate::project::{PAUSE, Project, STATUS};
 use anyhow::{Result, bail};
 use jiff::Timestamp;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::Path;
 use yoke_core::change::Snapshot;
@@ -14,12 +14,65 @@ use yoke_plans::source::prd::config::Config;
 use yoke_plans::source::prd::{self, CONFIG, Prd};
 use yoke_plans::work::{Source, some_of};
 
+/// The state in the status file while a walk has not ended.
+const RUNNING: &str = "running";
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct StatusFile<'a> {
+    state: &'a str,
+    iteration: usize,
+    progress: StatusProgress,
+    percent: usize,
+    started_at: String,
+    updated_at: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    story: Option<&'a String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<String>,
+}
+
+#[derive(Serialize)]
+struct StatusProgress {
+    passed: usize,
+    total: usize,
+}
+
+/// What is read of the status file, which the other program may have written.
+#[derive(Deserialize)]
+struct LastStatus {
+    state: String,
+    reason: Option<String>,
+}
+
+impl<'a> StatusFile<'a> {
+    fn new(state: &'a str, tally: &'a Tally, started: Timestamp) -> Self {
+        Self {
+            state,
+            iteration: tally.started,
+            progress: StatusProgress {
+                passed: tally.done,
+                total: tally.total,
+            },
+            percent: (tally.done * 100).checked_div(tally.total).unwrap_or(0),
+            started_at: format!("{started:.3}"),
+            updated_at: format!("{:.3}", Timestamp::now()),
+            story: tally.running.first(),
+            reason: None,
+        }
+    }
+
+    fn write(&self, project: &Project) -> Result<()> {
+        input::write_atomic(&project.root.join(STATUS), input::json_pretty(self)?)
+    }
+}
+
 /// Fails unless the loop is on and has a PRD that can be read.
 pub fn require(project: &Project, config: &Config) -> Result<()> {
     if !config.story_loop.enabled {
         bail!("the loop is off, since it merges without asking; turn it on with `yoke loop on`");
     }
-    if !project.files().exists(prd::PATH) {
+    if !project.files().has(prd::PATH)? {
         bail!(
             "there is no {}; write one with `yoke prd draft --idea TEXT`, and commit it",
             prd::PATH
@@ -30,64 +83,36 @@ pub fn require(project: &Project, config: &Config) -> Result<()> {
 
 pub fn run(
     project: &Project,
-    crew: &Crew,
+    agents: &Agents,
     parallel: usize,
     max: usize,
     watch: &dyn Fn(&Tally),
 ) -> Result<Walked> {
     let started = Timestamp::now();
-    let publish = |state: &str, tally: &Tally, reason: Option<String>| {
-        let mut status = json!({
-            "state": state,
-            "iteration": tally.started,
-            "progress": {"passed": tally.done, "total": tally.total},
-            "percent": (tally.done * 100).checked_div(tally.total).unwrap_or(0),
-            "startedAt": format!("{started:.3}"),
-            "updatedAt": format!("{:.3}", Timestamp::now()),
-        });
-        for (key, value) in [
-            ("story", tally.running.first().cloned()),
-            ("reason", reason),
-        ] {
-            if let Some(value) = value {
-                status[key] = value.into();
-            }
-        }
-        input::write_atomic(&project.root.join(STATUS), input::json_pretty(&status)?)
-    };
-    let watch = |tally: &Tally| {
-        // The last write reports a failure; one on the way is no reason to stop the work.
-        drop(publish("running", tally, None));
-        watch(tally);
-    };
     let goal = Goal::All(Source::Prd);
     let mut walked = match obstacle(project)? {
-        Some(reason) => {
-            let (done, total) = goal.progress(&project.present()?.work);
-            let left = BTreeMap::from([("The loop".to_owned(), reason)]);
-            Walked {
-                state: State::Blocked,
-                tally: Tally {
-                    done,
-                    total,
-                    ..Tally::default()
-                },
-                left,
-            }
-        }
+        Some(reason) => Walked {
+            state: WalkState::Blocked,
+            tally: goal.tally(&project.present()?.work),
+            left: BTreeMap::from([("The loop".to_owned(), reason)]),
+        },
         None => Walk {
             project,
-            crew,
+            agents,
             goal,
             parallel,
             max,
             final_gate: &unattended,
-            watch: &watch,
+            watch: &|tally| {
+                // The last write reports a failure; one on the way is no reason to stop the work.
+                drop(StatusFile::new(RUNNING, tally, started).write(project));
+                watch(tally);
+            },
         }
         .run()?,
     };
-    if walked.state == State::Complete {
-        let (present, completion) = (project.present()?, &crew.runner.config().completion);
+    if walked.state == WalkState::Complete {
+        let (present, completion) = (project.present()?, &agents.runner.config().completion);
         if let Some(finding) =
             deliver::run_setting(&present, present.policy_commit, completion, "")?
         {
@@ -97,49 +122,43 @@ pub fn run(
                 finding.detail.unwrap_or_default()
             );
             walked.left.insert("The PRD".into(), reason);
-            walked.state = State::Blocked;
+            walked.state = WalkState::Blocked;
         }
     }
-    let state = match walked.state {
-        State::Complete => "complete",
-        State::Blocked => "blocked",
-        State::CapReached => "cap-reached",
-        State::Paused => "paused",
-    };
-    let reasons: Vec<_> = walked
-        .left
-        .iter()
-        .take(10)
-        .map(|(id, reason)| format!("{id} {reason}"))
-        .collect();
-    publish(
-        state,
-        &walked.tally,
-        (walked.state == State::Blocked).then(|| reasons.join("; ")),
-    )?;
+    let mut status = StatusFile::new(walked.state.into(), &walked.tally, started);
+    if walked.state == WalkState::Blocked {
+        let first = walked.left.iter().take(10);
+        let reasons: Vec<_> = first.map(|(id, reason)| format!("{id} {reason}")).collect();
+        status.reason = Some(reasons.join("; "));
+    }
+    status.write(project)?;
     Ok(walked)
 }
 
-fn unattended(_: &Delivery, outcome: &Outcome) -> Result<Result<Lander, String>> {
+fn unattended(_: &Delivery, outcome: &Outcome) -> Result<FinalDecision> {
     Ok(match &outcome.ending {
-        Ending::Passed { doubt: Some(doubt) } => Err(doubt.clone()),
-        _ => Ok(Lander::Unattended),
+        Ending::Passed { needs_human: None } => FinalDecision::Land(Lander::Unattended),
+        Ending::Passed {
+            needs_human: Some(reason),
+        } => FinalDecision::Wait(reason.clone()),
+        other => FinalDecision::Wait(other.headline()),
     })
+}
+
+fn uncommitted_paths(project: &Project) -> Result<Vec<String>> {
+    let mut options = git2::StatusOptions::new();
+    options.include_untracked(true).recurse_untracked_dirs(true);
+    let git = project.repo.git();
+    let mut paths = Vec::new();
+    for entry in &git.statuses(Some(&mut options))? {
+        paths.push(String::from_utf8_lossy(entry.path_bytes()).into_owned());
+    }
+    Ok(paths)
 }
 
 /// Why the loop cannot begin. It completes "The loop …".
 fn obstacle(project: &Project) -> Result<Option<String>> {
-    let mut options = git2::StatusOptions::new();
-    let git = project.repo.git();
-    let statuses = git.statuses(Some(
-        options.include_untracked(true).recurse_untracked_dirs(true),
-    ))?;
-    let mut dirty: Vec<_> = statuses
-        .iter()
-        .map(|entry| String::from_utf8_lossy(entry.path_bytes()).into_owned())
-        .collect();
-    drop(statuses);
-    drop(git);
+    let mut dirty = uncommitted_paths(project)?;
     // `yoke loop on` edits the settings, and they are read from disk.
     dirty.retain(|path| path != CONFIG);
     if !dirty.is_empty() {
@@ -157,25 +176,26 @@ fn obstacle(project: &Project) -> Result<Option<String>> {
     {
         return Ok(Some(format!("cannot read the PRD: {}", flaw.error)));
     }
-    let empty = present
+    if present
         .work
         .items
         .iter()
-        .all(|item| item.source != Source::Prd);
-    Ok(empty.then(|| {
-        format!(
-            "has no stories on `{}`; write some with `yoke prd draft --idea TEXT`, and commit them",
-            project.base
-        )
-    }))
+        .any(|item| item.source == Source::Prd)
+    {
+        return Ok(None);
+    }
+    Ok(Some(format!(
+        "has no stories on `{}`; write some with `yoke prd draft --idea TEXT`, and commit them",
+        project.base
+    )))
 }
 
 /// Sets `loop.enabled` in the settings under `root`.
 pub fn switch(root: &Path, enabled: bool) -> Result<()> {
-    let writes = Config::set_loop_enabled(&Snapshot::of_folder(root), enabled)?;
-    writes
-        .into_iter()
-        .try_for_each(|(path, bytes)| input::write_atomic(&root.join(path), bytes))
+    for (path, bytes) in Config::set_loop_enabled(&Snapshot::of_folder(root), enabled)? {
+        input::write_atomic(&root.join(path), bytes)?;
+    }
+    Ok(())
 }
 
 /// Asks the walk to start nothing more. Says whether one is running; if not, the next one stops at once.
@@ -193,28 +213,29 @@ pub fn status(root: &Path) -> Result<Vec<(String, String)>> {
         "Loop".to_owned(),
         (if enabled { "on" } else { "off" }).to_owned(),
     )];
-    let prd = Prd::load(&files)?;
-    let stories = prd
-        .as_ref()
-        .map_or("there is no PRD".into(), |prd| match &prd.unreadable {
-            Some(_) => "the PRD cannot be read; see `yoke prd check`".into(),
-            None => format!("{} of {} pass", prd.passing(), prd.stories.len()),
-        });
+    let stories = match Prd::load(&files)? {
+        None => "there is no PRD".into(),
+        Some(prd) if prd.unreadable.is_some() => {
+            "the PRD cannot be read; see `yoke prd check`".into()
+        }
+        Some(prd) => format!("{} of {} pass", prd.passing(), prd.stories.len()),
+    };
     lines.push(("Stories".into(), stories));
     let Ok(project) = &Project::open(root) else {
         return Ok(lines);
     };
     // The file is only a report, so a damaged one is no report.
-    let last: Value = files.json(STATUS).ok().flatten().unwrap_or_default();
-    let state = match (lock::holder(project)?, last["state"].as_str()) {
-        (Some(holder), _) if files.exists(PAUSE) => {
-            format!("running ({holder}), and about to pause")
-        }
+    let last: Option<LastStatus> = files.json(STATUS).unwrap_or_default();
+    let state = match (lock::holder(project)?, last) {
+        (Some(holder), _) if files.has(PAUSE)? => format!("running ({holder}), and about to pause"),
         (Some(holder), _) => format!("running ({holder})"),
-        (None, Some("running")) => "cut short; `yoke loop` goes on from there".into(),
-        (None, Some(state)) => last["reason"]
-            .as_str()
-            .map_or(state.into(), |reason| format!("{state}: {reason}")),
+        (None, Some(last)) if last.state == RUNNING => {
+            "cut short; `yoke loop` goes on from there".into()
+        }
+        (None, Some(last)) => match last.reason {
+            Some(reason) => format!("{}: {reason}", last.state),
+            None => last.state,
+        },
         (None, None) => "not started".into(),
     };
     lines.push(("State".into(), state));
@@ -222,7 +243,7 @@ pub fn status(root: &Path) -> Result<Vec<(String, String)>> {
         let place = match (&journal.escalated, &journal.passed) {
             (Some(reason), _) => format!("escalated: {reason}"),
             (None, Some(_)) => "at the final gate".into(),
-            (None, None) => format!("at {}", journal.stage.name()),
+            (None, None) => format!("at {}", journal.stage),
         };
         lines.push((journal.id, place));
     }

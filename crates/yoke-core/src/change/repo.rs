@@ -209,18 +209,6 @@ impl Repo {
             .with_context(|| format!("commit {commit} is missing; fetch it"))?
             .tree_id())
     }
-
-    /// Writes the files of `commit` into `folder`. The work tree and the index are not touched.
-    pub fn copy_files(&self, commit: Oid, folder: &Path) -> Result<()> {
-        let git = self.git();
-        let mut options = git2::build::CheckoutBuilder::new();
-        options
-            .target_dir(folder)
-            .force()
-            .recreate_missing(true)
-            .update_index(false);
-        Ok(git.checkout_tree(git.find_commit(commit)?.as_object(), Some(&mut options))?)
-    }
 }
 
 impl From<Repository> for Repo {

@@ -4,6 +4,7 @@ use super::{Candidate, Ecosystem, Installed};
 
 pub(crate) static BUNDLER: Ecosystem = Ecosystem {
     installed,
+    install_folders: &["vendor"],
     search_paths: &["RUBYLIB", "BUNDLE_GEMFILE"],
     ..Ecosystem::PLAIN
 };

@@ -4,6 +4,7 @@ use super::{Candidate, Ecosystem, Installed};
 
 pub(crate) static COMPOSER: Ecosystem = Ecosystem {
     installed,
+    install_folders: &["vendor"],
     ..Ecosystem::PLAIN
 };
 

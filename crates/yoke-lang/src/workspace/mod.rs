@@ -24,6 +24,8 @@ pub struct Ecosystem {
     pub installed: fn(&Candidate) -> Option<Installed>,
     /// Folders that a test command may fill itself. They stay from run to run.
     pub install_folders: &'static [&'static str],
+    /// Folders that running tests leaves behind, and that no project commits.
+    pub leftovers: &'static [&'static str],
     /// Variables that list places, which may be in the user's work tree.
     pub search_paths: &'static [&'static str],
     /// Files to write into [`Place::support`].
@@ -39,6 +41,7 @@ impl Ecosystem {
         shared_files: &[],
         installed: |_| None,
         install_folders: &[],
+        leftovers: &[],
         search_paths: &[],
         support_files: &[],
         build_folder: None,

@@ -35,6 +35,7 @@ pub(crate) static NODE: Ecosystem = Ecosystem {
     ],
     installed,
     install_folders: &["node_modules"],
+    leftovers: &["node_modules"],
     search_paths: &["NODE_PATH"],
     prepare,
     ..Ecosystem::PLAIN

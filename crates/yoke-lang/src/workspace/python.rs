@@ -19,6 +19,7 @@ pub(crate) static PYTHON: Ecosystem = Ecosystem {
     shared_files: &["pyproject.toml", "uv.lock", "uv.toml", ".python-version"],
     installed,
     install_folders: &[".venv"],
+    leftovers: &[".venv", "__pycache__", ".pytest_cache"],
     search_paths: &["PYTHONPATH"],
     support_files: &[SupportFile {
         path: "python/sitecustomize.py",

@@ -10,17 +10,15 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use yoke_core::change::Oid;
 use yoke_core::process::{Finished, Job};
+use yoke_lang::workspace::ecosystems;
 
-/// What running tests leaves behind in a project that has no `.gitignore` yet.
-const LITTER: [&str; 4] = ["node_modules", ".venv", "__pycache__", ".pytest_cache"];
-
-pub struct Tree<'a> {
+pub struct WorkTree<'a> {
     project: &'a Project,
     pub folder: PathBuf,
     name: String,
 }
 
-impl<'a> Tree<'a> {
+impl<'a> WorkTree<'a> {
     pub fn at(project: &'a Project, name: &str) -> Self {
         Self {
             project,
@@ -87,8 +85,8 @@ impl<'a> Tree<'a> {
         let own = git2::Repository::open(&self.folder)?.path().to_owned();
         crate::project::remove(&own.join("index.lock"))?;
         let head = Oid::from_str(&self.git(&["rev-parse", "HEAD"])?)?;
-        let holds = |tip: Option<Oid>| tip.is_some_and(|tip| self.project.repo.contains(tip, head));
-        if (holds(branch) || holds(self.project.tip().ok())) && !self.is_dirty()? {
+        let mut tips = branch.into_iter().chain(self.project.tip().ok());
+        if tips.any(|tip| self.project.repo.contains(tip, head)) && !self.is_dirty()? {
             return Ok(None);
         }
         let commit = self.snapshot(&[head], "Keep unfinished work")?.to_string();
@@ -103,13 +101,13 @@ impl<'a> Tree<'a> {
 
     pub fn is_dirty(&self) -> Result<bool> {
         Ok(!self
-            .without_litter(&["status", "--porcelain", "--untracked-files=normal"])?
+            .git_without_leftovers(&["status", "--porcelain", "--untracked-files=normal"])?
             .is_empty())
     }
 
     /// A commit of the files as they are, on no branch.
     pub fn snapshot(&self, parents: &[Oid], message: &str) -> Result<Oid> {
-        self.without_litter(&["add", "-A"])?;
+        self.git_without_leftovers(&["add", "-A"])?;
         let tree = Oid::from_str(&self.git(&["write-tree"])?)?;
         let git = self.project.repo.git();
         let author = git
@@ -132,7 +130,7 @@ impl<'a> Tree<'a> {
     /// Makes the files those of `commit`, detached.
     pub fn reset(&self, commit: Oid) -> Result<()> {
         self.git(&["checkout", "-q", "-f", "--detach", &commit.to_string()])?;
-        self.without_litter(&["clean", "-q", "-f", "-f", "-d"])
+        self.git_without_leftovers(&["clean", "-q", "-f", "-f", "-d"])
             .map(drop)
     }
 
@@ -140,7 +138,7 @@ impl<'a> Tree<'a> {
     pub fn restore(&self, commit: Oid, paths: &[String]) -> Result<()> {
         let source = format!("--source={commit}");
         for paths in paths.chunks(100) {
-            let start = [
+            let mut arguments = vec![
                 "--literal-pathspecs",
                 "restore",
                 &source,
@@ -148,12 +146,8 @@ impl<'a> Tree<'a> {
                 "--worktree",
                 "--",
             ];
-            self.git(
-                &start
-                    .into_iter()
-                    .chain(paths.iter().map(String::as_str))
-                    .collect::<Vec<_>>(),
-            )?;
+            arguments.extend(paths.iter().map(String::as_str));
+            self.git(&arguments)?;
         }
         Ok(())
     }
@@ -194,12 +188,15 @@ impl<'a> Tree<'a> {
         self.git(&["switch", "-q", branch]).map(drop)
     }
 
-    fn without_litter(&self, arguments: &[&str]) -> Result<String> {
-        let litter = LITTER.map(|name| format!(":(exclude,glob)**/{name}/**"));
-        let paths = ["--", "."]
-            .into_iter()
-            .chain(litter.iter().map(String::as_str));
-        self.git(&arguments.iter().copied().chain(paths).collect::<Vec<_>>())
+    /// Runs git on all but what running tests leaves behind in a project that has no `.gitignore` yet.
+    fn git_without_leftovers(&self, arguments: &[&str]) -> Result<String> {
+        let excluded: Vec<_> = ecosystems()
+            .flat_map(|ecosystem| ecosystem.leftovers)
+            .map(|name| format!(":(exclude,glob)**/{name}/**"))
+            .collect();
+        let mut arguments = [arguments, &["--", "."]].concat();
+        arguments.extend(excluded.iter().map(String::as_str));
+        self.git(&arguments)
     }
 
     fn git(&self, arguments: &[&str]) -> Result<String> {
@@ -215,13 +212,8 @@ impl<'a> Tree<'a> {
 
 /// What git printed, trimmed.
 pub fn git(folder: &Path, arguments: &[&str]) -> Result<String> {
-    run(folder, arguments)?.output(&format!(
-        "git {}",
-        arguments
-            .iter()
-            .find(|word| !word.starts_with('-'))
-            .unwrap_or(&"")
-    ))
+    let command = arguments.iter().find(|word| !word.starts_with('-'));
+    run(folder, arguments)?.output(&format!("git {}", command.unwrap_or(&"")))
 }
 
 fn run(folder: &Path, arguments: &[&str]) -> Result<Finished> {

@@ -5,15 +5,15 @@ use anyhow::Result;
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
-use yoke_agents::deliver::{self, Crew, Delivery, Ending, Outcome};
+use yoke_agents::deliver::{self, Agents, Delivery, Ending, Outcome};
 use yoke_agents::project::Project;
 use yoke_agents::runner::{Choice, Runner};
-use yoke_agents::walk::{State, Tally, Walked};
+use yoke_agents::walk::{Tally, WalkState, Walked};
 use yoke_core::domain::text::{one_line, printable};
 use yoke_core::output::text::{self, BAD, BOLD, CAUTION, DIM, GOOD, paint};
 
 #[derive(Default, clap::Args)]
-pub(super) struct CrewArgs {
+pub(super) struct AgentArgs {
     #[command(flatten)]
     choice: Choice,
     /// Have an agent refactor the code once the tests pass
@@ -21,15 +21,15 @@ pub(super) struct CrewArgs {
     refactor: bool,
 }
 
-impl CrewArgs {
-    pub(super) fn crew<'a>(
+impl AgentArgs {
+    pub(super) fn agents<'a>(
         &self,
         project: &Project,
         say: &'a (dyn Fn(&str, &str) + Sync),
-    ) -> Result<Crew<'a>> {
+    ) -> Result<Agents<'a>> {
         let runner = Runner::new(&project.files(), &self.choice)?;
         let refactor = self.refactor || runner.config().runner.phases.contains_key("refactor");
-        Ok(Crew {
+        Ok(Agents {
             runner,
             refactor,
             records: true,
@@ -116,16 +116,14 @@ impl Console {
     }
 }
 
-/// The evidence, the gate's judgement, and where the item stands.
+/// The evidence, the gate's report, and where the item stands.
 pub(super) fn report(delivery: &Delivery, outcome: &Outcome) -> Result<()> {
     let mut out = String::from("\n");
     out.extend(outcome.notes.iter().map(|note| text::note(note) + "\n"));
-    out.extend(
-        outcome
-            .judgement
-            .iter()
-            .map(|judgement| text::render(judgement) + "\n"),
-    );
+    if let Some(report) = &outcome.report {
+        out += &text::render(report);
+        out.push('\n');
+    }
     let style = match outcome.ending {
         Ending::Passed { .. } | Ending::StageDone => GOOD,
         Ending::Stopped(_) => CAUTION,
@@ -154,10 +152,10 @@ pub(super) fn report(delivery: &Delivery, outcome: &Outcome) -> Result<()> {
 
 pub(super) fn summary(walked: &Walked) -> Result<Exit> {
     let (style, word, exit) = match walked.state {
-        State::Complete => (GOOD, "Complete", Exit::Passed),
-        State::Blocked => (BAD, "Blocked", Exit::Failed),
-        State::CapReached => (CAUTION, "Stopped at the cap of --max", Exit::Failed),
-        State::Paused => (CAUTION, "Paused", Exit::Paused),
+        WalkState::Complete => (GOOD, "Complete", Exit::Passed),
+        WalkState::Blocked => (BAD, "Blocked", Exit::Failed),
+        WalkState::CapReached => (CAUTION, "Stopped at the cap of --max", Exit::Failed),
+        WalkState::Paused => (CAUTION, "Paused", Exit::Paused),
     };
     let mut out = format!(
         "{}: {} of {} done.\n",

@@ -1,7 +1,7 @@
 //! Runs the tests on what an agent left, and finds the test command of a project that has none yet.
 
 use super::Delivery;
-use super::attempt::Shown;
+use super::attempt::Checked;
 use anyhow::Result;
 use lazy_regex::regex;
 use yoke_checks::CheckInput;
@@ -22,39 +22,31 @@ impl Delivery<'_> {
 
     /// Adds a `stack.json` to the work tree of a project that has none, once its files tell the stack.
     pub(super) fn adopt_stack(&self) -> Result<()> {
-        let files = Snapshot::of_folder(&self.tree.folder);
-        if files.exists(&binding_path()) || !self.lacks_stack()? {
+        let files = Snapshot::of_folder(&self.work_tree.folder);
+        if files.has(&binding_path())? || !self.lacks_stack()? {
             return Ok(());
         }
-        // A manifest that does not parse tells nothing; the agent hears that no runner was found.
+        // A manifest that does not parse tells nothing; the agent is told that no runner was found.
         let Ok(mut proposal) = yoke_prove::init::propose(&files, None) else {
             return Ok(());
         };
-        if let Some(command) = self
-            .runner
-            .config()
-            .verify
-            .command
-            .clone()
-            .filter(|line| !line.trim().is_empty())
+        if let Some(command) = &self.runner.config().verify.command
+            && !command.trim().is_empty()
         {
-            let known =
-                Some(proposal.binding).filter(|binding| !binding.source_file_glob.is_empty());
-            proposal.binding = Binding {
-                test_command: command,
-                ..known.unwrap_or_else(any_language)
-            };
+            if proposal.binding.source_file_glob.is_empty() {
+                proposal.binding = any_language();
+            }
+            proposal.binding.test_command.clone_from(command);
         }
         if proposal.binding.test_command.is_empty() {
-            Ok(())
-        } else {
-            proposal.write(&self.tree.folder)
+            return Ok(());
         }
+        proposal.write(&self.work_tree.folder)
     }
 
-    /// The case for `commit`. Where the base has no stack, it takes the one that the change brings.
-    pub(super) fn tested_case(&self, commit: Oid) -> Result<CheckInput> {
-        let mut case = self.case(commit)?;
+    /// The change up to `commit`. Where the base has no stack, it takes the one that the change brings.
+    pub(super) fn input_with_stack(&self, commit: Oid) -> Result<CheckInput> {
+        let mut case = self.input_for(commit)?;
         if case.policy.tests.stacks.is_empty() {
             let brought = case.change.after.bytes(&binding_path(), input::MAX_FILE)?;
             let source = case.policy.source.edited([(binding_path(), brought)]);
@@ -67,19 +59,19 @@ impl Delivery<'_> {
         Ok(case)
     }
 
-    /// RED: some test fails that did not before, and not for a slip in the test itself.
-    pub(super) fn fails(&self, commit: Oid) -> Result<Shown> {
-        let case = self.tested_case(commit)?;
+    /// RED: some test fails that did not before, and not for a mistake in the test itself.
+    pub(super) fn fails(&self, commit: Oid) -> Result<Checked> {
+        let case = self.input_with_stack(commit)?;
         if case.policy.tests.stacks.is_empty() {
-            return Ok(Err(
-                include_str!("prompts/no-runner.md").replace("{{path}}", &binding_path())
+            return Ok(Checked::Refused(
+                include_str!("prompts/no-runner.md").replace("{{path}}", &binding_path()),
             ));
         }
         let mut failing = Vec::new();
         for stack in yoke_checks::tdd::affected(&case) {
             let (run, failed) = self.run_tests(&case, commit, stack)?;
-            if let Some(fault) = unusable(&run).or_else(|| slip(&run)) {
-                return Ok(Err(with_output(&fault, &run)));
+            if let Some(fault) = unusable(&run).or_else(|| broken_test(&run)) {
+                return Ok(Checked::Refused(with_output(&fault, &run)));
             }
             if !run.succeeded() && !self.failed_before(&case, stack, &failed)? {
                 failing.push(run);
@@ -87,21 +79,20 @@ impl Delivery<'_> {
         }
         let refusal = "No new test fails: your tests already pass, so they cannot show that the work is done. \
                        Test the behaviour that is still missing.";
-        Ok(if failing.is_empty() {
-            Err(refusal.into())
-        } else {
-            Ok(failing)
-        })
+        if failing.is_empty() {
+            return Ok(Checked::Refused(refusal.into()));
+        }
+        Ok(Checked::Accepted(failing))
     }
 
     /// GREEN: every test passes, but for those that fail on the base too.
-    pub(super) fn passes(&self, commit: Oid) -> Result<Shown> {
-        let case = self.tested_case(commit)?;
+    pub(super) fn passes(&self, commit: Oid) -> Result<Checked> {
+        let case = self.input_with_stack(commit)?;
         let mut runs = Vec::new();
         for stack in yoke_checks::tdd::affected(&case) {
             let (run, failed) = self.run_tests(&case, commit, stack)?;
             if let Some(fault) = unusable(&run) {
-                return Ok(Err(with_output(&fault, &run)));
+                return Ok(Checked::Refused(with_output(&fault, &run)));
             }
             if !run.succeeded() && !self.failed_before(&case, stack, &failed)? {
                 let what = if failed.is_empty() {
@@ -109,11 +100,14 @@ impl Delivery<'_> {
                 } else {
                     some_of(&failed)
                 };
-                return Ok(Err(with_output(&format!("The tests fail: {what}."), &run)));
+                return Ok(Checked::Refused(with_output(
+                    &format!("The tests fail: {what}."),
+                    &run,
+                )));
             }
             runs.push(run);
         }
-        Ok(Ok(runs))
+        Ok(Checked::Accepted(runs))
     }
 
     /// Whether the runner named the failures, and the base has them all.
@@ -164,7 +158,7 @@ fn unusable(run: &Run) -> Option<String> {
 
 /// Why a failure is the test's own. Code that is missing is a right reason, and Node calls a missing
 /// export a syntax error.
-fn slip(run: &Run) -> Option<String> {
+fn broken_test(run: &Run) -> Option<String> {
     let complaint = regex!(
         r"(?m)^[\s#E]*((?:Syntax|Indentation|Tab)Error:|(?:PHP )?Parse error|error: expected ).*$"
     );
@@ -175,8 +169,10 @@ fn slip(run: &Run) -> Option<String> {
         return Some(format!("`{}` could not start.", run.command));
     }
     let mut complaints = complaint.find_iter(&run.output).map(|found| found.as_str());
-    let wrong = complaints.any(|line| !line.contains("export"));
-    wrong.then(|| "The tests fail on a syntax error, and not for want of the work.".to_owned())
+    if complaints.all(|line| line.contains("export")) {
+        return None;
+    }
+    Some("The tests fail on a syntax error, and not for want of the work.".to_owned())
 }
 
 fn with_output(fault: &str, run: &Run) -> String {
