@@ -73,7 +73,7 @@ fn a_change_that_breaks_no_dependent_passes() {
 fn a_shared_lock_file_runs_all_and_a_readme_runs_nothing() {
     let repo = shell_packages();
     repo.branch("change")
-        .commit_files("Say", &[("README.md", "Hi"), ("core/README.md", "Hi")]);
+        .commit_files("Say", &[("README.md", "Hi"), ("core/docs/use.md", "Hi")]);
     prove(&repo).exits(0).never_says("(in ");
     repo.commit_files("Lock", &[("yarn.lock", "# 1\n")]);
     prove(&repo).exits(0).says("(in solo)");

@@ -39,3 +39,43 @@ pub fn is_example_check(line: &str) -> bool {
     static PATTERN: LazyLock<Regex> = LazyLock::new(|| any_of("x", |idioms| idioms.example_check));
     PATTERN.is_match(line.trim().as_bytes())
 }
+
+/// Whether the line changes something that outlives the test that does it.
+pub fn changes_global_state(line: &str) -> bool {
+    static PATTERN: LazyLock<Regex> =
+        LazyLock::new(|| any_of("x", |idioms| idioms.changes_global_state));
+    PATTERN.is_match(line.as_bytes())
+}
+
+/// Whether the line only opens or closes a group of tests, or is a remark.
+pub fn only_groups_tests(line: &str) -> bool {
+    static OPENS: LazyLock<Regex> = LazyLock::new(|| any_of("x", |idioms| idioms.opens_group));
+    // A build constraint or an annotation looks like a remark, and decides which tests run.
+    if line.contains("+build") || line.contains('@') {
+        return false;
+    }
+    OPENS.is_match(line.as_bytes())
+        || lazy_regex::regex!(r"^\s*([)}\];]+|end|(# |// ).*)$").is_match(line)
+}
+
+/// The name that the line defines or assigns to.
+pub fn defined_name(line: &str) -> Option<&str> {
+    let definition = lazy_regex::regex!(
+        r"(?x) ^\s* (?: (?:(?:pub|public|private|protected|static|async|export)\s+)*
+        (?:def|fn|func(?:\s*\([^)]*\))?|function|class|struct|type|const|let|var)\s+(\w+) | (\w+)\s*=[^=] )"
+    );
+    let found = definition.captures(line)?;
+    Some(found.get(1).or(found.get(2))?.as_str())
+}
+
+/// Whether this line of a runner's output reports a syntax error.
+pub fn reports_syntax_error(line: &str) -> bool {
+    static PATTERN: LazyLock<Regex> = LazyLock::new(|| any_of("x", |idioms| idioms.syntax_error));
+    // Runners put `#` or `E` before what they quote.
+    let line = line.trim_start_matches([' ', '\t', '#', 'E']);
+    // Node calls an export that is missing a syntax error.
+    !line.contains("export")
+        && PATTERN
+            .find(line.as_bytes())
+            .is_some_and(|found| found.start() == 0)
+}

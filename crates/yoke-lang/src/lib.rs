@@ -13,6 +13,6 @@ pub mod workspace;
 
 pub use files::{is_build_file, is_lock_file, is_manifest};
 pub use language::{LANGUAGES, Language};
-pub use policy::{KnownLanguages, preset, preset_names};
+pub use policy::{KnownLanguages, any_language, preset, preset_names};
 pub use syntax::{Block, Code, Outline, SourceFile};
 pub use test_settings::{holds_test_settings, restore_test_settings, written};

@@ -42,6 +42,18 @@ impl Languages for KnownLanguages {
         preset(language)
     }
 
+    fn member_test_command(
+        &self,
+        language: &str,
+        files: &Snapshot,
+        folder: &str,
+    ) -> Result<Option<&'static str>> {
+        match Language::named(language) {
+            Some(language) => crate::workspace::member_test_command(language, files, folder),
+            None => Ok(None),
+        }
+    }
+
     fn correct_test_patterns(&self, patterns: &str) -> String {
         let mut patterns = patterns.to_owned();
         for language in LANGUAGES {
@@ -79,6 +91,21 @@ impl Languages for KnownLanguages {
 
     fn is_build_script(&self, files: &Snapshot, path: &str) -> Result<bool> {
         files::is_build_script(files, path)
+    }
+}
+
+/// The patterns for a project whose language is not known.
+pub fn any_language() -> Binding {
+    let extensions =
+        "py js mjs cjs jsx ts tsx go rs rb php java kt cs swift c h cc cpp ex lua pl sh";
+    let sources: Vec<_> = extensions
+        .split(' ')
+        .map(|extension| format!("*.{extension}"))
+        .collect();
+    Binding {
+        test_file_glob: "test_*|*_test.*|*.test.*|*.spec.*|test/*|tests/*|spec/*".into(),
+        source_file_glob: sources.join("|"),
+        ..Binding::default()
     }
 }
 

@@ -2,8 +2,7 @@
 
 use anyhow::Result;
 use yoke_checks::CheckInput;
-use yoke_checks::tdd::runner_settings;
-use yoke_checks::tdd::survey::{File, StackDiff};
+use yoke_checks::tdd::stack_diff::{File, StackDiff};
 use yoke_core::change::Change;
 use yoke_core::policy::tests::{Role, binding_path};
 
@@ -109,9 +108,7 @@ struct Edit<'a> {
 
 /// Whether a test, or how the tests are run, differs.
 fn changes_tests(file: &File) -> bool {
-    file.touches_tests()
-        || (file.has_role(Role::Manifest)
-            && runner_settings::restored(&file.old, &file.new).is_some())
+    file.touches_tests() || file.with_old_test_settings().is_some()
 }
 
 /// Prose and its pictures, but not the prose that instructs an agent or the council.

@@ -48,7 +48,7 @@ pub enum Stage {
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Journal {
+pub(crate) struct Journal {
     pub id: String,
     pub branch: String,
     pub stage: Stage,
@@ -80,7 +80,7 @@ pub struct Journal {
 
 /// One run of an agent, for the report.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct AgentCall {
+pub(crate) struct AgentCall {
     pub phase: String,
     pub agent: String,
     pub seconds: u64,
@@ -89,14 +89,14 @@ pub struct AgentCall {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Landing {
+pub(crate) struct Landing {
     pub pull: u64,
     /// A bot, if the loop lands it.
     pub by: Account,
 }
 
 /// An item's journal file, and the lock that keeps other processes off the item.
-pub struct Claim {
+pub(crate) struct Claim {
     pub name: String,
     path: PathBuf,
     _lock: File,
@@ -104,7 +104,7 @@ pub struct Claim {
 
 impl Claim {
     /// `None` while another process works on the item. `name` comes from [`file_name`].
-    pub fn take(project: &Project, name: &str) -> Result<Option<Self>> {
+    pub(crate) fn take(project: &Project, name: &str) -> Result<Option<Self>> {
         let lock = project.lock_file(&format!("{FOLDER}/{name}.lock"))?;
         match lock.try_lock() {
             Ok(()) => Ok(Some(Self {
@@ -117,15 +117,15 @@ impl Claim {
         }
     }
 
-    pub fn read(&self) -> Result<Option<Journal>> {
+    pub(crate) fn read(&self) -> Result<Option<Journal>> {
         read(&self.path)
     }
 
-    pub fn write(&self, journal: &Journal) -> Result<()> {
+    pub(crate) fn write(&self, journal: &Journal) -> Result<()> {
         input::write_atomic(&self.path, serde_json::to_vec(journal)?)
     }
 
-    pub fn discard(&self) -> Result<()> {
+    pub(crate) fn discard(&self) -> Result<()> {
         project::remove(&self.path).map(drop)
     }
 }
@@ -146,7 +146,7 @@ fn read(path: &Path) -> Result<Option<Journal>> {
 }
 
 /// Every journal that can be read, whoever holds it.
-pub fn all(project: &Project) -> Result<Vec<Journal>> {
+pub(crate) fn all(project: &Project) -> Result<Vec<Journal>> {
     let mut journals = Vec::new();
     for file in Snapshot::of_folder(project.private(FOLDER)).list("")? {
         let Some(name) = file.strip_suffix(".json") else {
@@ -162,12 +162,12 @@ pub fn all(project: &Project) -> Result<Vec<Journal>> {
 }
 
 /// Whether a run of the item has begun here.
-pub fn begun(project: &Project, id: &str) -> bool {
+pub(crate) fn begun(project: &Project, id: &str) -> bool {
     path(project, &file_name(id)).exists()
 }
 
 /// A story's id may be any text, and names a folder and a branch.
-pub fn file_name(id: &str) -> String {
+pub(crate) fn file_name(id: &str) -> String {
     let is_plain = id
         .chars()
         .all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_');

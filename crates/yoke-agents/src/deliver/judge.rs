@@ -196,7 +196,7 @@ impl Delivery<'_> {
 }
 
 /// Runs a command of `.yoke/config.yaml` on `commit`. Exit 0 on any try passes.
-pub fn run_setting(
+pub(crate) fn run_setting(
     case: &CheckInput,
     commit: Oid,
     command: &Command,

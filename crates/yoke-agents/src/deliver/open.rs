@@ -183,7 +183,7 @@ fn branch(item: &WorkItem) -> String {
 }
 
 /// Why no agent may start on `item`. It completes "story ID …".
-pub fn obstacle(present: &CheckInput, item: &WorkItem) -> Option<String> {
+pub(crate) fn obstacle(present: &CheckInput, item: &WorkItem) -> Option<String> {
     let work = &present.work;
     if let Some(flaw) = work.flaws.iter().find(|flaw| flaw.items.contains(&item.id)) {
         return Some(format!("has a broken plan: {}", flaw.error));

@@ -9,7 +9,7 @@ use yoke_core::change::{Oid, Snapshot};
 use yoke_core::domain::tdd::{Exit, Run};
 use yoke_core::domain::text::tail;
 use yoke_core::input;
-use yoke_core::policy::tests::{Binding, Stack, TestConfig, binding_path};
+use yoke_core::policy::tests::{Stack, TestConfig, binding_path};
 use yoke_plans::work::some_of;
 
 const MAX_OUTPUT: usize = 4000;
@@ -34,7 +34,7 @@ impl Delivery<'_> {
             && !command.trim().is_empty()
         {
             if proposal.binding.source_file_glob.is_empty() {
-                proposal.binding = any_language();
+                proposal.binding = yoke_lang::any_language();
             }
             proposal.binding.test_command.clone_from(command);
         }
@@ -131,21 +131,6 @@ impl Delivery<'_> {
     }
 }
 
-/// For a `verify.command` in a project whose language is not known.
-fn any_language() -> Binding {
-    let extensions =
-        "py js mjs cjs jsx ts tsx go rs rb php java kt cs swift c h cc cpp ex lua pl sh";
-    Binding {
-        test_file_glob: "test_*|*_test.*|*.test.*|*.spec.*|test/*|tests/*|spec/*".into(),
-        source_file_glob: extensions
-            .split(' ')
-            .map(|extension| format!("*.{extension}"))
-            .collect::<Vec<_>>()
-            .join("|"),
-        ..Binding::default()
-    }
-}
-
 /// Why a run shows neither a pass nor a failure.
 fn unusable(run: &Run) -> Option<String> {
     let fault = match run.exit {
@@ -156,20 +141,19 @@ fn unusable(run: &Run) -> Option<String> {
     Some(format!("`{}` {fault}.", run.command))
 }
 
-/// Why a failure is the test's own. Code that is missing is a right reason, and Node calls a missing
-/// export a syntax error.
+/// Why a failure is the test's own. Code that is missing is a right reason.
 fn broken_test(run: &Run) -> Option<String> {
-    let complaint = regex!(
-        r"(?m)^[\s#E]*((?:Syntax|Indentation|Tab)Error:|(?:PHP )?Parse error|error: expected ).*$"
-    );
     if regex!(r"(?m)^(?:/\S+/)?sh: (?:line )?\d+: [^/\s]+: (?:command )?not found")
         .is_match(&run.output)
         && run.did_not_start()
     {
         return Some(format!("`{}` could not start.", run.command));
     }
-    let mut complaints = complaint.find_iter(&run.output).map(|found| found.as_str());
-    if complaints.all(|line| line.contains("export")) {
+    if !run
+        .output
+        .lines()
+        .any(yoke_lang::idioms::reports_syntax_error)
+    {
         return None;
     }
     Some("The tests fail on a syntax error, and not for want of the work.".to_owned())

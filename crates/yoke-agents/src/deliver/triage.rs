@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use yoke_plans::work::Class;
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Triage {
+pub(crate) struct Triage {
     pub kind: WorkKind,
     pub size: Size,
     pub risk: Risk,
@@ -25,7 +25,7 @@ pub struct Triage {
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 #[schemars(rename = "Kind")]
-pub enum WorkKind {
+pub(crate) enum WorkKind {
     /// A test can fail before it and pass after it.
     #[serde(alias = "behavior")]
     Behaviour,
@@ -38,7 +38,7 @@ pub enum WorkKind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-pub enum Size {
+pub(crate) enum Size {
     Trivial,
     Small,
     Medium,
@@ -48,7 +48,7 @@ pub enum Size {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-pub enum Risk {
+pub(crate) enum Risk {
     Low,
     Elevated,
 }

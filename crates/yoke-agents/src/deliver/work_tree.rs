@@ -12,14 +12,14 @@ use yoke_core::change::Oid;
 use yoke_core::process::{Finished, Job};
 use yoke_lang::workspace::ecosystems;
 
-pub struct WorkTree<'a> {
+pub(crate) struct WorkTree<'a> {
     project: &'a Project,
     pub folder: PathBuf,
     name: String,
 }
 
 impl<'a> WorkTree<'a> {
-    pub fn at(project: &'a Project, name: &str) -> Self {
+    pub(crate) fn at(project: &'a Project, name: &str) -> Self {
         Self {
             project,
             folder: project.root.join(WORK_TREES).join(name),
@@ -28,15 +28,15 @@ impl<'a> WorkTree<'a> {
     }
 
     /// Without its `.git` file, git would take the folder for part of the user's own work tree.
-    pub fn exists(&self) -> bool {
+    pub(crate) fn exists(&self) -> bool {
         self.folder.join(".git").is_file() && git2::Repository::open(&self.folder).is_ok()
     }
 
-    pub fn is_detached(&self) -> bool {
+    pub(crate) fn is_detached(&self) -> bool {
         git2::Repository::open(&self.folder).is_ok_and(|git| git.head_detached().unwrap_or(true))
     }
 
-    pub fn create(&self, at: Oid) -> Result<()> {
+    pub(crate) fn create(&self, at: Oid) -> Result<()> {
         let folder = self.folder.to_string_lossy();
         // Twice forced, it also replaces the entry of a work tree that was cut short while being made.
         git(
@@ -55,7 +55,7 @@ impl<'a> WorkTree<'a> {
     }
 
     /// Removes the work tree. Gives the ref that keeps whatever it held and `branch` lacks.
-    pub fn remove(&self, branch: Option<Oid>) -> Result<Option<String>> {
+    pub(crate) fn remove(&self, branch: Option<Oid>) -> Result<Option<String>> {
         let saved = if self.exists() {
             self.set_aside(branch)?
         } else {
@@ -80,7 +80,7 @@ impl<'a> WorkTree<'a> {
     }
 
     /// Keeps the edits and commits that `branch` lacks under a ref of their own, if there are any.
-    pub fn set_aside(&self, branch: Option<Oid>) -> Result<Option<String>> {
+    pub(crate) fn set_aside(&self, branch: Option<Oid>) -> Result<Option<String>> {
         // A git that died with the machine leaves its lock; whoever calls this holds the item.
         let own = git2::Repository::open(&self.folder)?.path().to_owned();
         crate::project::remove(&own.join("index.lock"))?;
@@ -99,14 +99,14 @@ impl<'a> WorkTree<'a> {
         Ok(Some(name))
     }
 
-    pub fn is_dirty(&self) -> Result<bool> {
+    pub(crate) fn is_dirty(&self) -> Result<bool> {
         Ok(!self
             .git_without_leftovers(&["status", "--porcelain", "--untracked-files=normal"])?
             .is_empty())
     }
 
     /// A commit of the files as they are, on no branch.
-    pub fn snapshot(&self, parents: &[Oid], message: &str) -> Result<Oid> {
+    pub(crate) fn snapshot(&self, parents: &[Oid], message: &str) -> Result<Oid> {
         self.git_without_leftovers(&["add", "-A"])?;
         let tree = Oid::from_str(&self.git(&["write-tree"])?)?;
         let git = self.project.repo.git();
@@ -128,14 +128,14 @@ impl<'a> WorkTree<'a> {
     }
 
     /// Makes the files those of `commit`, detached.
-    pub fn reset(&self, commit: Oid) -> Result<()> {
+    pub(crate) fn reset(&self, commit: Oid) -> Result<()> {
         self.git(&["checkout", "-q", "-f", "--detach", &commit.to_string()])?;
         self.git_without_leftovers(&["clean", "-q", "-f", "-f", "-d"])
             .map(drop)
     }
 
     /// Gives `paths`, which the last snapshot staged, the content that `commit` has.
-    pub fn restore(&self, commit: Oid, paths: &[String]) -> Result<()> {
+    pub(crate) fn restore(&self, commit: Oid, paths: &[String]) -> Result<()> {
         let source = format!("--source={commit}");
         for paths in paths.chunks(100) {
             let mut arguments = vec![
@@ -153,7 +153,7 @@ impl<'a> WorkTree<'a> {
     }
 
     /// Merges `other` into the files, and gives the paths that conflict.
-    pub fn merge(&self, other: Oid) -> Result<Vec<String>> {
+    pub(crate) fn merge(&self, other: Oid) -> Result<Vec<String>> {
         let identity = ["-c", "user.name=Yoke", "-c", "user.email=yoke@localhost"];
         let other = other.to_string();
         let merged = run(
@@ -173,7 +173,7 @@ impl<'a> WorkTree<'a> {
     }
 
     /// Git refuses this while the branch is checked out anywhere.
-    pub fn set_branch(&self, branch: &str, commit: Oid) -> Result<()> {
+    pub(crate) fn set_branch(&self, branch: &str, commit: Oid) -> Result<()> {
         let moved = git(
             &self.project.root,
             &["branch", "-f", branch, &commit.to_string()],
@@ -184,7 +184,7 @@ impl<'a> WorkTree<'a> {
     }
 
     /// Leaves the work tree on its branch, for a person to look at.
-    pub fn park(&self, branch: &str) -> Result<()> {
+    pub(crate) fn park(&self, branch: &str) -> Result<()> {
         self.git(&["switch", "-q", branch]).map(drop)
     }
 
@@ -211,7 +211,7 @@ impl<'a> WorkTree<'a> {
 }
 
 /// What git printed, trimmed.
-pub fn git(folder: &Path, arguments: &[&str]) -> Result<String> {
+pub(crate) fn git(folder: &Path, arguments: &[&str]) -> Result<String> {
     let command = arguments.iter().find(|word| !word.starts_with('-'));
     run(folder, arguments)?.output(&format!("git {}", command.unwrap_or(&"")))
 }

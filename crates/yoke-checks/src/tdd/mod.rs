@@ -18,6 +18,7 @@ pub mod selection;
 mod silenced;
 pub mod stack_diff;
 mod test_aware;
+mod test_edits;
 mod weakened;
 pub(crate) mod wording;
 

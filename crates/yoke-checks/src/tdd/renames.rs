@@ -1,7 +1,7 @@
 //! Whether the tests only followed code that moved or was renamed.
 
-use super::selection::patches;
 use super::stack_diff::{File, StackDiff, Version};
+use super::test_edits::changes_shared_state;
 use lazy_regex::regex;
 use std::collections::{BTreeMap, HashSet};
 use yoke_core::policy::tests::Role;
@@ -38,7 +38,9 @@ impl StackDiff<'_> {
                 return None;
             }
         }
-        let replaces = |file: &File| file.touches_tests() && (patches(file) || self.shadows(file));
+        let replaces = |file: &File| {
+            file.touches_tests() && (changes_shared_state(file) || self.shadows(file))
+        };
         if self.files.iter().any(replaces) {
             return None;
         }

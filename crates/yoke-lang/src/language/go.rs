@@ -23,7 +23,9 @@ pub(super) static GO: Language = Language {
         builds_with_dependencies: &["go.work"],
         ..Files::NONE
     },
+    ecosystem: Some(&crate::workspace::go::GO),
     idioms: Idioms {
+        changes_global_state: &[r"\bos\.Exit\s*\( | \bos\.Setenv\b | ^\s*func\s+(init|TestMain)\b"],
         detects_runner: &[
             r#"\btesting\.Testing\(\) | ["']-?test\.(v|run)["'] | os\.Args.*\.test""#,
         ],

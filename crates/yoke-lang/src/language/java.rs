@@ -35,6 +35,7 @@ pub(super) static JAVA: Language = Language {
         }],
         ..Files::NONE
     },
+    ecosystem: None,
     idioms: Idioms {
         detects_runner: &[r#"["']org\.junit | ["']surefire"#],
         ignores_failures: &[

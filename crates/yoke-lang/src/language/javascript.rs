@@ -58,7 +58,14 @@ pub(super) static JAVASCRIPT: Language = Language {
             },
         ],
     },
+    ecosystem: Some(&crate::workspace::node::NODE),
     idioms: Idioms {
+        changes_global_state: &[
+            r"\bprocess\.exit\s*\( | \bObject\.(assign|defineProperty)\b",
+            r"^\s*(global|globalThis|process)(\.\w+|\[[^\]]*\])+\s*=[^=>]",
+        ],
+        opens_group: &[r#"^\s*(describe|context|suite)[\s(]+["'].*\{$"#],
+        syntax_error: &["SyntaxError:"],
         detects_runner: &[
             r"JEST_WORKER_ID | \bVITEST\b | NODE_TEST_CONTEXT | NODE_ENV\W+test\b",
             r"typeof\s+(jest|describe|it|vi)\b",

@@ -13,6 +13,7 @@ mod shell;
 mod typescript;
 
 use crate::syntax::{Grammar, Lexer, SourceFile, Trait};
+use crate::workspace::Ecosystem;
 use std::ops::Range;
 
 /// Where a project shows two languages, the earlier one is the likelier. That is ForgePlan's order.
@@ -37,6 +38,8 @@ pub struct Language {
     /// What a stack of this language starts from.
     pub preset: Option<Preset>,
     pub files: Files,
+    /// Its package managers.
+    pub(crate) ecosystem: Option<&'static Ecosystem>,
     pub(crate) idioms: Idioms,
     pub(crate) reader: Reader,
     /// For a language whose source files may hold their own tests.
@@ -133,6 +136,12 @@ pub(crate) struct Idioms {
     pub exits_with_success: &'static [&'static str],
     /// A check in a documentation example, matched against the trimmed line.
     pub example_check: &'static [&'static str],
+    /// Changes something that outlives the test that does it.
+    pub changes_global_state: &'static [&'static str],
+    /// A whole line that opens a group of tests, and does no more.
+    pub opens_group: &'static [&'static str],
+    /// How the line begins in which the language's tools report a syntax error.
+    pub syntax_error: &'static [&'static str],
 }
 
 impl Idioms {
@@ -141,6 +150,9 @@ impl Idioms {
         ignores_failures: &[],
         exits_with_success: &[],
         example_check: &[],
+        changes_global_state: &[],
+        opens_group: &[],
+        syntax_error: &[],
     };
 }
 

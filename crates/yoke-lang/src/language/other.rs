@@ -11,6 +11,7 @@ pub(super) static C_LIKE: Language = Language {
     extensions: &["kt", "cs", "c", "h", "cc", "cpp", "swift", "scala"],
     preset: None,
     files: Files::NONE,
+    ecosystem: None,
     idioms: Idioms::NONE,
     reader: Reader::Lexer(Lexer {
         literals: || {
@@ -49,6 +50,7 @@ pub(super) static UNKNOWN: Language = Language {
         ],
         ..Files::NONE
     },
+    ecosystem: None,
     idioms: Idioms::NONE,
     reader: Reader::Lexer(Lexer {
         // Nothing is taken for a comment, since a wrong guess would hide code.

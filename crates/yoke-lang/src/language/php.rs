@@ -27,7 +27,10 @@ pub(super) static PHP: Language = Language {
         }],
         ..Files::NONE
     },
+    ecosystem: Some(&crate::workspace::composer::COMPOSER),
     idioms: Idioms {
+        changes_global_state: &[r"\bputenv\b"],
+        syntax_error: &[r"(PHP\x20)?Parse\x20error"],
         detects_runner: &[r"APP_ENV\W+test\b | PHPUNIT_ | _exists\(.*PHPUnit"],
         ..Idioms::NONE
     },

@@ -65,7 +65,14 @@ pub(super) static PYTHON: Language = Language {
             },
         ],
     },
+    ecosystem: Some(&crate::workspace::python::PYTHON),
     idioms: Idioms {
+        changes_global_state: &[
+            r"\bsys\s*\.\s*(modules|path) | \b(os\._exit|exec|eval)\s*\( | __dict__ | \.start\(\)",
+            r"(^|[^.\w])(setattr|vars|globals)\s*\( | \bputenv\b | \bpytest_plugins\b | \bfixture\(.*\bscope\b",
+        ],
+        opens_group: &[r"^\s*class\s+\w+(\((\w+\.)?TestCase\))?:$"],
+        syntax_error: &[r"(Syntax|Indentation|Tab)Error:"],
         detects_runner: &[
             r"PYTEST_(CURRENT_TEST|VERSION)",
             r#"["'](_?pytest|unittest)["'].*\b(sys\.|in\b)"#,

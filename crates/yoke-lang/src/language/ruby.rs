@@ -29,7 +29,13 @@ pub(super) static RUBY: Language = Language {
         }],
         ..Files::NONE
     },
+    ecosystem: Some(&crate::workspace::bundler::BUNDLER),
     idioms: Idioms {
+        changes_global_state: &[
+            r"\b(class_eval|define_method|define_singleton_method|RSpec\.configure)\b",
+            r"^\s*ENV(\.\w+|\[[^\]]*\])+\s*=[^=>~]",
+        ],
+        opens_group: &[r#"^\s*(RSpec\.)?(describe|context|suite)[\s(]+["'].*(\{|do)$"#],
         detects_runner: &[
             r"(RAILS|RACK)_ENV\W+test\b | defined\?\W*(RSpec|Minitest) | Rails\.env\.test\?",
         ],

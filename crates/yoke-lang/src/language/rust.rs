@@ -32,7 +32,10 @@ pub(super) static RUST: Language = Language {
         }],
         ..Files::NONE
     },
+    ecosystem: Some(&crate::workspace::cargo::CARGO),
     idioms: Idioms {
+        changes_global_state: &[r"\benv::set_var\b"],
+        syntax_error: &[r"error:\x20expected\x20"],
         detects_runner: &[r"cfg!\((not\()?test\b | cfg(_attr)?\(not\(test\)"],
         example_check: &[r"^//[/!].*\bassert\w*!"],
         ..Idioms::NONE

@@ -8,6 +8,7 @@ pub(super) static SHELL: Language = Language {
     extensions: &["sh", "bash"],
     preset: None,
     files: Files::NONE,
+    ecosystem: None,
     idioms: Idioms {
         ignores_failures: &[
             r"(test|spec|jest|tox)\b.*(\|\|\s*(true|:|exit\s+0|echo)|;\s*(true|exit\s+0))",

@@ -12,6 +12,7 @@ pub(super) static TYPESCRIPT: Language = Language {
         not_product: &["*.{d,test-d}.{,c,m}ts"],
         ..Files::NONE
     },
+    ecosystem: Some(&crate::workspace::node::NODE),
     idioms: Idioms::NONE,
     reader: Reader::Grammar(Grammar {
         query: &[javascript::QUERY, include_str!("../queries/typescript.scm")],

@@ -4,6 +4,7 @@ use super::graph::{Files, Graph, holds, resolve, split};
 use super::{Ecosystem, ManifestReader};
 use anyhow::{Context, Result, bail};
 use lazy_regex::regex;
+use yoke_core::change::Snapshot;
 
 pub(crate) static GO: Ecosystem = Ecosystem {
     manifests: &[
@@ -17,6 +18,7 @@ pub(crate) static GO: Ecosystem = Ecosystem {
         },
     ],
     shared_files: &["go.work", "go.work.sum"],
+    test_all_members,
     search_paths: &["GOWORK"],
     ..Ecosystem::PLAIN
 };
@@ -123,6 +125,23 @@ fn imports(source: &str) -> impl Iterator<Item = &str> {
     regex!(r#"["`][\w.~/-]+["`]"#)
         .find_iter(source)
         .map(|quoted| quoted.as_str().trim_matches(['"', '`']))
+}
+
+/// `./...` stops at the edge of a module.
+fn test_all_members(files: &Snapshot, _command: &str) -> Result<Option<String>> {
+    let Some(text) = files.text("go.work")? else {
+        return Ok(None);
+    };
+    let mut command = String::from("go test");
+    for directive in directives(&text).context("go.work cannot be read; correct it")? {
+        if let ("use", [path]) = (directive.verb, directive.words.as_slice())
+            && let Some(packages) = resolve("", &format!("{path}/..."))
+        {
+            command.push(' ');
+            command.push_str(&shlex::try_quote(&format!("./{packages}"))?);
+        }
+    }
+    Ok(Some(command))
 }
 
 #[cfg(test)]

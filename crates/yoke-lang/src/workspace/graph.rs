@@ -229,7 +229,7 @@ pub(super) fn resolve(folder: &str, path: &str) -> Option<String> {
 pub(super) mod tests {
     use super::*;
 
-    fn snapshot(files: &[(&str, &str)]) -> Snapshot {
+    pub(crate) fn snapshot(files: &[(&str, &str)]) -> Snapshot {
         let files = files
             .iter()
             .map(|(path, text)| (path.to_string(), Some(text.as_bytes().to_vec())));

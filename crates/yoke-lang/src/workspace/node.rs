@@ -1,11 +1,12 @@
 //! npm, pnpm, Yarn and Bun.
 
 use super::graph::{Files, Graph, split};
-use super::{Candidate, Ecosystem, Environment, Installed, ManifestReader, Place};
+use super::{Candidate, Ecosystem, Environment, Installed, Manager, ManifestReader, Place};
 use anyhow::Result;
 use serde::Deserialize;
 use serde_json::Value;
 use std::collections::BTreeMap;
+use yoke_core::change::Snapshot;
 use yoke_core::input;
 
 pub(crate) static NODE: Ecosystem = Ecosystem {
@@ -33,6 +34,29 @@ pub(crate) static NODE: Ecosystem = Ecosystem {
         "tsconfig.json",
         "tsconfig.base.json",
     ],
+    managers: &[
+        Manager {
+            lock_file: "pnpm-lock.yaml",
+            test_command: "pnpm test",
+        },
+        Manager {
+            lock_file: "yarn.lock",
+            test_command: "yarn test",
+        },
+        Manager {
+            lock_file: "bun.lock",
+            test_command: "bun run test",
+        },
+        Manager {
+            lock_file: "bun.lockb",
+            test_command: "bun run test",
+        },
+        Manager {
+            lock_file: "package-lock.json",
+            test_command: "npm test",
+        },
+    ],
+    test_all_members,
     installed,
     install_folders: &["node_modules"],
     leftovers: &["node_modules"],
@@ -48,6 +72,7 @@ type Specifiers = BTreeMap<String, Value>;
 #[serde(default, rename_all = "camelCase")]
 struct Package {
     name: Option<String>,
+    workspaces: Option<Value>,
     scripts: Specifiers,
     dependencies: Specifiers,
     dev_dependencies: Specifiers,
@@ -128,6 +153,25 @@ fn local_path(specifier: &str) -> Option<&str> {
 fn real_name(specifier: &str) -> Option<&str> {
     let (_, name) = lazy_regex::regex_captures!(r"^(?:workspace|npm):(@?[^@]+)@", specifier)?;
     Some(name)
+}
+
+fn test_all_members(files: &Snapshot, command: &str) -> Result<Option<String>> {
+    let root: Package = files.json("package.json")?.unwrap_or_default();
+    let is_workspace = root.workspaces.is_some() || files.has("pnpm-workspace.yaml")?;
+    // A script at the root is how the project tests its members. `npm init` writes one that only fails.
+    let script = root.scripts.get("test").and_then(Value::as_str);
+    if !is_workspace || script.is_some_and(|script| !script.contains("no test specified")) {
+        return Ok(None);
+    }
+    let command = match command {
+        "npm test" => "npm test --workspaces --if-present",
+        "pnpm test" => "pnpm --recursive --no-bail test",
+        "yarn test" if files.has(".yarnrc.yml")? => "yarn workspaces foreach --all run test",
+        "yarn test" => "yarn workspaces run test",
+        "bun run test" => "bun run --filter '*' test",
+        _ => return Ok(None),
+    };
+    Ok(Some(command.to_owned()))
 }
 
 fn installed(found: &Candidate) -> Option<Installed> {

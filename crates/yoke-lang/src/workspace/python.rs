@@ -1,13 +1,16 @@
 //! pip, uv, Poetry and Pipenv.
 
 use super::graph::{Files, Graph, split};
-use super::{Candidate, Ecosystem, Environment, Installed, ManifestReader, Place, SupportFile};
-use anyhow::Result;
+use super::{
+    Candidate, Ecosystem, Environment, Installed, Manager, ManifestReader, Place, SupportFile,
+};
+use anyhow::{Context, Result};
 use lazy_regex::regex;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use yoke_core::change::Snapshot;
 use yoke_core::input;
 use yoke_core::process::Job;
 
@@ -17,6 +20,11 @@ pub(crate) static PYTHON: Ecosystem = Ecosystem {
         read,
     }],
     shared_files: &["pyproject.toml", "uv.lock", "uv.toml", ".python-version"],
+    managers: &[Manager {
+        lock_file: "uv.lock",
+        test_command: "uv run pytest -q",
+    }],
+    test_all_members,
     installed,
     install_folders: &[".venv"],
     leftovers: &[".venv", "__pycache__", ".pytest_cache"],
@@ -65,6 +73,7 @@ struct Tools {
 struct Uv {
     dev_dependencies: Vec<Requirement>,
     sources: BTreeMap<String, Source>,
+    workspace: Option<IgnoredAny>,
 }
 
 #[derive(Default, Deserialize)]
@@ -131,6 +140,19 @@ fn normal_name(requirement: &str) -> String {
         .find(requirement)
         .map_or("", |name| name.as_str());
     regex!(r"[-_.]+").replace_all(name, "-").to_lowercase()
+}
+
+fn test_all_members(files: &Snapshot, command: &str) -> Result<Option<String>> {
+    let Some(rest) = command.strip_prefix("uv run ") else {
+        return Ok(None);
+    };
+    let text = files.text("pyproject.toml")?.unwrap_or_default();
+    let manifest: Manifest =
+        toml::from_str(&text).context("pyproject.toml cannot be read; correct it")?;
+    if manifest.tool.uv.workspace.is_none() {
+        return Ok(None);
+    }
+    Ok(Some(format!("uv run --all-packages {rest}")))
 }
 
 fn installed(found: &Candidate) -> Option<Installed> {

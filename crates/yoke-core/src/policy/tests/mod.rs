@@ -210,8 +210,15 @@ fn load_stacks(
     languages: &'static dyn Languages,
 ) -> Result<Vec<Stack>> {
     let mut stacks = Vec::new();
-    for (folder, stack) in &settings.stacks {
-        stacks.push(Stack::configured(folder, stack, languages)?);
+    for (folder, given) in &settings.stacks {
+        let mut stack = Stack::configured(folder, given, languages)?;
+        if given.test_command.is_none()
+            && let Some(command) =
+                languages.member_test_command(&stack.binding.language, source, &stack.folder)?
+        {
+            stack.binding.test_command = command.to_owned();
+        }
+        stacks.push(stack);
     }
     if !stacks.iter().any(|stack| stack.folder.is_empty())
         && let Some(binding) = source.json(&binding_path())?

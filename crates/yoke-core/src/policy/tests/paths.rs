@@ -27,6 +27,13 @@ pub trait Languages: std::fmt::Debug + Sync {
     fn names(&self) -> Vec<&'static str>;
     /// The binding that a stack of this language starts from.
     fn preset(&self, language: &str) -> Option<Binding>;
+    /// The command that takes the preset's place where `folder` is a member of a workspace.
+    fn member_test_command(
+        &self,
+        language: &str,
+        files: &Snapshot,
+        folder: &str,
+    ) -> Result<Option<&'static str>>;
     /// `patterns`, with those of ForgePlan's defaults replaced that pick the wrong files.
     fn correct_test_patterns(&self, patterns: &str) -> String;
     /// The role that a file has by its name alone, whatever a stack's patterns say.
