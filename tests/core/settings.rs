@@ -136,10 +136,9 @@ fn the_last_matching_line_of_codeowners_wins() {
         assert_eq!(owners.of(path).join(" "), expected, "{path}");
     }
     folder.write(".github/CODEOWNERS", "* @all\nsrc/ alice\n");
-    let error = CodeOwners::load(&Snapshot::of_folder(folder.path()))
-        .err()
-        .unwrap()
-        .to_string();
+    let owners = CodeOwners::load(&Snapshot::of_folder(folder.path())).unwrap();
+    assert_eq!(owners.of("src/a"), ["all"]);
+    let error = owners.problems[0].to_string();
     assert!(
         error.starts_with(".github/CODEOWNERS:2: `alice` is no owner"),
         "{error}"

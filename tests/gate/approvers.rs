@@ -1,8 +1,8 @@
 //! Who must approve.
 
-use crate::story::{Story, TASK, source};
+use crate::story::{BRANCH, Story, TASK, source};
 use yoke_testkit::cloverleaf::{self, task};
-use yoke_testkit::github::Method;
+use yoke_testkit::github::{Fault, Method, When};
 
 #[test]
 fn two_approvals_must_come_from_two_people() {
@@ -94,6 +94,66 @@ fn a_renamed_file_needs_the_owner_of_its_old_name() {
         .is_green();
 }
 
+fn owned(codeowners: &str) -> Story {
+    let story = Story::bare().with("approval:\n  codeowners: true\n");
+    story.push("main", "Owners", &[("CODEOWNERS", codeowners)]);
+    story
+}
+
+#[test]
+fn an_escaped_bracket_names_its_folder_and_an_invalid_line_is_skipped_with_a_warning() {
+    let story = owned("* @bob\n/app/\\[id\\]/ @ada\n/app/ web-team\n");
+    let pr = story.propose_on("page", &[("app/[id]/page.txt", "a\n")]);
+    pr.gate()
+        .lists("policy/codeowners-line")
+        .shows("line 3")
+        .approved_by("bob")
+        .has_status("pending", "ada");
+    pr.approved_by("ada").is_green();
+}
+
+#[test]
+fn an_owner_may_be_an_address_that_a_commit_or_a_profile_ties_to_an_account() {
+    let story = owned("* Ada@example.com\n");
+    let address = || "ada@example.com".to_owned();
+    let alike = format!("not-{}", address());
+    story.state().public_addresses.insert("bob".into(), alike);
+    let pr = story.propose().gate();
+    pr.approved_by("bob")
+        .has_status("error", "")
+        .shows("no account with that");
+
+    story
+        .state()
+        .public_addresses
+        .insert("ada".into(), address());
+    pr.gate().has_status("pending", "owner");
+    pr.approved_by("ada").is_green();
+
+    story.state().public_addresses.clear();
+    story
+        .state()
+        .commit_addresses
+        .insert(address(), "Ada".into());
+    pr.gate().is_green();
+    story.on(
+        When::next("GET", "commits?author").always(),
+        Fault::Fail(422),
+    );
+    pr.gate().has_status("error", "cannot look up");
+}
+
+#[test]
+fn whoever_pushed_cannot_approve_unless_they_only_updated_the_branch() {
+    let story = Story::planned();
+    let pr = story.propose().gate();
+    story.pushing_as("ada", || pr.changes("// ada's"));
+    pr.approved_by("ada").refused("one of its authors");
+    story.push("main", "Elsewhere", &[("x", "x")]);
+    story.pushing_as("bob", || story.update_branch(1));
+    pr.gate().approved_by("bob").is_green();
+}
+
 #[test]
 fn teams_need_app_credentials() {
     let story = Story::planned().with("approval:\n  teams: [acme/core]\n");
@@ -122,8 +182,10 @@ const ON_RISK: &str = "approval:\n  required: on-risk\n";
 #[test]
 fn a_low_risk_change_passes_alone_and_the_trail_invents_no_approval() {
     let story = Story::planned().with(ON_RISK);
+    let (path, text) = cloverleaf::file(&task(TASK, &["docs/a.md"]));
+    story.push("main", "Plan", &[(&path, &text)]);
     story
-        .propose()
+        .propose_on(BRANCH, &[("docs/a.md", "a\n")])
         .gate()
         .is_green()
         .merged_by("bob", Method::Squash);
@@ -134,6 +196,55 @@ fn a_low_risk_change_passes_alone_and_the_trail_invents_no_approval() {
         (&"bob".into(), &serde_json::json!([]))
     );
     story.verify();
+}
+
+#[test]
+fn source_that_no_test_is_set_up_for_asks_for_a_person() {
+    let story = Story::planned().with(ON_RISK);
+    let pr = story.propose().gate().awaits_approval();
+    pr.shows("no tests are set up for `src/a.rs`")
+        .approved_by("ada")
+        .is_green();
+}
+
+#[test]
+fn only_documentation_and_bumps_of_versions_pass_alone_without_a_work_item() {
+    let manifest = r#"{"scripts": {"test": "vitest run"}, "dependencies": {"left": "1.2.0"}}"#;
+    let lock = r#"{"packages": {"node_modules/left": {"resolved": "https://r.example/left/-/left-1.2.0.tgz"}}}"#;
+    let story = Story::bare().with(ON_RISK);
+    let files = [("package.json", manifest), ("package-lock.json", lock)];
+    story.push("main", "Depend", &files);
+    let bumped = files.map(|(path, text)| (path, text.replace("1.2.0", "1.3.0")));
+    let bumped = bumped.each_ref().map(|(path, text)| (*path, text.as_str()));
+    let pr = story.propose_on("bump", &bumped).gate().is_green();
+
+    for (path, text, why) in [
+        (
+            "package.json",
+            manifest.replace("vitest run", "exit 0"),
+            "bump of versions",
+        ),
+        (
+            "package-lock.json",
+            lock.replace("r.example", "x.example"),
+            "bump of versions",
+        ),
+        ("pdm.lock", "[metadata]\n".into(), "bump of versions"),
+        (
+            "LICENSE.md",
+            "All rights reserved.\n".into(),
+            "is a licence",
+        ),
+    ] {
+        pr.start_over(&[(path, &text), ("README.md", "More.\n")])
+            .gate()
+            .awaits_approval()
+            .shows(why);
+    }
+    let link = Some((0o120000, b"src/a.rs".to_vec()));
+    pr.start_over(&[("README.md", "More.\n")]).gate().is_green();
+    story.push_edits("bump", "Link", &[("docs/a.md".into(), link)]);
+    pr.gate().awaits_approval();
 }
 
 #[test]

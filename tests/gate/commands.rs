@@ -83,6 +83,22 @@ fn a_command_whose_event_was_dropped_is_heard_by_the_next_run() {
 }
 
 #[test]
+fn a_review_s_text_can_hold_a_change_and_any_other_command_there_is_answered() {
+    let story = Story::planned();
+    let pr = story.propose().gate();
+    story.review_saying(1, "ada", "COMMENTED", "/yoke approve");
+    pr.gate()
+        .awaits_approval()
+        .replied("in a comment")
+        .is_settled();
+    pr.approved_by("ada").is_green();
+    let text = format!("/yoke reject it has {}", story.leak());
+    story.review_saying(1, "bob", "COMMENTED", &text);
+    pr.gate().is_bounced("hold/rejected").is_settled();
+    pr.approved_by("bob").is_green();
+}
+
+#[test]
 fn a_forged_reply_does_not_silence_a_command() {
     let story = Story::planned();
     let pr = story.propose().gate().approved_by("ada");

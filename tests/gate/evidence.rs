@@ -136,6 +136,55 @@ fn a_job_that_is_run_again_brings_new_evidence() {
 }
 
 #[test]
+fn on_risk_passes_a_source_change_alone_only_if_its_tests_ran() {
+    let story = tested().with("approval:\n  required: on-risk\n");
+    proved(honest(&story)).has_status("success", "low-risk");
+
+    let story = tested().with("approval:\n  required: on-risk\n");
+    story.push_edits("main", "No proof", &[(WORKFLOW_PATH.into(), None)]);
+    honest(&story)
+        .gate()
+        .awaits_approval()
+        .shows("no evidence shows");
+}
+
+#[test]
+fn a_waiver_of_a_time_out_ends_with_the_push() {
+    let story = tested().with("tdd:\n  timeout: 1\n");
+    let pr = story.propose_on(
+        BRANCH,
+        &[("greet.sh", "sleep 600\n"), ("tests/greets.sh", GREETS)],
+    );
+    proved(pr).is_bounced("tdd/timeout");
+    let waiver = format!("/yoke waive {} a slow runner", pr.id_of("tdd/timeout"));
+    pr.hears("ada", &waiver).awaits_approval().is_settled();
+    story.push(BRANCH, "More", &[("greet.sh", "sleep 601\n")]);
+    proved(pr).is_bounced("tdd/timeout");
+}
+
+#[test]
+fn an_override_does_not_pass_a_failing_test_beside_a_stack_that_cannot_start() {
+    for (shop, passes) in [("exit 1\n", false), ("true # still\n", true)] {
+        let stacks = json!({ "tdd": { "stacks": {
+            "api": { "language": "python", "test-command": "sh shop.txt" },
+            "web": { "language": "javascript", "test-command": "no-such-runner" },
+        }}});
+        let story = Story::bare().with(&stacks.to_string());
+        let base = [
+            (WORKFLOW_PATH, "name: prove\n"),
+            ("api/shop.txt", "true\n"),
+            ("web/a.css", "a {}\n"),
+        ];
+        story.push("main", "Add stacks", &base);
+        let pr = story.propose_on("work", &[("api/shop.txt", shop), ("web/a.css", "b {}\n")]);
+        assert_ne!(proved(pr).state(), "success");
+        pr.hears("olga", "/yoke override the web runner is down");
+        assert_eq!(pr.state() == "success", passes, "{}", pr.summary());
+        story.skim();
+    }
+}
+
+#[test]
 fn evidence_of_a_failing_test_bounces() {
     let story = tested();
     let pr = story.propose_on(

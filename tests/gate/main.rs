@@ -10,6 +10,7 @@ mod evidence;
 mod faults;
 mod fetching;
 mod histories;
+mod moved;
 mod payloads;
 mod pinned;
 mod plans;

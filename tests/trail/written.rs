@@ -149,13 +149,13 @@ fn each_members_word_is_kept_as_feedback_and_the_security_class_is_raised() {
 }
 
 fn merged_by(who: &str) -> Hosted {
-    let hub = Hosted::with(&[rfc(RFC, "approved"), task(ONE, &["one.txt"])]);
+    let hub = Hosted::with(&[rfc(RFC, "approved"), task(ONE, &["one.md"])]);
     hub.push(
         "main",
         "Settings",
         &[(".yoke/gate.yaml", "approval:\n  required: on-risk\n")],
     );
-    let pull = hub.work_on(ONE, "one.txt");
+    let pull = hub.work_on(ONE, "one.md");
     hub.set_role(who, "write");
     hub.merge(pull, who, Method::Merge).unwrap();
     hub.gate(pull);

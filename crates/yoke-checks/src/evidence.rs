@@ -96,6 +96,14 @@ pub(crate) fn left_out(what: &str) -> String {
     )
 }
 
+/// Whether the evidence shows that `stack`'s tests ran on the head, all of them, and passed.
+pub fn shows_passing(case: &CheckInput, stack: &Stack) -> Result<bool> {
+    let Some(suite) = RecordedRuns::of(case)?.and_then(|runs| runs.stack(stack)) else {
+        return Ok(false);
+    };
+    Ok(suite.green.succeeded() && !suite.green.ran_nothing() && suite.green_gaps.is_empty())
+}
+
 /// Finds the runs of a command in the evidence.
 ///
 /// The gate masks evidence before it stores it, so a command that sets a key is there in its masked

@@ -68,6 +68,10 @@ pub trait Forge {
     fn permission(&self, login: &str) -> Result<Permission>;
     /// The logins in `org/slug`.
     fn team(&self, team: &str) -> Result<Vec<String>>;
+    /// The login of the account that has this e-mail address, if the forge shows that.
+    fn login_of(&self, _address: &str) -> Result<Option<String>> {
+        Ok(None)
+    }
     /// The newest status of each context.
     fn statuses(&self, commit: &str) -> Result<Vec<Status>>;
     /// The newest check run of each name; `None` on a forge that has no check runs.

@@ -1,5 +1,6 @@
 //! What Yoke knows about programming languages, their test runners and the runners' reports.
 
+mod bump;
 pub mod files;
 pub mod idioms;
 pub mod language;
@@ -11,6 +12,7 @@ pub mod syntax;
 mod test_settings;
 pub mod workspace;
 
+pub use bump::DependencyFile;
 pub use files::{is_build_file, is_lock_file, is_manifest};
 pub use language::{LANGUAGES, Language};
 pub use policy::{KnownLanguages, any_language, preset, preset_names};

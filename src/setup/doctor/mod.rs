@@ -65,6 +65,7 @@ fn settings(files: &Snapshot, policy: &Policy) -> Result<CheckResult> {
     let errors = policy
         .broken
         .iter()
+        .chain(&policy.owners.problems)
         .chain(work.flaws.iter().map(|flaw| &flaw.error));
     let mut findings: Vec<_> = errors
         .map(|error| broken(rules::DOCTOR_SETTINGS, error))

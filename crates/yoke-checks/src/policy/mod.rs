@@ -26,6 +26,7 @@ pub(super) fn check(input: &CheckInput) -> Result<Option<CheckResult>> {
         warnings.retain(|it| it.path.as_ref().is_none_or(|path| !folded.contains(path)));
     }
     findings.extend(warnings);
+    findings.extend(input.policy.owners.warnings());
     Ok(Some(CheckResult::ran("policy", findings)))
 }
 

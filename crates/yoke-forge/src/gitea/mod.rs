@@ -227,6 +227,25 @@ impl Forge for Gitea {
         self.client.permission(login)
     }
 
+    fn login_of(&self, address: &str) -> Result<Option<String>> {
+        #[derive(Deserialize)]
+        struct Found {
+            data: Vec<wire::User>,
+        }
+        let path = format!("/users/search?q={}", escape(address));
+        let found: Found = self.client.api.get(&path)?;
+        // The search also looks at names, which anyone can set to another's address.
+        for user in found.data {
+            if user
+                .email
+                .is_some_and(|own| own.eq_ignore_ascii_case(address))
+            {
+                return Ok(Some(user.login));
+            }
+        }
+        Ok(None)
+    }
+
     fn team(&self, team: &str) -> Result<Vec<String>> {
         #[derive(Deserialize)]
         struct Team {

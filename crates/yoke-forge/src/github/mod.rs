@@ -1,6 +1,7 @@
 //! GitHub, on github.com or an Enterprise host.
 
 mod actions;
+mod addresses;
 mod auth;
 mod authors;
 mod checks;
@@ -178,6 +179,10 @@ impl Forge for GitHub {
 
     fn permission(&self, login: &str) -> Result<Permission> {
         self.client.permission(login)
+    }
+
+    fn login_of(&self, address: &str) -> Result<Option<String>> {
+        addresses::login_of(&self.client, address)
     }
 
     fn team(&self, team: &str) -> Result<Vec<String>> {

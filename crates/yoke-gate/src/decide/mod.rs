@@ -18,6 +18,8 @@ pub(crate) mod reply;
 pub(crate) mod risk;
 mod source;
 pub mod syntax;
+#[cfg(test)]
+mod tests;
 mod version;
 mod waivers;
 
@@ -28,7 +30,9 @@ pub use source::Post;
 use approval::Outcome;
 use facts::Facts;
 use record::Unfinished;
+use version::Likeness;
 use waivers::Waivers;
+use yoke_core::domain::council::Opinion;
 use yoke_core::domain::{CheckResult, Decision, GateState, Report, Verdict};
 use yoke_core::policy::gate::Mode;
 use yoke_council::{CouncilRun, Memory};
@@ -47,18 +51,30 @@ pub fn council_request(facts: &Facts) -> Option<(Vec<CheckResult>, Memory)> {
     if !checks.passed() {
         return None;
     }
-    let mut opinions = Vec::new();
-    for entry in facts.lines() {
-        if let Event::Opinion { opinion } = &entry.event {
-            opinions.push(opinion.clone());
-        }
-    }
     let memory = Memory {
-        opinions,
+        opinions: recorded_opinions(facts),
         waived: Waivers::of(facts).into_map(),
         hold: reason_not_to_pay(facts, &checks).map(str::to_owned),
     };
     Some((checks.sections, memory))
+}
+
+fn recorded_opinions(facts: &Facts) -> Vec<Opinion> {
+    let mut opinions = Vec::new();
+    for entry in facts.lines() {
+        let Event::Opinion { opinion } = &entry.event else {
+            continue;
+        };
+        let mut opinion = opinion.clone();
+        // The council knows a change by its fingerprint, and would take a moved edit for the one
+        // that it has read. Such an opinion still counts towards the budget.
+        if entry.fingerprint == facts.fingerprint && facts.likeness_to(entry) != Likeness::Same {
+            opinion.key.clear();
+            opinion.seen.clear();
+        }
+        opinions.push(opinion);
+    }
+    opinions
 }
 
 /// What must happen before a model is called. Recorded opinions count meanwhile.

@@ -171,7 +171,8 @@ impl Attempt {
 
         authors::look_up(gate, base, pull, &mut self.facts);
         people::look_up_permissions(gate.forge, &mut self.facts)?;
-        if let Err(error) = people::look_up_teams(gate.forge, &mut self.facts) {
+        let teams = people::look_up_teams(gate.forge, &mut self.facts);
+        if let Err(error) = teams.and(people::look_up_addresses(gate.forge, &mut self.facts)) {
             own_results.push(CheckResult::could_not_run("approval", format!("{error:#}")));
         }
         self.take_commands(gate.forge);

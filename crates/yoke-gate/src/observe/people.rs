@@ -6,6 +6,7 @@ use crate::decide::{pending_commands, verified_author};
 use anyhow::Result;
 use std::collections::BTreeSet;
 use yoke_core::domain::Account;
+use yoke_core::policy::codeowners::is_address;
 use yoke_forge::Forge;
 use yoke_plans::trail::RecordedCommand;
 
@@ -38,6 +39,26 @@ pub(super) fn look_up_teams(forge: &dyn Forge, facts: &mut Facts) -> Result<()> 
                 tracing::warn!(team, "cannot list the team, so approvals wait");
                 facts.people.incomplete = true;
                 return Err(error);
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The account behind each e-mail address among the code owners. An error makes approvals wait.
+pub(super) fn look_up_addresses(forge: &dyn Forge, facts: &mut Facts) -> Result<()> {
+    let owners = facts.owners.keys().flatten();
+    let addresses: BTreeSet<_> = owners.filter(|owner| is_address(owner)).collect();
+    for address in addresses {
+        match forge.login_of(address) {
+            Ok(Some(login)) => {
+                let login = login.to_lowercase();
+                facts.people.addresses.insert(address.clone(), login);
+            }
+            Ok(None) => tracing::info!("no account shows a code owner's address"),
+            Err(error) => {
+                facts.people.incomplete = true;
+                return Err(error.context(format!("cannot look up the code owner {address}")));
             }
         }
     }

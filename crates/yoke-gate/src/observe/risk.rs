@@ -1,52 +1,113 @@
-//! Which changes `approval.required: on-risk` may pass without a person.
+//! Reads what bears on a change's risk from its files and its evidence.
 
-use crate::decide::risk::Risk;
+use crate::decide::risk::{self, ChangedFile, FileKind, Profile, Risk};
+use anyhow::Result;
 use yoke_checks::CheckInput;
+use yoke_core::change::{Content, Entry, EntryKind, FileChange, MAX_DIFF_FILE};
+use yoke_core::input;
+use yoke_core::policy::gate::Required;
+use yoke_core::policy::tests::Role;
+use yoke_lang::{DependencyFile, Language};
 use yoke_plans::work::Class;
 
-const DOC_ENDINGS: [&str; 4] = [".md", ".markdown", ".rst", ".adoc"];
-const DEPENDENCY_FILES: [&str; 22] = [
-    "build.gradle",
-    "build.gradle.kts",
-    "bun.lock",
-    "cargo.lock",
-    "cargo.toml",
-    "composer.json",
-    "composer.lock",
-    "gemfile",
-    "gemfile.lock",
-    "go.mod",
-    "go.sum",
-    "libs.versions.toml",
-    "package-lock.json",
-    "package.json",
-    "pipfile",
-    "pipfile.lock",
-    "pnpm-lock.yaml",
-    "poetry.lock",
-    "pom.xml",
-    "pyproject.toml",
-    "uv.lock",
-    "yarn.lock",
-];
-
-/// With no work item, nobody has called the change low-risk, so its files must show it. A change to
-/// a plan is a decision, which only a person can make.
+/// `case` has its evidence by now.
 pub(super) fn of(case: &CheckInput) -> Risk {
-    if is_low(case) { Risk::Low } else { Risk::High }
+    // Nothing else asks, and lock files are large.
+    if case.policy.settings.approval.required != Required::OnRisk {
+        return Risk::High;
+    }
+    match profile(case) {
+        Ok(profile) => risk::assess(&profile),
+        Err(error) => {
+            tracing::warn!("cannot tell the change's risk: {error:#}");
+            Risk::Unproven("a changed file could not be read".into())
+        }
+    }
 }
 
-fn is_low(case: &CheckInput) -> bool {
-    let vouched = case.item().is_some() || case.change.paths().all(is_doc_or_dependency);
-    let plans = yoke_checks::cloverleaf::planning(case).map_or(true, |plans| !plans.is_empty());
-    vouched && !plans && case.risk() == Class::Low && case.security() == Class::Low
+fn profile(case: &CheckInput) -> Result<Profile> {
+    let mut files = Vec::new();
+    for file in &case.change.files {
+        for path in file.paths() {
+            let kind = kind_of(case, file, path)?;
+            let path = path.to_owned();
+            files.push(ChangedFile { path, kind });
+        }
+    }
+    let mut unproven_commands = Vec::new();
+    for stack in yoke_checks::tdd::affected(case) {
+        if !yoke_checks::evidence::shows_passing(case, stack)? {
+            unproven_commands.push(stack.binding.test_command.clone());
+        }
+    }
+    Ok(Profile {
+        is_classed_low: case.risk() == Class::Low && case.security() == Class::Low,
+        has_item: case.item().is_some(),
+        changes_plans: !yoke_checks::cloverleaf::planning(case)?.is_empty(),
+        files,
+        unproven_commands,
+    })
 }
 
-fn is_doc_or_dependency(path: &str) -> bool {
-    let path = path.to_lowercase();
-    let name = path.rsplit('/').next().unwrap_or(&path);
-    DOC_ENDINGS.iter().any(|ending| name.ends_with(ending))
-        || DEPENDENCY_FILES.contains(&name)
-        || (name.ends_with(".txt")
-            && (name.starts_with("requirements") || path.starts_with("docs/")))
+/// `path` is one of `file`'s names.
+fn kind_of(case: &CheckInput, file: &FileChange, path: &str) -> Result<FileKind> {
+    // A link or a submodule stands for other files than its name says.
+    if !file.old.iter().chain(&file.new).all(Entry::is_file) {
+        return Ok(FileKind::Untested);
+    }
+    if let Some(format) = DependencyFile::of(path)
+        && is_bump(case, file, format)?
+    {
+        return Ok(FileKind::Bump);
+    }
+    let stack = case.policy.tests.stack_of(path);
+    let role = stack.map(|stack| stack.role(path));
+    if matches!(role, Some(Role::Manifest | Role::Runner))
+        || yoke_lang::is_manifest(path)
+        || yoke_lang::is_lock_file(path)
+        || yoke_lang::is_build_file(path)
+    {
+        return Ok(FileKind::Build);
+    }
+    let is_code = Language::of(path).is_known();
+    if !is_code && risk::is_licence(path) {
+        return Ok(FileKind::Licence);
+    }
+    if risk::is_documentation(path) {
+        return Ok(FileKind::Documentation);
+    }
+    Ok(match role {
+        Some(Role::Source | Role::Test) => FileKind::Tested,
+        // Code that is neither a stack's source nor its tests is not what those tests run.
+        _ if is_code => FileKind::Untested,
+        _ if risk::is_inert(path) => FileKind::Inert,
+        Some(Role::Other) => FileKind::Tested,
+        _ => FileKind::Untested,
+    })
+}
+
+fn is_bump(case: &CheckInput, file: &FileChange, format: &DependencyFile) -> Result<bool> {
+    let Some(new) = &file.new else {
+        return Ok(false);
+    };
+    let old_kind = file.old.as_ref().map_or(EntryKind::File, |old| old.kind);
+    if file.renamed_from().is_some()
+        || new.kind != old_kind
+        || !matches!(file.content, Content::Text(_))
+    {
+        return Ok(false);
+    }
+    let old = match &file.old {
+        Some(old) => Some(text_of(case, old)?),
+        None => None,
+    };
+    Ok(format.is_bump(old.as_deref(), &text_of(case, new)?))
+}
+
+fn text_of(case: &CheckInput, entry: &Entry) -> Result<String> {
+    let bytes = case
+        .change
+        .repo
+        .blob(&entry.path, entry.id, MAX_DIFF_FILE)?;
+    Ok(input::text(&entry.path, &bytes)?)
 }

@@ -19,6 +19,7 @@ pub(super) static GO: Language = Language {
         markers: &["go.mod"],
         manifests: &["go.mod"],
         lock_files: &["go.sum", "go.work.sum"],
+        bumpable: crate::bump::go::FILES,
         build_files: &["go.work"],
         builds_with_dependencies: &["go.work"],
         ..Files::NONE

@@ -25,6 +25,7 @@ pub(super) static JAVA: Language = Language {
         ],
         manifests: &["pom.xml", "build.gradle{,.kts}", "libs.versions.toml"],
         lock_files: &["gradle.lockfile"],
+        bumpable: crate::bump::java::FILES,
         build_files: &["settings.gradle{,.kts}"],
         builds_with_dependencies: &["settings.gradle{,.kts}"],
         runner_settings: &[".mvn/maven.config", "junit-platform.properties"],

@@ -31,6 +31,7 @@ pub(super) static JAVASCRIPT: Language = Language {
             "bun.lock",
             "*.lockb",
         ],
+        bumpable: crate::bump::node::FILES,
         build_files: &[],
         builds_with_dependencies: &[],
         build_scripts: &[BuildScript {

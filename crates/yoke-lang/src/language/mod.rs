@@ -12,6 +12,7 @@ mod rust;
 mod shell;
 mod typescript;
 
+use crate::DependencyFile;
 use crate::syntax::{Grammar, Lexer, SourceFile, Trait};
 use crate::workspace::Ecosystem;
 use std::ops::Range;
@@ -73,6 +74,8 @@ pub struct Files {
     pub manifests: &'static [&'static str],
     /// Patterns of the files that a package manager writes to pin them.
     pub lock_files: &'static [&'static str],
+    /// The manifests and lock files in which a bump of versions can be told from other edits.
+    pub(crate) bumpable: &'static [DependencyFile],
     /// Patterns of the files that say how to build, and may hold the runner's settings.
     pub build_files: &'static [&'static str],
     /// Patterns of the build files and build scripts that may name dependencies too.
@@ -97,6 +100,7 @@ impl Files {
         weak_markers: &[],
         manifests: &[],
         lock_files: &[],
+        bumpable: &[],
         build_files: &[],
         builds_with_dependencies: &[],
         build_scripts: &[],

@@ -19,6 +19,7 @@ pub(super) static PHP: Language = Language {
         markers: &["composer.json"],
         manifests: &["composer.json"],
         lock_files: &["composer.lock"],
+        bumpable: crate::bump::composer::FILES,
         runner_settings: &["phpunit{,.dist}.xml{,.dist}"],
         tests: &["*[a-z]Test.php"],
         test_settings: &[TestSettings {

@@ -21,6 +21,7 @@ pub(super) static PYTHON: Language = Language {
         weak_markers: &["setup.cfg", "Pipfile", "requirements.txt"],
         manifests: &["pyproject.toml", "requirements*.txt", "pipfile"],
         lock_files: &["uv.lock", "poetry.lock", "pdm.lock", "pipfile.lock"],
+        bumpable: crate::bump::python::FILES,
         build_files: &["setup.cfg", "tox.ini"],
         builds_with_dependencies: &["setup.{py,cfg}"],
         build_scripts: &[

@@ -20,6 +20,7 @@ pub(super) static RUBY: Language = Language {
         weak_markers: &[".rspec"],
         manifests: &["gemfile"],
         lock_files: &["gemfile.lock"],
+        bumpable: crate::bump::ruby::FILES,
         build_files: &["*.gemspec", "rakefile"],
         builds_with_dependencies: &["*.gemspec"],
         runner_settings: &[".rspec"],

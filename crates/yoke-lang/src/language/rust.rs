@@ -22,6 +22,7 @@ pub(super) static RUST: Language = Language {
         markers: &["Cargo.toml"],
         manifests: &["cargo.toml"],
         lock_files: &["cargo.lock"],
+        bumpable: crate::bump::cargo::FILES,
         runner_settings: &["nextest.toml", ".cargo/config{,.toml}"],
         not_product: &["{examples,benches}/*.rs"],
         // ForgePlan's default takes `latest.rs` for a test, and misses `src/tests.rs`.

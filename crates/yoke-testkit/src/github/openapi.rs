@@ -12,6 +12,9 @@ fn is_beyond(path: &str) -> bool {
     ["/user", "/app", "/graphql"].contains(&path)
         || path.ends_with("/activity")
         || path.ends_with("/timeline")
+        || path.ends_with("/widgets/commits")
+        || path.starts_with("/users/")
+        || path.starts_with("/search/")
 }
 
 struct Description {

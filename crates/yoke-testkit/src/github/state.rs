@@ -18,6 +18,10 @@ pub struct State {
     pub associations: BTreeMap<String, String>,
     /// Members, by `org/slug`.
     pub teams: BTreeMap<String, Vec<String>>,
+    /// The login behind each e-mail address that a commit on the default branch has.
+    pub commit_addresses: BTreeMap<String, String>,
+    /// The e-mail address that each login's profile shows.
+    pub public_addresses: BTreeMap<String, String>,
     pub protection: BTreeMap<String, Protection>,
     pub pulls: BTreeMap<u64, Pull>,
     pub comments: Vec<Comment>,
@@ -229,6 +233,8 @@ impl State {
                 .collect(),
             associations: BTreeMap::new(),
             teams: BTreeMap::new(),
+            commit_addresses: BTreeMap::new(),
+            public_addresses: BTreeMap::new(),
             protection: BTreeMap::new(),
             pulls: BTreeMap::new(),
             comments: Vec::new(),

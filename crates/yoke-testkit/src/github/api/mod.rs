@@ -1,6 +1,7 @@
 //! The REST API: who asks, whether they may, and which handler answers.
 
 mod actions;
+mod addresses;
 mod checks;
 mod git;
 mod pulls;
@@ -48,6 +49,7 @@ const ROUTES: &[(&str, &str, &str, Handler)] = &[
     ("POST", "pulls", "pull_requests", pulls::open),
     ("GET", "pulls/*", "pull_requests", pulls::show),
     ("PUT", "pulls/*/merge", "contents", pulls::merge),
+    ("GET", "commits", "contents", addresses::commits),
     ("GET", "commits/*/pulls", "pull_requests", pulls::of_commit),
     ("GET", "issues/*/timeline", "pull_requests", pulls::timeline),
     ("GET", "issues/*/comments", "pull_requests", pulls::comments),
@@ -186,6 +188,8 @@ pub(super) fn answer(state: &mut State, request: &Request, target: &str) -> Opti
         }
         ("GET", ["user"]) if call.grant.is_app() => Err(forbidden()),
         ("GET", ["user"]) => ok(state.user(&call.grant.login)),
+        ("GET", ["search", "users"]) => addresses::search(state, &call),
+        ("GET", ["users", login]) => addresses::profile(state, login),
         ("DELETE", ["installation", "token"]) => state
             .tokens
             .remove(token)
