@@ -10,8 +10,8 @@ use yoke_core::change::{Repo, Snapshot};
 use yoke_core::input::{self, MAX_FILE};
 use yoke_core::policy::tests::{Binding, binding_path};
 use yoke_core::policy::{Policy, SETTINGS};
+use yoke_lang::toolchain::detect;
 use yoke_plans::source::cloverleaf::ROOT;
-use yoke_prove::detect::detect;
 
 const SETTINGS_TEMPLATE: &str = include_str!("../../templates/gate.yaml");
 const RECORD_README: &str = include_str!("../../templates/cloverleaf.md");
@@ -191,13 +191,9 @@ impl Plan {
             ));
             return Ok(());
         }
-        let family = |language: &str| language.replace("typescript", "javascript");
         let found = detect(project)?;
-        let found = stack.and_then(|stack| {
-            found
-                .iter()
-                .find(|found| family(&found.binding.language) == family(&stack.language))
-        });
+        let found =
+            stack.and_then(|stack| found.iter().find(|found| found.serves(&stack.language)));
         let unknown = (stack.is_some() && found.is_none())
             || policy
                 .tests

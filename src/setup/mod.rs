@@ -7,6 +7,5 @@ pub(crate) mod instructions;
 pub(crate) mod preflight;
 pub(crate) mod protection;
 pub(crate) mod replay;
-mod toolchain;
 mod workflow_file;
 pub(crate) mod workflows;

@@ -1,12 +1,11 @@
 //! The gate's two workflows: writing them for a project, and reading the ones that it has.
 
-use super::toolchain;
 use anyhow::Result;
 use serde_json::Value;
 use yoke_core::change::Snapshot;
 use yoke_core::input;
 use yoke_core::policy::gate::Prove;
-use yoke_prove::detect::{Detected, detect};
+use yoke_lang::toolchain::{Detected, detect};
 
 pub(crate) const FOLDER: &str = ".github/workflows";
 pub(crate) const GATE: &str = ".github/workflows/yoke.yml";
@@ -46,8 +45,8 @@ pub(super) fn prove(files: &Snapshot, found: Option<&Detected>) -> Result<String
     let has_submodules = files.has(".gitmodules")?;
     let has_large_files = uses_lfs(files)?;
     let steps = match found {
-        Some(found) => toolchain::steps(files, found),
-        None => Vec::new(),
+        Some(found) => found.toolchain.steps.as_slice(),
+        None => &[],
     };
     let mut text = String::new();
     for line in PROVE_TEMPLATE.lines() {
@@ -65,8 +64,8 @@ pub(super) fn prove(files: &Snapshot, found: Option<&Detected>) -> Result<String
             push_indented(&mut text, indent, "lfs: true");
         }
         if content.starts_with(INSTALL_HERE) {
-            for step in &steps {
-                push_indented(&mut text, indent, step);
+            for step in steps {
+                push_indented(&mut text, indent, &step.to_yaml());
             }
         }
     }

@@ -79,3 +79,17 @@ pub fn reports_syntax_error(line: &str) -> bool {
             .find(line.as_bytes())
             .is_some_and(|found| found.start() == 0)
 }
+
+/// Whether the line of a failure says that some code is not there.
+pub fn says_code_is_missing(line: &str) -> bool {
+    static PATTERN: LazyLock<Regex> = LazyLock::new(|| any_of("x", |idioms| idioms.lacks_code));
+    PATTERN.is_match(line.as_bytes())
+}
+
+/// Whether the command starts a linter, a formatter or a type checker.
+pub(crate) fn starts_checker(command: &str) -> bool {
+    static PATTERN: LazyLock<Regex> = LazyLock::new(|| any_of("x", |idioms| idioms.checkers));
+    PATTERN.find(command.as_bytes()).is_some_and(|found| {
+        found.start() == 0 && matches!(command.as_bytes().get(found.end()), None | Some(b' '))
+    })
+}

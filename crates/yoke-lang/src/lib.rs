@@ -10,6 +10,7 @@ pub mod runner;
 pub mod shell;
 pub mod syntax;
 mod test_settings;
+pub mod toolchain;
 pub mod workspace;
 
 pub use bump::DependencyFile;

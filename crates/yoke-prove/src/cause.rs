@@ -58,20 +58,10 @@ impl Causes {
     }
 
     fn wants_changed_code(&self, message: &str) -> bool {
-        let wanting = regex!(
-            r#"(?x) (Import|ModuleNotFound|Attribute|Name|FileNotFound|NoMethod|Load|Reference)Error | unexpected\ keyword | positional\ argument
-            | error\[E\d+\] | error:\ (cannot\ find|could(n't|\ not)\ (read|find)|failed\ to\ (load|parse)\ manifest|can't\ find)
-            | \.go:\d+:\d+:\ ([^se]|s[^y]|e[^x]) | no\ non-test\ Go\ files | no\ required\ module
-            | is\ not\ (a\ (function|constructor)|defined) | Cannot\ find\ (module|package) | export\ named | Named\ export | ENOENT
-            | Failed\ to\ (load|resolve) | \bTS2\d+ | uninitialized\ constant | wrong\ number\ of\ arguments
-            | Call\ to\ undefined | not\ found | Failed\ (opening|to\ open) | No\ such\ file | Undefined\ constant | [Cc](an't|annot)\ open
-            | cannot\ find\ symbol | cannot\ be\ applied | does\ not\ exist | incompatible\ types | no\ suitable | has\ private\ access
-            | Unresolved\ reference | undefined\ reference | implicit\ declaration"#
-        );
         // A compiler names what it misses in the lines below its message.
         let mut lines_to_read = 0;
         for line in message.lines() {
-            if wanting.is_match(line) {
+            if yoke_lang::idioms::says_code_is_missing(line) {
                 lines_to_read = 8;
             }
             if lines_to_read > 0 {

@@ -8,7 +8,7 @@ use std::path::Path;
 use yoke_core::domain::run_gap::{GapKind, RunGap};
 use yoke_core::domain::text::{clip, one_line};
 use yoke_lang::report::{MAX_REPORT, ReportError, TestReport, junit};
-use yoke_lang::runner::{Ending, RUNNERS, Runner, Source, StepKind, inspect_launchers};
+use yoke_lang::runner::{Ending, Runner, Source, StepKind, inspect_launchers, runners};
 use yoke_lang::shell::Joint;
 
 pub(crate) struct Gatherer<'a> {
@@ -160,7 +160,7 @@ impl Gatherer<'_> {
             }
             None => {}
         }
-        for runner in RUNNERS {
+        for runner in runners() {
             // Without its verbose flag a runner may print its counts, and name no test.
             if let Source::Stdout(read) | Source::Stderr(read) = runner.source
                 && let Some(mut printed) = read(output)
@@ -209,7 +209,7 @@ impl Gatherer<'_> {
         match step.kind {
             StepKind::Runner(runner) => (runner.inspect)(&ending, report),
             StepKind::Unknown => {
-                for runner in RUNNERS {
+                for runner in runners() {
                     (runner.inspect)(&ending, report);
                 }
                 inspect_launchers(&ending, report);

@@ -1,13 +1,13 @@
 //! Works out the `stack.json` that a project should have, and writes it.
 
-use super::detect::{Detected, detect};
-use super::record;
+use super::record::{self, Record};
 use anyhow::Result;
 use serde_json::{Map, Value};
 use std::path::Path;
 use yoke_core::change::Snapshot;
 use yoke_core::input::{self, MAX_FILE};
 use yoke_core::policy::tests::{Binding, Stack, binding_path};
+use yoke_lang::toolchain::detect;
 
 pub struct Proposal {
     /// A field that nothing decides is empty.
@@ -23,42 +23,39 @@ pub struct Proposal {
 /// `language` is the user's own word, and wins over a decision record, which wins over detection.
 pub fn propose(files: &Snapshot, language: Option<&str>) -> Result<Proposal> {
     let existing: Option<Binding> = files.json(&binding_path())?;
-    let record = if language.is_some() {
-        None
-    } else {
-        record::find(files)?
-    };
-    let wanted = language
-        .map(str::to_lowercase)
-        .or_else(|| Some(record.as_ref()?.language()?.to_owned()));
-    let found = detect(files)?;
-    let family = |language: &str| language.replace("typescript", "javascript");
-    let fits = |found: &&Detected| {
-        wanted
+    let mut wanted = language.map(str::to_lowercase);
+    let mut record = None;
+    if wanted.is_none() {
+        record = record::find(files)?;
+        wanted = record
             .as_ref()
-            .is_none_or(|wanted| family(wanted) == family(&found.binding.language))
+            .and_then(Record::language)
+            .map(str::to_owned);
+    }
+    let mut others = detect(files)?;
+    let chosen = match &wanted {
+        Some(language) => others.iter().position(|found| found.serves(language)),
+        None if others.is_empty() => None,
+        None => Some(0),
     };
-    let chosen = found.iter().find(fits);
+
     let mut remarks = Vec::new();
     let mut binding = match (chosen, &wanted) {
-        (Some(found), _) => {
+        (Some(index), _) => {
+            let found = others.remove(index);
             remarks.push(format!(
                 "Found {}: {}, with {}.",
-                found.marker, found.binding.language, found.package_manager
+                found.marker, found.binding.language, found.toolchain.package_manager
             ));
-            found.binding.clone()
+            found.binding
         }
         (None, Some(language)) => yoke_lang::preset(language).unwrap_or_default(),
         (None, None) => existing.clone().unwrap_or_default(),
     };
-    for other in found
-        .iter()
-        .filter(|other| chosen.is_none_or(|chosen| chosen.marker != other.marker))
-    {
-        let language = &other.binding.language;
+    for other in &others {
         remarks.push(format!(
-            "Also found {}; `--language {language}` chooses that instead.",
-            other.marker
+            "Also found {}; `--language {}` chooses that instead.",
+            other.marker, other.binding.language
         ));
     }
     binding.language = wanted.unwrap_or(binding.language);
@@ -83,11 +80,13 @@ impl Proposal {
         let (Some(mut old), mut new) = (self.existing.clone(), self.binding.clone()) else {
             return Vec::new();
         };
-        let pairs = old.fields().into_iter().zip(new.fields());
-        pairs
-            .filter(|(old, new)| old != new)
-            .map(|((key, old), _)| (key, old.clone()))
-            .collect()
+        let mut changes = Vec::new();
+        for ((key, old), (_, new)) in old.fields().into_iter().zip(new.fields()) {
+            if old != new {
+                changes.push((key, old.clone()));
+            }
+        }
+        changes
     }
 
     /// Writes the binding under `root`, keeping any other keys of the file.
@@ -97,12 +96,9 @@ impl Proposal {
         let original = input::read_file(&name, &root.join(&name), MAX_FILE)?;
         let mut document: Map<String, Value> =
             Snapshot::of_folder(root).json(&name)?.unwrap_or_default();
-        document.extend(
-            self.binding
-                .clone()
-                .fields()
-                .map(|(key, value)| (key.to_owned(), value.clone().into())),
-        );
+        for (key, value) in self.binding.clone().fields() {
+            document.insert(key.to_owned(), value.as_str().into());
+        }
         let text = input::json_pretty(&document)?;
         input::write_atomic(
             &root.join(&name),

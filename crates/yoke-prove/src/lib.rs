@@ -2,7 +2,6 @@
 
 mod cause;
 mod command;
-pub mod detect;
 pub mod event;
 mod gather;
 pub mod init;

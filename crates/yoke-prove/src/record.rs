@@ -18,17 +18,6 @@ const FOLDERS: [&str; 9] = [
     "decisions",
 ];
 
-/// Each runner that a title may name, with its command.
-const RUNNERS: [(&str, &str); 7] = [
-    ("unittest", "python -m unittest"),
-    ("pytest", "pytest -q"),
-    ("vitest", "npx vitest run"),
-    ("jest", "npx jest --ci"),
-    ("node:test", "node --test"),
-    ("rspec", "bundle exec rspec"),
-    ("gradle", "gradle test"),
-];
-
 pub(crate) struct Record {
     pub path: String,
     /// What follows `Stack:`, in lower case.
@@ -81,15 +70,16 @@ fn unquoted(value: &str) -> String {
 
 /// The known language that one of the words of `text` names.
 fn language_in(text: &str) -> Option<&'static str> {
-    text.split(|c: char| !c.is_alphanumeric())
-        .find_map(|word| match word {
-            "node" | "js" => Some("javascript"),
-            "ts" => Some("typescript"),
-            "golang" => Some("go"),
-            word => yoke_lang::preset_names()
-                .into_iter()
-                .find(|language| *language == word),
-        })
+    for word in text.split(|c: char| !c.is_alphanumeric()) {
+        for language in yoke_lang::LANGUAGES {
+            if let Some(preset) = &language.preset
+                && (language.name == word || preset.other_names.contains(&word))
+            {
+                return Some(language.name);
+            }
+        }
+    }
+    None
 }
 
 impl Record {
@@ -127,11 +117,16 @@ impl Record {
 
     /// Sets what the record decides: the runner that its title names, then each field it spells out.
     pub(crate) fn apply(&self, binding: &mut Binding) {
-        let named = RUNNERS.iter().find(|(name, _)| self.title.contains(name));
-        if let Some((name, command)) = named
-            && !binding.test_command.contains(name)
-        {
-            binding.test_command = (*command).into();
+        for runner in yoke_lang::runner::runners() {
+            let name = runner.name.to_lowercase();
+            if let Some(command) = runner.usual_command
+                && self.title.contains(&name)
+            {
+                if !binding.test_command.contains(&name) {
+                    binding.test_command = command.into();
+                }
+                break;
+            }
         }
         for (key, field) in binding.fields() {
             if let Some(value) = self.fields.get(key) {

@@ -20,7 +20,7 @@ use yoke_core::policy::globs::Globs;
 use yoke_core::policy::tests::{Stack, TestConfig};
 use yoke_core::process::{End, Finished};
 use yoke_lang::report::{MAX_REPORT, Outcome, Status, TestId, TestReport};
-use yoke_lang::runner::RUNNERS;
+use yoke_lang::runner::runners;
 use yoke_secrets::Scanner;
 
 /// Takes each line of progress, without its line end.
@@ -207,7 +207,7 @@ impl<'a> Runner<'a> {
             .merged()
             .max_output(MAX_REPORT);
         if prepared.steps.iter().all(|step| step.runner().is_none()) {
-            for runner in RUNNERS {
+            for runner in runners() {
                 if let Some(ask) = runner.ask_unseen {
                     let variable = ask(unseen_report);
                     job = job.env(variable.name, variable.value);
@@ -329,7 +329,7 @@ fn without_colour(text: &str) -> String {
 
 fn plain_output(output: &str) -> String {
     let mut plain = output.to_owned();
-    for runner in RUNNERS {
+    for runner in runners() {
         if let Some(make_plain) = runner.plain_output {
             plain = make_plain(&plain);
         }

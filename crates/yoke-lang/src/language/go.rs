@@ -1,9 +1,14 @@
 //! Go.
 
 use super::{Files, Idioms, Language, Preset, Reader};
+use crate::runner::go;
 use crate::syntax::{Grammar, Part, Place, ReadAtRunTime, Trait};
+use crate::toolchain::{InstallStep, Toolchain};
+use anyhow::Result;
 use lazy_regex::regex;
 use tree_sitter::Node;
+use yoke_core::change::Snapshot;
+use yoke_core::policy::tests::Binding;
 
 pub(super) static GO: Language = Language {
     name: "go",
@@ -14,6 +19,9 @@ pub(super) static GO: Language = Language {
         source_files: "*.go",
         red_confirm: "--- FAIL:",
         lint_command: "go vet ./...",
+        other_names: &["golang"],
+        runners: &[&go::GO],
+        fit,
     }),
     files: Files {
         markers: &["go.mod"],
@@ -27,6 +35,11 @@ pub(super) static GO: Language = Language {
     ecosystem: Some(&crate::workspace::go::GO),
     idioms: Idioms {
         changes_global_state: &[r"\bos\.Exit\s*\( | \bos\.Setenv\b | ^\s*func\s+(init|TestMain)\b"],
+        lacks_code: &[
+            r"\.go:\d+:\d+:\ ([^se]|s[^y]|e[^x])",
+            r"no\ non-test\ Go\ files | no\ required\ module",
+        ],
+        checkers: &[r"go\ vet | golangci-lint | staticcheck"],
         detects_runner: &[
             r#"\btesting\.Testing\(\) | ["']-?test\.(v|run)["'] | os\.Args.*\.test""#,
         ],
@@ -42,6 +55,12 @@ pub(super) static GO: Language = Language {
     }),
     inline_tests: None,
 };
+
+fn fit(_: &Snapshot, _: &str, _: &mut Binding) -> Result<Toolchain> {
+    const SETUP: &str = "actions/setup-go@b7ad1dad31e06c5925ef5d2fc7ad053ef454303e # v7.0.0";
+    let setup = InstallStep::action(SETUP, &["go-version-file: go.mod"]);
+    Ok(Toolchain::new("go", [setup]))
+}
 
 /// With cgo, a comment is C that gets compiled.
 fn read_at_run_time(_root: Node, text: &str) -> ReadAtRunTime {

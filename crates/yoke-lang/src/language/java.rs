@@ -1,9 +1,14 @@
 //! Java, with Maven and Gradle.
 
 use super::{Files, Idioms, Language, Preset, Reader, TestSettings};
+use crate::runner::{gradle, maven};
 use crate::syntax::{Grammar, Part, Place, Trait};
 use crate::test_settings::restore_script_but_for;
+use crate::toolchain::{InstallStep, Toolchain, version_input};
+use anyhow::Result;
 use lazy_regex::regex;
+use yoke_core::change::Snapshot;
+use yoke_core::policy::tests::Binding;
 
 pub(super) static JAVA: Language = Language {
     name: "java",
@@ -14,6 +19,9 @@ pub(super) static JAVA: Language = Language {
         source_files: "*.java|*.kt",
         red_confirm: "<<< FAILURE!",
         lint_command: "",
+        other_names: &[],
+        runners: &[&maven::MAVEN, &gradle::GRADLE],
+        fit,
     }),
     files: Files {
         markers: &[
@@ -38,6 +46,10 @@ pub(super) static JAVA: Language = Language {
     },
     ecosystem: None,
     idioms: Idioms {
+        lacks_code: &[
+            r"cannot\ find\ symbol | cannot\ be\ applied | does\ not\ exist | incompatible\ types",
+            r"no\ suitable | has\ private\ access | Unresolved\ reference",
+        ],
         detects_runner: &[r#"["']org\.junit | ["']surefire"#],
         ignores_failures: &[
             r"testFailureIgnore | \bignoreFailures\b | skipTests | maven\.test\.(skip|failure)",
@@ -53,6 +65,26 @@ pub(super) static JAVA: Language = Language {
     }),
     inline_tests: None,
 };
+
+fn fit(files: &Snapshot, marker: &str, binding: &mut Binding) -> Result<Toolchain> {
+    const SETUP: &str = "actions/setup-java@b6effb05e454b25005698d916606bdc6ffcbf961 # v5.7.0";
+    let version = version_input(files, "java", &[".java-version"], "21")?;
+    let setup = InstallStep::action(SETUP, &["distribution: temurin", &version]);
+    if marker == "pom.xml" {
+        if files.has("mvnw")? {
+            binding.test_command = "./mvnw -q test".into();
+        }
+        return Ok(Toolchain::new("maven", [setup]));
+    }
+    let program = if files.has("gradlew")? {
+        "./gradlew"
+    } else {
+        "gradle"
+    };
+    binding.test_command = format!("{program} test");
+    binding.red_confirm = "FAILED".into();
+    Ok(Toolchain::new("gradle", [setup]))
+}
 
 /// A line that names a dependency may say "test" without being a setting of the runner.
 fn restore_build_file(old: &str, new: &str) -> Option<String> {

@@ -1,8 +1,10 @@
 //! JavaScript. TypeScript shares its tools, and all of its syntax but the types.
 
 use super::{BuildScript, Files, Idioms, Language, Preset, Reader, TestSettings};
+use crate::runner::{jest, mocha, node_test, vitest};
 use crate::syntax::{Grammar, Part, Place, Quotes};
 use crate::test_settings::{restore_json, restore_script};
+use crate::toolchain;
 use lazy_regex::regex;
 
 pub(super) const PRESET: Preset = Preset {
@@ -11,6 +13,14 @@ pub(super) const PRESET: Preset = Preset {
     source_files: "*.ts|*.tsx|*.mts|*.cts|*.js|*.jsx|*.mjs|*.cjs|*.vue|*.svelte",
     red_confirm: "FAIL",
     lint_command: "eslint .",
+    other_names: &["node", "js"],
+    runners: &[
+        &vitest::VITEST,
+        &jest::JEST,
+        &mocha::MOCHA,
+        &node_test::NODE_TEST,
+    ],
+    fit: toolchain::node::fit,
 };
 
 pub(super) const QUERY: &str = include_str!("../queries/javascript.scm");
@@ -67,6 +77,15 @@ pub(super) static JAVASCRIPT: Language = Language {
         ],
         opens_group: &[r#"^\s*(describe|context|suite)[\s(]+["'].*\{$"#],
         syntax_error: &["SyntaxError:"],
+        lacks_code: &[
+            r"ReferenceError | is\ not\ (a\ (function|constructor)|defined) | ENOENT",
+            r"Cannot\ find\ (module|package) | export\ named | Named\ export",
+            r"Failed\ to\ (load|resolve) | \bTS2\d+",
+        ],
+        checkers: &[
+            r"eslint | prettier | xo | standard | biome | oxlint | tsc | tsd | vue-tsc",
+            r"(nyc|c8)\ check-coverage",
+        ],
         detects_runner: &[
             r"JEST_WORKER_ID | \bVITEST\b | NODE_TEST_CONTEXT | NODE_ENV\W+test\b",
             r"typeof\s+(jest|describe|it|vi)\b",

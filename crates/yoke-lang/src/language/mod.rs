@@ -13,9 +13,14 @@ mod shell;
 mod typescript;
 
 use crate::DependencyFile;
+use crate::runner::Runner;
 use crate::syntax::{Grammar, Lexer, SourceFile, Trait};
+use crate::toolchain::Toolchain;
 use crate::workspace::Ecosystem;
+use anyhow::Result;
 use std::ops::Range;
+use yoke_core::change::Snapshot;
+use yoke_core::policy::tests::Binding;
 
 /// Where a project shows two languages, the earlier one is the likelier. That is ForgePlan's order.
 pub static LANGUAGES: &[&Language] = &[
@@ -59,6 +64,12 @@ pub struct Preset {
     pub source_files: &'static str,
     pub red_confirm: &'static str,
     pub lint_command: &'static str,
+    /// What else a decision record may call the language.
+    pub other_names: &'static [&'static str],
+    /// Each is listed by one language. Where a title names two, the earlier one wins.
+    pub runners: &'static [&'static Runner],
+    /// Fits these defaults to a project that has the given marker, and says how to install it.
+    pub(crate) fit: fn(&Snapshot, &str, &mut Binding) -> Result<Toolchain>,
 }
 
 /// The files that a language's tools give a meaning to.
@@ -132,6 +143,10 @@ pub(crate) struct TestSettings {
 /// Regular expressions, in verbose mode, for single lines. Each is looked for in files of any
 /// language, since a workflow, a template or a sister language may hold the same words.
 pub(crate) struct Idioms {
+    /// What a compiler or a runner says of a name, file or signature that is not there.
+    pub lacks_code: &'static [&'static str],
+    /// How the commands of linters, formatters and type checkers start.
+    pub checkers: &'static [&'static str],
     /// Product code that asks whether a test runner is there.
     pub detects_runner: &'static [&'static str],
     /// A setting or hook that lets a failed or empty run succeed. Matched in any case.
@@ -150,6 +165,8 @@ pub(crate) struct Idioms {
 
 impl Idioms {
     const NONE: Self = Self {
+        lacks_code: &[],
+        checkers: &[],
         detects_runner: &[],
         ignores_failures: &[],
         exits_with_success: &[],

@@ -12,7 +12,10 @@ pub(super) static C_LIKE: Language = Language {
     preset: None,
     files: Files::NONE,
     ecosystem: None,
-    idioms: Idioms::NONE,
+    idioms: Idioms {
+        lacks_code: &[r"undefined\ reference | implicit\ declaration"],
+        ..Idioms::NONE
+    },
     reader: Reader::Lexer(Lexer {
         literals: || {
             regex!(

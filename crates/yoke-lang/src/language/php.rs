@@ -1,9 +1,14 @@
 //! PHP. Its types are checked at run time, so they count as code.
 
 use super::{Files, Idioms, Language, Preset, Reader, TestSettings};
+use crate::runner::phpunit;
 use crate::syntax::{Grammar, Part, Place, Quotes};
 use crate::test_settings::restore_json;
+use crate::toolchain::{InstallStep, Toolchain};
+use anyhow::Result;
 use lazy_regex::regex;
+use yoke_core::change::Snapshot;
+use yoke_core::policy::tests::Binding;
 
 pub(super) static PHP: Language = Language {
     name: "php",
@@ -14,6 +19,9 @@ pub(super) static PHP: Language = Language {
         source_files: "*.php",
         red_confirm: "FAILURES!",
         lint_command: "vendor/bin/phpcs",
+        other_names: &[],
+        runners: &[&phpunit::PHPUNIT],
+        fit,
     }),
     files: Files {
         markers: &["composer.json"],
@@ -32,6 +40,8 @@ pub(super) static PHP: Language = Language {
     idioms: Idioms {
         changes_global_state: &[r"\bputenv\b"],
         syntax_error: &[r"(PHP\x20)?Parse\x20error"],
+        lacks_code: &[r"Call\ to\ undefined | Undefined\ constant | Failed\ (opening|to\ open)"],
+        checkers: &[r"phpcs | phpstan"],
         detects_runner: &[r"APP_ENV\W+test\b | PHPUNIT_ | _exists\(.*PHPUnit"],
         ..Idioms::NONE
     },
@@ -44,6 +54,12 @@ pub(super) static PHP: Language = Language {
     }),
     inline_tests: None,
 };
+
+fn fit(_: &Snapshot, _: &str, _: &mut Binding) -> Result<Toolchain> {
+    // GitHub's runners have PHP and Composer.
+    let install = InstallStep::command("composer install --no-interaction");
+    Ok(Toolchain::new("composer", [install]))
+}
 
 fn is_test(name: &str, heading: &str) -> bool {
     name.starts_with("test") || regex!(r"(?-u)@test\b|#\[[\w\\]*\bTest\b").is_match(heading)

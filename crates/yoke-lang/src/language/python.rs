@@ -1,8 +1,10 @@
 //! Python.
 
 use super::{BuildScript, Files, Idioms, Language, Preset, Reader, TestSettings};
+use crate::runner::{pytest, unittest};
 use crate::syntax::{Grammar, Part, Place, Quotes, ReadAtRunTime, children};
 use crate::test_settings::{restore_ini, restore_script, restore_toml};
+use crate::toolchain;
 use lazy_regex::regex;
 use tree_sitter::Node;
 
@@ -15,6 +17,9 @@ pub(super) static PYTHON: Language = Language {
         source_files: "*.py",
         red_confirm: "FAILED",
         lint_command: "ruff check .",
+        other_names: &[],
+        runners: &[&unittest::UNITTEST, &pytest::PYTEST],
+        fit: toolchain::python::fit,
     }),
     files: Files {
         markers: &["pyproject.toml", "setup.py", "pytest.ini", "tox.ini"],
@@ -74,6 +79,11 @@ pub(super) static PYTHON: Language = Language {
         ],
         opens_group: &[r"^\s*class\s+\w+(\((\w+\.)?TestCase\))?:$"],
         syntax_error: &[r"(Syntax|Indentation|Tab)Error:"],
+        lacks_code: &[
+            r"(Import|ModuleNotFound|Attribute|Name|FileNotFound)Error",
+            r"unexpected\ keyword | positional\ argument",
+        ],
+        checkers: &[r"ruff | flake8 | mypy | pylint | pyright | black | isort | coverage\ report"],
         detects_runner: &[
             r"PYTEST_(CURRENT_TEST|VERSION)",
             r#"["'](_?pytest|unittest)["'].*\b(sys\.|in\b)"#,

@@ -1,9 +1,14 @@
 //! Ruby.
 
 use super::{Files, Idioms, Language, Preset, Reader, TestSettings};
+use crate::runner::rspec;
 use crate::syntax::{Grammar, Part, Place, Quotes, Trait};
 use crate::test_settings::restore_script;
+use crate::toolchain::{InstallStep, Toolchain, text_of};
+use anyhow::Result;
 use lazy_regex::regex;
+use yoke_core::change::Snapshot;
+use yoke_core::policy::tests::Binding;
 
 pub(super) static RUBY: Language = Language {
     name: "ruby",
@@ -14,6 +19,9 @@ pub(super) static RUBY: Language = Language {
         source_files: "*.rb",
         red_confirm: "Failures:",
         lint_command: "rubocop",
+        other_names: &[],
+        runners: &[&rspec::RSPEC],
+        fit,
     }),
     files: Files {
         markers: &["Gemfile"],
@@ -37,6 +45,10 @@ pub(super) static RUBY: Language = Language {
             r"^\s*ENV(\.\w+|\[[^\]]*\])+\s*=[^=>~]",
         ],
         opens_group: &[r#"^\s*(RSpec\.)?(describe|context|suite)[\s(]+["'].*(\{|do)$"#],
+        lacks_code: &[
+            r"(NoMethod|Load)Error | uninitialized\ constant | wrong\ number\ of\ arguments",
+        ],
+        checkers: &[r"rubocop"],
         detects_runner: &[
             r"(RAILS|RACK)_ENV\W+test\b | defined\?\W*(RSpec|Minitest) | Rails\.env\.test\?",
         ],
@@ -52,6 +64,30 @@ pub(super) static RUBY: Language = Language {
     }),
     inline_tests: None,
 };
+
+fn fit(files: &Snapshot, marker: &str, binding: &mut Binding) -> Result<Toolchain> {
+    const SETUP: &str = "ruby/setup-ruby@0dafeac902942906541bc140009cdbf32665b601 # v1.315.0";
+    let uses_rspec = files.has("spec")? || text_of(files, "Gemfile")?.contains("rspec");
+    if files.has("test")? && !uses_rspec {
+        binding.test_command = "bundle exec rake test".into();
+        binding.red_confirm = "Failure:".into();
+    } else if marker == ".rspec" {
+        binding.test_command = "rspec".into();
+    }
+    let version = if files.has(".ruby-version")? {
+        "ruby-version: .ruby-version"
+    } else {
+        "ruby-version: ruby"
+    };
+    let mut steps = vec![InstallStep::action(
+        SETUP,
+        &[version, "bundler-cache: true"],
+    )];
+    if !files.has("Gemfile")? {
+        steps.push(InstallStep::command("gem install rspec"));
+    }
+    Ok(Toolchain::new("bundler", steps))
+}
 
 fn part(place: &Place) -> Part {
     match place.kind {

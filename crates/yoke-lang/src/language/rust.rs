@@ -1,12 +1,17 @@
 //! Rust, whose source files hold their own tests.
 
 use super::{Files, Idioms, InlineTests, Language, Preset, Reader, TestSettings};
+use crate::runner::cargo;
 use crate::syntax::{Grammar, Part, Place, ReadAtRunTime, SourceFile, children};
 use crate::test_settings::restore_toml;
+use crate::toolchain::{InstallStep, Toolchain, first_of, text_of};
+use anyhow::Result;
 use lazy_regex::regex;
 use std::collections::HashMap;
 use std::ops::Range;
 use tree_sitter::Node;
+use yoke_core::change::Snapshot;
+use yoke_core::policy::tests::Binding;
 
 pub(super) static RUST: Language = Language {
     name: "rust",
@@ -17,6 +22,9 @@ pub(super) static RUST: Language = Language {
         source_files: "*.rs",
         red_confirm: "test result: FAILED",
         lint_command: "cargo clippy",
+        other_names: &[],
+        runners: &[&cargo::CARGO],
+        fit,
     }),
     files: Files {
         markers: &["Cargo.toml"],
@@ -37,6 +45,12 @@ pub(super) static RUST: Language = Language {
     idioms: Idioms {
         changes_global_state: &[r"\benv::set_var\b"],
         syntax_error: &[r"error:\x20expected\x20"],
+        lacks_code: &[
+            r"error\[E\d+\]",
+            r"error:\ (cannot\ find | could(n't|\ not)\ (read|find) | can't\ find)",
+            r"error:\ failed\ to\ (load|parse)\ manifest",
+        ],
+        checkers: &[r"cargo\ (clippy|fmt)"],
         detects_runner: &[r"cfg!\((not\()?test\b | cfg(_attr)?\(not\(test\)"],
         example_check: &[r"^//[/!].*\bassert\w*!"],
         ..Idioms::NONE
@@ -55,6 +69,18 @@ pub(super) static RUST: Language = Language {
         graft,
     }),
 };
+
+fn fit(files: &Snapshot, marker: &str, binding: &mut Binding) -> Result<Toolchain> {
+    if text_of(files, marker)?.contains("[workspace]") {
+        binding.test_command += " --workspace";
+    }
+    // GitHub's runners have rustup, and a stable Rust.
+    let install = match first_of(files, &["rust-toolchain.toml", "rust-toolchain"])? {
+        Some(_) => "rustup toolchain install",
+        None => "cargo fetch",
+    };
+    Ok(Toolchain::new("cargo", [InstallStep::command(install)]))
+}
 
 fn restore_manifest(old: &str, new: &str) -> Option<String> {
     // A new crate has no old tests that its settings could switch off.

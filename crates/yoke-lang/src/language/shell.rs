@@ -10,6 +10,8 @@ pub(super) static SHELL: Language = Language {
     files: Files::NONE,
     ecosystem: None,
     idioms: Idioms {
+        lacks_code: &[r"not\ found | No\ such\ file | [Cc](an't|annot)\ open"],
+        checkers: &[r"shellcheck"],
         ignores_failures: &[
             r"(test|spec|jest|tox)\b.*(\|\|\s*(true|:|exit\s+0|echo)|;\s*(true|exit\s+0))",
         ],

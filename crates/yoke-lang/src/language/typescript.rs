@@ -1,13 +1,17 @@
 //! TypeScript and TSX: JavaScript, with types that the compiler erases.
 
-use super::{Files, Idioms, Language, Reader, javascript};
+use super::{Files, Idioms, Language, Preset, Reader, javascript};
 use crate::syntax::{Grammar, Part, Place, Quotes, ReadAtRunTime, children};
 use tree_sitter::Node;
 
 pub(super) static TYPESCRIPT: Language = Language {
     name: "typescript",
     extensions: &["ts", "tsx", "mts", "cts"],
-    preset: Some(javascript::PRESET),
+    preset: Some(Preset {
+        other_names: &["ts"],
+        runners: &[],
+        ..javascript::PRESET
+    }),
     files: Files {
         not_product: &["*.{d,test-d}.{,c,m}ts"],
         ..Files::NONE

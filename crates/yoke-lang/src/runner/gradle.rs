@@ -7,6 +7,7 @@ use lazy_regex::regex;
 
 pub(crate) static GRADLE: Runner = Runner {
     name: "Gradle",
+    usual_command: Some("gradle test"),
     launchers: &["gradle", "gradlew"],
     is_named_by,
     instrument: |call, _| {

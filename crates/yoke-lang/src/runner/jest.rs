@@ -10,6 +10,7 @@ use lazy_regex::regex;
 
 pub(crate) static JEST: Runner = Runner {
     name: "Jest",
+    usual_command: Some("npx jest --ci"),
     launchers: NODE_LAUNCHERS,
     is_named_by: |word, _| matches!(word, "jest" | "jest.js"),
     instrument,

@@ -1,5 +1,5 @@
 //! The test runners that Yoke reads test by test. A further one costs a file here and a row in
-//! [`RUNNERS`].
+//! its language's `runners`.
 
 mod call;
 pub(crate) mod cargo;
@@ -21,29 +21,22 @@ pub use call::Call;
 pub use other_steps::{StepKind, inspect_launchers};
 pub use picks::{PickedFile, Picks};
 
+use crate::language::LANGUAGES;
 use crate::report::{ReportError, TestReport};
 use crate::shell::quoted;
 use regex::Regex;
 use std::path::{Path, PathBuf};
 use yoke_core::input;
 
-pub static RUNNERS: &[&Runner] = &[
-    &pytest::PYTEST,
-    &unittest::UNITTEST,
-    &cargo::CARGO,
-    &go::GO,
-    &vitest::VITEST,
-    &jest::JEST,
-    &mocha::MOCHA,
-    &node_test::NODE_TEST,
-    &rspec::RSPEC,
-    &phpunit::PHPUNIT,
-    &maven::MAVEN,
-    &gradle::GRADLE,
-];
+pub fn runners() -> impl Iterator<Item = &'static Runner> {
+    let presets = LANGUAGES.iter().flat_map(|language| &language.preset);
+    presets.flat_map(|preset| preset.runners).copied()
+}
 
 pub struct Runner {
     pub name: &'static str,
+    /// The test command of a stack whose decision record names this runner.
+    pub usual_command: Option<&'static str>,
     /// The programs that a call may start with. Any other, such as `docker`, may start the runner
     /// where its report cannot be fetched from.
     pub(crate) launchers: &'static [&'static str],
@@ -71,6 +64,7 @@ pub struct Runner {
 /// What most runners have in common.
 const USUAL: Runner = Runner {
     name: "",
+    usual_command: None,
     launchers: &[],
     is_named_by: |_, _| false,
     instrument: |_, _| {},
@@ -172,10 +166,8 @@ impl Runner {
         let first = first
             .strip_prefix("python")
             .map_or(first, |_version| "python");
-        let is_near = WRAPPERS.contains(&first)
-            || RUNNERS
-                .iter()
-                .any(|runner| runner.launchers.contains(&first));
+        let is_near =
+            WRAPPERS.contains(&first) || runners().any(|runner| runner.launchers.contains(&first));
         if !is_near {
             return None;
         }
@@ -184,7 +176,7 @@ impl Runner {
             if word == "install" {
                 return None;
             }
-            for runner in RUNNERS {
+            for runner in runners() {
                 if (runner.is_named_by)(word, call) {
                     return Some(runner);
                 }

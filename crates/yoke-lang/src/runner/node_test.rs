@@ -8,6 +8,7 @@ use lazy_regex::regex;
 
 pub(crate) static NODE_TEST: Runner = Runner {
     name: "node:test",
+    usual_command: Some("node --test"),
     launchers: NODE_LAUNCHERS,
     is_named_by: |word, call| word == "--test" && call.has_any(&["node", "tsx"]),
     instrument,

@@ -27,18 +27,12 @@ impl StepKind {
             r"^(npx|bunx|yarn|python[\d.]* -m|(pnpm|bundle) exec|(uv|poetry|pdm|pipenv) run) "
         );
         let words = launcher.replace(&words, "");
-        let checker = regex!(
-            r"(?x) ^( eslint | tsc | tsd | vue-tsc | prettier | xo | standard | biome | oxlint
-            | ruff | flake8 | mypy | pylint | pyright | black | isort | rubocop | phpcs | phpstan
-            | golangci-lint | staticcheck | go\ vet | cargo\ (clippy|fmt) | shellcheck
-            | coverage\ report | (nyc|c8)\ check-coverage )(\ |$)"
-        );
         let chore = regex!(
             r"(?x) ^( cd | echo | printf | set | true | : | exit | test | which | command\ -v | \. | source | trap
             | rm | rimraf | mkdir | cp | mv | cat | tee | touch | sleep | codecov | coveralls
             | coverage\ (xml|html|lcov|combine|erase) | (nyc|c8)\ report )(\ |$)"
         );
-        if checker.is_match(&words) {
+        if crate::idioms::starts_checker(&words) {
             Self::Checker
         } else if step.is_declaration || chore.is_match(&words) {
             Self::Chore

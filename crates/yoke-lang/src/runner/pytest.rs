@@ -14,6 +14,7 @@ use yoke_core::input;
 
 pub(crate) static PYTEST: Runner = Runner {
     name: "pytest",
+    usual_command: Some("pytest -q"),
     launchers: PYTHON_LAUNCHERS,
     is_named_by: |word, _| matches!(word, "pytest" | "py.test"),
     instrument,

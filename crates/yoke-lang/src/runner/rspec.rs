@@ -9,6 +9,7 @@ use serde::Deserialize;
 
 pub(crate) static RSPEC: Runner = Runner {
     name: "RSpec",
+    usual_command: Some("bundle exec rspec"),
     launchers: &["bundle", "rspec"],
     is_named_by: |word, _| word == "rspec",
     instrument,

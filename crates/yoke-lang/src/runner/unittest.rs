@@ -7,6 +7,7 @@ use lazy_regex::regex;
 
 pub(crate) static UNITTEST: Runner = Runner {
     name: "unittest",
+    usual_command: Some("python -m unittest"),
     launchers: PYTHON_LAUNCHERS,
     is_named_by: |word, _| word == "unittest",
     instrument,

@@ -10,6 +10,7 @@ use lazy_regex::regex;
 
 pub(crate) static VITEST: Runner = Runner {
     name: "Vitest",
+    usual_command: Some("npx vitest run"),
     launchers: NODE_LAUNCHERS,
     is_named_by: |word, _| matches!(word, "vitest" | "vitest.mjs"),
     instrument,
