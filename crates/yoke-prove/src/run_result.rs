@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use yoke_core::domain::run_gap::RunGap;
-use yoke_core::domain::tdd::{Reading, Run};
+use yoke_core::domain::tdd::Run;
 use yoke_lang::report::{Outcome, TestId};
 
 #[derive(Clone)]
@@ -19,12 +19,6 @@ pub(crate) struct RunResult {
 }
 
 impl RunResult {
-    /// Whether the runner is known to have reported on every test that was asked for. Of a runner
-    /// that Yoke cannot read, that is never known.
-    pub(crate) fn is_complete(&self) -> bool {
-        self.run.reading == Reading::ByTest && self.gaps.is_empty()
-    }
-
     /// Whether this run holds a different test with the same unit and name. Such a test is shown
     /// as [`TestId::spelled_out`]; any other keeps its short name, which finding ids rest on.
     pub(crate) fn has_namesake(&self, id: &TestId) -> bool {
