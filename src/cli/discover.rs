@@ -9,7 +9,7 @@ use yoke_agents::discover::{Discovery, DiscoveryStep, Next, Progress};
 use yoke_agents::runner::{AgentFailed, Choice, Runner};
 use yoke_core::domain::text::{count, printable};
 use yoke_core::output::text::{BAD, DIM, GOOD, paint};
-use yoke_plans::source::cloverleaf::{Item, ItemKind};
+use yoke_plans::source::cloverleaf::{Item, ItemKind, ItemStatus};
 use yoke_plans::trail::Workspace;
 use yoke_plans::trail::discovery::{self, find};
 use yoke_plans::trail::entry::PlanDecision;
@@ -77,10 +77,12 @@ fn begin(args: &Args, discovery: &Discovery, workspace: &Workspace) -> Result<St
             args.resume.as_deref().unwrap_or_default(),
         )?
         .rfc
-        .id),
+        .id
+        .clone()),
         (Some(brief), None | Some(DiscoveryStep::Research)) => Ok(discovery
             .start(brief, project(workspace, args.project.clone())?)?
-            .id),
+            .id
+            .clone()),
         (Some(_), Some(_)) => {
             bail!("that step needs an RFC; give --resume ID in place of the brief")
         }
@@ -202,7 +204,7 @@ fn planned(plan: &Item) -> Result<Exit> {
         "Next: commit .cloverleaf/ on the default branch, and run `yoke run-plan {}`.\n",
         plan.id
     );
-    let next = if plan.status() == "approved" {
+    let next = if plan.status() == ItemStatus::Approved {
         printable(&next)
     } else {
         String::new()
@@ -217,7 +219,7 @@ fn ended(rfc: &str, item: &Item) -> Result<Exit> {
         "breakdown"
     };
     let again = format!(" `yoke discover --resume {rfc} --only {step}` has it written anew.");
-    let again = if item.status() == "rejected" {
+    let again = if item.status() == ItemStatus::Rejected {
         again.as_str()
     } else {
         ""
@@ -227,7 +229,7 @@ fn ended(rfc: &str, item: &Item) -> Result<Exit> {
         item.id,
         item.status()
     )))?;
-    Ok(if item.status() == "completed" {
+    Ok(if item.status() == ItemStatus::Completed {
         Exit::Passed
     } else {
         Exit::Failed

@@ -223,7 +223,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
                 discovery::advance(
                     files,
                     &item,
-                    &status,
+                    item.kind.status_named(&status)?,
                     person.known(workspace).as_deref(),
                     &reason,
                 )?,
@@ -251,17 +251,21 @@ fn decide(workspace: &Workspace, args: &Decide, decision: PlanDecision) -> Resul
 fn tasks(view: &rfc::View) -> String {
     let mut rows = Vec::new();
     for rfc::PlanView { plan, tasks } in &view.plans {
-        rows.push(vec![plan.id.clone(), String::new(), plan.status.clone()]);
+        rows.push(vec![
+            plan.id.clone(),
+            String::new(),
+            plan.status.to_string(),
+        ]);
         rows.extend(
             tasks
                 .iter()
-                .map(|task| vec![String::new(), task.id.clone(), task.status.clone()]),
+                .map(|task| vec![String::new(), task.id.clone(), task.status.to_string()]),
         );
     }
     rows.extend(
         view.standalone_tasks
             .iter()
-            .map(|task| vec!["none".to_owned(), task.id.clone(), task.status.clone()]),
+            .map(|task| vec!["none".to_owned(), task.id.clone(), task.status.to_string()]),
     );
     let heading = paint(BOLD, &format!("{} is {}", view.rfc.id, view.rfc.status));
     if rows.is_empty() {

@@ -14,7 +14,7 @@ use yoke_plans::source::cloverleaf::document::Document;
 use yoke_plans::source::cloverleaf::schema::Schema;
 use yoke_plans::trail::Workspace;
 use yoke_plans::trail::board::{Board, Row, board};
-use yoke_plans::trail::log::{Log, log};
+use yoke_plans::trail::log::{Log, Moment, log};
 use yoke_plans::trail::verify::Machine;
 
 /// Read, verify and fold the trail in .cloverleaf/
@@ -260,17 +260,22 @@ fn log_text(log: &Log) -> String {
             paint(BOLD, "History (UTC)")
         }
     );
-    for (at, what, particulars) in moments {
+    for Moment {
+        at,
+        headline,
+        details,
+    } in moments
+    {
         let at = at
             .map(|at| at.strftime("%Y-%m-%d %H:%M").to_string())
             .unwrap_or_default();
         text += &format!(
             "  {}  {}\n",
             paint(DIM, &format!("{at:16}")),
-            printable(&one_line(&what))
+            printable(&one_line(&headline))
         );
         text.extend(
-            particulars
+            details
                 .iter()
                 .map(|line| format!("{:22}{}\n", "", printable(&one_line(line)))),
         );

@@ -164,7 +164,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
                 discovery::advance(
                     workspace.files(),
                     &task,
-                    &status,
+                    task.kind.status_named(&status)?,
                     person.known(&workspace).as_deref(),
                     &reason,
                 )?,

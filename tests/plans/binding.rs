@@ -258,9 +258,13 @@ fn an_unreadable_prd_is_never_silent_and_can_be_mended() {
     );
     assert_eq!(
         propose(&repo, "fix", "Work").rules(),
-        ["warning work/unreadable"]
+        ["error work/unreadable"]
     );
     repo.commit_files("Mend", &[(PRD, &story(1, ""))]);
+    assert_eq!(check(&repo).rules(), ["error work/unreadable"]);
+    repo.switch("main")
+        .branch("mend")
+        .commit_files("Mend", &[(PRD, &story(1, ""))]);
     assert_eq!(check(&repo).rules(), NOTHING);
 }
 

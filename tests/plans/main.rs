@@ -14,4 +14,5 @@ mod saved;
 mod scope;
 mod split;
 mod support;
+mod unreadable;
 mod view;

@@ -190,3 +190,41 @@ fn a_file_that_the_base_merges_by_union_has_no_owner() {
         ]
     );
 }
+
+#[test]
+fn each_spelling_of_a_folder_works_in_tasks_and_stories() {
+    for entry in ["web/", "/web/**", "./web/**"] {
+        let wanted = ["error scope/contested web/deep/a.js"];
+        let repo = with_tasks(&[task("DEMO-1", &[]), task("DEMO-2", &[entry])]);
+        assert_eq!(touch(&repo, &["web/deep/a.js", "website.js"]), wanted);
+
+        let repo = with_tasks(&[task("DEMO-1", &[])]);
+        repo.commit_files("Plan", &[(PRD, &story(1, &format!("writes: ['{entry}']")))]);
+        assert_eq!(touch(&repo, &["web/deep/a.js", "website.js"]), wanted);
+        assert_eq!(
+            check(repo.branch("yoke/STORY-1")).exits(0).rules(),
+            ["warning scope/extension"]
+        );
+    }
+}
+
+#[test]
+fn an_entry_that_is_not_understood_is_named_where_it_could_matter() {
+    let rival = task("DEMO-2", &["src/{a,b"]);
+    let repo = with_tasks(&[task("DEMO-1", &["mine"]), rival]);
+    assert_eq!(touch(&repo, &["mine"]), NOTHING);
+    let found = touch(&repo, &["src/a"]);
+    assert!(
+        found.contains(&"warning scope/pattern .cloverleaf/tasks/DEMO-2.json".to_owned()),
+        "{found:?}"
+    );
+
+    let added = task("DEMO-3", &["!docs"]).to_string();
+    repo.switch("main")
+        .branch("plan")
+        .commit_files("Plan", &[(".cloverleaf/tasks/DEMO-3.json", &added)]);
+    assert_eq!(
+        check(&repo).says("is an exception").rules(),
+        ["warning scope/pattern"]
+    );
+}

@@ -364,3 +364,70 @@ fn finished_work_and_open_dependencies_stop_a_change() {
         [""; 0]
     );
 }
+
+const SECOND: &str = ".cloverleaf/tasks/DEMO-002.json";
+
+/// On a branch off a main where `path` has been cut short.
+fn with_damaged(path: &str) -> Project {
+    let project = on("old");
+    project.switch("main").write(path, "{").commit("Damage");
+    project.branch("mend");
+    project
+}
+
+#[test]
+fn a_broken_task_can_be_mended_only_to_the_status_of_its_events() {
+    allowed(with_damaged(SECOND).put(&two()));
+    let reset = in_status(two(), "pending");
+    refused(
+        with_damaged(SECOND).put(&reset),
+        "policy/other-item",
+        "sets the status `pending`",
+    );
+}
+
+#[test]
+fn a_broken_task_that_was_worked_on_cannot_be_removed() {
+    refused(
+        with_damaged(SECOND).remove(SECOND),
+        "policy/trail-rewritten",
+        "removes the task DEMO-002",
+    );
+    let untouched = ".cloverleaf/tasks/DEMO-001.json";
+    let project = with_damaged(untouched);
+    assert_eq!(
+        project.remove(untouched).check().rules(),
+        ["warning policy/item-removed"]
+    );
+}
+
+#[test]
+fn a_broken_event_cannot_be_mended_into_a_decision() {
+    let project = with_damaged(EVENT);
+    project.write(
+        EVENT,
+        step(TWO, "pending", "tactical-plan", "agent").to_string(),
+    );
+    allowed(&project);
+    project.write(
+        EVENT,
+        decision(TWO, "final_approval_gate", "approve", "human").to_string(),
+    );
+    refused(
+        &project,
+        "policy/forged-decision",
+        "says that someone decided",
+    );
+}
+
+#[test]
+fn a_damaged_line_of_any_record_may_have_been_an_escalation() {
+    let project = on("fix");
+    project.run("state log 1").exits(0);
+    let other = ".cloverleaf/yoke/PR-2.jsonl";
+    let start = "{\"v\":1,\"at\":\"2026-04-17T09:00:00Z\",\"pr\":2,\"event\":";
+    project.write(other, format!("{start}\"opinion\",\"opi"));
+    project.run("state log 1").exits(0);
+    project.write(other, format!("{start}\"verdict\",\"verdict\":\"esca"));
+    project.run("state log 1").exits(2).says("PR-2.jsonl:1");
+}

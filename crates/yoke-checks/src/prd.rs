@@ -1,15 +1,16 @@
 //! Judges a change to the PRD: what it breaks, and what it claims.
 
 use super::CheckInput;
-use super::plan::{criteria_kept, introduced};
+use super::plan::criteria;
 use anyhow::Result;
 use std::collections::HashSet;
-use yoke_core::domain::{CheckResult, Finding};
+use yoke_core::domain::{CheckResult, Finding, Message, digest};
+use yoke_core::{message, rules};
 use yoke_plans::source::prd::{self, PATH, Prd, Story};
-use yoke_plans::work::{Progress, Source, some_of};
+use yoke_plans::work::{Progress, Source, introduced, some_of};
 
-pub fn check(case: &CheckInput) -> Result<Option<CheckResult>> {
-    if !case
+pub fn check(input: &CheckInput) -> Result<Option<CheckResult>> {
+    if !input
         .change
         .paths()
         .any(|path| prd::FILES.contains(&path) || path == prd::CONFIG)
@@ -17,8 +18,8 @@ pub fn check(case: &CheckInput) -> Result<Option<CheckResult>> {
         return Ok(None);
     }
     let (before, after) = match (
-        Prd::load(&case.change.before)?,
-        Prd::load(&case.change.after)?,
+        Prd::load(&input.change.before)?,
+        Prd::load(&input.change.after)?,
     ) {
         (None, None) => return Ok(None),
         (before, after) => (before.unwrap_or_default(), after.unwrap_or_default()),
@@ -26,103 +27,115 @@ pub fn check(case: &CheckInput) -> Result<Option<CheckResult>> {
     let mut findings = introduced(before.problems.findings(), after.problems.findings());
     if before.stories.is_empty() {
         // A new project starts with an empty list.
-        findings.retain(|finding| finding.rule != "prd/no-stories");
+        findings.retain(|finding| finding.rule != rules::PRD_NO_STORIES.name);
     }
+    // A PRD that cannot be read claims nothing, and the lint has refused it.
     if after.unreadable.is_none() {
-        findings.extend(claims(case, &before, &after));
-        findings.extend(own_story(case, &before, &after));
-        findings.extend(dropped(case, &before, &after));
+        findings.extend(claims(input, &before, &after));
+        findings.extend(own_criteria(input, &before, &after));
+        findings.extend(removed(input, &before, &after));
     }
     Ok(Some(CheckResult::ran("prd", findings)))
 }
 
-fn passes(story: &Story) -> bool {
-    story.item.progress == Progress::Done
+/// Stories that the change marks as passing without being their work.
+fn claims(input: &CheckInput, before: &Prd, after: &Prd) -> Vec<Finding> {
+    let allowed = may_pass(input, before);
+    let mut findings = Vec::new();
+    let mut unproven = Vec::new();
+    for story in &after.stories {
+        let id = &story.item.id;
+        if !story.passes() || allowed.contains(id) {
+            continue;
+        }
+        // A first PRD may record work from before Yoke. An unreadable one is no first PRD: only what
+        // its text still shows as passing is left to the approver.
+        let is_for_the_approver = match &before.unreadable {
+            Some(old) => old.passing.contains(id),
+            None => before.stories.is_empty(),
+        };
+        if is_for_the_approver {
+            unproven.push(id);
+        } else {
+            let message = message!(
+                "prd-other-story",
+                "{id} is marked as passing, but this change is not its work; set `passes: false` again",
+                id
+            );
+            findings
+                .push(Finding::new(rules::PRD_OTHER_STORY, message).at(PATH, story.passes_line));
+        }
+    }
+    if !unproven.is_empty() {
+        let text = format!(
+            "the PRD arrives with {} passing, which nothing has proven; check that",
+            some_of(&unproven)
+        );
+        findings.push(
+            Finding::new(rules::PRD_UNPROVEN, Message::keyed(digest(&unproven), text))
+                .in_file(PATH),
+        );
+    }
+    findings
 }
 
-/// Stories that the change marks as passing without being their work.
-fn claims(case: &CheckInput, before: &Prd, after: &Prd) -> Vec<Finding> {
-    let recorded = case
+/// The stories that passed before or by the trail, and the change's own.
+fn may_pass<'a>(input: &'a CheckInput, before: &'a Prd) -> HashSet<&'a String> {
+    let known = input
         .work
         .items
         .iter()
-        .filter(|item| item.progress == Progress::Done);
-    let passed = before
-        .stories
-        .iter()
-        .filter(|story| passes(story))
-        .map(|story| &story.item);
-    let mut allowed: HashSet<_> = recorded
-        .chain(passed)
-        .chain(case.item())
-        .map(|item| item.id.as_str())
+        .chain(before.stories.iter().map(|story| &story.item));
+    let mut ids: HashSet<_> = known
+        .filter(|item| item.progress == Progress::Done)
+        .map(|item| &item.id)
         .collect();
+    ids.extend(input.item().map(|item| &item.id));
     // A story that the change both adds and names is its own, though nothing binds the two.
-    if let [named] = &case.binding.missing[..] {
-        allowed.insert(&named.id);
+    if let [named] = &input.binding.missing[..] {
+        ids.insert(&named.id);
     }
-    let claimed = after
-        .stories
-        .iter()
-        .filter(|story| passes(story) && !allowed.contains(story.item.id.as_str()));
-    if before.stories.is_empty() {
-        let ids: Vec<_> = claimed.map(|story| &story.item.id).collect();
-        let message = format!(
-            "the PRD arrives with {} passing, which nothing has proven; check that",
-            some_of(&ids)
-        );
-        let finding = Finding::warning("prd/unproven", message)
-            .in_file(PATH)
-            .keyed(yoke_core::domain::digest(&ids));
-        return Vec::from_iter((!ids.is_empty()).then_some(finding));
-    }
-    let claim = |Story {
-                     item, passes_line, ..
-                 }: &Story| {
-        let id = &item.id;
-        let message = format!(
-            "{id} is marked as passing, but this change is not its work; set `passes: false` again"
-        );
-        Finding::error("prd/other-story", message).at(PATH, *passes_line)
-    };
-    claimed.map(claim).collect()
+    ids
 }
 
-fn own_story(case: &CheckInput, before: &Prd, after: &Prd) -> Vec<Finding> {
-    let Some(own) = case.item().filter(|item| item.source == Source::Prd) else {
+fn own_criteria(input: &CheckInput, before: &Prd, after: &Prd) -> Vec<Finding> {
+    let Some(own) = input.item().filter(|item| item.source == Source::Prd) else {
         return Vec::new();
     };
-    let [old, new] =
-        [before, after].map(|prd| prd.stories.iter().find(|story| story.item.id == own.id));
-    let lost = criteria_kept(
-        "prd/own-criteria",
+    let (old, new) = (story(before, &own.id), story(after, &own.id));
+    let lost = criteria::lost(
+        rules::PRD_OWN_CRITERIA,
         own,
         old.map(|story| &story.item),
         new.map(|story| &story.item),
     );
+    let line = new.map_or(1, |story| story.line);
     lost.into_iter()
-        .map(|finding| finding.at(PATH, new.map_or(1, |story| story.line)))
+        .map(|finding| finding.at(PATH, line))
         .collect()
 }
 
+fn story<'a>(prd: &'a Prd, id: &str) -> Option<&'a Story> {
+    prd.stories.iter().find(|story| story.item.id == id)
+}
+
 /// Open stories that leave the PRD, and with it the gate's protection.
-fn dropped(case: &CheckInput, before: &Prd, after: &Prd) -> Option<Finding> {
-    let kept: HashSet<_> = after.stories.iter().map(|story| &story.item.id).collect();
+fn removed(input: &CheckInput, before: &Prd, after: &Prd) -> Option<Finding> {
+    let mut accounted_for: HashSet<_> = after.stories.iter().map(|story| &story.item.id).collect();
+    // The removal of the change's own story is an error of its own.
+    accounted_for.extend(input.item().map(|own| &own.id));
     let open = before
         .stories
         .iter()
-        .filter(|story| !passes(story))
+        .filter(|story| !story.passes())
         .map(|story| &story.item.id);
-    let ids: Vec<_> = open
-        .filter(|id| !kept.contains(id) && case.item().is_none_or(|own| own.id != **id))
-        .collect();
-    let message = format!(
+    let ids: Vec<_> = open.filter(|id| !accounted_for.contains(id)).collect();
+    if ids.is_empty() {
+        return None;
+    }
+    let text = format!(
         "the change removes {}, still open; check that this work is given up",
         some_of(&ids)
     );
-    (!ids.is_empty()).then(|| {
-        Finding::warning("prd/removed", message)
-            .in_file(PATH)
-            .keyed(yoke_core::domain::digest(&ids))
-    })
+    Some(Finding::new(rules::PRD_REMOVED, Message::keyed(digest(&ids), text)).in_file(PATH))
 }

@@ -2,73 +2,97 @@
 
 use super::CheckInput;
 use anyhow::Result;
-use yoke_core::domain::{CheckResult, Finding, Severity, Side};
+use yoke_core::domain::{CheckResult, Finding, Message, Severity, Side};
 use yoke_core::policy::work::Extension;
-use yoke_plans::work::scope::{Contested, buckets};
+use yoke_core::{message, rules};
+use yoke_plans::work::WorkItem;
+use yoke_plans::work::scope::{self, Contested};
 
-pub fn check(case: &CheckInput) -> Result<Option<CheckResult>> {
-    if case.work.items.is_empty() {
+pub fn check(input: &CheckInput) -> Result<Option<CheckResult>> {
+    if input.work.items.is_empty() {
         return Ok(None);
     }
-    // An item with a broken plan binds nothing, but its files are no rival's.
-    let item = case
-        .item()
-        .or_else(|| case.work.get(&case.binding.spoiled.first()?.0));
-    let buckets = buckets(&case.work, item, &case.policy.source, case.change.paths())?;
+    let item = own_item(input);
+    let buckets = scope::buckets(
+        &input.work,
+        item,
+        &input.policy.source,
+        input.change.paths(),
+    )?;
     let mut findings = Vec::new();
-    for Contested { file, owner } in &buckets.contested {
-        let remedy = match item {
-            Some(item) => format!(
-                "leave it to {owner}, or have a maintainer extend the scope of {}",
-                item.id
-            ),
-            None => format!(
-                "leave it to {owner}, or add `Task: {owner}` to the body if this is that work"
-            ),
-        };
-        let finding = Finding::error(
-            "scope/contested",
-            format!("{owner} is open and owns this file; {remedy}"),
-        );
-        findings.push(located(case, file, finding.keyed(owner)));
+    for contested in &buckets.contested {
+        findings.push(located(
+            input,
+            &contested.file,
+            owned_by_other(contested, item),
+        ));
     }
-    // Extending the scope of an item that declares none must not make all its other files strays.
-    let declared = case
-        .item()
-        .and_then(|item| case.work.get(&item.id))
-        .filter(|item| !item.scope.is_empty());
-    if let Some(item) = declared {
-        let severity = match case.policy.settings.scope.extension {
-            Extension::Warning => Severity::Warning,
-            Extension::Error => Severity::Error,
-        };
-        let message = format!(
-            "this file is outside the scope of {}; undo the edit, or have a maintainer extend the scope",
-            item.id
-        );
-        let stray = |file: &String| {
-            located(
-                case,
-                file,
-                Finding::old("scope/extension", severity, &message),
-            )
-        };
-        findings.extend(buckets.extension.iter().map(stray));
+    // The scope as the plan has it: extending an empty one must not make all other files strays.
+    if let Some(planned) = input.item().and_then(|item| input.work.get(&item.id))
+        && !planned.scope.is_empty()
+    {
+        for file in &buckets.extension {
+            findings.push(located(input, file, outside_scope(input, planned)));
+        }
+    }
+    // An entry that is not understood matters only for a file that no other entry has settled.
+    if !buckets.extension.is_empty() {
+        for owner in item.into_iter().chain(scope::rivals(&input.work, item)) {
+            let misspelt = owner
+                .scope
+                .iter()
+                .filter_map(|entry| scope::misspelt(&owner.id, entry));
+            findings.extend(misspelt.map(|finding| finding.in_file(&owner.path)));
+        }
     }
     Ok(Some(CheckResult::ran("scope", findings)))
 }
 
+/// The item that the change names. One with a broken plan binds nothing, but its files are no rival's.
+pub(super) fn own_item(input: &CheckInput) -> Option<&WorkItem> {
+    match input.binding.spoiled.first() {
+        Some(spoiled) => input.work.get(&spoiled.id),
+        None => input.item(),
+    }
+}
+
+fn owned_by_other(Contested { owner, .. }: &Contested, item: Option<&WorkItem>) -> Finding {
+    let remedy = match item {
+        Some(item) => format!("have a maintainer extend the scope of {}", item.id),
+        None => format!("add `Task: {owner}` to the body if this is that work"),
+    };
+    let text = format!("{owner} is open and owns this file; leave it to {owner}, or {remedy}");
+    Finding::new(rules::SCOPE_CONTESTED, Message::keyed(owner, text))
+}
+
+fn outside_scope(input: &CheckInput, item: &WorkItem) -> Finding {
+    let severity = match input.policy.settings.scope.extension {
+        Extension::Warning => Severity::Warning,
+        Extension::Error => Severity::Error,
+    };
+    let message = message!(
+        "scope-extension",
+        "this file is outside the scope of {id}; undo the edit, or have a maintainer extend the scope",
+        id = item.id
+    );
+    Finding::new(rules::SCOPE_EXTENSION, message).with_severity(severity)
+}
+
 /// Points `finding` at the first changed line of `path`, on the side where that name exists.
-pub(super) fn located(case: &CheckInput, path: &str, finding: Finding) -> Finding {
+pub(super) fn located(input: &CheckInput, path: &str, finding: Finding) -> Finding {
     let mut finding = finding.in_file(path);
-    let Some(file) = case.change.file(path) else {
+    let Some(file) = input.change.file(path) else {
         return finding;
     };
     if file.new.as_ref().is_none_or(|new| new.path != path) {
         finding.side = Side::Old;
     }
-    if let Some((side, line)) = file.first_changed_line().filter(|_| file.path() == path) {
-        (finding.side, finding.line) = (side, Some(line));
+    // The old name of a renamed file has no lines in the diff.
+    if file.path() == path
+        && let Some((side, line)) = file.first_changed_line()
+    {
+        finding.side = side;
+        finding.line = Some(line);
     }
     finding
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::json;
 use std::collections::BTreeSet;
 use yoke_plans::source::cloverleaf::document::Document;
-use yoke_plans::source::cloverleaf::{Item, ItemKind};
+use yoke_plans::source::cloverleaf::{Item, ItemFile, ItemKind};
 use yoke_plans::trail::discovery::{NewRfc, NewSpike, REVISIONS, scope_paths};
 
 /// Each unknown costs a run of the agent.
@@ -135,7 +135,7 @@ impl Breakdown {
             }
             tasks.push(PlannedTask { task, scope });
         }
-        let mut plan = Item::new(ItemKind::Plan, "", json!({ "tasks": tasks }));
+        let mut plan = ItemFile::new(ItemKind::Plan, "", json!({ "tasks": tasks }));
         if let Some(old) = replaces {
             for key in [
                 "id",

@@ -12,7 +12,7 @@ use answers::{Breakdown, Proposal, SpikeReport};
 use anyhow::{Context, Result};
 use std::path::Path;
 use yoke_core::change::{Repo, Snapshot};
-use yoke_plans::source::cloverleaf::{Item, ItemKind};
+use yoke_plans::source::cloverleaf::{Item, ItemKind, ItemStatus};
 use yoke_plans::trail::discovery::{self, Created, NewSpike, find};
 use yoke_plans::trail::{Actor, Workspace};
 
@@ -75,7 +75,13 @@ impl Discovery<'_> {
             return self
                 .apply(|files| discovery::new_spike(files, &new, &Actor::agent("researcher")));
         };
-        let method = spike.string("/method");
+        let fields = spike.fields();
+        let (Some(method), Some(asked)) = (fields.text("/method"), fields.text("/question")) else {
+            anyhow::bail!(
+                "{} lacks its `method` or its `question`; add it",
+                spike.path()
+            );
+        };
         let mut copy = None;
         if method != "research" {
             copy = Some(copy_of_head(&workspace.root)?);
@@ -91,7 +97,7 @@ impl Discovery<'_> {
         }
         let task = format!(
             "{}\n\nMethod: {method}. {place}\n\n{}",
-            spike.string("/question"),
+            asked,
             progress.for_agent()
         );
         let question = question(workspace, include_str!("spike.md"), &task)?;
@@ -153,7 +159,7 @@ impl Discovery<'_> {
             .write(discovery::advance(
                 workspace.files(),
                 &now,
-                "gate-pending",
+                ItemStatus::GatePending,
                 None,
                 "",
             )?)

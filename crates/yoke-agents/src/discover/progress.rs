@@ -2,9 +2,13 @@
 
 use anyhow::{Result, bail};
 use yoke_core::change::Snapshot;
-use yoke_plans::source::cloverleaf::{EVENTS, Item, ItemKind, strings};
+use yoke_plans::source::cloverleaf::ItemStatus::{
+    Abandoned, Approved, Completed, Drafting, GatePending, Pending, Planning, Rejected, Running,
+    SpikeInFlight,
+};
+use yoke_plans::source::cloverleaf::{Decision, EVENTS, Item, ItemKind};
 use yoke_plans::trail::discovery::{REVISIONS, find};
-use yoke_plans::trail::events::Listing;
+use yoke_plans::trail::listing::Listing;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum DiscoveryStep {
@@ -51,7 +55,10 @@ impl Progress {
         let rfc = if named.kind == ItemKind::Rfc {
             named
         } else {
-            find(files, &[ItemKind::Rfc], named.rfc())?
+            let Some(id) = named.rfc() else {
+                bail!("{} names no RFC; give it a `parent_rfc`", named.id)
+            };
+            find(files, &[ItemKind::Rfc], id)?
         };
         Ok(Self {
             spikes: items_under(files, &rfc, ItemKind::Spike)?,
@@ -61,16 +68,16 @@ impl Progress {
     }
 
     pub fn next(&self, files: &Snapshot) -> Result<Next<'_>> {
-        let planned = self.plans.iter().rfind(|plan| plan.status() != "rejected");
+        let planned = self.plans.iter().rfind(|plan| plan.status() != Rejected);
         Ok(match (self.rfc.status(), self.undecided_plan(), planned) {
-            ("rejected" | "abandoned", ..) => Next::Ended(&self.rfc),
-            ("drafting", ..) if is_sent_back(files, &self.rfc)? => Next::Research,
-            ("drafting" | "spike-in-flight" | "planning", ..) if self.has_unknowns() => Next::Spike,
-            ("approved", Some(plan), _) if is_sent_back(files, plan)? => Next::Breakdown,
-            ("approved", Some(plan), _) => Next::Decide(plan),
-            ("approved" | "completed", _, Some(plan)) => Next::Planned(plan),
-            ("approved", ..) => self.plans.last().map_or(Next::Breakdown, Next::Ended),
-            ("completed", ..) => Next::Ended(&self.rfc),
+            (Rejected | Abandoned, ..) => Next::Ended(&self.rfc),
+            (Drafting, ..) if is_sent_back(files, &self.rfc)? => Next::Research,
+            (Drafting | SpikeInFlight | Planning, ..) if self.has_unknowns() => Next::Spike,
+            (Approved, Some(plan), _) if is_sent_back(files, plan)? => Next::Breakdown,
+            (Approved, Some(plan), _) => Next::Decide(plan),
+            (Approved | Completed, _, Some(plan)) => Next::Planned(plan),
+            (Approved, ..) => self.plans.last().map_or(Next::Breakdown, Next::Ended),
+            (Completed, ..) => Next::Ended(&self.rfc),
             _ => Next::Decide(&self.rfc),
         })
     }
@@ -82,32 +89,34 @@ impl Progress {
     pub fn open_spike(&self) -> Option<&Item> {
         self.spikes
             .iter()
-            .find(|spike| matches!(spike.status(), "pending" | "running"))
+            .find(|spike| matches!(spike.status(), Pending | Running))
     }
 
     /// The first unknown that has no spike.
     pub fn unasked(&self) -> Option<&str> {
-        strings(&self.rfc.value["unknowns"])
+        self.rfc
+            .fields()
+            .texts("/unknowns")
             .find(|question| !question.trim().is_empty() && !self.is_asked(question))
     }
 
     pub fn is_asked(&self, question: &str) -> bool {
         self.spikes
             .iter()
-            .any(|spike| spike.string("/question").trim() == question.trim())
+            .any(|spike| spike.fields().text("/question").map(str::trim) == Some(question.trim()))
     }
 
     pub fn undecided_plan(&self) -> Option<&Item> {
         self.plans
             .iter()
-            .rfind(|plan| matches!(plan.status(), "drafting" | "gate-pending"))
+            .rfind(|plan| matches!(plan.status(), Drafting | GatePending))
     }
 
     /// The RFC or the plan that a person could decide on now.
     pub fn undecided(&self) -> Result<&Item> {
         match (self.rfc.status(), self.undecided_plan()) {
-            ("drafting" | "spike-in-flight" | "planning" | "gate-pending", _) => Ok(&self.rfc),
-            ("approved", Some(plan)) => Ok(plan),
+            (Drafting | SpikeInFlight | Planning | GatePending, _) => Ok(&self.rfc),
+            (Approved, Some(plan)) => Ok(plan),
             (status, _) => bail!(
                 "{} is {status}, and no plan under it waits for a decision",
                 self.rfc.id
@@ -117,7 +126,7 @@ impl Progress {
 
     pub fn require_approved(&self) -> Result<()> {
         match self.rfc.status() {
-            "approved" => Ok(()),
+            Approved => Ok(()),
             status => bail!(
                 "{} is {status}, and only an approved RFC is broken into tasks",
                 self.rfc.id
@@ -130,7 +139,7 @@ impl Progress {
         let spikes = self
             .spikes
             .iter()
-            .filter(|spike| spike.status() == "completed");
+            .filter(|spike| spike.status() == Completed);
         let spikes: String = spikes
             .map(|spike| format!("\nA spike under it:\n\n{}", spike.text()))
             .collect();
@@ -141,7 +150,7 @@ impl Progress {
 /// Oldest first.
 fn items_under(files: &Snapshot, rfc: &Item, kind: ItemKind) -> Result<Vec<Item>> {
     let mut items = Item::each(files, kind)?.collect::<Result<Vec<_>, _>>()?;
-    items.retain(|item| item.rfc() == rfc.id);
+    items.retain(|item| item.rfc() == Some(&rfc.id));
     // The length comes first, so that 1000 follows 999.
     items.sort_by_key(|item| (item.id.len(), item.id.clone()));
     Ok(items)
@@ -158,11 +167,13 @@ fn is_sent_back(files: &Snapshot, item: &Item) -> Result<bool> {
 
 pub(super) fn revision_requests(files: &Snapshot, item: &Item) -> Result<RevisionRequests> {
     let mut requests = RevisionRequests::default();
-    for event in Listing::of([files], EVENTS)?.read(files, &item.id, &item.id) {
-        let decision = event.string("/decision");
-        requests.count += u64::from(decision == "revise");
-        if matches!(decision, "revise" | "reject") && !event.string("/comment").is_empty() {
-            requests.comments.push(event.string("/comment").to_owned());
+    for event in Listing::of([files], EVENTS)?.read(files, &item.id, &item.id)? {
+        let decision = event.decision();
+        requests.count += u64::from(decision == Some(Decision::Revise));
+        if matches!(decision, Some(Decision::Revise | Decision::Reject))
+            && let Some(comment) = event.note()
+        {
+            requests.comments.push(comment.to_owned());
         }
     }
     Ok(requests)

@@ -42,14 +42,13 @@ impl<'a> Interview<'a> {
     pub fn new(place: &'a Place, runner: &Runner, revision: Revision, wish: &str) -> Result<Self> {
         let (_, folder) = present(place)?;
         let target = revision.target(&folder)?;
-        for problem in &folder.problems.list {
+        for finding in folder.problems.error_findings() {
             // The plan that is being rewritten may be broken, or even V1.
-            let is_in_target =
-                target.is_some_and(|plan| problem.finding.path.as_ref() == Some(&plan.path));
-            if problem.is_error() && !is_in_target {
+            let is_in_target = target.is_some_and(|plan| finding.path.as_ref() == Some(&plan.path));
+            if !is_in_target {
                 bail!(
                     "the plans must be valid first; see `yoke plan validate`: {}",
-                    problem.finding.located_message()
+                    finding.located_message()
                 );
             }
         }

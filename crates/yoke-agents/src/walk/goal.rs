@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 use std::collections::BTreeSet;
 use yoke_checks::CheckInput;
 use yoke_core::domain::text::clip;
-use yoke_plans::source::cloverleaf::{Item, ItemKind};
+use yoke_plans::source::cloverleaf::{Item, ItemKind, ItemStatus};
 use yoke_plans::work::{Progress, Source, Work, WorkItem};
 
 /// The work that a walk is to finish.
@@ -23,7 +23,7 @@ impl Goal {
         let work = &present.work;
         if let Some(plan) = Item::read(present.trail.view(), ItemKind::Plan, &name.to_uppercase())?
         {
-            if !["approved", "completed"].contains(&plan.status()) {
+            if ![ItemStatus::Approved, ItemStatus::Completed].contains(&plan.status()) {
                 bail!(
                     "plan {} is {}; a person must approve it before it runs",
                     plan.id,

@@ -8,7 +8,7 @@ use serde_json::Value;
 use std::collections::{HashMap, HashSet};
 use yoke_core::domain::Finding;
 use yoke_core::{message, rules};
-use yoke_plans::source::herder::{self, Status};
+use yoke_plans::source::herder::{self, Status, StatusRow};
 use yoke_plans::source::prd::{self, Prd};
 use yoke_plans::work::Progress;
 
@@ -77,10 +77,10 @@ impl Statuses<'_> {
             return Ok(findings);
         }
         let mut old = HashMap::new();
-        for (id, status, _) in herder::statuses(&change.before, folder)? {
+        for StatusRow { id, status, .. } in herder::statuses(&change.before, folder)? {
             old.insert(id, status);
         }
-        for (id, status, line) in herder::statuses(&change.after, folder)? {
+        for StatusRow { id, status, line } in herder::statuses(&change.after, folder)? {
             if self.is_foreign(&id, status.progress())
                 && let Some(finding) = self.judge_plan(&id, status, &old)
             {

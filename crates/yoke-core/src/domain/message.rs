@@ -42,6 +42,19 @@ impl Message {
         self
     }
 
+    /// Ends the message with `more`, which then is part of what identifies it.
+    pub fn and(mut self, more: Self) -> Self {
+        self.key.push_str(&more.key);
+        self.text.push_str(&more.text);
+        self
+    }
+
+    /// Keeps what identifies the message, and shows `text` in place of its own words.
+    pub fn shown_as(mut self, text: &str) -> Self {
+        text.clone_into(&mut self.text);
+        self
+    }
+
     pub fn text(&self) -> &str {
         &self.text
     }

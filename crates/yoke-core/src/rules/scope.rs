@@ -5,4 +5,6 @@ rules! {
         "Other open work owns this file, and the change's own item does not list it.";
     SCOPE_EXTENSION: "scope/extension", Warning, "rules/scope.md",
         "The file is outside the item's scope, and nobody else owns it.";
+    SCOPE_PATTERN: "scope/pattern", Warning, "rules/scope.md",
+        "An entry of a scope is spelt in a way that Yoke does not understand, so it guards nothing.";
 }

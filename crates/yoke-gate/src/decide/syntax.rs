@@ -271,12 +271,9 @@ fn paths(mut text: &str) -> Result<(Vec<String>, &str), &'static str> {
 }
 
 fn path_from_root(word: &str) -> Result<String, &'static str> {
-    let path = word.trim_end_matches(',').replace('\\', "/");
-    let path = path.trim_start_matches("./").trim_end_matches('/');
-    if path.split('/').any(|part| ["", ".", ".."].contains(&part)) {
-        return Err("Paths go from the repository's root, without `..`.");
-    }
-    Ok(path.to_owned())
+    yoke_plans::trail::discovery::scope_path(word.trim_end_matches(',')).map_err(|_| {
+        "Paths go from the repository's root, without `..`. Each is a file, a folder such as `dir/`, or a glob such as `dir/**/*.ext`."
+    })
 }
 
 #[cfg(test)]

@@ -2,12 +2,13 @@
 
 use super::record::{self, Record};
 use super::{Entry, Event, Trail, log};
-use crate::source::cloverleaf::{Item, ItemKind};
+use crate::source::cloverleaf::{Item, ItemKind, ItemStatus};
 use crate::work::Work;
 use anyhow::Result;
 use jiff::Timestamp;
 use serde::Serialize;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+use yoke_core::change::Snapshot;
 use yoke_core::input::InputError;
 use yoke_core::policy::Policy;
 
@@ -33,25 +34,49 @@ pub struct Row {
     pub at: Option<Timestamp>,
 }
 
+/// What became of a change that has no work item.
+#[derive(Clone, Copy, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+enum ChangeStatus {
+    Open,
+    Merged,
+    Closed,
+    /// It never was a pull request.
+    Local,
+}
+
+impl ChangeStatus {
+    fn after(last: &Entry) -> Self {
+        match (&last.event, last.pr) {
+            (Event::Closed, _) => Self::Closed,
+            (_, None) => Self::Local,
+            // A pull request's decisions on plans are written at its merge.
+            (Event::Merge { .. } | Event::PlanDecision { .. }, Some(_)) => Self::Merged,
+            (_, Some(_)) => Self::Open,
+        }
+    }
+}
+
 impl Row {
-    fn new(
-        id: &str,
-        kind: &'static str,
-        title: &str,
-        status: &str,
-        finished: bool,
-        last: Option<&Entry>,
-    ) -> Self {
-        let (id, title, status) = (id.to_owned(), title.to_owned(), status.to_owned());
+    fn new(id: &str, kind: &'static str, title: String, status: String, finished: bool) -> Self {
         Self {
-            id,
+            id: id.to_owned(),
             kind,
             title,
             status,
             finished,
-            pr: last.and_then(|entry| entry.pr),
-            last: last.map(log::headline),
-            at: last.map(|entry| entry.at),
+            pr: None,
+            last: None,
+            at: None,
+        }
+    }
+
+    fn with_last(self, last: &Entry) -> Self {
+        Self {
+            pr: last.pr,
+            last: Some(log::headline(last)),
+            at: Some(last.at),
+            ..self
         }
     }
 }
@@ -60,70 +85,89 @@ pub fn board(trail: &Trail, policy: &Policy) -> Result<Board> {
     let files = trail.view();
     let work = Work::load(files, policy)?;
     let mut problems: Vec<InputError> = work.flaws.iter().map(|flaw| flaw.error.clone()).collect();
+    let mut latest = latest_entries(files, &mut problems)?;
+    let mut rows = planning_rows(files, &mut problems)?;
+
+    let open: HashSet<_> = work.open().into_iter().map(|item| &item.id).collect();
+    for item in &work.items {
+        let row = Row::new(
+            &item.id,
+            item.source.noun(),
+            item.title.clone(),
+            item.status.clone(),
+            !open.contains(&item.id),
+        );
+        rows.push(match latest.remove(&item.id) {
+            Some(last) => row.with_last(&last),
+            None => row,
+        });
+    }
+    // The records that are left belong to no item.
+    for (id, last) in latest {
+        let status = ChangeStatus::after(&last);
+        let row = Row::new(
+            &id,
+            "change",
+            String::new(),
+            status.to_string(),
+            status != ChangeStatus::Open,
+        );
+        rows.push(row.with_last(&last));
+    }
+    Ok(Board {
+        items: rows,
+        unfolded: trail.unfolded.len(),
+        problems: problems.iter().map(InputError::to_string).collect(),
+    })
+}
+
+/// The last line of each record that this release understands, by the record's id.
+fn latest_entries(
+    files: &Snapshot,
+    problems: &mut Vec<InputError>,
+) -> Result<BTreeMap<String, Entry>> {
     let mut latest = BTreeMap::new();
     for path in record::paths(files)? {
         let record = Record::read(files, &path)?;
         match record.entries(record::is_brief) {
-            Ok(entries) => latest.extend(
-                entries
+            Ok(entries) => {
+                if let Some(last) = entries
                     .into_iter()
                     .rfind(|entry| entry.event != Event::Unknown)
-                    .map(|entry| (record.id(), entry)),
-            ),
+                {
+                    latest.insert(record.id(), last);
+                }
+            }
             Err(error) => problems.push(error),
         }
     }
-    let mut items = Vec::new();
-    for kind in [ItemKind::Rfc, ItemKind::Spike, ItemKind::Plan] {
+    Ok(latest)
+}
+
+fn planning_rows(files: &Snapshot, problems: &mut Vec<InputError>) -> Result<Vec<Row>> {
+    let mut rows = Vec::new();
+    for kind in ItemKind::PLANNING {
         for item in Item::each(files, kind)? {
             match item {
                 Ok(item) => {
-                    let finished = matches!(item.status(), "completed" | "rejected" | "abandoned");
-                    items.push(Row::new(
+                    let status = item.status();
+                    let finished = matches!(
+                        status,
+                        ItemStatus::Completed | ItemStatus::Rejected | ItemStatus::Abandoned
+                    );
+                    rows.push(Row::new(
                         &item.id,
-                        kind.name(),
-                        &item.title(),
-                        item.status(),
+                        kind.into(),
+                        item.title(),
+                        status.to_string(),
                         finished,
-                        None,
                     ));
                 }
+                // A broken plan is among the work's flaws already.
                 Err(error) if problems.contains(&error) => {}
                 Err(error) => problems.push(error),
             }
         }
     }
-    let open: std::collections::HashSet<_> = work.open().into_iter().map(|item| &item.id).collect();
-    for item in &work.items {
-        let last = latest.remove(&item.id);
-        items.push(Row::new(
-            &item.id,
-            item.source.noun(),
-            &item.title,
-            &item.status,
-            !open.contains(&item.id),
-            last.as_ref(),
-        ));
-    }
-    for (id, last) in latest {
-        let status = match last.event {
-            Event::Merge { .. } | Event::PlanDecision { .. } if last.pr.is_some() => "merged",
-            Event::Closed => "closed",
-            _ if last.pr.is_some() => "open",
-            _ => "local",
-        };
-        items.push(Row::new(
-            &id,
-            "change",
-            "",
-            status,
-            status != "open",
-            Some(&last),
-        ));
-    }
-    Ok(Board {
-        items,
-        unfolded: trail.unfolded.len(),
-        problems: problems.iter().map(InputError::to_string).collect(),
-    })
+    Ok(rows)
 }

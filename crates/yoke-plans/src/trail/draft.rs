@@ -1,24 +1,25 @@
 //! Writes in the making. Every status change goes through here, so none is illegal or lacks its event.
 
 use super::Entry;
-use super::events::{EventName, Listing, feedback_path};
+use super::feedback::Envelope;
+use super::listing::{EventKind, EventName, FeedbackName, Listing};
 use super::record::{self, Record};
 use crate::source::cloverleaf::{
-    ActorKind, EVENTS, FEEDBACK, Item, ItemKind, is_safe_id, reference,
+    ActorKind, Decision, EVENTS, FEEDBACK, Gate, Item, ItemFile, ItemKind, ItemStatus, Reference,
+    is_safe_id,
 };
 use crate::work::Writes;
 use anyhow::{Result, bail};
 use jiff::Timestamp;
 use serde::Serialize;
-use serde_json::{Value, json};
 use std::collections::HashMap;
 use yoke_core::change::Snapshot;
-use yoke_core::input::{self, MAX_FILE};
+use yoke_core::input::{self, InputError, MAX_FILE};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Actor {
-    pub kind: ActorKind,
-    pub id: String,
+    kind: ActorKind,
+    id: String,
 }
 
 impl Actor {
@@ -41,29 +42,97 @@ impl Actor {
     }
 }
 
+/// An event's file, with its fields in Cloverleaf's order.
+#[derive(Serialize)]
+struct NewEvent<'a> {
+    event_id: String,
+    event_type: &'static str,
+    occurred_at: String,
+    work_item_id: Reference<'a>,
+    #[serde(flatten)]
+    body: EventBody<'a>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum EventBody<'a> {
+    Step {
+        work_item_type: ItemKind,
+        from_status: ItemStatus,
+        to_status: ItemStatus,
+        actor: &'a Actor,
+        #[serde(skip_serializing_if = "str::is_empty")]
+        reason: &'a str,
+    },
+    Decision {
+        gate: Gate,
+        decision: Decision,
+        approver: Actor,
+        #[serde(skip_serializing_if = "str::is_empty")]
+        comment: &'a str,
+    },
+}
+
+/// Hands out the numbers of the files in one folder.
+struct Counters {
+    folder: &'static str,
+    last_on_file: fn(&Listing, &str) -> u64,
+    /// Listed when the first number is needed, since most drafts need none.
+    listing: Option<Listing>,
+    /// The last number given out, by series.
+    given: HashMap<String, u64>,
+}
+
+impl Counters {
+    fn new(folder: &'static str, last_on_file: fn(&Listing, &str) -> u64) -> Self {
+        Self {
+            folder,
+            last_on_file,
+            listing: None,
+            given: HashMap::new(),
+        }
+    }
+
+    fn next(&mut self, sources: &[Snapshot], series: &str) -> Result<u64> {
+        let listing = match &mut self.listing {
+            Some(listing) => listing,
+            unlisted => unlisted.insert(Listing::of(sources, self.folder)?),
+        };
+        let last = self
+            .given
+            .entry(series.to_owned())
+            .or_insert_with(|| (self.last_on_file)(listing, series));
+        *last += 1;
+        Ok(*last)
+    }
+}
+
 pub(super) struct Draft {
     files: Snapshot,
-    /// The state branch, whose numbers are taken even where the view leaves its files out.
-    reserved: Option<Snapshot>,
+    /// `files`, and the state branch, whose numbers are taken even where the view leaves its files out.
+    numbered_in: Vec<Snapshot>,
     writes: Writes,
     /// When the events happen.
     pub at: Timestamp,
-    listings: HashMap<&'static str, Listing>,
-    /// The last number given out, by folder and series.
-    counters: HashMap<(&'static str, String), u64>,
+    event_numbers: Counters,
+    feedback_numbers: Counters,
 }
 
 impl Draft {
-    pub(super) fn new(files: &Snapshot, reserved: Option<&Snapshot>, at: Timestamp) -> Self {
-        let (files, reserved) = (files.clone(), reserved.cloned());
+    pub(super) fn new(files: &Snapshot, state: Option<&Snapshot>, at: Timestamp) -> Self {
         Self {
-            files,
-            reserved,
+            files: files.clone(),
+            numbered_in: std::iter::once(files).chain(state).cloned().collect(),
             writes: Writes::new(),
             at,
-            listings: HashMap::new(),
-            counters: HashMap::new(),
+            event_numbers: Counters::new(EVENTS, Listing::last_event_number),
+            feedback_numbers: Counters::new(FEEDBACK, Listing::last_feedback_number),
         }
+    }
+
+    /// For a local command, which writes now and to `files` alone.
+    pub(super) fn local(files: &Snapshot) -> Self {
+        Self::new(files, None, Timestamp::now())
     }
 
     pub(super) fn finish(self) -> Writes {
@@ -75,20 +144,34 @@ impl Draft {
         with_writes(&self.files, &self.writes)
     }
 
-    pub(super) fn put(&mut self, writes: impl IntoIterator<Item = (String, Vec<u8>)>) {
+    pub(super) fn put(&mut self, writes: Writes) {
         self.writes.extend(writes);
     }
 
-    pub(super) fn has(&self, path: &str) -> bool {
-        self.writes.contains_key(path) || self.files.exists(path)
+    pub(super) fn write(&mut self, path: String, bytes: impl Into<Vec<u8>>) {
+        self.writes.insert(path, bytes.into());
     }
 
-    /// `None` for an item that is missing or broken: neither can be moved on.
+    pub(super) fn has(&self, path: &str) -> Result<bool> {
+        Ok(self.writes.contains_key(path) || self.files.has(path)?)
+    }
+
+    /// `None` for an item that is missing or broken: neither can be moved on. A broken one must not
+    /// keep other lines off the record, and is a flaw of the work when the next change is judged.
     pub(super) fn item(&self, kind: ItemKind, id: &str) -> Option<Item> {
+        self.read_item(kind, id).unwrap_or_else(|error| {
+            tracing::info!(path = error.path, "left a broken item as it is");
+            None
+        })
+    }
+
+    fn read_item(&self, kind: ItemKind, id: &str) -> Result<Option<Item>, InputError> {
         let path = kind.path(id);
         match self.writes.get(&path) {
-            Some(bytes) => Item::parse(kind, id, input::text(&path, bytes).ok()?).ok(),
-            None => Item::read(&self.files, kind, id).ok()?,
+            Some(bytes) => ItemFile::parse(kind, id, input::text(&path, bytes)?)?
+                .into_item()
+                .map(Some),
+            None => Item::read(&self.files, kind, id),
         }
     }
 
@@ -99,25 +182,30 @@ impl Draft {
         }
         let path = item.path();
         let original = self.files.bytes(&path, MAX_FILE)?.unwrap_or_default();
+        let is_unchanged = input::text(&path, &original).is_ok_and(|text| text == item.text());
         // The state branch's events count only beside a copy of their item.
-        let has_events = self.counters.contains_key(&(EVENTS, item.id.clone()));
-        if !has_events && input::text(&path, &original).is_ok_and(|text| text == item.text()) {
+        if is_unchanged && !self.event_numbers.given.contains_key(&item.id) {
             self.writes.remove(&path);
-        } else {
-            // A status from before 0.8 would make the file that is written invalid.
-            let mut modern = item.clone();
-            modern.set("/status", item.status())?;
-            self.writes
-                .insert(path, input::encode_like(&original, modern.text()));
+            return Ok(());
         }
+        // A status from before 0.8 would make the file that is written invalid.
+        let mut modern = item.clone();
+        modern.set_status(item.status())?;
+        self.write(path, input::encode_like(&original, modern.text()));
         Ok(())
     }
 
     /// Takes back a `merged` that the task's own branch claimed, so that the merge gets its events.
-    pub(super) fn unclaim(&mut self, task: &mut Item) -> Result<()> {
-        if task.status() == "merged" {
-            let status = Listing::of([&self.files], EVENTS)?.status(&self.files, task);
-            task.set("/status", status)?;
+    pub(super) fn undo_claimed_merge(&mut self, task: &mut Item) -> Result<()> {
+        if task.status() == ItemStatus::Merged
+            && let Some(status) = Listing::of([&self.files], EVENTS)?.status(
+                &self.files,
+                task.kind,
+                &task.id,
+                Some(task.project()),
+            )?
+        {
+            task.set_status(status)?;
         }
         Ok(())
     }
@@ -130,7 +218,7 @@ impl Draft {
             None => Record::read(&self.files, &path)?,
         };
         let earlier = record.entries(|_| true)?;
-        self.writes.insert(path, record.with_entries(id, entries)?);
+        self.write(path, record.with_entries(id, entries)?);
         Ok(earlier)
     }
 
@@ -138,28 +226,33 @@ impl Draft {
     pub(super) fn step(
         &mut self,
         item: &mut Item,
-        to: &str,
+        to: ItemStatus,
         actor: &Actor,
         reason: &str,
     ) -> Result<bool> {
-        if !item.kind.allows(item.status(), to, actor.kind) {
+        let from = item.status();
+        if !item.kind.allows(from, to, actor.kind) {
             return Ok(false);
         }
-        let fields = json!({"work_item_type": item.kind, "from_status": item.status(), "to_status": to, "actor": actor});
-        self.event(
+        tracing::debug!(item = item.id, %from, %to, "moved an item");
+        self.add_event(
             item,
-            ("status", "status_transition"),
-            fields,
-            ("reason", reason),
+            EventBody::Step {
+                work_item_type: item.kind,
+                from_status: from,
+                to_status: to,
+                actor,
+                reason,
+            },
         )?;
-        item.set("/status", to)?;
+        item.set_status(to)?;
         self.save(item)?;
         Ok(true)
     }
 
     /// Takes an agent's edges to `to`, as Yoke. False, with nothing written, if there is no such way.
-    pub(super) fn walk(&mut self, item: &mut Item, to: &str, reason: &str) -> Result<bool> {
-        let Some(route) = item.kind.route(item.status(), to) else {
+    pub(super) fn walk(&mut self, item: &mut Item, to: ItemStatus, reason: &str) -> Result<bool> {
+        let Some(route) = item.kind.agent_route(item.status(), to) else {
             return Ok(false);
         };
         for status in route {
@@ -169,90 +262,70 @@ impl Draft {
     }
 
     /// Notes what `person` decided at the item's gate.
-    pub(super) fn decision(
+    pub(super) fn add_decision(
         &mut self,
         item: &Item,
-        decision: &str,
+        decision: Decision,
         person: &str,
         comment: &str,
     ) -> Result<()> {
-        let Some(gate) = item.kind.gate() else {
+        let Some(gate) = Gate::of(item.kind) else {
             return Ok(());
         };
-        let fields = json!({"gate": gate, "decision": decision, "approver": Actor::human(person)});
-        self.event(
+        self.add_event(
             item,
-            ("gate", "gate_decision"),
-            fields,
-            ("comment", comment),
+            EventBody::Decision {
+                gate,
+                decision,
+                approver: Actor::human(person),
+                comment,
+            },
         )
     }
 
-    pub(super) fn feedback(&mut self, item: &str, prefix: &str, envelope: &Value) -> Result<()> {
+    /// `prefix` tells whose feedback it is.
+    pub(super) fn add_feedback(
+        &mut self,
+        item: &str,
+        prefix: &str,
+        envelope: &Envelope,
+    ) -> Result<()> {
         let series = format!("{item}-{prefix}");
-        let number = self.next(FEEDBACK, &series, |listing| {
-            listing.feedback(&series).iter().map(|file| file.0).max()
-        })?;
-        self.writes.insert(
-            feedback_path(&series, number),
-            input::json_pretty(envelope)?.into_bytes(),
+        let number = self.feedback_numbers.next(&self.numbered_in, &series)?;
+        self.write(
+            FeedbackName {
+                series: &series,
+                number,
+            }
+            .path(),
+            input::json_pretty(envelope)?,
         );
         Ok(())
     }
 
-    fn event(
-        &mut self,
-        item: &Item,
-        (suffix, kind): (&str, &str),
-        fields: Value,
-        note: (&str, &str),
-    ) -> Result<()> {
-        let mut event = json!({
-            "event_id": uuid::Uuid::new_v4().to_string(),
-            "event_type": kind,
-            "occurred_at": format!("{:.3}", self.at),
-            "work_item_id": reference(item.project(), &item.id),
-        });
-        for (key, value) in fields.as_object().into_iter().flatten() {
-            event[key] = value.clone();
-        }
-        if !note.1.is_empty() {
-            event[note.0] = note.1.into();
-        }
-        let number = self.next(EVENTS, &item.id, |listing| {
-            listing.events(&item.id).last().map(|(name, _)| name.number)
-        })?;
-        self.writes.insert(
+    fn add_event(&mut self, item: &Item, body: EventBody) -> Result<()> {
+        let (kind, event_type) = match body {
+            EventBody::Step { .. } => (EventKind::Status, "status_transition"),
+            EventBody::Decision { .. } => (EventKind::Gate, "gate_decision"),
+        };
+        let event = NewEvent {
+            event_id: uuid::Uuid::new_v4().to_string(),
+            event_type,
+            occurred_at: format!("{:.3}", self.at),
+            work_item_id: item.reference(),
+            body,
+        };
+        let number = self.event_numbers.next(&self.numbered_in, &item.id)?;
+        self.write(
             EventName {
                 item: &item.id,
                 number,
-                suffix,
+                kind,
             }
             .path(),
-            input::json_pretty(&event)?.into_bytes(),
+            input::json_pretty(&event)?,
         );
         Ok(())
-    }
-
-    fn next(
-        &mut self,
-        folder: &'static str,
-        series: &str,
-        highest: impl Fn(&Listing) -> Option<u64>,
-    ) -> Result<u64> {
-        if !self.listings.contains_key(folder) {
-            self.listings.insert(
-                folder,
-                Listing::of(std::iter::once(&self.files).chain(&self.reserved), folder)?,
-            );
-        }
-        let on_file = || self.listings.get(folder).and_then(highest).unwrap_or(0);
-        let counter = self
-            .counters
-            .entry((folder, series.to_owned()))
-            .or_insert_with(on_file);
-        *counter += 1;
-        Ok(*counter)
     }
 }
 

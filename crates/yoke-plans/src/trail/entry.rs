@@ -36,10 +36,10 @@ pub enum Event {
         branch: String,
         /// The worst hundred, without their details.
         findings: Vec<Finding>,
-        /// The checks and members that did not sit, as `name: reason`.
+        /// The checks and members that did not run, as `name: reason`.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         not_run: Vec<String>,
-        /// What each member that sat said: the source of Cloverleaf's feedback files.
+        /// What each member that ran said: the source of Cloverleaf's feedback files.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         feedback: Vec<Feedback>,
         /// The `task.review` result first, then any advisory ones.
@@ -68,7 +68,7 @@ pub enum Event {
         /// `comment/<id>` or `review/<id>`.
         source: String,
         said_at: Timestamp,
-        /// RecordedCommand by the pull request's own author.
+        /// Given by the pull request's own author.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         own: bool,
         #[serde(flatten)]
@@ -153,12 +153,19 @@ pub struct Feedback {
     pub findings: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum PlanDecision {
     Approve,
     Reject,
     Revise,
+}
+
+impl PlanDecision {
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
 }
 
 /// How a change came to be merged.

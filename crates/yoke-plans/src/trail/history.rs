@@ -6,31 +6,38 @@ use anyhow::Result;
 use serde_json::Value;
 use yoke_core::change::{Oid, Repo, Snapshot};
 use yoke_core::domain::{Finding, short};
-use yoke_core::input;
+use yoke_core::input::{self, InputError};
+use yoke_core::{message, rules};
 
 /// How a record may grow.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Growth {
     AtTheEnd,
-    /// On the state branch, lines that the base gained meanwhile come to stand between its own.
+    /// On the state branch, lines that the base gained meanwhile end up between its own.
     Anywhere,
+}
+
+/// How a file of the trail lost something.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Loss {
+    Deleted,
+    Rewritten,
 }
 
 /// Whether `path` is a record, an event or a feedback file.
 pub fn is_history(path: &str) -> bool {
     record::named_id(path).is_some()
-        || [EVENTS, FEEDBACK]
-            .iter()
-            .any(|folder| stem_in(folder, path).is_some())
+        || stem_in(EVENTS, path).is_some()
+        || stem_in(FEEDBACK, path).is_some()
 }
 
 /// Whether `new` still says all that `old` said. Layout and line ends may differ.
-pub fn preserves(path: &str, old: &[u8], new: &[u8], growth: Growth) -> bool {
+fn preserves(path: &str, old: &[u8], new: &[u8], growth: Growth) -> bool {
     if old == new {
         return true;
     }
     if record::named_id(path).is_none() {
-        let parse = |bytes| serde_json::from_str::<Value>(&input::decode(bytes)).ok();
         // A file that was never readable said nothing, and may be mended.
         return parse(old).is_none_or(|old| Some(old) == parse(new));
     }
@@ -40,58 +47,86 @@ pub fn preserves(path: &str, old: &[u8], new: &[u8], growth: Growth) -> bool {
     ) else {
         return false;
     };
-    let mut kept = new.lines().map(|(_, line)| line);
-    old.lines().all(|(_, line)| match growth {
-        Growth::AtTheEnd => kept.next() == Some(line),
-        Growth::Anywhere => kept.any(|later| later == line),
+    let mut kept = new.lines().map(|line| line.text);
+    old.lines().all(|line| match growth {
+        Growth::AtTheEnd => kept.next() == Some(line.text),
+        Growth::Anywhere => kept.any(|later| later == line.text),
     })
 }
 
-/// What happened to `path` between two views, if it lost anything.
+fn parse(bytes: &[u8]) -> Option<Value> {
+    serde_json::from_str(&input::decode(bytes)).ok()
+}
+
+/// What happened to `path` between two views that differ in it, if it lost anything.
 pub fn loss(
     before: &Snapshot,
     after: &Snapshot,
     path: &str,
     growth: Growth,
-) -> Option<&'static str> {
-    let old = before.bytes(path, MAX_RECORD).ok()??;
-    match after.bytes(path, MAX_RECORD) {
-        Ok(None) => Some("deleted"),
-        Ok(Some(new)) if preserves(path, &old, &new, growth) => None,
-        _ => Some("rewritten"),
+) -> Result<Option<Loss>> {
+    if !before.has(path)? {
+        return Ok(None);
+    }
+    if !after.has(path)? {
+        return Ok(Some(Loss::Deleted));
+    }
+    // Nothing shows that a version which is too large to read, or is a link, has been kept.
+    let is_kept = match (readable(before, path)?, readable(after, path)?) {
+        (Some(old), Some(new)) => preserves(path, &old, &new, growth),
+        _ => false,
+    };
+    Ok(if is_kept { None } else { Some(Loss::Rewritten) })
+}
+
+/// `None` for a fault of the file itself.
+fn readable(files: &Snapshot, path: &str) -> Result<Option<Vec<u8>>> {
+    match files.bytes(path, MAX_RECORD) {
+        Err(error) if error.is::<InputError>() => Ok(None),
+        read => read,
     }
 }
 
 /// The losses along the first parents of `tip`, back to the start or to what one of `since` contains.
-pub fn rewrites(repo: &Repo, tip: Oid, since: &[Oid], growth: Growth) -> Result<Vec<Finding>> {
+pub(super) fn rewrites(
+    repo: &Repo,
+    tip: Oid,
+    since: &[Oid],
+    growth: Growth,
+) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
-    for (parent, commit) in state_changes(repo, tip, since)? {
+    for TrailCommit { parent, commit } in trail_commits(repo, tip, since)? {
         let (before, after) = (repo.snapshot(parent)?, repo.snapshot(commit)?);
-        for old in repo
-            .deltas(Some(parent), commit)?
-            .into_iter()
-            .filter_map(|delta| delta.old)
-            .filter(|old| is_history(&old.path))
-        {
-            let Some(what) = loss(&before, &after, &old.path, growth) else {
+        for delta in repo.deltas(Some(parent), commit)? {
+            // Only a regular file said anything.
+            let Some(old) = delta
+                .old
+                .filter(|old| old.is_file() && is_history(&old.path))
+            else {
+                continue;
+            };
+            let Some(loss) = loss(&before, &after, &old.path, growth)? else {
                 continue;
             };
             let commit = commit.to_string();
-            // Cloverleaf 0.6 wrote each round's feedback over the last.
-            let mut finding = if what == "rewritten"
+            // Cloverleaf 0.6 wrote each round's feedback over the last. Yoke never has.
+            let mut finding = if loss == Loss::Rewritten
                 && old.path.starts_with(FEEDBACK)
-                && !before.exists(record::FOLDER)
+                && !before.has(record::FOLDER)?
             {
-                Finding::warning(
-                    "state/gap",
-                    "this feedback was overwritten, as Cloverleaf 0.6 did with each round",
-                )
-            } else {
-                let remedy = format!(
-                    "find out why, restore it, and from then on verify with `--since {}`",
-                    short(&commit)
+                let message = message!(
+                    "state-feedback-overwritten",
+                    "this feedback was overwritten, as Cloverleaf 0.6 did with each round"
                 );
-                Finding::error("state/rewritten", format!("this file was {what}; {remedy}"))
+                Finding::new(rules::STATE_GAP, message)
+            } else {
+                let message = message!(
+                    "state-rewritten",
+                    "this file was {loss}; find out why, restore it, and from then on verify with `--since {commit}`",
+                    loss,
+                    commit = short(&commit)
+                );
+                Finding::new(rules::STATE_REWRITTEN, message)
             };
             finding.commit = Some(commit);
             findings.push(finding.in_file(old.path));
@@ -101,45 +136,99 @@ pub fn rewrites(repo: &Repo, tip: Oid, since: &[Oid], growth: Growth) -> Result<
 }
 
 /// The losses that are on disk and not yet committed.
-pub fn uncommitted(head: &Snapshot, disk: &Snapshot) -> Result<Vec<Finding>> {
-    let lost = |path: String| {
-        let what = loss(head, disk, &path, Growth::AtTheEnd)?;
-        Some(
-            Finding::error(
-                "state/rewritten",
-                format!("this file was {what} in the work tree; put it back with `git restore`"),
-            )
-            .in_file(path),
-        )
-    };
-    Ok(head
-        .walk(ROOT)?
-        .into_iter()
-        .filter(|path| is_history(path))
-        .filter_map(lost)
-        .collect())
+pub(super) fn uncommitted(head: &Snapshot, disk: &Snapshot) -> Result<Vec<Finding>> {
+    let mut findings = Vec::new();
+    for path in head.walk(ROOT)? {
+        if is_history(&path)
+            && let Some(loss) = loss(head, disk, &path, Growth::AtTheEnd)?
+        {
+            let message = message!(
+                "state-rewritten-on-disk",
+                "this file was {loss} in the work tree; put it back with `git restore`",
+                loss
+            );
+            findings.push(Finding::new(rules::STATE_REWRITTEN, message).in_file(path));
+        }
+    }
+    Ok(findings)
 }
 
-/// Each commit that changes `.cloverleaf/`, after its first parent; the oldest first.
-fn state_changes(repo: &Repo, tip: Oid, since: &[Oid]) -> Result<Vec<(Oid, Oid)>> {
+/// A commit that changes a trail which its first parent has.
+struct TrailCommit {
+    parent: Oid,
+    commit: Oid,
+}
+
+/// The oldest first.
+fn trail_commits(repo: &Repo, tip: Oid, since: &[Oid]) -> Result<Vec<TrailCommit>> {
     let git = repo.git();
     let mut walk = git.revwalk()?;
     walk.simplify_first_parent()?;
     walk.push(tip)?;
-    since.iter().try_for_each(|commit| walk.hide(*commit))?;
-    let state =
-        |commit: &git2::Commit| anyhow::Ok(commit.tree()?.get_name(ROOT).map(|entry| entry.id()));
-    let mut changes = Vec::new();
+    for commit in since {
+        walk.hide(*commit)?;
+    }
+    let mut commits = Vec::new();
     for id in walk {
         let commit = git.find_commit(id?)?;
-        // A shallow clone's oldest commit has no parent to compare with.
-        let Ok(parent) = commit.parent(0) else {
-            continue;
+        // The first commit has no parent to compare with, and nor has the oldest of a shallow clone.
+        let parent = match commit.parent(0) {
+            Ok(parent) => parent,
+            Err(_) if commit.parent_count() == 0 || git.is_shallow() => continue,
+            Err(error) => return Err(error.into()),
         };
-        if state(&parent)?.is_some() && state(&parent)? != state(&commit)? {
-            changes.push((parent.id(), commit.id()));
+        let before = trail_tree(&parent)?;
+        if before.is_some() && before != trail_tree(&commit)? {
+            commits.push(TrailCommit {
+                parent: parent.id(),
+                commit: commit.id(),
+            });
         }
     }
-    changes.reverse();
-    Ok(changes)
+    commits.reverse();
+    Ok(commits)
+}
+
+fn trail_tree(commit: &git2::Commit) -> Result<Option<Oid>> {
+    Ok(commit.tree()?.get_name(ROOT).map(|entry| entry.id()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const RECORD: &str = ".cloverleaf/yoke/A-1.jsonl";
+
+    #[test]
+    fn a_record_may_only_grow() {
+        assert!(preserves(
+            RECORD,
+            b"a\nb\n",
+            b"a\r\nb\r\nc\r\n",
+            Growth::AtTheEnd
+        ));
+        assert!(!preserves(
+            RECORD,
+            b"a\nb\n",
+            b"a\nc\nb\n",
+            Growth::AtTheEnd
+        ));
+        assert!(preserves(RECORD, b"a\nb\n", b"a\nc\nb\n", Growth::Anywhere));
+        assert!(!preserves(RECORD, b"a\nb\n", b"b\na\n", Growth::Anywhere));
+    }
+
+    #[test]
+    fn a_record_too_large_to_read_is_not_taken_as_kept() {
+        let folder = std::env::temp_dir().join(format!("yoke-loss-{}", uuid::Uuid::new_v4()));
+        std::fs::create_dir_all(folder.join(record::FOLDER)).unwrap();
+        std::fs::File::create(folder.join(RECORD))
+            .unwrap()
+            .set_len(MAX_RECORD as u64 + 1)
+            .unwrap();
+        let before = Snapshot::of_folder(&folder);
+        let emptied = before.edited([(RECORD.to_owned(), Some(Vec::new()))]);
+        let found = loss(&before, &emptied, RECORD, Growth::AtTheEnd);
+        std::fs::remove_dir_all(&folder).unwrap();
+        assert_eq!(found.unwrap(), Some(Loss::Rewritten));
+    }
 }

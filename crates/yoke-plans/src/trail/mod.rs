@@ -1,12 +1,14 @@
-//! The record in `.cloverleaf/`, and the file writes that extend it.
+//! The trail in `.cloverleaf/`, and the file writes that extend it.
 
 pub mod baselines;
 pub mod board;
 pub mod discovery;
 mod draft;
 pub mod entry;
-pub mod events;
+pub mod event;
+mod feedback;
 pub mod history;
+pub mod listing;
 pub mod log;
 mod overlay;
 mod planning;
@@ -50,10 +52,15 @@ pub struct Update<'a> {
 impl Trail {
     /// `state` is the tip of the state branch, an orphan that holds only `.cloverleaf/` files.
     pub fn open(policy: &Policy, base: &Snapshot, state: Option<&Snapshot>) -> Result<Self> {
-        let unfolded = state
-            .map(|state| overlay::unfolded(policy, base, state))
-            .transpose()?
-            .unwrap_or_default();
+        let unfolded = match state {
+            Some(state) => overlay::unfolded(policy, base, state)?,
+            None => Writes::new(),
+        };
+        tracing::debug!(
+            state_branch = state.is_some(),
+            unfolded = unfolded.len(),
+            "opened the trail"
+        );
         let view = with_writes(base, &unfolded);
         Ok(Self {
             base: base.clone(),
@@ -89,17 +96,23 @@ impl Trail {
     /// From every record: all lines of pull request `pr`, and all lines that escalate (a verdict or a
     /// command), reopen or extend a scope; each with its record's id, each record's lines in order.
     pub fn history(&self, pr: Option<u64>) -> Result<Vec<(String, Entry)>> {
-        let own = pr
-            .map(|number| format!(r#"|"pr"\s*:\s*{number}\b"#))
-            .unwrap_or_default();
-        let likely =
-            regex::Regex::new(&format!(r#"(?-u)"escalate"|"reopen"|"extend-scope"{own}"#))?;
+        // Reading every line of every record in full would take too long, so a search picks them.
+        let mut pattern = r#"(?-u)"escalate"|"reopen"|"extend-scope""#.to_owned();
+        if let Some(number) = pr {
+            pattern += &format!(r#"|"pr"\s*:\s*{number}\b"#);
+        }
+        let may_matter = regex::Regex::new(&pattern)?;
         let mut lines = Vec::new();
         for path in record::paths(&self.view)? {
             let record = Record::read(&self.view, &path)?;
-            let mut entries = record.entries(|line| likely.is_match(line))?;
-            entries.retain(|entry| (pr.is_some() && entry.pr == pr) || reaches_others(entry));
-            lines.extend(entries.into_iter().map(|entry| (record.id(), entry)));
+            // A damaged line may have lost the very word that is searched for, so it is read, and fails.
+            for entry in record.entries(|line| {
+                may_matter.is_match(line) || record::may_have_lost_a_decision(line)
+            })? {
+                if (pr.is_some() && entry.pr == pr) || entry.reaches_others() {
+                    lines.push((record.id(), entry));
+                }
+            }
         }
         Ok(lines)
     }
@@ -112,68 +125,68 @@ impl Trail {
         };
         let mut draft = Draft::new(&self.view, self.state.as_ref(), first.at);
         let mut earlier = draft.append(update.record, update.entries)?;
-        let is_task = |item: &&WorkItem| item.source == Source::Cloverleaf;
-        let mut task = update
-            .item
-            .filter(is_task)
-            .and_then(|item| draft.item(ItemKind::Task, &item.id));
+        let mut task = match update.item {
+            Some(item) if item.source == Source::Cloverleaf => draft.item(ItemKind::Task, &item.id),
+            _ => None,
+        };
         for entry in update.entries {
             draft.at = entry.at;
-            let merges = overlay::completes(entry);
-            if let Event::PlanDecision {
-                item,
-                decision,
-                by,
-                comment,
-            } = &entry.event
-                && task::is_person(by)
-                && let Some(mut item) = planning::subject(&draft, item)
-            {
-                planning::advise(&mut draft, &item, &earlier, entry)?;
-                planning::decide(&mut draft, &mut item, *decision, by, comment)?;
-                if *decision == entry::PlanDecision::Approve {
-                    planning::create_tasks(&mut draft, &item)?;
+            planning::apply(&mut draft, &earlier, entry)?;
+            match (&mut task, update.item) {
+                (Some(task), _) if entry.completes() => {
+                    draft.undo_claimed_merge(task)?;
+                    task::apply(&mut draft, task, &earlier, entry)?;
+                    planning::complete_above(&mut draft, task)?;
                 }
-            }
-            if let Some(task) = task.as_mut().filter(|_| merges || !update.carries_events) {
-                if merges {
-                    draft.unclaim(task)?;
+                (Some(task), _) if !update.carries_events => {
+                    task::apply(&mut draft, task, &earlier, entry)?
                 }
-                task::apply(&mut draft, task, &earlier, entry)?;
-                if merges {
-                    task::conclude(&mut draft, task)?;
+                (None, Some(item)) if entry.completes() && item.source != Source::Cloverleaf => {
+                    draft.put(work::completion(&self.view, policy, &item.id)?);
                 }
-            }
-            if let Some(item) = update.item.filter(|item| merges && !is_task(item)) {
-                draft.put(work::completion(&self.view, policy, &item.id)?);
+                _ => {}
             }
             earlier.push(entry.clone());
         }
-        Ok(draft.finish())
+        let writes = draft.finish();
+        tracing::debug!(
+            record = update.record,
+            lines = update.entries.len(),
+            files = writes.len(),
+            "extended the trail"
+        );
+        Ok(writes)
     }
 }
 
-/// Whether `entry` can matter to pull requests other than its own.
-fn reaches_others(entry: &Entry) -> bool {
-    escalates(entry)
-        || matches!(
-            entry.event,
-            Event::Command {
-                command: RecordedCommand::Reopen { .. } | RecordedCommand::ExtendScope { .. },
+impl Entry {
+    /// Whether it is a merge that went through the gate.
+    fn completes(&self) -> bool {
+        matches!(self.event, Event::Merge { route, .. } if route != Route::Bypassed)
+    }
+
+    fn escalates(&self) -> bool {
+        matches!(
+            self.event,
+            Event::Verdict {
+                verdict: Verdict::Escalate,
+                ..
+            } | Event::Command {
+                command: RecordedCommand::Escalate { .. },
                 ..
             }
         )
-}
+    }
 
-fn escalates(entry: &Entry) -> bool {
-    matches!(
-        entry.event,
-        Event::Verdict {
-            verdict: Verdict::Escalate,
-            ..
-        } | Event::Command {
-            command: RecordedCommand::Escalate { .. },
-            ..
-        }
-    )
+    /// Whether it can matter to pull requests other than its own.
+    fn reaches_others(&self) -> bool {
+        self.escalates()
+            || matches!(
+                self.event,
+                Event::Command {
+                    command: RecordedCommand::Reopen { .. } | RecordedCommand::ExtendScope { .. },
+                    ..
+                }
+            )
+    }
 }

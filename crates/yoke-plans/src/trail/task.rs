@@ -2,13 +2,16 @@
 
 use super::draft::{Actor, Draft};
 use super::entry::Feedback;
-use super::{Entry, Event, RecordedCommand, Route, planning};
-use crate::source::cloverleaf::{Item, MERGED_MARK, progress};
+use super::feedback::{self, ADVISORY_PREFIX, Envelope, is_advisory};
+use super::{Entry, Event, RecordedCommand, Route};
+use crate::source::cloverleaf::{
+    Decision, Item, ItemStatus, MERGED_MARK, SECURITY_VERDICT, progress,
+};
 use crate::work::Progress;
 use anyhow::Result;
-use serde_json::{Value, json};
 use yoke_core::domain::council::CouncilResult;
-use yoke_core::domain::{Finding, Verdict, short};
+use yoke_core::domain::{Verdict, short};
+use yoke_core::rules;
 
 /// Carries `entry` over to `task`. `earlier` is the record before it.
 pub(super) fn apply(
@@ -22,9 +25,8 @@ pub(super) fn apply(
     }
     annotate(task, earlier, entry)?;
     draft.save(task)?;
-    let place = place(entry);
     match &entry.event {
-        Event::Verdict { .. } if repeats(earlier, entry) => {}
+        Event::Verdict { .. } if repeats_last_verdict(earlier, entry) => {}
         Event::Verdict {
             verdict,
             findings,
@@ -32,21 +34,19 @@ pub(super) fn apply(
             council,
             ..
         } => {
-            write_feedback(draft, &task.id, feedback, findings)?;
-            for result in council
-                .iter()
-                .filter(|result| is_advisory(result) && result.gate.starts_with("task."))
-            {
-                draft.feedback(&task.id, "c", &advice(result))?;
+            for said in feedback {
+                draft.add_feedback(
+                    &task.id,
+                    &feedback::prefix(&said.member),
+                    &Envelope::of_member(said, findings),
+                )?;
             }
-            let next = match verdict {
-                Verdict::Pass => "council",
-                Verdict::Bounce => "implementing",
-                Verdict::Escalate => "escalated",
-            };
-            if draft.walk(task, "council", &place)? {
-                draft.walk(task, next, &format!("{}: {place}", verdict.name()))?;
+            for result in council {
+                if is_advisory(result) && result.gate.starts_with("task.") {
+                    draft.add_feedback(&task.id, ADVISORY_PREFIX, &Envelope::of_advice(result))?;
+                }
             }
+            follow_verdict(draft, task, *verdict, &place(entry))?;
         }
         Event::Command {
             by,
@@ -54,61 +54,96 @@ pub(super) fn apply(
             command: RecordedCommand::Escalate { reason, .. },
             ..
         } => {
-            // An author may be an agent under its owner's login, so only others count as people.
-            let actor = if *own || !is_person(by) {
-                Actor::agent(if by.is_empty() { "yoke" } else { by })
+            let actor = if by.is_empty() {
+                Actor::yoke()
+            } else if *own || !is_person(by) {
+                // An author may be an agent under its owner's login, so only others count as people.
+                Actor::agent(by)
             } else {
                 Actor::human(by)
             };
-            draft.step(task, "escalated", &actor, reason)?;
+            draft.step(task, ItemStatus::Escalated, &actor, reason)?;
         }
         Event::Merge {
-            route: Route::Bypassed,
-            ..
-        } => {}
-        Event::Merge {
             approvers, route, ..
-        } => {
-            let note = match route {
-                Route::Overridden => format!("overridden by an admin: {place}"),
-                _ if approvers.is_empty() => format!("merged with no approval: {place}"),
-                _ => place,
-            };
-            if let Some(person) = merger(entry)
-                && draft.walk(task, "final-gate", &note)?
-            {
-                for approver in approvers.iter().filter(|approver| is_person(approver)) {
-                    draft.decision(task, "approve", approver, &note)?;
-                }
-                draft.step(task, "merged", &Actor::human(person), &note)?;
-            }
+        } if *route != Route::Bypassed => {
+            follow_merge(draft, task, entry, approvers, *route)?;
         }
         _ => {}
     }
     Ok(())
 }
 
-/// Whether `entry` only says again what the last verdict said, as after an outage. That is no new round.
-fn repeats(earlier: &[Entry], entry: &Entry) -> bool {
-    fn gist(line: &Entry) -> Option<impl PartialEq + '_> {
+/// Every verdict is given at the council, so the task goes there first.
+fn follow_verdict(draft: &mut Draft, task: &mut Item, verdict: Verdict, place: &str) -> Result<()> {
+    let next = match verdict {
+        Verdict::Pass => ItemStatus::Council,
+        Verdict::Bounce => ItemStatus::Implementing,
+        Verdict::Escalate => ItemStatus::Escalated,
+    };
+    if draft.walk(task, ItemStatus::Council, place)? {
+        draft.walk(task, next, &format!("{}: {place}", verdict.name()))?;
+    }
+    Ok(())
+}
+
+fn follow_merge(
+    draft: &mut Draft,
+    task: &mut Item,
+    merge: &Entry,
+    approvers: &[String],
+    route: Route,
+) -> Result<()> {
+    // Only a person may take the last edge. Without one, the task has got its mark instead.
+    let Some(person) = responsible_person(merge) else {
+        return Ok(());
+    };
+    let place = place(merge);
+    let note = match route {
+        Route::Overridden => format!("overridden by an admin: {place}"),
+        _ if approvers.is_empty() => format!("merged with no approval: {place}"),
+        _ => place,
+    };
+    if draft.walk(task, ItemStatus::FinalGate, &note)? {
+        for approver in approvers.iter().filter(|approver| is_person(approver)) {
+            draft.add_decision(task, Decision::Approve, approver, &note)?;
+        }
+        draft.step(task, ItemStatus::Merged, &Actor::human(person), &note)?;
+    }
+    Ok(())
+}
+
+/// What makes two verdicts one round.
+#[derive(PartialEq)]
+struct Round<'a> {
+    pr: Option<u64>,
+    head: &'a str,
+    fingerprint: &'a str,
+    verdict: Verdict,
+    feedback: &'a [Feedback],
+}
+
+impl<'a> Round<'a> {
+    fn of(entry: &'a Entry) -> Option<Self> {
         let Event::Verdict {
             verdict, feedback, ..
-        } = &line.event
+        } = &entry.event
         else {
             return None;
         };
-        Some((line.pr, &line.head, &line.fingerprint, verdict, feedback))
+        Some(Self {
+            pr: entry.pr,
+            head: &entry.head,
+            fingerprint: &entry.fingerprint,
+            verdict: *verdict,
+            feedback,
+        })
     }
-    earlier.iter().rev().find_map(gist) == gist(entry)
 }
 
-/// Completes what a merged task was the last part of.
-pub(super) fn conclude(draft: &mut Draft, task: &Item) -> Result<()> {
-    if task.is_merged() {
-        planning::complete_above(draft, task)
-    } else {
-        Ok(())
-    }
+/// Whether `entry` only says again what the last verdict said, as after an outage. That is no new round.
+fn repeats_last_verdict(earlier: &[Entry], entry: &Entry) -> bool {
+    earlier.iter().rev().find_map(Round::of) == Round::of(entry)
 }
 
 pub(super) fn is_open(task: &Item) -> bool {
@@ -126,41 +161,18 @@ pub(super) fn annotate(task: &mut Item, earlier: &[Entry], entry: &Entry) -> Res
             if *high_security {
                 task.set("/security_class", "high")?;
             }
-            set_security_verdict(task, council)?;
+            set_security_verdict(task, security_verdict(council))?;
         }
         Event::Command {
             command: RecordedCommand::ExtendScope { files, .. },
             ..
-        } => drop(task.extend_scope(files)?),
-        Event::Merge { route, commit, .. } if *route != Route::Bypassed => {
-            // The branch may have brought its own copy of the task, with its own claims.
-            set_security_verdict(task, &[])?;
-            let own = || earlier.iter().filter(|line| line.pr == entry.pr);
-            for line in own().filter(|line| matches!(line.event, Event::Command { .. })) {
-                annotate(task, &[], line)?;
-            }
-            let judged = own().rfind(|line| {
-                matches!(line.event, Event::Verdict { .. }) && line.fingerprint == entry.fingerprint
-            });
-            if let Some(
-                line @ Entry {
-                    event: Event::Verdict { findings, .. },
-                    ..
-                },
-            ) = judged
-            {
-                annotate(task, &[], line)?;
-                let outside = findings
-                    .iter()
-                    .filter(|finding| finding.rule == "scope/extension");
-                task.extend_scope(
-                    &outside
-                        .filter_map(|finding| finding.path.clone())
-                        .collect::<Vec<_>>(),
-                )?;
-            }
-            if merger(entry).is_none() {
-                task.set(MERGED_MARK, commit.as_ref().unwrap_or(&entry.head).as_str())?;
+        } => {
+            task.extend_scope(files)?;
+        }
+        Event::Merge { commit, .. } if entry.completes() => {
+            annotate_afresh(task, earlier, entry)?;
+            if responsible_person(entry).is_none() {
+                task.set(MERGED_MARK, commit.as_deref().unwrap_or(&entry.head))?;
             }
         }
         _ => {}
@@ -168,26 +180,57 @@ pub(super) fn annotate(task: &mut Item, earlier: &[Entry], entry: &Entry) -> Res
     Ok(())
 }
 
-fn set_security_verdict(task: &mut Item, council: &[CouncilResult]) -> Result<()> {
+/// The branch may have brought its own copy of the task, with its own claims. So at the merge, the
+/// fields are set again from the record.
+fn annotate_afresh(task: &mut Item, earlier: &[Entry], merge: &Entry) -> Result<()> {
+    set_security_verdict(task, None)?;
+    let mut last_verdict = None;
+    for line in earlier.iter().filter(|line| line.pr == merge.pr) {
+        match &line.event {
+            Event::Command { .. } => annotate(task, &[], line)?,
+            Event::Verdict { findings, .. } if line.fingerprint == merge.fingerprint => {
+                last_verdict = Some((line, findings))
+            }
+            _ => {}
+        }
+    }
+    if let Some((line, findings)) = last_verdict {
+        annotate(task, &[], line)?;
+        // The files that it changed outside its scope were accepted with the merge.
+        let strays = findings
+            .iter()
+            .filter(|finding| finding.rule == rules::SCOPE_EXTENSION.name);
+        task.extend_scope(&Vec::from_iter(
+            strays.filter_map(|finding| finding.path.clone()),
+        ))?;
+    }
+    Ok(())
+}
+
+/// A pass counts only where the council itself recorded it as the gating verdict.
+fn security_verdict(council: &[CouncilResult]) -> Option<Verdict> {
     let security = council
         .iter()
         .filter(|result| !is_advisory(result))
-        .find_map(|result| result.security.as_ref());
-    let verdict = match security {
-        Some(security) if security.gating_verdict_set == Some(Verdict::Pass) => Some("pass"),
-        Some(security) => ["bounce", "escalate"]
-            .into_iter()
-            .find(|name| security.member_verdict == *name),
-        None => None,
-    };
-    if verdict.is_some() || !task.value["security_review_verdict"].is_null() {
-        task.set("/security_review_verdict", verdict)?;
+        .find_map(|result| result.security.as_ref())?;
+    if security.gating_verdict_set == Some(Verdict::Pass) {
+        return Some(Verdict::Pass);
+    }
+    [Verdict::Bounce, Verdict::Escalate]
+        .into_iter()
+        .find(|verdict| security.member_verdict == verdict.name())
+}
+
+fn set_security_verdict(task: &mut Item, verdict: Option<Verdict>) -> Result<()> {
+    // A task that never had the field does not gain a `null`.
+    if verdict.is_some() || task.fields().get(SECURITY_VERDICT).is_some() {
+        task.set(SECURITY_VERDICT, verdict.map(Verdict::name))?;
     }
     Ok(())
 }
 
 /// The person who answers for a merge: the first approver, else whoever merged.
-fn merger(entry: &Entry) -> Option<&str> {
+fn responsible_person(entry: &Entry) -> Option<&str> {
     let Event::Merge {
         by,
         by_bot,
@@ -197,113 +240,25 @@ fn merger(entry: &Entry) -> Option<&str> {
     else {
         return None;
     };
-    approvers
-        .iter()
-        .chain((!by_bot).then_some(by))
-        .map(String::as_str)
-        .find(|login| is_person(login))
+    match approvers.iter().find(|login| is_person(login)) {
+        Some(approver) => Some(approver),
+        None if !by_bot && is_person(by) => Some(by),
+        None => None,
+    }
 }
 
 pub(super) fn is_person(login: &str) -> bool {
     !login.is_empty() && !login.ends_with("[bot]")
 }
 
-pub(super) fn is_advisory(result: &CouncilResult) -> bool {
-    result.mode.as_deref() == Some("advisory")
-}
-
 /// Where an entry happened, as an event's reason.
 fn place(entry: &Entry) -> String {
-    let pull = entry.pr.map_or_else(
-        || "local change".to_owned(),
-        |number| format!("pull request #{number}"),
-    );
-    if entry.head.is_empty() {
-        pull
-    } else {
-        format!("{pull} at {}", short(&entry.head))
-    }
-}
-
-fn write_feedback(
-    draft: &mut Draft,
-    task: &str,
-    feedback: &[Feedback],
-    findings: &[Finding],
-) -> Result<()> {
-    for said in feedback {
-        let own = findings
-            .iter()
-            .filter(|finding| said.findings.contains(&finding.id));
-        draft.feedback(
-            task,
-            &prefix(&said.member),
-            &envelope(said.verdict, &said.summary, own.map(finding).collect()),
-        )?;
-    }
-    Ok(())
-}
-
-/// An advisory council's feedback.
-pub(super) fn advice(result: &CouncilResult) -> Value {
-    envelope(result.final_verdict, &result.rationale, Vec::new())
-}
-
-fn envelope(verdict: Verdict, summary: &str, findings: Vec<Value>) -> Value {
-    let summary = if summary.is_empty() {
-        verdict.name()
-    } else {
-        summary
+    let mut place = match entry.pr {
+        Some(number) => format!("pull request #{number}"),
+        None => "local change".to_owned(),
     };
-    json!({"verdict": verdict, "summary": summary, "findings": findings})
-}
-
-fn finding(finding: &Finding) -> Value {
-    let message = if finding.message.is_empty() {
-        &finding.rule
-    } else {
-        &finding.message
-    };
-    let mut value = json!({"severity": finding.severity, "message": message, "rule": finding.rule});
-    if let Some(path) = &finding.path {
-        value["location"]["file"] = path.as_str().into();
-        if let Some(line) = finding.line.filter(|line| *line > 0) {
-            value["location"]["line"] = line.into();
-        }
+    if !entry.head.is_empty() {
+        place += &format!(" at {}", short(&entry.head));
     }
-    if let Some(suggestion) = &finding.suggestion {
-        value["suggestion"] = suggestion.as_str().into();
-    }
-    value["metadata"]["id"] = finding.id.as_str().into();
-    if let Some(quote) = finding
-        .excerpt
-        .as_deref()
-        .filter(|_| finding.rule.split('/').next() == Some("review"))
-    {
-        value["metadata"]["quote"] = quote.into();
-    }
-    if let Some(person) = &finding.waived_by {
-        value["metadata"]["waived_by"] = person.as_str().into();
-    }
-    value
-}
-
-/// A custom member's id is its prefix, made safe for a file name and kept apart from the number.
-fn prefix(member: &str) -> String {
-    if ["reviewer", "security", "ui", "qa"].contains(&member) {
-        return member[..1].to_owned();
-    }
-    let safe = |c: char| {
-        if c.is_ascii_alphanumeric() || c == '_' {
-            c.to_ascii_lowercase()
-        } else {
-            '-'
-        }
-    };
-    let name: String = member.chars().take(40).map(safe).collect();
-    if name.ends_with(|c: char| !c.is_ascii_digit()) {
-        name
-    } else {
-        name + "-"
-    }
+    place
 }

@@ -6,11 +6,12 @@ use super::verify::{self, Machine, Verified};
 use crate::source::cloverleaf::ROOT;
 use crate::work::Writes;
 use anyhow::{Context, Result};
-use std::path::PathBuf;
+use std::fs::File;
+use std::path::{Path, PathBuf};
 use yoke_core::change::{Oid, Repo, Snapshot};
 use yoke_core::domain::Finding;
-use yoke_core::input;
 use yoke_core::policy::Policy;
+use yoke_core::{input, message, rules};
 
 pub struct Workspace {
     pub root: PathBuf,
@@ -20,7 +21,7 @@ pub struct Workspace {
     repo: Option<Repo>,
     /// The commit that is read in place of the files on disk.
     commit: Option<Oid>,
-    _lock: Option<std::fs::File>,
+    _lock: Option<File>,
 }
 
 impl Workspace {
@@ -34,43 +35,37 @@ impl Workspace {
         Self::open(None, true)
     }
 
-    fn open(revision: Option<&str>, lock: bool) -> Result<Self> {
+    fn open(revision: Option<&str>, for_writing: bool) -> Result<Self> {
         let here = std::env::current_dir().context("the current folder is gone")?;
-        let repo = if revision.is_some() {
-            Some(Repo::here()?)
-        } else {
-            Repo::here().ok()
+        let (repo, commit) = match revision {
+            Some(revision) => {
+                let repo = Repo::here()?;
+                let commit = repo.resolve(revision)?;
+                (Some(repo), Some(commit))
+            }
+            // Cloverleaf's files are of use without git too.
+            None => (Repo::here().ok(), None),
         };
-        let root = match &repo {
-            Some(repo) if revision.is_none() => repo.root()?,
+        let root = match (&repo, commit) {
+            (Some(repo), None) => repo.root()?,
             _ => here
                 .ancestors()
                 .find(|folder| folder.join(ROOT).is_dir())
                 .unwrap_or(&here)
                 .to_owned(),
         };
-        // Where folders cannot be locked, commands simply do not wait.
-        let _lock = lock
-            .then(|| {
-                std::fs::File::open(&root)
-                    .ok()
-                    .filter(|folder| folder.lock().is_ok())
-            })
-            .flatten();
-        let commit = repo
-            .as_ref()
-            .zip(revision)
-            .map(|(repo, revision)| repo.resolve(revision))
-            .transpose()?;
-        let files = match repo.as_ref().zip(commit) {
-            Some((repo, commit)) => repo.snapshot(commit)?,
-            None => Snapshot::of_folder(&root),
+        let _lock = if for_writing { lock(&root) } else { None };
+        let files = match (&repo, commit) {
+            (Some(repo), Some(commit)) => repo.snapshot(commit)?,
+            _ => Snapshot::of_folder(&root),
         };
         let policy = Policy::load(&files, &yoke_lang::KnownLanguages)?;
-        let state = repo
-            .as_ref()
-            .and_then(|repo| Some(repo.snapshot(state_tip(repo, &policy)?)))
-            .transpose()?;
+        let mut state = None;
+        if let Some(repo) = &repo
+            && let Some(tip) = state_tip(repo, &policy)
+        {
+            state = Some(repo.snapshot(tip)?);
+        }
         let trail = Trail::open(&policy, &files, state.as_ref())?;
         Ok(Self {
             root,
@@ -88,18 +83,22 @@ impl Workspace {
 
     /// The name that git knows the user by.
     pub fn user(&self) -> Option<String> {
-        let configured = || {
-            self.repo
+        let name = match input::variable_value("GIT_AUTHOR_NAME") {
+            Some(name) => name,
+            None => self
+                .repo
                 .as_ref()?
                 .git()
                 .config()
                 .ok()?
                 .get_string("user.name")
-                .ok()
+                .ok()?,
         };
-        input::variable_value("GIT_AUTHOR_NAME")
-            .or_else(configured)
-            .filter(|name| !name.trim().is_empty())
+        if name.trim().is_empty() {
+            None
+        } else {
+            Some(name)
+        }
     }
 
     /// Writes to disk, and gives the paths. An item that has moved on the state branch cannot be
@@ -111,53 +110,75 @@ impl Workspace {
         }
         all.extend(writes);
         // By path, events come before their items: an interruption leaves no status without its event.
-        all.into_iter()
-            .map(|(path, bytes)| input::write_atomic(&self.root.join(&path), bytes).map(|()| path))
-            .collect()
+        for (path, bytes) in &all {
+            input::write_atomic(&self.root.join(path), bytes)?;
+        }
+        tracing::info!(files = all.len(), "wrote to the trail");
+        Ok(all.into_keys().collect())
     }
 
     /// [`verify::verify`], and the history of this branch and of the state branch.
     pub fn verify(&self, machines: &[Machine], since: &[String]) -> Result<Verified> {
         let mut verified = verify::verify(self.files(), machines)?;
-        let unchecked = |why: &str| {
-            Finding::warning(
-                "state/history",
-                format!("history was not checked in full: {why}"),
-            )
-        };
+        verified.findings.extend(self.verify_history(since)?);
+        Ok(verified)
+    }
+
+    fn verify_history(&self, since: &[String]) -> Result<Vec<Finding>> {
         let Some(repo) = &self.repo else {
-            verified
-                .findings
-                .push(unchecked("this is no git repository"));
-            return Ok(verified);
+            let message = message!(
+                "state-no-repository",
+                "history was not checked in full: this is no git repository"
+            );
+            return Ok(vec![Finding::new(rules::STATE_HISTORY, message)]);
         };
+        let mut findings = Vec::new();
         if repo.git().is_shallow() {
-            verified.findings.push(unchecked(
-                "the clone is shallow; run `git fetch --unshallow`",
-            ));
+            let message = message!(
+                "state-shallow",
+                "history was not checked in full: the clone is shallow; run `git fetch --unshallow`"
+            );
+            findings.push(Finding::new(rules::STATE_HISTORY, message));
         }
-        let since = since
+        let since: Vec<_> = since
             .iter()
             .map(|revision| repo.resolve(revision))
-            .collect::<Result<Vec<_>>>()?;
-        let head = self.commit.or_else(|| repo.resolve("HEAD").ok());
-        let state = state_tip(repo, &self.policy)
-            .filter(|tip| head.is_none_or(|head| !repo.contains(head, *tip)));
-        for (tip, growth) in [(head, Growth::AtTheEnd), (state, Growth::Anywhere)] {
-            if let Some(tip) = tip {
-                verified
-                    .findings
-                    .extend(history::rewrites(repo, tip, &since, growth)?);
-            }
+            .collect::<Result<_>>()?;
+        let head = match self.commit {
+            Some(commit) => Some(commit),
+            None if has_no_commit(repo) => None,
+            None => Some(repo.resolve("HEAD")?),
+        };
+        if let Some(head) = head {
+            findings.extend(history::rewrites(repo, head, &since, Growth::AtTheEnd)?);
+        }
+        // Where the head contains the state branch, its commits have been walked already.
+        if let Some(tip) = state_tip(repo, &self.policy)
+            && head.is_none_or(|head| !repo.contains(head, tip))
+        {
+            findings.extend(history::rewrites(repo, tip, &since, Growth::Anywhere)?);
         }
         if let (Some(head), None) = (head, self.commit) {
-            verified.findings.extend(history::uncommitted(
+            findings.extend(history::uncommitted(
                 &repo.snapshot(head)?,
                 self.trail.base(),
             )?);
         }
-        Ok(verified)
+        Ok(findings)
     }
+}
+
+/// Where folders cannot be locked, commands simply do not wait.
+fn lock(root: &Path) -> Option<File> {
+    let folder = File::open(root).ok()?;
+    folder.lock().ok()?;
+    Some(folder)
+}
+
+fn has_no_commit(repo: &Repo) -> bool {
+    repo.git()
+        .head()
+        .is_err_and(|error| error.code() == git2::ErrorCode::UnbornBranch)
 }
 
 fn state_tip(repo: &Repo, policy: &Policy) -> Option<Oid> {

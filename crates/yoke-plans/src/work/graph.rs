@@ -12,7 +12,7 @@ const ALL_PAIRS: usize = 256;
 
 /// Nodes are known by their position in the input.
 pub struct Graph {
-    /// For each node, the nodes that it needs. Unknown ids and the node's own are left out.
+    /// For each node, the nodes that it needs, sorted. Unknown ids and the node's own are left out.
     pub needs: Vec<Vec<usize>>,
     /// The members of each cycle, sorted.
     pub cycles: Vec<Vec<usize>>,
@@ -22,47 +22,39 @@ pub struct Graph {
 
 /// Two nodes that write the same paths.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Overlap {
+pub(crate) struct Overlap {
     pub nodes: [usize; 2],
     pub paths: Vec<String>,
     /// Whether one needs the other, directly or not.
     pub ordered: bool,
 }
 
+/// The nodes whose scopes have one entry, in any letter case.
+struct Writers {
+    /// As the first of them spells it.
+    entry: String,
+    /// Sorted by rank.
+    nodes: Vec<usize>,
+}
+
 impl Graph {
     /// From each node's id and the ids that it needs.
-    pub fn new<'a>(nodes: impl IntoIterator<Item = (&'a str, &'a [String])>) -> Self {
-        let nodes: Vec<_> = nodes.into_iter().collect();
-        let index: HashMap<_, _> = nodes
-            .iter()
-            .enumerate()
-            .rev()
-            .map(|(at, (id, _))| (*id, at))
-            .collect();
-        let known = |(id, needs): &(&str, &[String])| -> Vec<usize> {
-            let others = needs
-                .iter()
-                .filter(|need| need != id)
-                .filter_map(|need| index.get(need.as_str()).copied());
-            others.collect::<BTreeSet<_>>().into_iter().collect()
-        };
-        let needs: Vec<_> = nodes.iter().map(known).collect();
+    pub(crate) fn new<'a>(nodes: impl IntoIterator<Item = (&'a str, &'a [String])>) -> Self {
+        let needs = resolve(&Vec::from_iter(nodes));
         let mut graph = DiGraph::<(), (), usize>::with_capacity(needs.len(), needs.len());
         let handles: Vec<_> = needs.iter().map(|_| graph.add_node(())).collect();
         for (node, needed) in needs.iter().enumerate() {
             graph.extend_with_edges(needed.iter().map(|need| (handles[node], handles[*need])));
         }
-        let (mut depth, mut cycles) = (vec![None; needs.len()], Vec::new());
-        // Each component comes after all that it needs.
+        let mut depth: Vec<Option<usize>> = vec![None; needs.len()];
+        let mut cycles = Vec::new();
+        // Each component comes after all that it needs, so only its own members have no depth yet.
         for component in petgraph::algo::kosaraju_scc(&graph) {
             let mut members: Vec<_> = component.iter().map(|node| node.index()).collect();
-            let below = members
-                .iter()
-                .flat_map(|member| &needs[*member])
-                .filter_map(|need| depth[*need])
-                .max();
+            let needed = members.iter().flat_map(|member| &needs[*member]);
+            let deepest_need = needed.filter_map(|need| depth[*need]).max();
             for member in &members {
-                depth[*member] = Some(below.map_or(0, |below: usize| below + 1));
+                depth[*member] = Some(deepest_need.map_or(0, |deepest| deepest + 1));
             }
             if members.len() > 1 {
                 members.sort_unstable();
@@ -77,7 +69,7 @@ impl Graph {
         }
     }
 
-    /// The layers of the graph: each node stands one after the last of those it needs.
+    /// The layers of the graph: each node comes one after the last of those it needs.
     pub fn waves(&self) -> Vec<Vec<usize>> {
         let mut waves = vec![Vec::new(); self.depth.iter().max().map_or(0, |deepest| deepest + 1)];
         for (node, depth) in self.depth.iter().enumerate() {
@@ -88,66 +80,89 @@ impl Graph {
 
     /// The pairs among `scopes` (a node and its entries) with an entry that equals or covers one of the
     /// other's, in any letter case.
-    pub fn overlaps<'a>(
+    pub(crate) fn overlaps<'a>(
         &self,
         scopes: impl IntoIterator<Item = (usize, &'a [String])>,
     ) -> Vec<Overlap> {
-        let mut writers: HashMap<String, (String, Vec<usize>)> = HashMap::new();
-        for (node, scope) in scopes {
-            for entry in scope.iter().map(|entry| normal(entry)) {
-                writers
-                    .entry(entry.to_lowercase())
-                    .or_insert_with(|| (entry.into_owned(), Vec::new()))
-                    .1
-                    .push(node);
-            }
-        }
-        for (_, nodes) in writers.values_mut() {
-            nodes.sort_by_key(|node| self.rank(*node));
-            nodes.dedup();
-        }
+        let writers = self.writers(scopes);
         let entries: BTreeSet<&str> = writers.keys().map(String::as_str).collect();
         let mut shared: BTreeMap<[usize; 2], BTreeSet<&str>> = BTreeMap::new();
         for outer in &entries {
             for inner in covered(outer, &entries) {
-                let (path, nodes) = &writers[inner];
-                for pair in self.pairs(&writers[*outer].1, nodes) {
-                    shared.entry(pair).or_default().insert(path);
+                for pair in self.pairs(&writers[*outer].nodes, &writers[inner].nodes) {
+                    shared
+                        .entry(pair)
+                        .or_default()
+                        .insert(&writers[inner].entry);
                 }
             }
         }
         let mut visits = vec![0; self.needs.len()];
-        let overlap = |(search, (nodes, paths)): (usize, ([usize; 2], BTreeSet<&str>))| Overlap {
-            nodes,
-            paths: paths.into_iter().map(str::to_owned).collect(),
-            ordered: self.ordered(nodes, &mut visits, search + 1),
-        };
-        shared.into_iter().enumerate().map(overlap).collect()
+        let mut overlaps = Vec::new();
+        for (nodes, paths) in shared {
+            let ordered = self.are_ordered(nodes, &mut visits, overlaps.len() + 1);
+            overlaps.push(Overlap {
+                nodes,
+                paths: paths.into_iter().map(str::to_owned).collect(),
+                ordered,
+            });
+        }
+        overlaps
     }
 
-    fn rank(&self, node: usize) -> (usize, usize) {
+    /// By entry, in lower case.
+    fn writers<'a>(
+        &self,
+        scopes: impl IntoIterator<Item = (usize, &'a [String])>,
+    ) -> HashMap<String, Writers> {
+        let mut by_entry: HashMap<String, Writers> = HashMap::new();
+        for (node, scope) in scopes {
+            for written in scope {
+                let entry = normal(written);
+                let writers = by_entry.entry(entry.to_lowercase()).or_insert(Writers {
+                    entry,
+                    nodes: Vec::new(),
+                });
+                writers.nodes.push(node);
+            }
+        }
+        for writers in by_entry.values_mut() {
+            writers.nodes.sort_by_key(|node| self.rank(*node));
+            writers.nodes.dedup();
+        }
+        by_entry
+    }
+
+    /// Sorts every node after all that it needs.
+    fn rank(&self, node: usize) -> impl Ord + use<> {
         (self.depth[node], node)
     }
 
     /// The pairs to compare between two lists that are sorted by rank.
     fn pairs(&self, these: &[usize], those: &[usize]) -> Vec<[usize; 2]> {
-        let near = |node: usize| {
-            if these.len().saturating_mul(those.len()) <= ALL_PAIRS {
-                return these;
+        let compare_all = these.len().saturating_mul(those.len()) <= ALL_PAIRS;
+        let mut pairs = Vec::new();
+        for &one in those {
+            let others = if compare_all {
+                these
+            } else {
+                self.neighbours(one, these)
+            };
+            for &other in others.iter().filter(|other| **other != one) {
+                pairs.push([one.min(other), one.max(other)]);
             }
-            let at = these.partition_point(|other| self.rank(*other) < self.rank(node));
-            &these[at.saturating_sub(1)..these.len().min(at + 2)]
-        };
-        let pairs = those.iter().flat_map(|&one| {
-            near(one)
-                .iter()
-                .map(move |&other| [one.min(other), one.max(other)])
-        });
-        pairs.filter(|[one, other]| one != other).collect()
+        }
+        pairs
+    }
+
+    /// Those among `sorted` that are next to `node` by rank.
+    fn neighbours<'a>(&self, node: usize, sorted: &'a [usize]) -> &'a [usize] {
+        let at = sorted.partition_point(|other| self.rank(*other) < self.rank(node));
+        &sorted[at.saturating_sub(1)..sorted.len().min(at + 2)]
     }
 
     /// `visits` holds, for each node, the last `search` that reached it, which saves clearing it.
-    fn ordered(&self, mut nodes: [usize; 2], visits: &mut [usize], search: usize) -> bool {
+    fn are_ordered(&self, mut nodes: [usize; 2], visits: &mut [usize], search: usize) -> bool {
         nodes.sort_by_key(|node| self.rank(*node));
         let [earlier, later] = nodes;
         let mut stack = vec![later];
@@ -155,15 +170,68 @@ impl Graph {
             if self.needs[node].binary_search(&earlier).is_ok() {
                 return true;
             }
-            for &need in self.needs[node]
-                .iter()
-                .filter(|need| self.depth[**need] > self.depth[earlier])
-            {
-                if std::mem::replace(&mut visits[need], search) != search {
+            for &need in &self.needs[node] {
+                // A node that is no deeper than `earlier` cannot need it.
+                if self.depth[need] > self.depth[earlier] && visits[need] != search {
+                    visits[need] = search;
                     stack.push(need);
                 }
             }
         }
         false
+    }
+}
+
+/// The needs of each node, as positions. Of two nodes with one id, the first is meant.
+fn resolve(nodes: &[(&str, &[String])]) -> Vec<Vec<usize>> {
+    let mut positions = HashMap::with_capacity(nodes.len());
+    for (position, (id, _)) in nodes.iter().enumerate() {
+        positions.entry(*id).or_insert(position);
+    }
+    let mut resolved = Vec::with_capacity(nodes.len());
+    for (id, needs) in nodes {
+        let others = needs.iter().filter(|need| need != id);
+        let known: BTreeSet<_> = others
+            .filter_map(|need| positions.get(need.as_str()).copied())
+            .collect();
+        resolved.push(Vec::from_iter(known));
+    }
+    resolved
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn list(words: &str) -> Vec<String> {
+        words.split_whitespace().map(str::to_owned).collect()
+    }
+
+    fn graph(needs: [&str; 4]) -> Graph {
+        let needs = needs.map(list);
+        Graph::new(
+            ["a", "b", "c", "d"]
+                .into_iter()
+                .zip(needs.iter().map(Vec::as_slice)),
+        )
+    }
+
+    #[test]
+    fn a_cycle_is_one_wave() {
+        let graph = graph(["a unknown", "a c", "b", "c"]);
+        assert_eq!(graph.cycles, [[1, 2]]);
+        assert_eq!(graph.waves(), [vec![0], vec![1, 2], vec![3]]);
+    }
+
+    #[test]
+    fn writers_are_ordered_through_others() {
+        let scopes = ["src", "", "SRC/a.rs", "src/b.rs"].map(list);
+        let overlaps =
+            graph(["", "a", "b", ""]).overlaps(scopes.iter().map(Vec::as_slice).enumerate());
+        let found: Vec<_> = overlaps
+            .iter()
+            .map(|overlap| (overlap.nodes, overlap.ordered))
+            .collect();
+        assert_eq!(found, [([0, 2], true), ([0, 3], false)]);
     }
 }

@@ -1,7 +1,7 @@
 //! The order of a plan's tasks: cycles, and tasks that touch the same files.
 
-use super::Item;
 use super::tasks::scope;
+use super::{Edge, Fields};
 use anyhow::{Result, bail};
 use petgraph::algo::{DfsSpace, has_path_connecting, kosaraju_scc, toposort};
 use petgraph::graph::{DiGraph, NodeIndex};
@@ -10,20 +10,27 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 /// The overlap edges of one plan. Their number is the square of the tasks that share a file.
 const MAX_OVERLAPS: usize = 50_000;
 
-pub struct Dag<'a> {
+pub(crate) struct Dag<'a> {
     graph: DiGraph<&'a str, ()>,
     nodes: HashMap<&'a str, NodeIndex>,
 }
 
+/// Two tasks that touch `file` in no set order.
+pub(super) struct Unordered<'a> {
+    pub file: String,
+    pub one: &'a str,
+    pub other: &'a str,
+}
+
 impl<'a> Dag<'a> {
-    pub fn new(edges: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
+    pub(crate) fn new(edges: impl IntoIterator<Item = Edge<'a>>) -> Self {
         let mut dag = Self {
             graph: DiGraph::new(),
             nodes: HashMap::new(),
         };
-        for (from, to) in edges {
-            let (from, to) = (dag.node(from), dag.node(to));
-            dag.graph.add_edge(from, to, ());
+        for edge in edges {
+            let (first, then) = (dag.node(edge.first), dag.node(edge.then));
+            dag.graph.add_edge(first, then, ());
         }
         dag
     }
@@ -36,32 +43,25 @@ impl<'a> Dag<'a> {
     }
 
     /// Each group of tasks that wait for one another, sorted.
-    pub fn cycles(&self) -> Vec<Vec<&'a str>> {
-        let is_cycle = |group: &Vec<NodeIndex>| {
-            group.len() > 1 || self.graph.contains_edge(group[0], group[0])
-        };
-        let ids = |group: Vec<NodeIndex>| {
-            Vec::from_iter(
-                group
-                    .into_iter()
-                    .map(|node| self.graph[node])
-                    .collect::<BTreeSet<_>>(),
-            )
-        };
-        kosaraju_scc(&self.graph)
-            .into_iter()
-            .filter(is_cycle)
-            .map(ids)
-            .collect()
+    pub(crate) fn cycles(&self) -> Vec<Vec<&'a str>> {
+        let mut cycles = Vec::new();
+        for group in kosaraju_scc(&self.graph) {
+            if group.len() > 1 || self.graph.contains_edge(group[0], group[0]) {
+                let mut ids: Vec<_> = group.into_iter().map(|node| self.graph[node]).collect();
+                ids.sort_unstable();
+                cycles.push(ids);
+            }
+        }
+        cycles
     }
 }
 
 /// For each file that several of the plan's tasks touch, those tasks.
-fn shared_files(plan: &Item) -> BTreeMap<String, BTreeSet<&str>> {
+fn shared_files(plan: Fields<'_>) -> BTreeMap<String, BTreeSet<&str>> {
     let mut files: BTreeMap<String, BTreeSet<&str>> = BTreeMap::new();
-    for task in plan.list("/tasks") {
+    for task in plan.tasks() {
         for file in scope(task) {
-            files.entry(file).or_default().extend(task["id"].as_str());
+            files.entry(file).or_default().extend(task.id());
         }
     }
     files.retain(|_, tasks| tasks.len() > 1);
@@ -70,12 +70,14 @@ fn shared_files(plan: &Item) -> BTreeMap<String, BTreeSet<&str>> {
 
 /// The edges that saving adds: one for each pair of tasks that share a file, from the lower id to the
 /// higher as strings. Each comes with one such file.
-pub fn overlap_edges(plan: &Item) -> Result<BTreeMap<(&str, &str), String>> {
+pub(crate) fn overlap_edges(plan: Fields<'_>) -> Result<BTreeMap<Edge<'_>, String>> {
     let mut edges = BTreeMap::new();
     for (file, tasks) in shared_files(plan) {
-        for (index, first) in tasks.iter().enumerate() {
-            for then in tasks.iter().skip(index + 1) {
-                edges.entry((*first, *then)).or_insert_with(|| file.clone());
+        for (index, &first) in tasks.iter().enumerate() {
+            for &then in tasks.iter().skip(index + 1) {
+                edges
+                    .entry(Edge { first, then })
+                    .or_insert_with(|| file.clone());
             }
             if edges.len() > MAX_OVERLAPS {
                 bail!(
@@ -90,8 +92,9 @@ pub fn overlap_edges(plan: &Item) -> Result<BTreeMap<(&str, &str), String>> {
     Ok(edges)
 }
 
-/// For each file whose tasks are in no set order, two such tasks. Empty for a plan with a cycle.
-pub fn unordered(plan: &Item) -> Vec<(String, &str, &str)> {
+/// One pair for each file whose tasks are in no set order. Empty for a plan with a cycle, which has a
+/// finding of its own.
+pub(super) fn unordered(plan: Fields<'_>) -> Vec<Unordered<'_>> {
     let files = shared_files(plan);
     let mut dag = Dag::new(plan.edges());
     for task in files.values().flatten() {
@@ -102,18 +105,23 @@ pub fn unordered(plan: &Item) -> Vec<(String, &str, &str)> {
     };
     let rank: HashMap<_, _> = order.into_iter().zip(0..).collect();
     let mut space = DfsSpace::new(&dag.graph);
-    let mut ordered = |first, then| {
-        dag.graph.contains_edge(first, then)
-            || has_path_connecting(&dag.graph, first, then, Some(&mut space))
-    };
     let mut found = Vec::new();
     for (file, tasks) in files {
         // They form one chain exactly if each leads to the next in a topological order.
         let mut chain: Vec<_> = tasks.iter().map(|task| dag.nodes[task]).collect();
         chain.sort_by_key(|node| rank[node]);
-        if let Some(pair) = chain.windows(2).find(|pair| !ordered(pair[0], pair[1])) {
-            let (one, other) = (dag.graph[pair[0]], dag.graph[pair[1]]);
-            found.push((file, one.min(other), one.max(other)));
+        for &[earlier, later] in chain.array_windows() {
+            let is_ordered = dag.graph.contains_edge(earlier, later)
+                || has_path_connecting(&dag.graph, earlier, later, Some(&mut space));
+            if !is_ordered {
+                let (one, other) = (dag.graph[earlier], dag.graph[later]);
+                found.push(Unordered {
+                    file,
+                    one: one.min(other),
+                    other: one.max(other),
+                });
+                break;
+            }
         }
     }
     found

@@ -1,211 +1,113 @@
 //! The four state machines of Standard 0.8, and the task machine that came before.
 
+use super::ItemKind;
+use super::ItemStatus::{self, *};
 use serde::Serialize;
 use std::collections::VecDeque;
+use strum::{EnumString, VariantNames};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+/// Who takes an edge.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, EnumString, VariantNames)]
 #[serde(rename_all = "lowercase")]
-pub enum ItemKind {
-    Rfc,
-    Spike,
-    Plan,
-    Task,
-}
-
-/// Who takes an edge. The Standard's third kind, `system`, may take none.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum ActorKind {
-    Agent,
     Human,
+    Agent,
+    /// The Standard's machines give it no edge.
+    System,
 }
 
-impl ActorKind {
-    pub fn named(name: &str) -> Option<Self> {
-        match name {
-            "agent" => Some(Self::Agent),
-            "human" => Some(Self::Human),
-            _ => None,
-        }
-    }
+struct Transition {
+    from: ItemStatus,
+    to: ItemStatus,
+    actors: &'static [ActorKind],
 }
 
-/// From, to, and who may take it.
-pub type Edge = (&'static str, &'static str, &'static [ActorKind]);
+const fn edge(from: ItemStatus, to: ItemStatus, actors: &'static [ActorKind]) -> Transition {
+    Transition { from, to, actors }
+}
 
 const AGENT: &[ActorKind] = &[ActorKind::Agent];
 const HUMAN: &[ActorKind] = &[ActorKind::Human];
 const EITHER: &[ActorKind] = &[ActorKind::Agent, ActorKind::Human];
 
-const TASK: &[Edge] = &[
-    ("pending", "tactical-plan", AGENT),
-    ("tactical-plan", "implementing", AGENT),
-    ("tactical-plan", "pending", EITHER),
-    ("implementing", "documenting", AGENT),
-    ("documenting", "council", AGENT),
-    ("council", "final-gate", AGENT),
-    ("council", "implementing", AGENT),
-    ("final-gate", "merged", HUMAN),
-    ("final-gate", "rejected", HUMAN),
-    ("pending", "escalated", EITHER),
-    ("tactical-plan", "escalated", EITHER),
-    ("implementing", "escalated", EITHER),
-    ("documenting", "escalated", EITHER),
-    ("council", "escalated", EITHER),
-    ("final-gate", "escalated", HUMAN),
+const TASK: &[Transition] = &[
+    edge(Pending, TacticalPlan, AGENT),
+    edge(TacticalPlan, Implementing, AGENT),
+    edge(TacticalPlan, Pending, EITHER),
+    edge(Implementing, Documenting, AGENT),
+    edge(Documenting, Council, AGENT),
+    edge(Council, FinalGate, AGENT),
+    edge(Council, Implementing, AGENT),
+    edge(FinalGate, Merged, HUMAN),
+    edge(FinalGate, Rejected, HUMAN),
+    edge(Pending, Escalated, EITHER),
+    edge(TacticalPlan, Escalated, EITHER),
+    edge(Implementing, Escalated, EITHER),
+    edge(Documenting, Escalated, EITHER),
+    edge(Council, Escalated, EITHER),
+    edge(FinalGate, Escalated, HUMAN),
 ];
 
-/// The edges of earlier Standards that touch one of [`OLD_STATUSES`].
-pub const OLD_TASK: &[Edge] = &[
-    ("documenting", "review", AGENT),
-    ("review", "automated-gates", AGENT),
-    ("review", "implementing", AGENT),
-    ("automated-gates", "ui-review", AGENT),
-    ("automated-gates", "qa", AGENT),
-    ("automated-gates", "merged", HUMAN),
-    ("automated-gates", "implementing", AGENT),
-    ("ui-review", "qa", AGENT),
-    ("ui-review", "implementing", AGENT),
-    ("qa", "final-gate", AGENT),
-    ("qa", "implementing", AGENT),
-    ("review", "escalated", EITHER),
-    ("automated-gates", "escalated", EITHER),
-    ("ui-review", "escalated", EITHER),
-    ("qa", "escalated", EITHER),
+/// The edges of earlier Standards that touch a status which 0.8 dropped.
+const OLD_TASK: &[Transition] = &[
+    edge(Documenting, Review, AGENT),
+    edge(Review, AutomatedGates, AGENT),
+    edge(Review, Implementing, AGENT),
+    edge(AutomatedGates, UiReview, AGENT),
+    edge(AutomatedGates, Qa, AGENT),
+    edge(AutomatedGates, Merged, HUMAN),
+    edge(AutomatedGates, Implementing, AGENT),
+    edge(UiReview, Qa, AGENT),
+    edge(UiReview, Implementing, AGENT),
+    edge(Qa, FinalGate, AGENT),
+    edge(Qa, Implementing, AGENT),
+    edge(Review, Escalated, EITHER),
+    edge(AutomatedGates, Escalated, EITHER),
+    edge(UiReview, Escalated, EITHER),
+    edge(Qa, Escalated, EITHER),
     // Standard 0.7 alone had this status.
-    ("automated-gates", "security-review", AGENT),
-    ("security-review", "automated-gates", AGENT),
-    ("security-review", "implementing", AGENT),
-    ("security-review", "escalated", EITHER),
+    edge(AutomatedGates, SecurityReview, AGENT),
+    edge(SecurityReview, AutomatedGates, AGENT),
+    edge(SecurityReview, Implementing, AGENT),
+    edge(SecurityReview, Escalated, EITHER),
 ];
 
-/// The task statuses that 0.8 joined into `council`.
-pub const OLD_STATUSES: [&str; 5] = [
-    "review",
-    "automated-gates",
-    "security-review",
-    "ui-review",
-    "qa",
+const RFC: &[Transition] = &[
+    edge(Drafting, SpikeInFlight, EITHER),
+    edge(Drafting, Planning, EITHER),
+    edge(SpikeInFlight, Drafting, EITHER),
+    edge(SpikeInFlight, Planning, EITHER),
+    edge(Planning, GatePending, AGENT),
+    edge(GatePending, Approved, HUMAN),
+    edge(GatePending, Rejected, HUMAN),
+    edge(GatePending, Drafting, HUMAN),
+    edge(Rejected, Drafting, EITHER),
+    edge(Approved, Completed, EITHER),
+    edge(Drafting, Abandoned, HUMAN),
+    edge(SpikeInFlight, Abandoned, HUMAN),
+    edge(Planning, Abandoned, HUMAN),
+    edge(GatePending, Abandoned, HUMAN),
+    edge(Approved, Abandoned, HUMAN),
 ];
 
-const RFC: &[Edge] = &[
-    ("drafting", "spike-in-flight", EITHER),
-    ("drafting", "planning", EITHER),
-    ("spike-in-flight", "drafting", EITHER),
-    ("spike-in-flight", "planning", EITHER),
-    ("planning", "gate-pending", AGENT),
-    ("gate-pending", "approved", HUMAN),
-    ("gate-pending", "rejected", HUMAN),
-    ("gate-pending", "drafting", HUMAN),
-    ("rejected", "drafting", EITHER),
-    ("approved", "completed", EITHER),
-    ("drafting", "abandoned", HUMAN),
-    ("spike-in-flight", "abandoned", HUMAN),
-    ("planning", "abandoned", HUMAN),
-    ("gate-pending", "abandoned", HUMAN),
-    ("approved", "abandoned", HUMAN),
+const PLAN: &[Transition] = &[
+    edge(Drafting, GatePending, AGENT),
+    edge(GatePending, Approved, HUMAN),
+    edge(GatePending, Rejected, HUMAN),
+    edge(Rejected, Drafting, EITHER),
+    edge(Approved, Completed, AGENT),
 ];
 
-const PLAN: &[Edge] = &[
-    ("drafting", "gate-pending", AGENT),
-    ("gate-pending", "approved", HUMAN),
-    ("gate-pending", "rejected", HUMAN),
-    ("rejected", "drafting", EITHER),
-    ("approved", "completed", AGENT),
-];
-
-const SPIKE: &[Edge] = &[
-    ("pending", "running", AGENT),
-    ("running", "completed", AGENT),
-    ("running", "abandoned", EITHER),
-    ("pending", "abandoned", HUMAN),
+const SPIKE: &[Transition] = &[
+    edge(Pending, Running, AGENT),
+    edge(Running, Completed, AGENT),
+    edge(Running, Abandoned, EITHER),
+    edge(Pending, Abandoned, HUMAN),
 ];
 
 impl ItemKind {
-    pub const ALL: [Self; 4] = [Self::Rfc, Self::Spike, Self::Plan, Self::Task];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Rfc => "rfc",
-            Self::Spike => "spike",
-            Self::Plan => "plan",
-            Self::Task => "task",
-        }
-    }
-
-    /// The name as it stands in a sentence.
-    pub fn noun(self) -> &'static str {
-        if self == Self::Rfc {
-            "RFC"
-        } else {
-            self.name()
-        }
-    }
-
-    pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|kind| kind.name() == name)
-    }
-
-    pub fn folder(self) -> &'static str {
-        match self {
-            Self::Rfc => ".cloverleaf/rfcs",
-            Self::Spike => ".cloverleaf/spikes",
-            Self::Plan => ".cloverleaf/plans",
-            Self::Task => ".cloverleaf/tasks",
-        }
-    }
-
-    pub fn path(self, id: &str) -> String {
-        format!("{}/{id}.json", self.folder())
-    }
-
-    /// The kind and id of the item that `path` holds.
-    pub fn of_path(path: &str) -> Option<(Self, &str)> {
-        Self::ALL
-            .into_iter()
-            .find_map(|kind| Some((kind, super::stem_in(kind.folder(), path)?)))
-    }
-
-    /// The first is the one that an item starts in.
-    pub const fn statuses(self) -> &'static [&'static str] {
-        match self {
-            Self::Rfc => &[
-                "drafting",
-                "spike-in-flight",
-                "planning",
-                "gate-pending",
-                "approved",
-                "completed",
-                "rejected",
-                "abandoned",
-            ],
-            Self::Spike => &["pending", "running", "completed", "abandoned"],
-            Self::Plan => &[
-                "drafting",
-                "gate-pending",
-                "approved",
-                "completed",
-                "rejected",
-            ],
-            Self::Task => &[
-                "pending",
-                "tactical-plan",
-                "implementing",
-                "documenting",
-                "council",
-                "final-gate",
-                "merged",
-                "rejected",
-                "escalated",
-            ],
-        }
-    }
-
-    pub fn initial(self) -> &'static str {
-        self.statuses()[0]
-    }
-
-    pub fn edges(self) -> &'static [Edge] {
+    fn transitions(self) -> &'static [Transition] {
         match self {
             Self::Rfc => RFC,
             Self::Spike => SPIKE,
@@ -214,58 +116,49 @@ impl ItemKind {
         }
     }
 
-    /// The gate at which a person decides on this kind of item.
-    pub fn gate(self) -> Option<&'static str> {
-        match self {
-            Self::Rfc => Some("rfc_strategy_gate"),
-            Self::Spike => None,
-            Self::Plan => Some("task_batch_gate"),
-            Self::Task => Some("final_approval_gate"),
-        }
-    }
-
-    /// `status` by its 0.8 name.
-    pub fn modern(self, status: &str) -> &str {
-        if self == Self::Task && OLD_STATUSES.contains(&status) {
-            "council"
-        } else {
-            status
-        }
-    }
-
-    pub fn allows(self, from: &str, to: &str, actor: ActorKind) -> bool {
-        has_edge(self.edges(), from, to, actor)
+    pub(crate) fn allows(self, from: ItemStatus, to: ItemStatus, actor: ActorKind) -> bool {
+        has_edge(self.transitions(), from, to, actor)
     }
 
     /// Whether the edge is legal now, or was on the machine that had its statuses.
-    pub fn ever_allowed(self, from: &str, to: &str, actor: ActorKind) -> bool {
+    pub(crate) fn ever_allowed(self, from: ItemStatus, to: ItemStatus, actor: ActorKind) -> bool {
         self.allows(from, to, actor) || (self == Self::Task && has_edge(OLD_TASK, from, to, actor))
     }
 
+    /// The statuses from which a person can move an item to `to`.
+    pub(crate) fn human_edges_to(self, to: ItemStatus) -> impl Iterator<Item = ItemStatus> {
+        self.transitions()
+            .iter()
+            .filter(move |edge| edge.to == to && edge.actors.contains(&ActorKind::Human))
+            .map(|edge| edge.from)
+    }
+
     /// The statuses on an agent's shortest way from `from` to `to`, without `from`.
-    pub fn route(self, from: &str, to: &str) -> Option<Vec<&'static str>> {
-        self.way(from, to, &[ActorKind::Agent])
+    pub fn agent_route(self, from: ItemStatus, to: ItemStatus) -> Option<Vec<ItemStatus>> {
+        self.shortest_route(from, to, AGENT)
     }
 
     /// Whether any steps, by anyone, lead from `from` to `to`.
-    pub fn connects(self, from: &str, to: &str) -> bool {
-        self.way(self.modern(from), self.modern(to), EITHER)
-            .is_some()
+    pub fn connects(self, from: ItemStatus, to: ItemStatus) -> bool {
+        self.shortest_route(from, to, EITHER).is_some()
     }
 
-    fn way(self, from: &str, to: &str, takers: &[ActorKind]) -> Option<Vec<&'static str>> {
-        let mut ways = VecDeque::from([Vec::new()]);
-        while let Some(way) = ways.pop_front() {
-            let here = way.last().copied().unwrap_or(from);
+    fn shortest_route(
+        self,
+        from: ItemStatus,
+        to: ItemStatus,
+        actors: &[ActorKind],
+    ) -> Option<Vec<ItemStatus>> {
+        let mut routes = VecDeque::from([Vec::new()]);
+        while let Some(route) = routes.pop_front() {
+            let here = route.last().copied().unwrap_or(from);
             if here == to {
-                return Some(way);
+                return Some(route);
             }
-            for (start, next, actors) in self.edges() {
-                if *start == here
-                    && takers.iter().any(|taker| actors.contains(taker))
-                    && !way.contains(next)
-                {
-                    ways.push_back([way.as_slice(), &[*next]].concat());
+            for edge in self.transitions() {
+                let is_open = actors.iter().any(|actor| edge.actors.contains(actor));
+                if edge.from == here && is_open && !route.contains(&edge.to) {
+                    routes.push_back([route.as_slice(), &[edge.to]].concat());
                 }
             }
         }
@@ -273,20 +166,33 @@ impl ItemKind {
     }
 }
 
-fn has_edge(edges: &[Edge], from: &str, to: &str, actor: ActorKind) -> bool {
+fn has_edge(edges: &[Transition], from: ItemStatus, to: ItemStatus, actor: ActorKind) -> bool {
     edges
         .iter()
-        .any(|edge| edge.0 == from && edge.1 == to && edge.2.contains(&actor))
+        .any(|edge| edge.from == from && edge.to == to && edge.actors.contains(&actor))
 }
 
-/// The kind of item that a gate decides on, and the decisions that it admits.
-pub fn gate_rules(gate: &str) -> Option<(ItemKind, &'static [&'static str])> {
-    Some(match gate {
-        "rfc_strategy_gate" => (ItemKind::Rfc, &["approve", "reject", "revise", "abandon"]),
-        "task_batch_gate" => (ItemKind::Plan, &["approve", "reject", "revise", "split"]),
-        "per_task_plan_review" => (ItemKind::Task, &["approve", "reject"]),
-        "final_approval_gate" => (ItemKind::Task, &["approve", "reject", "escalate"]),
-        "human_merge" => (ItemKind::Task, &["approve", "escalate"]),
-        _ => return None,
-    })
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_agent_gets_a_task_to_the_final_gate_and_no_further() {
+        let route = ItemKind::Task.agent_route(Implementing, FinalGate);
+        assert_eq!(route, Some(vec![Documenting, Council, FinalGate]));
+        assert_eq!(ItemKind::Task.agent_route(Implementing, Merged), None);
+        assert!(ItemKind::Task.connects(Implementing, Merged));
+    }
+
+    #[test]
+    fn nothing_leads_out_of_an_escalation() {
+        assert!(!ItemKind::Task.connects(Escalated, Pending));
+    }
+
+    #[test]
+    fn an_old_edge_is_history_only() {
+        assert!(ItemKind::Task.ever_allowed(Documenting, Review, ActorKind::Agent));
+        assert!(!ItemKind::Task.allows(Documenting, Review, ActorKind::Agent));
+        assert!(!ItemKind::Task.ever_allowed(Documenting, Review, ActorKind::System));
+    }
 }

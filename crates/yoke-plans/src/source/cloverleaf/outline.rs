@@ -1,8 +1,6 @@
 //! An item in words, for people.
 
-use super::rules::NO_RFC;
-use super::{Item, ItemKind, MERGED_MARK, strings};
-use serde_json::Value;
+use super::{Item, ItemKind, MERGED_MARK, NO_RFC, SECURITY_VERDICT};
 use yoke_core::domain::text::count;
 
 /// A label, and the pointer to a string or a list of strings.
@@ -15,7 +13,7 @@ const FIELDS: [(&str, &str); 18] = [
     ("parent", "/parent/id"),
     ("risk", "/risk_class"),
     ("security", "/security_class"),
-    ("security verdict", "/security_review_verdict"),
+    ("security verdict", SECURITY_VERDICT),
     ("problem", "/problem"),
     ("solution", "/solution"),
     ("unknowns", "/unknowns"),
@@ -28,55 +26,58 @@ const FIELDS: [(&str, &str); 18] = [
 ];
 
 impl Item {
-    /// A plan has none of its own.
+    /// To show. A plan has none of its own.
     pub fn title(&self) -> String {
         match self.kind {
-            ItemKind::Plan => format!("{} for {}", count(self.nodes().count(), "task"), self.rfc()),
-            _ => self.string("/title").to_owned(),
+            ItemKind::Plan => format!(
+                "{} for {}",
+                count(self.nodes().count(), "task"),
+                self.rfc().unwrap_or_default()
+            ),
+            _ => self.fields().title().unwrap_or_default().to_owned(),
         }
     }
 
     /// Its fields as labelled lines.
     pub fn outline(&self) -> Vec<(&'static str, String)> {
-        let mut lines = Vec::new();
-        let question =
-            (self.string("/question") != self.title()).then_some(("question", "/question"));
-        for (label, pointer) in FIELDS
-            .into_iter()
-            .chain(question)
-            .chain([("scope", "/scope/files_touched")])
-        {
-            let value = self.value.pointer(pointer).unwrap_or(&Value::Null);
-            let texts = value.as_str().into_iter().chain(strings(value));
-            lines.extend(
-                texts
-                    .filter(|text| !(label == "rfc" && text.ends_with(NO_RFC)))
-                    .map(|text| (label, text.to_owned())),
-            );
+        let fields = self.fields();
+        let mut shown = FIELDS.to_vec();
+        // A spike's title is usually its question.
+        if fields.text("/question") != fields.title() {
+            shown.push(("question", "/question"));
         }
-        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-        let related = |link: &Value| {
-            format!(
-                "{} {}",
-                text(&link["type"]).replace('_', " "),
-                text(&link["target"]["id"])
-            )
-        };
-        lines.extend(
-            self.list("/relationships")
-                .iter()
-                .map(|link| ("related", related(link))),
-        );
-        lines.extend(self.list("/tasks").iter().map(|task| {
-            (
+        shown.push(("scope", "/scope/files_touched"));
+
+        let mut lines = Vec::new();
+        for (label, pointer) in shown {
+            for text in fields
+                .text(pointer)
+                .into_iter()
+                .chain(fields.texts(pointer))
+            {
+                let is_placeholder = label == "rfc" && text.ends_with(NO_RFC);
+                if !is_placeholder {
+                    lines.push((label, text.to_owned()));
+                }
+            }
+        }
+        for link in fields.relationships() {
+            let relation = link.relation.to_string().replace('_', " ");
+            lines.push(("related", format!("{relation} {}", link.target)));
+        }
+        for task in fields.tasks() {
+            lines.push((
                 "tasks",
-                format!("{} {}", text(&task["id"]), text(&task["title"])),
-            )
-        }));
-        lines.extend(
-            self.edges()
-                .map(|(first, then)| ("order", format!("{first} → {then}"))),
-        );
+                format!(
+                    "{} {}",
+                    task.id().unwrap_or_default(),
+                    task.title().unwrap_or_default()
+                ),
+            ));
+        }
+        for edge in fields.edges() {
+            lines.push(("order", format!("{} → {}", edge.first, edge.then)));
+        }
         lines
     }
 }

@@ -1,21 +1,39 @@
 //! All the projects and work items of a repository, and what is wrong with them.
 
-use super::document::{Document, place, unreadable};
+use super::document::{Document, Pointed, locate, unreadable};
 use super::schema::Schema;
-use super::{Item, ItemKind, PROJECTS, file_error, rules, stem, stem_in};
+use super::{Fields, ItemFile, ItemKind, PROJECTS, document_paths, lint, stem_in};
+use crate::work::introduced;
 use anyhow::Result;
 use regex::{Regex, RegexBuilder};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use yoke_core::change::Snapshot;
 use yoke_core::domain::{Finding, text::clip};
+use yoke_core::{message, rules};
 
 #[derive(Default)]
 pub struct Tree {
-    /// By key, each with its own pattern for ids if it has one.
-    pub(super) projects: BTreeMap<String, Option<Regex>>,
-    items: BTreeMap<String, BTreeMap<ItemKind, Item>>,
-    /// By path: what is wrong with a project's file, or with one that cannot be read.
+    /// By key.
+    pub(super) projects: BTreeMap<String, Project>,
+    /// By id, which two kinds share only by mistake.
+    items: BTreeMap<String, BTreeMap<ItemKind, ItemFile>>,
+    /// By path: what is wrong with a project's file, or with a file that cannot be read.
     faults: BTreeMap<String, Vec<Finding>>,
+}
+
+#[derive(Default)]
+pub(crate) struct Project {
+    /// Its own pattern for ids, if it has a usable one.
+    pub id_pattern: Option<Regex>,
+}
+
+impl Project {
+    pub(crate) fn of(document: &Document) -> Self {
+        let written = Fields(&document.value).text("/id_pattern");
+        let id_pattern =
+            written.and_then(|written| RegexBuilder::new(written).size_limit(1 << 20).build().ok());
+        Self { id_pattern }
+    }
 }
 
 impl Tree {
@@ -26,12 +44,8 @@ impl Tree {
             .into_iter()
             .chain([PROJECTS])
         {
-            for name in files
-                .list(folder)?
-                .iter()
-                .filter(|name| stem(name).is_some())
-            {
-                tree.reload(files, &format!("{folder}/{name}"));
+            for path in document_paths(files, folder)? {
+                tree.reload(files, &path);
             }
         }
         Ok(tree)
@@ -44,57 +58,46 @@ impl Tree {
 
     /// The findings that appear when `paths` become what `after` has.
     pub fn broken_by(mut self, after: &Snapshot, paths: &[String]) -> Vec<Finding> {
-        let mut known: HashMap<String, usize> = HashMap::new();
-        for finding in self.findings() {
-            *known.entry(finding.id).or_default() += 1;
-        }
+        let before = self.findings();
         for path in paths {
             self.reload(after, path);
         }
-        let mut findings = self.findings();
-        findings.retain(|finding| {
-            known
-                .get_mut(&finding.id)
-                .filter(|count| **count > 0)
-                .map(|count| *count -= 1)
-                .is_none()
-        });
+        introduced(before, self.findings())
+    }
+
+    pub(crate) fn findings(&self) -> Vec<Finding> {
+        let mut findings: Vec<_> = self.faults.values().flatten().cloned().collect();
+        for item in self.items() {
+            findings.extend(locate(&item.path(), item.text(), lint::check(self, item)));
+        }
         findings
     }
 
-    pub fn findings(&self) -> Vec<Finding> {
-        let of_items = self
-            .items()
-            .flat_map(|item| place(&item.path(), item.text(), rules::judge(self, item)));
-        self.faults
-            .values()
-            .flatten()
-            .cloned()
-            .chain(of_items)
-            .collect()
-    }
-
-    pub fn items(&self) -> impl Iterator<Item = &Item> {
+    pub(crate) fn items(&self) -> impl Iterator<Item = &ItemFile> {
         self.items.values().flat_map(BTreeMap::values)
     }
 
     /// The items of this id: more than one only by mistake.
-    pub fn named(&self, id: &str) -> impl Iterator<Item = &Item> {
+    pub(crate) fn named(&self, id: &str) -> impl Iterator<Item = &ItemFile> {
         self.items.get(id).into_iter().flat_map(BTreeMap::values)
     }
 
-    pub fn get(&self, kind: ItemKind, id: &str) -> Option<&Item> {
-        self.items.get(id)?.get(&kind)
-    }
-
     /// A finding, unless the project `key` is declared.
-    pub fn undeclared(&self, key: &str) -> Option<Finding> {
-        (!self.projects.contains_key(key)).then(|| rules::undeclared(key))
+    pub(crate) fn undeclared(&self, key: &str) -> Option<Finding> {
+        if self.projects.contains_key(key) {
+            return None;
+        }
+        let message = message!(
+            "cloverleaf-undeclared-project",
+            "the project `{key}` is not declared; add .cloverleaf/projects/{key}.json, or correct the key",
+            key = clip(key, 80)
+        );
+        Some(Finding::new(rules::PLAN_CROSS_PROJECT_REF, message))
     }
 
-    /// Whether a file stands for this item, readable or not.
-    pub fn has(&self, kind: ItemKind, id: &str) -> bool {
-        self.get(kind, id).is_some() || self.faults.contains_key(&kind.path(id))
+    /// Whether this item has a file, readable or not.
+    pub(crate) fn has(&self, kind: ItemKind, id: &str) -> bool {
+        self.named(id).any(|item| item.kind == kind) || self.faults.contains_key(&kind.path(id))
     }
 
     fn reload(&mut self, files: &Snapshot, path: &str) {
@@ -112,62 +115,68 @@ impl Tree {
     }
 
     fn load_item(&mut self, files: &Snapshot, kind: ItemKind, id: &str) -> Vec<Finding> {
-        let path = kind.path(id);
-        let slot = self.items.entry(id.to_owned()).or_default();
-        slot.remove(&kind);
-        let text = files.text(&path).map_err(|error| file_error(&path, error));
-        match text.and_then(|text| text.map(|text| Item::parse(kind, id, text)).transpose()) {
-            Ok(item) => slot.extend(item.map(|item| (kind, item))),
-            Err(error) => return vec![unreadable(error)],
+        let by_kind = self.items.entry(id.to_owned()).or_default();
+        by_kind.remove(&kind);
+        match ItemFile::read(files, kind, id) {
+            Ok(item) => {
+                by_kind.extend(item.map(|item| (kind, item)));
+                Vec::new()
+            }
+            Err(error) => vec![unreadable(error)],
         }
-        Vec::new()
     }
 
     fn load_project(&mut self, files: &Snapshot, path: &str, key: &str) -> Vec<Finding> {
-        self.projects.remove(key);
-        let Some(read) = Document::read(files, path).transpose() else {
-            return Vec::new();
-        };
-        // A broken project is reported once, and not again by each of its items.
-        let pattern = self.projects.entry(key.to_owned()).or_default();
-        let project = match read {
-            Ok(project) => project,
-            Err(error) => return vec![unreadable(error)],
-        };
-        let mut found = Vec::new();
-        if project.value["key"]
-            .as_str()
-            .is_some_and(|written| written != key)
-        {
-            let message =
-                format!("`key` must be `{key}`, as the file is named; change one of them");
-            found.push((
-                "/key".to_owned(),
-                Finding::error("plan/id-pattern", message),
-            ));
-        }
-        if let Some(written) = project.value["id_pattern"].as_str() {
-            *pattern = id_pattern(written);
-            if pattern.is_none() {
-                let message = format!(
-                    "`{}` is no usable regular expression; rewrite it without look-around",
-                    clip(written, 80)
-                );
-                found.push((
-                    "/id_pattern".to_owned(),
-                    Finding::error("plan/id-pattern", message),
-                ));
+        match Document::read(files, path) {
+            Ok(Some(document)) => {
+                let project = Project::of(&document);
+                let findings = lint_project(&document, key, &project);
+                self.projects.insert(key.to_owned(), project);
+                findings
+            }
+            Ok(None) => {
+                self.projects.remove(key);
+                Vec::new()
+            }
+            Err(error) => {
+                // It counts as declared, so that it is reported once and not again by each of its items.
+                self.projects.insert(key.to_owned(), Project::default());
+                vec![unreadable(error)]
             }
         }
-        [
-            project.check(Schema::Project),
-            place(path, &project.text, found),
-        ]
-        .concat()
     }
 }
 
-/// A project's `id_pattern`, if it is usable.
-pub fn id_pattern(written: &str) -> Option<Regex> {
-    RegexBuilder::new(written).size_limit(1 << 20).build().ok()
+fn lint_project(document: &Document, key: &str, project: &Project) -> Vec<Finding> {
+    let fields = Fields(&document.value);
+    let mut found = Vec::new();
+    if fields.text("/key").is_some_and(|written| written != key) {
+        let message = message!(
+            "cloverleaf-project-key",
+            "`key` must be `{key}`, as the file is named; change one of them",
+            key
+        );
+        found.push(Pointed {
+            pointer: "/key".to_owned(),
+            finding: Finding::new(rules::PLAN_ID_PATTERN, message),
+        });
+    }
+    if let Some(written) = fields.text("/id_pattern")
+        && project.id_pattern.is_none()
+    {
+        let message = message!(
+            "cloverleaf-project-pattern",
+            "`{pattern}` is no usable regular expression; rewrite it without look-around",
+            pattern = clip(written, 80)
+        );
+        found.push(Pointed {
+            pointer: "/id_pattern".to_owned(),
+            finding: Finding::new(rules::PLAN_ID_PATTERN, message),
+        });
+    }
+    [
+        document.check(Schema::Project),
+        locate(&document.path, &document.text, found),
+    ]
+    .concat()
 }

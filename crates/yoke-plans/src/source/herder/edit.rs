@@ -1,29 +1,44 @@
 //! Edits the index cell by cell, and leaves every other byte.
 
-use super::index::{Column, Entry, Index, Status};
-use super::page::Row;
-use super::{INDEX, number};
+use super::index::{Column, Entry, Index};
+use super::status::either;
+use super::table::Row;
+use super::{INDEX, Status, ids};
 use crate::work::{Problems, Writes};
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use std::collections::HashSet;
 use std::ops::Range;
 use yoke_core::change::Snapshot;
 use yoke_core::domain::text::one_line;
-use yoke_core::input;
+use yoke_core::{input, rules};
 
 /// Bytes of a text, and what takes their place.
-pub(super) type Edit = (Range<usize>, String);
+pub(super) struct Edit {
+    range: Range<usize>,
+    text: String,
+}
+
+impl Edit {
+    pub(super) fn replace(range: Range<usize>, text: String) -> Self {
+        Self { range, text }
+    }
+
+    pub(super) fn insert(at: usize, text: String) -> Self {
+        Self::replace(at..at, text)
+    }
+}
 
 /// `text` after `edits`, which do not overlap.
 pub(super) fn apply(text: &str, mut edits: Vec<Edit>) -> String {
-    edits.sort_by_key(|(range, _)| (range.start, range.end));
-    let (mut out, mut from) = (String::with_capacity(text.len()), 0);
-    for (range, new) in edits {
-        out += &text[from..range.start];
-        out += &new;
-        from = range.end;
+    edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
+    let mut edited = String::with_capacity(text.len());
+    let mut from = 0;
+    for edit in edits {
+        edited += &text[from..edit.range.start];
+        edited += &edit.text;
+        from = edit.range.end;
     }
-    out + &text[from..]
+    edited + &text[from..]
 }
 
 pub(super) struct IndexFile {
@@ -34,103 +49,121 @@ pub(super) struct IndexFile {
 }
 
 impl IndexFile {
-    /// `None` if there is no index that can be read.
+    /// `None` if there is no index that can be read. Loading the folder says why.
     pub(super) fn open(files: &Snapshot, dir: &str) -> Result<Option<Self>> {
         let path = format!("{dir}/{INDEX}");
-        let mut problems = Problems::default();
-        let Some(bytes) = problems
-            .caught("plan/index", files.bytes(&path, input::MAX_FILE))?
-            .flatten()
+        let mut unreported = Problems::default();
+        let Some(Some(bytes)) =
+            unreported.catch(rules::PLAN_INDEX, files.bytes(&path, input::MAX_FILE))?
         else {
             return Ok(None);
         };
         let Ok(text) = input::text(&path, &bytes) else {
             return Ok(None);
         };
-        Ok(Index::read(&path, &text, &mut problems).map(|index| Self {
-            path,
-            bytes,
-            text,
-            index,
-        }))
+        Ok(
+            Index::read(&path, &text, &mut unreported).map(|index| Self {
+                path,
+                bytes,
+                text,
+                index,
+            }),
+        )
     }
 
     pub(super) fn entry(&self, id: &str) -> Option<&Entry> {
-        let id = number(id)?;
+        let id = ids::number(id)?;
         self.index.entries.iter().find(|entry| entry.id == id)
     }
 
-    /// Puts `value` in a cell. Where the column is aligned, it stays so if the value fits.
-    pub(super) fn set(&self, row: &Row, position: usize, value: &str) -> Edit {
-        let range = row.cells[position].range.clone();
-        let old = &self.text[range.clone()];
+    pub(super) fn set(&self, entry: &Entry, column: Column, value: &str) -> Edit {
+        let position = self.index.position(column);
+        Edit::replace(
+            entry.row.cells[position].range.clone(),
+            self.cell_like(&entry.row, position, value),
+        )
+    }
+
+    /// `value` with the padding of a cell of `row`. Where the column is aligned, it stays so if the value fits.
+    fn cell_like(&self, row: &Row, position: usize, value: &str) -> String {
         // The index knows no escape for a pipe, and a comment would hide the rows after it.
         let value = one_line(value).replace('|', "&#124;").replace('<', "&lt;");
-        let (lead, trail) = (
-            &old[..old.len() - old.trim_start().len()],
-            &old[old.trim_end().len()..],
-        );
-        let width = self.text[self.index.header.cells[position].range.clone()]
-            .chars()
-            .count();
-        let aligned = old.chars().count() == width && self.is_aligned(row);
-        let new = match old.trim() {
-            "" => format!(" {value} "),
-            _ if aligned && !trail.is_empty() => {
-                format!("{:1$} ", format!("{lead}{value}"), width - 1)
+        let old = &self.text[row.cells[position].range.clone()];
+        if old.trim().is_empty() {
+            return format!(" {value} ");
+        }
+        let before = &old[..old.len() - old.trim_start().len()];
+        let after = &old[old.trim_end().len()..];
+        // A row may have more cells than the header.
+        let header = self.index.header.cells.get(position);
+        let width = header.map(|cell| self.text[cell.range.clone()].chars().count());
+        match width {
+            Some(width)
+                if width == old.chars().count() && !after.is_empty() && self.is_aligned(row) =>
+            {
+                format!("{:1$} ", format!("{before}{value}"), width - 1)
             }
-            _ => format!("{lead}{value}{trail}"),
-        };
-        (range, new)
+            _ => format!("{before}{value}{after}"),
+        }
     }
 
     /// A new row in the layout of `like`, with its line end before it. Columns not in `values` get a dash.
     pub(super) fn row_like(&self, like: &Row, values: &[(Column, String)]) -> String {
-        let value = |position| {
-            values
+        let start = like.range.start;
+        let mut edits = Vec::new();
+        for (position, cell) in like.cells.iter().enumerate() {
+            let given = values
                 .iter()
-                .find(|(column, _)| self.index.position(*column) == position)
-        };
-        let edits = (0..like.cells.len())
-            .map(|at| self.set(like, at, value(at).map_or("—", |(_, value)| value)));
-        let edits = edits.map(|(range, new)| {
-            (
-                range.start - like.range.start..range.end - like.range.start,
-                new,
-            )
-        });
-        format!(
-            "\n{}",
-            apply(&self.text[like.range.clone()], edits.collect())
-        )
+                .find(|(column, _)| self.index.position(*column) == position);
+            let text = self.cell_like(like, position, given.map_or("—", |(_, value)| value));
+            edits.push(Edit::replace(
+                cell.range.start - start..cell.range.end - start,
+                text,
+            ));
+        }
+        format!("\n{}", apply(&self.text[like.range.clone()], edits))
     }
 
     pub(super) fn writes(&self, edits: Vec<Edit>) -> Writes {
-        let edited =
-            (!edits.is_empty()).then(|| input::encode_like(&self.bytes, &apply(&self.text, edits)));
-        edited
-            .map(|bytes| (self.path.clone(), bytes))
-            .into_iter()
-            .collect()
+        if edits.is_empty() {
+            return Writes::new();
+        }
+        Writes::from([(
+            self.path.clone(),
+            input::encode_like(&self.bytes, &apply(&self.text, edits)),
+        )])
     }
 
     fn is_aligned(&self, row: &Row) -> bool {
-        let length = |row: &Row| self.text[row.range.clone()].trim_end().chars().count();
-        length(row) == length(&self.index.header)
+        self.width(row) == self.width(&self.index.header)
     }
 
-    fn set_status(&self, entry: &Entry, status: &str) -> Edit {
-        self.set(&entry.row, self.index.position(Column::Status), status)
+    fn width(&self, row: &Row) -> usize {
+        self.text[row.range.clone()].trim_end().chars().count()
     }
 }
 
-/// Each plan's id, status and line, from the index alone.
-pub fn statuses(files: &Snapshot, dir: &str) -> Result<Vec<(String, Status, u32)>> {
-    let entries = IndexFile::open(files, dir)?
+/// A plan's row in the index.
+pub struct StatusRow {
+    pub id: String,
+    pub status: Status,
+    pub line: u32,
+}
+
+/// Each plan's status, from the index alone. Empty if it cannot be read.
+pub fn statuses(files: &Snapshot, dir: &str) -> Result<Vec<StatusRow>> {
+    let Some(file) = IndexFile::open(files, dir)? else {
+        return Ok(Vec::new());
+    };
+    Ok(file
+        .index
+        .entries
         .into_iter()
-        .flat_map(|file| file.index.entries);
-    Ok(entries
-        .map(|entry| (entry.id, entry.status, entry.row.line))
+        .map(|entry| StatusRow {
+            id: entry.id,
+            status: entry.status,
+            line: entry.row.line,
+        })
         .collect())
 }
 
@@ -142,11 +175,12 @@ pub fn set_status(
     status: Status,
     reason: &str,
 ) -> Result<Writes> {
-    let file = IndexFile::open(files, dir)?
-        .with_context(|| format!("{dir} has no usable index; run `yoke plan validate`"))?;
-    let entry = file
-        .entry(id)
-        .with_context(|| format!("there is no plan {id} in {dir}; see `yoke plan graph`"))?;
+    let Some(file) = IndexFile::open(files, dir)? else {
+        bail!("{dir} has no usable index; run `yoke plan validate`")
+    };
+    let Some(entry) = file.entry(id) else {
+        bail!("there is no plan {id} in {dir}; see `yoke plan graph`")
+    };
     let reason = if status.needs_reason() {
         reason.trim()
     } else {
@@ -155,44 +189,67 @@ pub fn set_status(
     if status.needs_reason() && reason.is_empty() {
         bail!("a plan is {} for a reason; give one", status.name());
     }
+    if entry.status == status && entry.reason == reason {
+        return Ok(Writes::new());
+    }
     if entry.status != status && !entry.status.next().contains(&status) {
-        let next: Vec<_> = entry
-            .status
-            .next()
-            .iter()
-            .map(|status| status.name())
-            .collect();
         bail!(
             "plan {} is {}, and can only become {}",
             entry.id,
             entry.status.name(),
-            next.join(" or ")
+            either(entry.status.next())
         );
     }
-    let changed = (entry.status, entry.reason.as_str()) != (status, reason);
-    Ok(file.writes(
-        changed
-            .then(|| file.set_status(entry, &status.with(reason)))
-            .into_iter()
-            .collect(),
-    ))
+    Ok(file.writes(vec![file.set(entry, Column::Status, &status.with(reason))]))
 }
 
 /// A plan that is BLOCKED or REJECTED stays so: the merged change may be the one that said it.
-pub(crate) fn mark_done(files: &Snapshot, dir: &str, ids: &[&str]) -> Result<Writes> {
+pub(super) fn mark_done(files: &Snapshot, dir: &str, ids: &[&str]) -> Result<Writes> {
     let Some(file) = IndexFile::open(files, dir)? else {
         return Ok(Writes::new());
     };
     let ids: HashSet<_> = ids.iter().copied().collect();
-    let open = file
-        .index
-        .entries
-        .iter()
-        .filter(|entry| matches!(entry.status, Status::Todo | Status::InProgress));
-    let merged = open.filter(|entry| ids.contains(entry.id.as_str()));
-    Ok(file.writes(
-        merged
-            .map(|entry| file.set_status(entry, Status::Done.name()))
-            .collect(),
-    ))
+    let mut edits = Vec::new();
+    for entry in &file.index.entries {
+        if ids.contains(entry.id.as_str())
+            && matches!(entry.status, Status::Todo | Status::InProgress)
+        {
+            edits.push(file.set(entry, Column::Status, Status::Done.name()));
+        }
+    }
+    Ok(file.writes(edits))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn index(row: &str) -> Snapshot {
+        let text = format!(
+            "| Plan | Title | Priority | Effort | Depends on | Status |\n|---|---|---|---|---|---|\n{row}\n"
+        );
+        Snapshot::of_folder("no-such-folder")
+            .edited([("p/README.md".to_owned(), Some(text.into_bytes()))])
+    }
+
+    #[test]
+    fn a_reason_cannot_add_a_cell_or_hide_rows() {
+        let files = index("| 001 | A | P1 | S | none | TODO |");
+        let writes = set_status(&files, "p", "1", Status::Blocked, "a | b <!--").unwrap();
+        assert!(
+            writes["p/README.md"].ends_with("| none | BLOCKED — a &#124; b &lt;!-- |\n".as_bytes())
+        );
+    }
+
+    #[test]
+    fn a_row_that_is_wider_than_the_header_can_be_copied() {
+        let file = IndexFile::open(&index("| 001 | A | P1 | S | none | TODO | extra |"), "p")
+            .unwrap()
+            .unwrap();
+        let row = file.row_like(
+            &file.index.entries[0].row,
+            &[(Column::Plan, "002".to_owned())],
+        );
+        assert_eq!(row, "\n| 002 | — | — | — | — | — | — |");
+    }
 }

@@ -1,46 +1,32 @@
 //! The index, `README.md`: the one place that holds each plan's status.
 
-use super::page::{self, Cell, Page, Row, plain};
-use super::{ids_in, number};
+use super::markdown::{self, Page, plain};
+use super::table::{Cell, Pipes, Row};
+use super::{Status, ids};
+use crate::work::Problems;
 use crate::work::problems::quoted;
-use crate::work::{Problems, Progress};
 use std::collections::HashSet;
+use strum::VariantNames;
+use yoke_core::{message, rules};
 
-pub(super) const COLUMNS: [&str; 6] = [
-    "Plan",
-    "Title",
-    "Priority",
-    "Effort",
-    "Depends on",
-    "Status",
-];
-
-/// In the order of [`COLUMNS`].
-#[derive(Clone, Copy)]
+/// The columns that an index must have, in any order and among any others.
+#[derive(Clone, Copy, PartialEq, Eq, VariantNames)]
 pub(super) enum Column {
     Plan,
     Title,
     Priority,
     Effort,
+    #[strum(serialize = "Depends on")]
     DependsOn,
     Status,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Status {
-    Todo,
-    InProgress,
-    Done,
-    Blocked,
-    Rejected,
 }
 
 pub(super) struct Index {
     pub header: Row,
     /// Where the separator below the header ends.
-    pub rule_end: usize,
-    /// Where each of [`COLUMNS`] stands.
-    columns: [usize; 6],
+    pub separator_end: usize,
+    /// The position of each [`Column`].
+    positions: Vec<usize>,
     pub entries: Vec<Entry>,
 }
 
@@ -54,141 +40,99 @@ pub(super) struct Entry {
     pub reason: String,
 }
 
-impl Status {
-    const ALL: [Self; 5] = [
-        Self::Todo,
-        Self::InProgress,
-        Self::Done,
-        Self::Blocked,
-        Self::Rejected,
-    ];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Todo => "TODO",
-            Self::InProgress => "IN PROGRESS",
-            Self::Done => "DONE",
-            Self::Blocked => "BLOCKED",
-            Self::Rejected => "REJECTED",
-        }
-    }
-
-    pub fn progress(self) -> Progress {
-        match self {
-            Self::Todo => Progress::Pending,
-            Self::InProgress => Progress::Active,
-            Self::Done => Progress::Done,
-            Self::Blocked => Progress::Blocked,
-            Self::Rejected => Progress::Rejected,
-        }
-    }
-
-    pub fn needs_reason(self) -> bool {
-        matches!(self, Self::Blocked | Self::Rejected)
-    }
-
-    /// The statuses that may follow this one.
-    pub fn next(self) -> &'static [Self] {
-        match self {
-            Self::Todo => &[Self::InProgress, Self::Blocked, Self::Rejected],
-            Self::InProgress => &[Self::Todo, Self::Done, Self::Blocked, Self::Rejected],
-            Self::Blocked => &[Self::Todo, Self::InProgress, Self::Rejected],
-            Self::Done => &[Self::Blocked],
-            Self::Rejected => &[Self::Todo],
-        }
-    }
-
-    /// As the index writes it.
-    pub fn with(self, reason: &str) -> String {
-        if reason.is_empty() {
-            self.name().to_owned()
-        } else {
-            format!("{} — {reason}", self.name())
-        }
-    }
-
-    fn parse(cell: &str) -> Option<(Self, String)> {
-        const JOINS: [char; 5] = [':', '—', '–', '-', ' '];
-        let text = yoke_core::domain::text::one_line(&cell.replace(['`', '*', '_'], ""));
-        Self::ALL.into_iter().find_map(|status| {
-            let (word, rest) = text.split_at_checked(status.name().len())?;
-            let fits = word.eq_ignore_ascii_case(status.name())
-                && (rest.is_empty() || rest.starts_with(JOINS));
-            fits.then(|| (status, rest.trim_start_matches(JOINS).to_owned()))
-        })
-    }
-}
-
 impl Index {
     /// `None` if the file has no single table of plans.
     pub(super) fn read(path: &str, text: &str, problems: &mut Problems) -> Option<Self> {
         let page = Page::read(text, problems.about(path, None));
-        let mut tables = page
-            .lines()
-            .filter_map(|line| page.header(line, false))
-            .filter_map(|header| {
-                let names: Vec<_> = header.cells.iter().map(|cell| plain(&cell.text)).collect();
-                let found = COLUMNS.iter().map(|column| {
-                    names
-                        .iter()
-                        .position(|name| name.eq_ignore_ascii_case(column))
-                });
-                let columns = found.collect::<Option<Vec<_>>>()?.try_into().ok()?;
-                let rule_end = page.row(header.line + 1, false)?.range.end;
-                Some(Self {
-                    header,
-                    rule_end,
-                    columns,
-                    entries: Vec::new(),
-                })
-            });
+        let mut tables = page.lines().filter_map(|line| Self::headed_at(&page, line));
         let Some(mut index) = tables.next() else {
-            let message = format!(
-                "no table has the columns {}; add one, with a row for each plan",
-                COLUMNS.join(", ")
+            let message = message!(
+                "herder-no-index-table",
+                "no table has the columns {columns}; add one, with a row for each plan",
+                columns = Column::VARIANTS.join(", ")
             );
-            problems.error("plan/index", 1, message);
+            problems.add(rules::PLAN_INDEX, 1, message);
             return None;
         };
         if let Some(second) = tables.next() {
-            problems.error(
-                "plan/index",
-                second.header.line,
-                "this is a second table of plans; merge it into the first",
+            let message = message!(
+                "herder-second-index-table",
+                "this is a second table of plans; merge it into the first"
             );
+            problems.add(rules::PLAN_INDEX, second.header.line, message);
             return None;
         }
-        let width = index.header.cells.len();
-        let rows = (index.header.line + 2..)
-            .map_while(|line| page.row(line, false).filter(|row| row.cells.len() >= width));
+        index.read_rows(path, &page, problems);
+        Some(index)
+    }
+
+    /// An index with no entries yet, if its header is on `line`.
+    fn headed_at(page: &Page, line: u32) -> Option<Self> {
+        let header = Row::header(page, line, Pipes::AllSplit)?;
+        let names: Vec<_> = header.cells.iter().map(|cell| plain(&cell.text)).collect();
+        let mut positions = Vec::new();
+        for column in Column::VARIANTS {
+            positions.push(
+                names
+                    .iter()
+                    .position(|name| name.eq_ignore_ascii_case(column))?,
+            );
+        }
+        let separator_end = Row::read(page, line + 1, Pipes::AllSplit)?.range.end;
+        Some(Self {
+            header,
+            separator_end,
+            positions,
+            entries: Vec::new(),
+        })
+    }
+
+    fn read_rows(&mut self, path: &str, page: &Page, problems: &mut Problems) {
         let mut seen = HashSet::new();
-        for row in rows {
-            let cell = &index.cell(&row, Column::Plan).text;
+        for line in self.header.line + 2.. {
+            // As in Herder, a short row ends the table. The files of the rows below are then reported as unindexed.
+            let Some(row) = Row::read(page, line, Pipes::AllSplit)
+                .filter(|row| row.cells.len() >= self.header.cells.len())
+            else {
+                break;
+            };
+            let cell = &self.cell(&row, Column::Plan).text;
             let digits = cell
                 .split(|c: char| !c.is_ascii_digit())
                 .find(|digits| !digits.is_empty());
-            let Some(id) = digits.and_then(number) else {
-                let message = format!(
-                    "{} holds no plan number; write one, such as 001",
-                    quoted(cell)
+            let Some(id) = digits.and_then(ids::number) else {
+                let message = message!(
+                    "herder-row-without-number",
+                    "{cell} holds no plan number; write one, such as 001",
+                    cell = quoted(cell)
                 );
                 problems
                     .about(path, None)
-                    .error("plan/index", row.line, message);
+                    .add(rules::PLAN_INDEX, line, message);
                 continue;
             };
             problems.about(path, Some(&id)).named(&format!("plan {id}"));
-            if seen.insert(id.clone()) {
-                index.entries.push(index.entry(id, row, problems));
-            } else {
-                problems.error(
-                    "plan/duplicate-id",
-                    row.line,
-                    "an earlier row has this number; keep one row for each plan",
+            if !seen.insert(id.clone()) {
+                let message = message!(
+                    "herder-row-twice",
+                    "an earlier row has this number; keep one row for each plan"
                 );
+                problems.add(rules::PLAN_DUPLICATE_ID, line, message);
+                continue;
             }
+            let needs = read_needs(&self.cell(&row, Column::DependsOn).text, line, problems);
+            let (status, reason) =
+                read_status(&self.cell(&row, Column::Status).text, line, problems);
+            let link = markdown::link(cell);
+            self.entries.push(Entry {
+                id,
+                row,
+                link,
+                needs,
+                status,
+                reason,
+            });
         }
-        Some(index)
     }
 
     pub(super) fn cell<'a>(&self, row: &'a Row, column: Column) -> &'a Cell {
@@ -196,51 +140,52 @@ impl Index {
     }
 
     pub(super) fn position(&self, column: Column) -> usize {
-        self.columns[column as usize]
+        self.positions[column as usize]
     }
+}
 
-    fn entry(&self, id: String, row: Row, problems: &mut Problems) -> Entry {
-        let depends = &self.cell(&row, Column::DependsOn).text;
-        let needs = if matches!(plain(depends).as_str(), "none" | "—") {
-            Some(Vec::new())
-        } else {
-            ids_in(depends)
-        };
-        if needs.is_none() {
-            let remedy = "write `none`, or distinct plan numbers with commas";
-            problems.error(
-                "plan/depends",
-                row.line,
-                format!("`Depends on` is {}; {remedy}", quoted(depends)),
-            );
-        }
-        let written = &self.cell(&row, Column::Status).text;
-        let parsed = Status::parse(written);
-        let fault = match &parsed {
-            None => Some("write TODO, IN PROGRESS, DONE, BLOCKED — reason, or REJECTED — reason"),
-            Some((status, reason)) if status.needs_reason() && reason.is_empty() => {
-                Some("add the reason after a dash")
-            }
-            Some((status, reason)) if !status.needs_reason() && !reason.is_empty() => {
-                Some("remove the text after it, since only BLOCKED and REJECTED take a reason")
-            }
-            Some(_) => None,
-        };
-        if let Some(remedy) = fault {
-            problems.error(
-                "plan/status",
-                row.line,
-                format!("the status is {}; {remedy}", quoted(written)),
-            );
-        }
-        let (status, reason) = parsed.unwrap_or((Status::Todo, String::new()));
-        Entry {
-            id,
-            link: page::link(&self.cell(&row, Column::Plan).text),
-            row,
-            needs,
-            status,
-            reason,
-        }
+fn read_needs(cell: &str, line: u32, problems: &mut Problems) -> Option<Vec<String>> {
+    if matches!(plain(cell).as_str(), "none" | "—") {
+        return Some(Vec::new());
     }
+    let needs = ids::parse_list(cell);
+    if needs.is_none() {
+        let message = message!(
+            "herder-index-depends",
+            "`Depends on` is {cell}; write `none`, or distinct plan numbers with commas",
+            cell = quoted(cell)
+        );
+        problems.add(rules::PLAN_DEPENDS, line, message);
+    }
+    needs
+}
+
+fn read_status(cell: &str, line: u32, problems: &mut Problems) -> (Status, String) {
+    let written = quoted(cell);
+    let Some((status, reason)) = Status::parse(cell) else {
+        let message = message!(
+            "herder-status-unknown",
+            "the status is {written}; write TODO, IN PROGRESS, DONE, BLOCKED — reason, or REJECTED — reason",
+            written
+        );
+        problems.add(rules::PLAN_STATUS, line, message);
+        // As an open plan, it keeps its files and settles no dependency.
+        return (Status::Todo, String::new());
+    };
+    if status.needs_reason() && reason.is_empty() {
+        let message = message!(
+            "herder-status-needs-reason",
+            "the status is {written}; add the reason after a dash",
+            written
+        );
+        problems.add(rules::PLAN_STATUS, line, message);
+    } else if !status.needs_reason() && !reason.is_empty() {
+        let message = message!(
+            "herder-status-has-reason",
+            "the status is {written}; remove the text after it, since only BLOCKED and REJECTED take a reason",
+            written
+        );
+        problems.add(rules::PLAN_STATUS, line, message);
+    }
+    (status, reason)
 }

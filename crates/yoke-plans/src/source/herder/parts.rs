@@ -1,13 +1,15 @@
 //! Gives drafts of plans their numbers and files, and edits what a plan depends on.
 
 use super::edit::{Edit, apply};
-use super::plan::Body;
-use super::{Folder, Plan, number, sort_ids};
+use super::{Body, FieldName, Folder, Plan, ids};
 use crate::work::Problems;
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use std::collections::HashMap;
 
 const MAX_SLUG: usize = 60;
+
+/// For a plan's number, the numbers that take its place.
+pub(super) type Replacements = HashMap<String, Vec<String>>;
 
 pub(super) struct Part {
     pub id: String,
@@ -17,12 +19,12 @@ pub(super) struct Part {
 
 /// The first number above `highest` and above all in the folder.
 pub fn next_number(folder: &Folder, highest: u32) -> u64 {
-    let taken = folder
+    let ids = folder
         .plans
         .iter()
         .map(|plan| &plan.id)
-        .chain(&folder.unindexed)
-        .filter_map(|id| id.parse().ok());
+        .chain(&folder.unindexed);
+    let taken = ids.filter_map(|id| id.parse().ok());
     u64::from(taken.fold(highest, u32::max)) + 1
 }
 
@@ -36,115 +38,134 @@ pub(super) fn numbered(
     drafts: &[(String, String)],
     highest: u32,
 ) -> Result<Vec<Part>> {
-    // Faults are reported later, once, from the folder as it would be.
-    let read = |text: String| Body::read(text, &[], &mut Problems::default());
     let old_id = old.map(|old| &old.id);
-    let fresh = (next_number(folder, highest)..).map(|number| format!("{number:03}"));
-    let (mut bodies, mut labels) = (Vec::new(), HashMap::new());
-    for ((name, text), id) in drafts.iter().zip(old_id.cloned().into_iter().chain(fresh)) {
-        let body =
-            read(text.clone()).with_context(|| format!("{name} is a V1 plan; write it as V2"))?;
-        let untitled = || {
-            format!(
+    let new_ids = (next_number(folder, highest)..).map(|number| format!("{number:03}"));
+    let mut labels = Replacements::new();
+    let mut bodies = Vec::new();
+    for ((name, text), id) in drafts
+        .iter()
+        .zip(old_id.cloned().into_iter().chain(new_ids))
+    {
+        let Some(body) = read_draft(text.clone()) else {
+            bail!("{name} is a V1 plan; write it as V2")
+        };
+        let Some(label) = &body.id else {
+            bail!(
                 "{name} does not open with `# Plan {}: Title`",
                 old_id.unwrap_or(&id)
             )
         };
-        let label = body.id.clone().with_context(untitled)?;
-        if Some(&label) != old_id
-            && (folder.plan(&label).is_some()
-                || labels.insert(label.clone(), vec![id.clone()]).is_some())
-        {
-            bail!("{name} is titled plan {label}, which another plan has; title it plan {id}");
+        if Some(label) != old_id {
+            if folder.plan(label).is_some() || labels.contains_key(label) {
+                bail!("{name} is titled plan {label}, which another plan has; title it plan {id}");
+            }
+            labels.insert(label.clone(), vec![id.clone()]);
         }
-        bodies.push((body, id));
+        bodies.push((id, body));
     }
+
     let mut parts: Vec<Part> = Vec::new();
-    for (body, id) in bodies {
-        let follows = parts.last().filter(|before| {
-            body.id.as_ref() == old_id
-                && !body.needs.iter().flatten().any(|need| *need == before.id)
-        });
-        let mut edits = repoint(&body, &labels, follows);
-        edits.push((0..body.text.find(':').unwrap_or(0), format!("# Plan {id}")));
-        let path = match old.filter(|old| parts.is_empty() && old.path != folder.index_path()) {
-            Some(old) => old.path.clone(),
-            None => format!("{}/{id}-{}.md", folder.dir, slug(&body.title)),
+    for (id, body) in bodies {
+        let follows = match parts.last() {
+            Some(before)
+                if body.id.as_ref() == old_id
+                    && !body.needs().unwrap_or_default().contains(&before.id) =>
+            {
+                Some(before)
+            }
+            _ => None,
         };
-        parts.push(Part {
-            id,
-            path,
-            body: read(apply(&body.text, edits)).unwrap_or(body),
-        });
+        let mut edits = repoint(&body, &labels, follows);
+        // A draft with a label opens with `# Plan NNN:`.
+        edits.push(Edit::replace(
+            0..body.text.find(':').unwrap_or(0),
+            format!("# Plan {id}"),
+        ));
+        let path = match old {
+            // A plan with no file has the path of the index.
+            Some(old) if parts.is_empty() && old.path != folder.index_path() => old.path.clone(),
+            _ => format!("{}/{id}-{}.md", folder.dir, slug(&body.title)),
+        };
+        let body = read_draft(apply(&body.text, edits)).unwrap_or(body);
+        parts.push(Part { id, path, body });
     }
     Ok(parts)
 }
 
-pub(super) fn replaced(ids: &[String], heirs: &HashMap<String, Vec<String>>) -> Vec<String> {
-    let mut ids = ids
-        .iter()
-        .flat_map(|id| heirs.get(id).cloned().unwrap_or_else(|| vec![id.clone()]))
-        .collect();
-    sort_ids(&mut ids);
-    ids
+/// Its faults are reported later, once, from the folder as it would be.
+fn read_draft(text: String) -> Option<Body> {
+    Body::read(text, &[], &mut Problems::default())
 }
 
-/// Makes a plan depend on the `heirs` of its dependencies, each for the same guarantee, and on `also`.
-pub(super) fn repoint(
-    body: &Body,
-    heirs: &HashMap<String, Vec<String>>,
-    also: Option<&Part>,
-) -> Vec<Edit> {
-    let (Some(old), Some(field)) = (&body.needs, body.find_field("Depends on")) else {
-        return Vec::new();
-    };
-    let mut needs = replaced(old, heirs);
-    let mut edits = Vec::new();
-    for row in &body.contract.consumes {
-        let Some(ids) = number(&row.cells[0].text).and_then(|id| heirs.get(&id)) else {
-            continue;
-        };
-        let line = &body.text[row.range.clone()];
-        let rows: Vec<_> = ids
-            .iter()
-            .map(|id| line.replacen(&row.cells[0].text, id, 1))
-            .collect();
-        edits.push((row.range.clone(), rows.join("\n")));
-    }
-    if let Some(before) = also.filter(|before| !needs.contains(&before.id)) {
-        needs.push(before.id.clone());
-        sort_ids(&mut needs);
-        let row = format!(
-            "| {} | What it delivers: {} |",
-            before.id,
-            before.body.title.replace('|', "\\|")
-        );
-        match (body.contract.consumes.last(), &body.contract.none_line) {
-            (Some(last), _) => edits.push((last.range.end..last.range.end, format!("\n{row}"))),
-            (None, Some(none)) => {
-                // A table needs a blank line on either side.
-                let above = if body.text[..none.start].ends_with("\n\n") {
-                    ""
-                } else {
-                    "\n\n"
-                };
-                let below = if body.text[none.end..].starts_with("\n\n") {
-                    ""
-                } else {
-                    "\n"
-                };
-                edits.push((
-                    none.clone(),
-                    format!("{above}| Plan | Consumes |\n| --- | --- |\n{row}{below}"),
-                ));
-            }
-            (None, None) => {}
+pub(super) fn replaced(needs: &[String], replacements: &Replacements) -> Vec<String> {
+    let mut new = Vec::new();
+    for id in needs {
+        match replacements.get(id) {
+            Some(others) => new.extend_from_slice(others),
+            None => new.push(id.clone()),
         }
     }
-    if needs != *old {
-        edits.push((field.range.clone(), needs.join(", ")));
+    ids::sort(&mut new);
+    new
+}
+
+/// Makes a plan depend on the replacements of its dependencies, each for the same guarantee, and on `also`.
+pub(super) fn repoint(body: &Body, replacements: &Replacements, also: Option<&Part>) -> Vec<Edit> {
+    // A plan whose dependencies cannot be read is refused later.
+    let (Some(old), Some(field)) = (body.needs(), body.fields.get(FieldName::DependsOn)) else {
+        return Vec::new();
+    };
+    let mut edits = Vec::new();
+    for row in &body.contract.consumes {
+        if let Some(others) = ids::number(row.key()).and_then(|id| replacements.get(&id)) {
+            let line = &body.text[row.range.clone()];
+            let rows: Vec<_> = others
+                .iter()
+                .map(|id| line.replacen(row.key(), id, 1))
+                .collect();
+            edits.push(Edit::replace(row.range.clone(), rows.join("\n")));
+        }
+    }
+    let mut needs = replaced(old, replacements);
+    if let Some(part) = also
+        && !needs.contains(&part.id)
+    {
+        needs.push(part.id.clone());
+        ids::sort(&mut needs);
+        edits.extend(add_dependency_row(body, part));
+    }
+    if needs != old {
+        edits.push(Edit::replace(field.range.clone(), needs.join(", ")));
     }
     edits
+}
+
+/// Adds a row to the dependency table, or puts a new table in place of `Dependencies: none.`.
+fn add_dependency_row(body: &Body, part: &Part) -> Option<Edit> {
+    let row = format!(
+        "| {} | What it delivers: {} |",
+        part.id,
+        part.body.title.replace('|', "\\|")
+    );
+    if let Some(last) = body.contract.consumes.last() {
+        return Some(Edit::insert(last.range.end, format!("\n{row}")));
+    }
+    let none_line = body.contract.none_line.clone()?;
+    // A table needs a blank line on either side.
+    let above = if body.text[..none_line.start].ends_with("\n\n") {
+        ""
+    } else {
+        "\n\n"
+    };
+    let below = if body.text[none_line.end..].starts_with("\n\n") {
+        ""
+    } else {
+        "\n"
+    };
+    Some(Edit::replace(
+        none_line,
+        format!("{above}| Plan | Consumes |\n| --- | --- |\n{row}{below}"),
+    ))
 }
 
 fn slug(title: &str) -> String {
@@ -158,5 +179,16 @@ fn slug(title: &str) -> String {
         "part".to_owned()
     } else {
         slug.trim_end_matches('-').to_owned()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_slug_is_a_safe_name_whatever_the_title() {
+        assert_eq!(
+            ["Add ../the Parser!", "日本"].map(super::slug),
+            ["add-the-parser", "part"]
+        );
     }
 }

@@ -1,19 +1,21 @@
-//! A folder of plans on disk, and its standing in git.
+//! A folder of plans on disk, and whether git sees it.
 
-use super::files::id_of;
-use super::index::COLUMNS;
-use super::{Folder, INDEX};
+use super::index::Column;
+use super::{Folder, INDEX, ids};
 use crate::work::Writes;
+use crate::work::problems::{WHOLE_FILE, file_fault};
 use anyhow::{Context, Result, bail};
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
+use strum::VariantNames;
 use yoke_core::change::{Repo, Snapshot};
-use yoke_core::input;
 use yoke_core::policy::work::inner_folder;
 use yoke_core::policy::{SETTINGS, Settings};
+use yoke_core::{input, rules};
 
 /// How many commits are searched for the numbers of plans that were removed.
 const MAX_HISTORY: usize = 20_000;
+/// Where Herder keeps its own state, inside the folder.
 const RUNTIME: &str = ".herder/";
 
 pub struct Place {
@@ -100,36 +102,35 @@ impl Place {
         let folder = Folder::load(files, &self.dir)?;
         let mut folder = folder
             .with_context(|| format!("there are no plans in {}; run `yoke plan init`", self.dir))?;
-        let context = format!("{}/{}", self.dir, super::CONTEXT);
-        let paths = folder
-            .plans
-            .iter()
-            .map(|plan| plan.path.clone())
-            .chain([folder.index_path(), context]);
-        let is_linked = |path: &String| {
-            let mut steps = Path::new(path)
-                .ancestors()
-                .take_while(|step| *step != Path::new(&self.dir));
-            steps.any(|step| self.root.join(step).is_symlink())
-        };
-        for path in paths.filter(is_linked).collect::<HashSet<_>>() {
-            folder.problems.about(&path, None).error(
-                "plan/file",
-                0,
-                input::not_a_file(&path).problem,
-            );
+        let mut paths: BTreeSet<_> = folder.plans.iter().map(|plan| plan.path.clone()).collect();
+        paths.extend([folder.index_path(), folder.context_path()]);
+        for path in paths.into_iter().filter(|path| self.is_behind_link(path)) {
+            let message = file_fault(&input::not_a_file(&path));
+            folder
+                .problems
+                .about(&path, None)
+                .add(rules::PLAN_FILE, WHOLE_FILE, message);
         }
         Ok(folder)
     }
 
+    /// Whether `path`, or a folder between it and the plans' own, is a link.
+    fn is_behind_link(&self, path: &str) -> bool {
+        let mut steps = Path::new(path)
+            .ancestors()
+            .take_while(|step| *step != Path::new(&self.dir));
+        steps.any(|step| self.root.join(step).is_symlink())
+    }
+
     /// Writes the index last, so that it never names a file that is not there.
     pub fn write(&self, writes: &Writes) -> Result<()> {
-        let (index, others): (Vec<_>, Vec<_>) =
-            writes.iter().partition(|(path, _)| path.ends_with(INDEX));
-        others
-            .into_iter()
-            .chain(index)
-            .try_for_each(|(path, bytes)| input::write_atomic(&self.root.join(path), bytes))
+        let mut writes: Vec<_> = writes.iter().collect();
+        writes.sort_by_key(|(path, _)| path.ends_with(INDEX));
+        for (path, bytes) in writes {
+            input::write_atomic(&self.root.join(path), bytes)?;
+            tracing::info!(path, "wrote a plan file");
+        }
+        Ok(())
     }
 
     /// What the folder lacks of an index, and of a rule that keeps Herder's own state out of git.
@@ -140,12 +141,14 @@ impl Place {
             format!("{}/.gitignore", self.dir),
         );
         let mut writes = Writes::new();
-        if !files.exists(&index) {
-            let (header, rule) = (COLUMNS.join(" | "), ["---"; COLUMNS.len()].join(" | "));
+        if !files.has(&index)? {
+            let header = Column::VARIANTS.join(" | ");
+            let separator = ["---"; Column::VARIANTS.len()].join(" | ");
             let legend = "Status: TODO, IN PROGRESS, DONE, BLOCKED — reason, or REJECTED — reason.";
             writes.insert(
                 index,
-                format!("# Herder plans\n\n{legend}\n\n| {header} |\n| {rule} |\n").into_bytes(),
+                format!("# Herder plans\n\n{legend}\n\n| {header} |\n| {separator} |\n")
+                    .into_bytes(),
             );
         }
         let mut rules = files.bytes(&ignore, input::MAX_FILE)?.unwrap_or_default();
@@ -188,17 +191,17 @@ impl Place {
             repo.git().commondir().join("info/exclude"),
         );
         let rules = input::read_file(name, &path, input::MAX_FILE)?.unwrap_or_default();
-        let hides = |line: &&[u8]| input::decode(line).trim().trim_matches('/') == self.dir;
-        let kept: Vec<u8> = rules
-            .split_inclusive(|byte| *byte == b'\n')
-            .filter(|line| !hides(line))
-            .flatten()
-            .copied()
-            .collect();
+        let mut kept = Vec::new();
+        for line in rules.split_inclusive(|byte| *byte == b'\n') {
+            if input::decode(line).trim().trim_matches('/') != self.dir {
+                kept.extend_from_slice(line);
+            }
+        }
         if kept == rules {
             return Ok(None);
         }
-        input::write_atomic(&path, kept).map(|()| Some(name.to_owned()))
+        input::write_atomic(&path, kept)?;
+        Ok(Some(name.to_owned()))
     }
 
     /// The highest number that a plan has had on any branch, since a removed one is never used again.
@@ -210,22 +213,19 @@ impl Place {
         walk.push_glob("refs/remotes/*")?;
         let (mut seen, mut highest) = (HashSet::new(), 0);
         for commit in walk.take(MAX_HISTORY) {
-            let Ok(entry) = git
-                .find_commit(commit?)?
-                .tree()?
-                .get_path(Path::new(&self.dir))
-            else {
+            let root = git.find_commit(commit?)?.tree()?;
+            // Most commits have no such folder, or one that has been seen.
+            let Ok(entry) = root.get_path(Path::new(&self.dir)) else {
                 continue;
             };
-            let Some(Ok(tree)) = seen.insert(entry.id()).then(|| git.find_tree(entry.id())) else {
+            if entry.kind() != Some(git2::ObjectType::Tree) || !seen.insert(entry.id()) {
                 continue;
-            };
-            let ids = tree.iter().filter_map(|file| {
-                id_of(&String::from_utf8_lossy(file.name_bytes()))?
-                    .parse()
-                    .ok()
-            });
-            highest = ids.fold(highest, u32::max);
+            }
+            for file in &git.find_tree(entry.id())? {
+                if let Some(id) = ids::of_file(&String::from_utf8_lossy(file.name_bytes())) {
+                    highest = highest.max(id.parse()?);
+                }
+            }
         }
         Ok(highest)
     }

@@ -1,13 +1,14 @@
 //! What follows from a folder of plans: its state, its shape, and the snapshot of one plan.
 
-use super::{CONTEXT, Folder, Plan, Status, sort_ids};
+use super::{Folder, Plan, Status, ids};
 use crate::work::graph::Overlap;
 use crate::work::view::collision;
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use serde::Serialize;
 use serde_json::{Value, json};
 use std::collections::{HashMap, HashSet};
-use yoke_core::domain::{Finding, sha256};
+use yoke_core::domain::{Finding, Message, sha256};
+use yoke_core::rules;
 
 const MAX_PLAN_WORDS: usize = 1200;
 const MAX_CONTEXT_WORDS: usize = 1600;
@@ -29,86 +30,113 @@ pub struct SnapshotInput {
     pub sha256: String,
 }
 
+/// An open plan whose dependencies are not all done.
+#[derive(Serialize)]
+struct Waiting<'a> {
+    id: &'a str,
+    unsatisfied: Vec<&'a str>,
+    rejected: Vec<&'a str>,
+}
+
 impl Folder {
     /// Files that are too long to be one piece of work.
     pub fn length_issues(&self) -> Vec<Finding> {
-        let plans = self.plans.iter().filter_map(|plan| {
-            Some((plan.path.clone(), &plan.body.as_ref()?.text, MAX_PLAN_WORDS))
-        });
-        let context = self
-            .context
-            .iter()
-            .map(|text| (format!("{}/{CONTEXT}", self.dir), text, MAX_CONTEXT_WORDS));
-        let too_long = |(path, text, most): (String, &String, usize)| {
-            let words = text.split_whitespace().count();
-            let message =
-                format!("it has {words} words, over the limit of {most}; shorten or split it");
-            (words > most).then(|| {
-                Finding::warning("plan/too-long", message)
-                    .at(path, 1)
-                    .keyed("")
-            })
-        };
-        plans.chain(context).filter_map(too_long).collect()
+        let mut findings = Vec::new();
+        for plan in &self.plans {
+            if let Some(body) = &plan.body {
+                findings.extend(too_long(&plan.path, &body.text, MAX_PLAN_WORDS));
+            }
+        }
+        if let Some(context) = &self.context {
+            findings.extend(too_long(&self.context_path(), context, MAX_CONTEXT_WORDS));
+        }
+        findings
     }
 
     /// What keeps the folder from being in shape. As in Herder, finished plans count.
     pub fn shape_issues(&self) -> Vec<Finding> {
-        let unordered = self
-            .overlaps()
-            .into_iter()
-            .filter(|overlap| !overlap.ordered)
-            .map(|overlap| {
+        let mut findings = self.length_issues();
+        for overlap in self.overlaps() {
+            if !overlap.ordered {
                 let [one, other] = overlap.nodes.map(|node| &self.plans[node]);
-                collision(&one.id, &other.id, &overlap.paths).at(&other.path, 1)
-            });
-        self.length_issues().into_iter().chain(unordered).collect()
+                findings.push(collision(&one.id, &other.id, &overlap.paths).at(&other.path, 1));
+            }
+        }
+        findings
     }
 
     /// Herder's derived values.
     pub fn state(&self) -> Value {
+        let waiting = self.waiting();
+        let waiting_ids: HashSet<_> = waiting.iter().map(|plan| plan.id).collect();
+        let mut ready = self.ids_with(Status::Todo);
+        ready.retain(|id| !waiting_ids.contains(id.as_str()));
+        let (done, rejected) = (
+            self.ids_with(Status::Done).len(),
+            self.ids_with(Status::Rejected).len(),
+        );
+        let open = self.plans.len() - done - rejected;
+        let waves: Vec<_> = self
+            .graph()
+            .waves()
+            .iter()
+            .map(|wave| self.ids_at(wave))
+            .collect();
+        let mut overlaps = Vec::new();
+        for Overlap {
+            nodes,
+            paths,
+            ordered,
+        } in self.overlaps()
+        {
+            overlaps
+                .push(json!({"plans": self.ids_at(&nodes), "paths": paths, "ordered": ordered}));
+        }
+        json!({
+            "counts": {"total": self.plans.len(), "done": done, "rejected": rejected, "actionable": open},
+            "complete": open == 0,
+            "ready": ready,
+            "waiting": waiting,
+            "inProgress": self.ids_with(Status::InProgress),
+            "blocked": self.ids_with(Status::Blocked),
+            "waves": waves,
+            "overlaps": overlaps,
+        })
+    }
+
+    fn waiting(&self) -> Vec<Waiting<'_>> {
         let statuses: HashMap<_, _> = self
             .plans
             .iter()
-            .map(|plan| (&plan.id, plan.status))
+            .map(|plan| (plan.id.as_str(), plan.status))
             .collect();
-        let needs = |plan: &Plan, wanted: &dyn Fn(Option<&Status>) -> bool| -> Vec<String> {
-            plan.needs
-                .iter()
-                .filter(|need| wanted(statuses.get(need)))
-                .cloned()
-                .collect()
-        };
-        let unsatisfied = |plan: &Plan| needs(plan, &|status| status != Some(&Status::Done));
-        let with = |status| self.plans.iter().filter(move |plan| plan.status == status);
-        let open = || {
-            self.plans
-                .iter()
-                .filter(|plan| !plan.status.progress().is_finished())
-        };
-        let waiting = open()
-            .filter(|plan| !unsatisfied(plan).is_empty())
-            .map(|plan| {
-                let rejected = needs(plan, &|status| status == Some(&Status::Rejected));
-                json!({"id": plan.id, "unsatisfied": unsatisfied(plan), "rejected": rejected})
-            });
-        let at = |nodes: &[usize]| ids(nodes.iter().map(|node| &self.plans[*node]));
-        let overlap = |overlap: &Overlap| json!({"plans": at(&overlap.nodes), "paths": overlap.paths, "ordered": overlap.ordered});
-        json!({
-            "counts": {
-                "total": self.plans.len(),
-                "done": with(Status::Done).count(),
-                "rejected": with(Status::Rejected).count(),
-                "actionable": open().count(),
-            },
-            "complete": open().next().is_none(),
-            "ready": ids(with(Status::Todo).filter(|plan| unsatisfied(plan).is_empty())),
-            "waiting": waiting.collect::<Value>(),
-            "inProgress": ids(with(Status::InProgress)),
-            "blocked": ids(with(Status::Blocked)),
-            "waves": self.graph().waves().iter().map(|wave| at(wave)).collect::<Vec<_>>(),
-            "overlaps": self.overlaps().iter().map(overlap).collect::<Value>(),
-        })
+        let mut waiting = Vec::new();
+        for plan in self
+            .plans
+            .iter()
+            .filter(|plan| !plan.status.progress().is_finished())
+        {
+            let mut unsatisfied: Vec<_> = plan.needs.iter().map(String::as_str).collect();
+            unsatisfied.retain(|need| statuses.get(need) != Some(&Status::Done));
+            let mut rejected = unsatisfied.clone();
+            rejected.retain(|need| statuses.get(need) == Some(&Status::Rejected));
+            if !unsatisfied.is_empty() {
+                waiting.push(Waiting {
+                    id: &plan.id,
+                    unsatisfied,
+                    rejected,
+                });
+            }
+        }
+        waiting
+    }
+
+    fn ids_with(&self, status: Status) -> Vec<String> {
+        sorted_ids(self.plans.iter().filter(|plan| plan.status == status))
+    }
+
+    fn ids_at(&self, nodes: &[usize]) -> Vec<String> {
+        sorted_ids(nodes.iter().map(|node| &self.plans[*node]))
     }
 
     /// Taken only from a valid folder.
@@ -120,35 +148,35 @@ impl Folder {
             );
         }
         let plan = self.require(id)?;
-        let text = &plan
-            .body
-            .as_ref()
-            .with_context(|| format!("{} cannot be read", plan.path))?
-            .text;
-        let context = self.context.as_ref().filter(|context| !context.is_empty());
-        let plan_text = context.map_or_else(
-            || text.clone(),
-            |context| {
-                let (context, text) = (context.trim(), text.trim());
-                format!("<!-- herder-snapshot:shared-context -->\n{context}\n\n<!-- herder-snapshot:local-plan -->\n{text}\n")
-            },
-        );
-        let input = |kind, file: String, text: &String| SnapshotInput {
-            kind,
-            file,
-            sha256: sha256(text),
+        let Some(body) = &plan.body else {
+            bail!("{} cannot be read", plan.path)
         };
-        let shared = context
-            .map(|context| input("shared-context", format!("{}/{CONTEXT}", self.dir), context));
-        let snapshot_inputs = shared
-            .into_iter()
-            .chain([input("plan", plan.path.clone(), text)])
-            .collect();
+        let mut plan_text = body.text.clone();
+        let mut inputs = Vec::new();
+        if let Some(context) = &self.context
+            && !context.is_empty()
+        {
+            plan_text = format!(
+                "<!-- herder-snapshot:shared-context -->\n{}\n\n<!-- herder-snapshot:local-plan -->\n{}\n",
+                context.trim(),
+                body.text.trim()
+            );
+            inputs.push(SnapshotInput {
+                kind: "shared-context",
+                file: self.context_path(),
+                sha256: sha256(context),
+            });
+        }
+        inputs.push(SnapshotInput {
+            kind: "plan",
+            file: plan.path.clone(),
+            sha256: sha256(&body.text),
+        });
         Ok(PlanSnapshot {
             id: plan.id.clone(),
             snapshot_sha256: sha256(&plan_text),
             plan_text,
-            snapshot_inputs,
+            snapshot_inputs: inputs,
         })
     }
 
@@ -157,7 +185,7 @@ impl Folder {
         let mut overlaps = self
             .graph()
             .overlaps(self.plans.iter().map(Plan::writes).enumerate());
-        overlaps.retain_mut(|overlap| {
+        for overlap in &mut overlaps {
             let [one, other] = overlap.nodes.map(|node| self.plans[node].writes());
             let other: HashSet<_> = other.iter().collect();
             overlap.paths = one
@@ -165,14 +193,27 @@ impl Folder {
                 .filter(|path| other.contains(path))
                 .cloned()
                 .collect();
-            !overlap.paths.is_empty()
-        });
+        }
+        overlaps.retain(|overlap| !overlap.paths.is_empty());
         overlaps
     }
 }
 
-fn ids<'a>(plans: impl Iterator<Item = &'a Plan>) -> Vec<String> {
+fn too_long(path: &str, text: &str, limit: usize) -> Option<Finding> {
+    let words = text.split_whitespace().count();
+    if words <= limit {
+        return None;
+    }
+    // The count is no part of the key: a file that was too long before an edit has no new fault after it.
+    let message = Message::keyed(
+        "",
+        format!("it has {words} words, over the limit of {limit}; shorten or split it"),
+    );
+    Some(Finding::new(rules::PLAN_TOO_LONG, message).at(path, 1))
+}
+
+fn sorted_ids<'a>(plans: impl Iterator<Item = &'a Plan>) -> Vec<String> {
     let mut ids = plans.map(|plan| plan.id.clone()).collect();
-    sort_ids(&mut ids);
+    ids::sort(&mut ids);
     ids
 }

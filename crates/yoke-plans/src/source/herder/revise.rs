@@ -1,12 +1,14 @@
 //! Adds plans to a folder, or replaces one with one or several, and keeps the graph whole.
 
 use super::edit::{Edit, IndexFile, apply};
-use super::index::Column;
-use super::parts::{Part, numbered, replaced, repoint};
-use super::{Folder, Plan, Status};
+use super::index::{Column, Entry};
+use super::parts::{Part, Replacements, numbered, replaced, repoint};
+use super::status::either;
+use super::{FieldName, Folder, Plan, Status};
+use crate::trail::with_writes;
 use crate::work::Writes;
 use anyhow::{Context, Result, bail};
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use yoke_core::change::Snapshot;
 use yoke_core::domain::{Finding, Severity};
 use yoke_core::input;
@@ -49,12 +51,11 @@ impl Revision {
         };
         let plan = folder.require(id)?;
         if !allowed.contains(&plan.status) {
-            let allowed: Vec<_> = allowed.iter().map(|status| status.name()).collect();
             bail!(
                 "plan {} is {}; only a {} plan can be {verb}",
                 plan.id,
                 plan.status.name(),
-                allowed.join(" or ")
+                either(allowed)
             );
         }
         Ok(Some(plan))
@@ -66,7 +67,7 @@ impl Revision {
             (Self::Refine(id) | Self::Rework(id), _, [] | [_, _, ..]) => {
                 bail!("plan {id} must stay one plan")
             }
-            (Self::Rework(_), Some(old), [new]) if new.body.needs.as_ref() != Some(&old.needs) => {
+            (Self::Rework(_), Some(old), [new]) if new.body.needs() != Some(&old.needs) => {
                 bail!(
                     "a reworked plan keeps its dependencies; write `Depends on` as {}",
                     listed(&old.needs)
@@ -88,82 +89,89 @@ pub fn revise(
     let old = revision.target(folder)?;
     let parts = numbered(folder, old, drafts, highest)?;
     revision.accept(old, &parts)?;
-    let needed: HashSet<_> = parts
-        .iter()
-        .flat_map(|part| part.body.needs.iter().flatten())
-        .collect();
-    let last: Vec<_> = parts
-        .iter()
-        .map(|part| part.id.clone())
-        .filter(|id| !needed.contains(id))
-        .collect();
     let file = IndexFile::open(files, &folder.dir)?
         .context("the index cannot be read; run `yoke plan validate`")?;
-    let saved_like = |path: &str, text: &str| -> Result<Vec<u8>> {
-        Ok(input::encode_like(
-            &files.bytes(path, input::MAX_FILE)?.unwrap_or_default(),
-            text,
-        ))
-    };
+
     let mut writes = Writes::new();
     for part in &parts {
+        let model = old.map_or(&part.path, |old| &old.path);
         writes.insert(
             part.path.clone(),
-            saved_like(old.map_or(&part.path, |old| &old.path), &part.body.text)?,
+            saved_like(files, model, &part.body.text)?,
         );
     }
     let status = match (revision, old) {
         (Revision::Refine(_) | Revision::Split(_), Some(old)) => old.status.with(&old.reason),
         _ => Status::Todo.with(""),
     };
-    let mut edits = index_rows(&file, old, &parts, &status)?;
+    let mut index_edits = index_rows(&file, old, &parts, &status)?;
+
+    // What depended on the old plan must wait for all of it, so for the parts that come last.
+    let last = last_parts(&parts);
     let mut rewired = Vec::new();
-    if let Some(old) = old.filter(|old| last != [old.id.as_str()]) {
-        let heirs = HashMap::from([(old.id.clone(), last.clone())]);
+    if let Some(old) = old
+        && last != [old.id.as_str()]
+    {
+        let replacements = Replacements::from([(old.id.clone(), last.clone())]);
         for plan in folder
             .plans
             .iter()
             .filter(|plan| plan.needs.contains(&old.id))
         {
-            let Some((body, entry)) = plan.body.as_ref().zip(file.entry(&plan.id)) else {
+            // A plan that cannot be read is among the faults of the result.
+            let (Some(body), Some(entry)) = (&plan.body, file.entry(&plan.id)) else {
                 continue;
             };
-            writes.insert(
-                plan.path.clone(),
-                saved_like(&plan.path, &apply(&body.text, repoint(body, &heirs, None)))?,
-            );
-            let needs = listed(&replaced(&plan.needs, &heirs));
-            edits.push(file.set(&entry.row, file.index.position(Column::DependsOn), &needs));
+            let text = apply(&body.text, repoint(body, &replacements, None));
+            writes.insert(plan.path.clone(), saved_like(files, &plan.path, &text)?);
+            index_edits.push(file.set(
+                entry,
+                Column::DependsOn,
+                &listed(&replaced(&plan.needs, &replacements)),
+            ));
             rewired.push(plan.id.clone());
         }
     }
-    writes.extend(file.writes(edits));
-    let edited = files.edited(
-        writes
-            .iter()
-            .map(|(path, bytes)| (path.clone(), Some(bytes.clone()))),
-    );
-    let after = Folder::load(&edited, &folder.dir)?.unwrap_or_default();
+    writes.extend(file.writes(index_edits));
+
+    let after = Folder::load(&with_writes(files, &writes), &folder.dir)?.unwrap_or_default();
     let faults = faults(folder, old, &after);
     if !faults.is_empty() {
         writes.clear();
     }
-    let parts = parts.into_iter().map(|part| (part.id, part.path)).collect();
-    let replaced = old.map(|old| {
-        (
-            old.id.clone(),
-            old.body.as_ref().map(|body| body.text.clone()),
-        )
-    });
     Ok(Revised {
-        parts,
-        replaced,
+        parts: parts.into_iter().map(|part| (part.id, part.path)).collect(),
+        replaced: old.map(|old| {
+            (
+                old.id.clone(),
+                old.body.as_ref().map(|body| body.text.clone()),
+            )
+        }),
         rewired,
         last,
         faults,
         writes,
         after,
     })
+}
+
+/// `text` in the encoding and line ends of the file at `model`, if there is one.
+fn saved_like(files: &Snapshot, model: &str, text: &str) -> Result<Vec<u8>> {
+    let original = files.bytes(model, input::MAX_FILE)?.unwrap_or_default();
+    Ok(input::encode_like(&original, text))
+}
+
+/// The ids of the parts that no other part depends on.
+fn last_parts(parts: &[Part]) -> Vec<String> {
+    let needed: HashSet<_> = parts
+        .iter()
+        .flat_map(|part| part.body.needs().unwrap_or_default())
+        .collect();
+    parts
+        .iter()
+        .map(|part| part.id.clone())
+        .filter(|id| !needed.contains(id))
+        .collect()
 }
 
 fn listed(needs: &[String]) -> String {
@@ -181,86 +189,94 @@ fn index_rows(
     parts: &[Part],
     status: &str,
 ) -> Result<Vec<Edit>> {
-    let cells = |part: &Part| {
-        vec![
-            (Column::Title, part.body.title.clone()),
-            (Column::Priority, part.body.field("Priority").to_owned()),
-            (Column::Effort, part.body.field("Effort").to_owned()),
-            (
-                Column::DependsOn,
-                listed(part.body.needs.as_deref().unwrap_or_default()),
-            ),
-            (Column::Status, status.to_owned()),
-        ]
-    };
-    let own = old
-        .map(|old| {
-            file.entry(&old.id)
-                .context("the index changed meanwhile; try again")
-        })
-        .transpose()?;
-    let (mut edits, mut added) = (Vec::new(), parts);
-    if let (Some(entry), [first, rest @ ..]) = (own, parts) {
-        // A cell that means the same keeps its own spelling.
-        let differs = |(column, _): &(Column, String)| match column {
-            Column::DependsOn => entry.needs != first.body.needs,
-            Column::Status => entry.status.with(&entry.reason) != status,
-            _ => true,
-        };
-        let set = |(column, value): (Column, String)| {
-            file.set(&entry.row, file.index.position(column), &value)
-        };
-        edits.extend(cells(first).into_iter().filter(differs).map(set));
+    let mut edits = Vec::new();
+    let mut above = file.index.entries.last();
+    let mut added = parts;
+    if let (Some(old), [first, rest @ ..]) = (old, parts) {
+        let entry = file
+            .entry(&old.id)
+            .context("the index changed meanwhile; try again")?;
+        edits = take_over_row(file, entry, first, status);
+        above = Some(entry);
         added = rest;
     }
-    let above = own.or(file.index.entries.last());
-    let row = |part: &Part| {
-        let name = part.path.rsplit('/').next().unwrap_or_default();
-        let linked = above.is_none_or(|entry| entry.link.is_some());
-        let plan = (
-            Column::Plan,
-            if linked {
-                format!("[{}]({name})", part.id)
-            } else {
-                part.id.clone()
-            },
-        );
-        file.row_like(
-            above.map_or(&file.index.header, |entry| &entry.row),
-            &[cells(part), vec![plan]].concat(),
-        )
-    };
-    let end = above.map_or(file.index.rule_end, |entry| entry.row.range.end);
-    edits.push((end..end, added.iter().map(row).collect()));
+    let model = above.map_or(&file.index.header, |entry| &entry.row);
+    let mut rows = String::new();
+    for part in added {
+        let mut values = cells(part, status);
+        // An index that links to none of its plans stays so.
+        let name = match (above, part.path.rsplit_once('/')) {
+            (None | Some(Entry { link: Some(_), .. }), Some((_, file_name))) => {
+                format!("[{}]({file_name})", part.id)
+            }
+            _ => part.id.clone(),
+        };
+        values.push((Column::Plan, name));
+        rows += &file.row_like(model, &values);
+    }
+    edits.push(Edit::insert(
+        above.map_or(file.index.separator_end, |entry| entry.row.range.end),
+        rows,
+    ));
     Ok(edits)
+}
+
+fn take_over_row(file: &IndexFile, entry: &Entry, part: &Part, status: &str) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    for (column, value) in cells(part, status) {
+        // A cell that means the same keeps its own spelling.
+        let means_the_same = match column {
+            Column::DependsOn => entry.needs.as_deref() == part.body.needs(),
+            Column::Status => entry.status.with(&entry.reason) == status,
+            _ => false,
+        };
+        if !means_the_same {
+            edits.push(file.set(entry, column, &value));
+        }
+    }
+    edits
+}
+
+/// A field that the part lacks gives an empty cell, and is among the faults of the result.
+fn cells(part: &Part, status: &str) -> Vec<(Column, String)> {
+    let body = &part.body;
+    vec![
+        (Column::Title, body.title.clone()),
+        (
+            Column::Priority,
+            body.field(FieldName::Priority)
+                .unwrap_or_default()
+                .to_owned(),
+        ),
+        (
+            Column::Effort,
+            body.field(FieldName::Effort).unwrap_or_default().to_owned(),
+        ),
+        (Column::DependsOn, listed(body.needs().unwrap_or_default())),
+        (Column::Status, status.to_owned()),
+    ]
 }
 
 /// Every error of the result, and each shape issue but those that were there and did not concern `old`.
 fn faults(before: &Folder, old: Option<&Plan>, after: &Folder) -> Vec<Finding> {
     let mut others = before.clone();
-    for plan in others
-        .plans
-        .iter_mut()
-        .filter(|plan| old.is_some_and(|old| old.id == plan.id))
-    {
-        plan.body = None;
+    for plan in &mut others.plans {
+        if old.is_some_and(|old| old.id == plan.id) {
+            plan.body = None;
+        }
     }
     let known: HashSet<_> = others
         .shape_issues()
         .into_iter()
         .map(|finding| finding.id)
         .collect();
-    let errors = after
-        .problems
-        .findings()
-        .into_iter()
-        .filter(|finding| finding.severity >= Severity::Error);
-    errors
-        .chain(
-            after
-                .shape_issues()
-                .into_iter()
-                .filter(|finding| !known.contains(&finding.id)),
-        )
-        .collect()
+    let mut faults = after.problems.findings();
+    faults.retain(|finding| finding.severity >= Severity::Error);
+    faults.extend(
+        after
+            .shape_issues()
+            .into_iter()
+            .filter(|finding| !known.contains(&finding.id)),
+    );
+    faults
 }

@@ -2,51 +2,62 @@
 
 use super::CONFIG;
 use super::node::Node;
-use super::schema::Shape::{self, Flag, List, Map, OneOf, Whole};
-use super::schema::{MANY, TEXT, TEXTS};
+use super::schema::{self, NUMBER, TEXT, TEXTS};
+use crate::shape::Shape::{self, Bool, OneOf, Open, Such};
+use crate::shape::{filled_list, optional, required};
 use crate::work::{Problems, Writes};
 use anyhow::Result;
 use serde::Deserialize;
+use serde_json::Value;
 use yoke_core::change::Snapshot;
+use yoke_core::domain::Severity;
 use yoke_core::input::{self, InputError};
+use yoke_core::rules::{self, Rule};
 
-const COUNT: Shape = Whole(0, u64::MAX);
-const COMMAND: Shape = Map(&[("command", TEXT), ("retries?", COUNT)]);
-const FLOW: Shape = Map(&[("name", TEXT), ("path", TEXT), ("landmark?", TEXT)]);
-const LOOP: Shape = Map(&[
-    ("enabled", Flag),
-    ("timeoutMinutes?", Shape::Number),
-    ("onAmbiguity?", OneOf(&["resolve", "abort"])),
-    ("decisionPolicy?", OneOf(&["auto", "critical"])),
-]);
-const RUNNER: Shape = Map(&[
-    ("agent?", TEXT),
-    ("model?", TEXT),
-    ("bare?", Flag),
-    ("permissions?", OneOf(&["safe", "unsafe", "read-only"])),
-]);
-const FILE: Shape = Map(&[
-    ("canonVersion", TEXT),
-    ("agents", TEXTS),
-    ("loop", LOOP),
-    (
-        "verify?",
-        Map(&[
-            ("command?", TEXT),
-            ("retries?", COUNT),
-            ("requireCriteria?", Flag),
-        ]),
+const COUNT: Shape = Such(Value::is_u64, "a whole number from 0");
+const COMMAND: Shape = Open(&[&[required("command", TEXT), optional("retries", COUNT)]]);
+const FLOW: Shape = Open(&[&[
+    required("name", TEXT),
+    required("path", TEXT),
+    optional("landmark", TEXT),
+]]);
+const LOOP: Shape = Open(&[&[
+    required("enabled", Bool),
+    optional("timeoutMinutes", NUMBER),
+    optional("onAmbiguity", OneOf(&["resolve", "abort"])),
+    optional("decisionPolicy", OneOf(&["auto", "critical"])),
+]]);
+const RUNNER: Shape = Open(&[&[
+    optional("agent", TEXT),
+    optional("model", TEXT),
+    optional("bare", Bool),
+    optional("permissions", OneOf(&["safe", "unsafe", "read-only"])),
+]]);
+const FILE: Shape = Open(&[&[
+    required("canonVersion", TEXT),
+    required("agents", TEXTS),
+    required("loop", LOOP),
+    optional(
+        "verify",
+        Open(&[&[
+            optional("command", TEXT),
+            optional("retries", COUNT),
+            optional("requireCriteria", Bool),
+        ]]),
     ),
-    ("codeGraph?", OneOf(&["graphify", "serena"])),
-    (
-        "smoke?",
-        Map(&[("baseUrl", TEXT), ("flows", List(&FLOW, 1, MANY))]),
+    optional("codeGraph", OneOf(&["graphify", "serena"])),
+    optional(
+        "smoke",
+        Open(&[&[
+            required("baseUrl", TEXT),
+            required("flows", filled_list(&FLOW)),
+        ]]),
     ),
-    ("update?", Map(&[("auto?", Flag)])),
-    ("perf?", COMMAND),
-    ("completion?", COMMAND),
-    ("runner?", RUNNER),
-]);
+    optional("update", Open(&[&[optional("auto", Bool)]])),
+    optional("perf", COMMAND),
+    optional("completion", COMMAND),
+    optional("runner", RUNNER),
+]]);
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -112,16 +123,19 @@ impl Config {
 
     /// `verify.command`, else `npm test` if `package.json` has a real test script.
     pub fn verify_command(&self, files: &Snapshot) -> Option<String> {
-        self.verify
-            .command
-            .clone()
-            .filter(|command| !command.trim().is_empty())
-            .or_else(|| {
-                let package: serde_json::Value = files.json("package.json").ok()??;
-                let script = package["scripts"]["test"].as_str()?;
-                (!script.trim().is_empty() && !script.contains("no test specified"))
-                    .then(|| "npm test".to_owned())
-            })
+        if let Some(command) = &self.verify.command
+            && !command.trim().is_empty()
+        {
+            return Some(command.clone());
+        }
+        // A manifest that cannot be read offers no script. Whoever needs a command says that there is none.
+        let package: Value = files.json("package.json").ok()??;
+        let script = package.pointer("/scripts/test")?.as_str()?;
+        // `npm init` writes a script that only says this.
+        if script.trim().is_empty() || script.contains("no test specified") {
+            return None;
+        }
+        Some("npm test".to_owned())
     }
 
     /// The edit that sets `loop.enabled` and changes nothing else. Without a file, it starts one.
@@ -155,27 +169,21 @@ impl Config {
 /// Reads the settings for a lint of the PRD. A fault in them is a warning unless it stops the reading,
 /// since the stories can be judged all the same.
 pub(super) fn lint(files: &Snapshot, problems: &mut Problems) -> Result<Config> {
-    let Some(config) = problems
-        .about(CONFIG, None)
-        .caught("prd/config", Config::load(files))?
-    else {
+    problems.about(CONFIG, None);
+    let Some(config) = problems.catch(rules::PRD_CONFIG, Config::load(files))? else {
         return Ok(Config::default());
     };
-    if let Some(text) = files.text(CONFIG)? {
-        let mut faults = Problems::default();
-        if let Some(file) =
-            problems.caught("prd/config", Node::parse(CONFIG, &text).map_err(Into::into))?
-        {
-            FILE.check("prd/config", "", &file, &mut faults);
-        }
-        for fault in faults.findings() {
-            problems.add(
-                yoke_core::domain::Severity::Warning,
-                "prd/config",
-                fault.line.unwrap_or(0),
-                fault.message,
-            );
-        }
+    if let Some(text) = files.text(CONFIG)?
+        && let Some(file) = problems.catch(
+            rules::PRD_CONFIG,
+            Node::parse(CONFIG, &text).map_err(Into::into),
+        )?
+    {
+        let rule = Rule {
+            severity: Severity::Warning,
+            ..rules::PRD_CONFIG
+        };
+        schema::check(FILE, rule, "", &file, problems);
     }
     Ok(config)
 }

@@ -1,27 +1,36 @@
 //! The PRD, `.yoke/prd.yaml`: a list of stories.
 
+mod acceptance;
 mod advice;
 pub mod config;
 mod node;
 mod requirements;
 mod schema;
+mod source;
 mod story;
+mod unreadable;
+
+pub(crate) use source::Stories;
+pub use unreadable::UnreadablePrd;
 
 use crate::work::graph::Graph;
-use crate::work::problems::{quoted, some_of};
-use crate::work::{Class, Flaw, Problems, Progress, Source, WorkItem, Writes};
-use anyhow::Result;
-use node::{Body, Node};
-use std::collections::HashSet;
+use crate::work::problems::{WHOLE_FILE, quoted, some_of};
+use crate::work::{Class, HiddenScope, Problems, Progress, Source, WorkItem};
+use anyhow::{Result, bail};
+use node::Node;
+use std::collections::{HashMap, HashSet};
 use yoke_core::change::Snapshot;
-use yoke_core::input;
+use yoke_core::domain::Message;
+use yoke_core::input::{self, InputError};
+use yoke_core::message;
 use yoke_core::policy::security::mentions_risk;
+use yoke_core::rules::{self, Rule};
 
 pub const PATH: &str = ".yoke/prd.yaml";
 pub const CONFIG: &str = ".yoke/config.yaml";
-pub const REQUIREMENTS: &str = ".yoke/requirements.yaml";
+const REQUIREMENTS: &str = ".yoke/requirements.yaml";
 /// The approved plan, whose hash the requirements hold.
-pub const PLAN: &str = ".yoke/plan.md";
+const PLAN: &str = ".yoke/plan.md";
 /// The files that define stories.
 pub const FILES: [&str; 3] = [PATH, REQUIREMENTS, PLAN];
 
@@ -37,14 +46,29 @@ pub struct Prd {
     /// Every story that has an id, valid or not.
     pub stories: Vec<Story>,
     pub problems: Problems,
-    /// For a file that is no list of stories: the ids that its text seems to hold.
-    pub unreadable: Option<Vec<String>>,
+    /// For a file that is no list of stories.
+    pub unreadable: Option<UnreadablePrd>,
+    /// What broken stories may own beyond the scopes in `stories`, by id. `None` is for those without one.
+    hidden_scopes: HashMap<Option<String>, HiddenScope>,
+}
+
+impl Story {
+    pub fn passes(&self) -> bool {
+        self.item.progress == Progress::Done
+    }
+
+    fn report(&self, rule: Rule, message: Message, problems: &mut Problems) {
+        problems
+            .about(PATH, Some(&self.item.id))
+            .named(&self.item.id)
+            .add(rule, self.line, message);
+    }
 }
 
 impl Prd {
     /// Reads and lints the PRD, with the settings and requirements beside it. `None` if there is none.
     pub fn load(files: &Snapshot) -> Result<Option<Self>> {
-        if !files.exists(PATH) {
+        if !files.has(PATH)? {
             return Ok(None);
         }
         let mut prd = Self::default();
@@ -52,22 +76,21 @@ impl Prd {
         let Some((text, list)) = prd
             .problems
             .about(PATH, None)
-            .caught("prd/syntax", read(files))?
+            .catch(rules::PRD_SYNTAX, read(files))?
         else {
-            let bytes = files
-                .bytes(PATH, input::MAX_FILE)
-                .ok()
-                .flatten()
-                .unwrap_or_default();
-            prd.unreadable = Some(seeming_ids(&input::decode(&bytes)));
+            prd.unreadable = Some(match files.bytes(PATH, input::MAX_FILE) {
+                Ok(Some(bytes)) => UnreadablePrd::guess(&input::decode(&bytes)),
+                // It is too large or is a link, as the problem says.
+                _ => UnreadablePrd::default(),
+            });
             return Ok(Some(prd));
         };
         if list.items().is_empty() {
-            prd.problems.error(
-                "prd/no-stories",
-                0,
-                "the PRD has no stories; write some, or run `yoke prd draft`",
+            let message = message!(
+                "prd-no-stories",
+                "the PRD has no stories; write some, or run `yoke prd draft`"
             );
+            prd.problems.add(rules::PRD_NO_STORIES, WHOLE_FILE, message);
         }
         prd.read_stories(list.items(), &text, config.verify.require_criteria);
         let graph = Graph::new(
@@ -75,21 +98,7 @@ impl Prd {
                 .iter()
                 .map(|story| (story.item.id.as_str(), &story.item.needs[..])),
         );
-        for cycle in &graph.cycles {
-            let ids: Vec<_> = cycle
-                .iter()
-                .map(|node| &prd.stories[*node].item.id)
-                .collect();
-            let message = format!(
-                "{} need each other in a cycle; remove one of those `needs`",
-                some_of(&ids)
-            );
-            prd.problems.about(PATH, Some(ids[0])).error(
-                "prd/cycle",
-                prd.stories[cycle[0]].line,
-                message,
-            );
-        }
+        prd.report_cycles(&graph);
         requirements::lint(files, &prd.stories, &graph, &mut prd.problems)?;
         advice::on_list(&prd.stories, &mut prd.problems);
         if config.verify_command(files).is_none() {
@@ -104,124 +113,134 @@ impl Prd {
     }
 
     pub fn passing(&self) -> usize {
-        self.stories
-            .iter()
-            .filter(|story| story.item.progress == Progress::Done)
-            .count()
+        self.stories.iter().filter(|story| story.passes()).count()
     }
 
     pub fn into_items(self) -> Vec<WorkItem> {
         self.stories.into_iter().map(|story| story.item).collect()
     }
 
-    pub(crate) fn flaws(&self) -> Vec<Flaw> {
-        let errors = self
-            .problems
-            .list
-            .iter()
-            .filter(|problem| problem.is_error());
-        // A new project's empty list plans nothing, and spoils nothing.
-        let errors = errors.filter(|problem| problem.finding.rule != "prd/no-stories");
-        errors
-            .map(|problem| match &self.unreadable {
-                Some(ids) if problem.finding.rule == "prd/syntax" => {
-                    problem.flaw(ids.clone(), true)
-                }
-                _ => problem.flaw(problem.item.iter().cloned().collect(), false),
-            })
-            .collect()
-    }
-
-    fn read_stories(&mut self, nodes: &[Node], source: &str, strict: bool) {
+    fn read_stories(&mut self, nodes: &[Node], source: &str, require_criteria: bool) {
         let known: HashSet<_> = nodes.iter().filter_map(id_of).collect();
         let mut seen = HashSet::new();
-        for node in nodes {
+        for (node, position) in nodes.iter().zip(1..) {
             let id = id_of(node);
-            let name = id.clone().or_else(|| node.text_at("title").map(quoted));
-            let problems = self
-                .problems
-                .about(PATH, id.as_deref())
-                .named(name.as_deref().unwrap_or("a story"));
-            story::lint(node, source, strict, problems);
+            self.note_hidden_scope(node, id.as_ref(), position == nodes.len());
+            let name = match (&id, node.text_at("title")) {
+                (Some(id), _) => id.clone(),
+                (None, Some(title)) => quoted(title),
+                (None, None) => "a story".to_owned(),
+            };
+            let problems = self.problems.about(PATH, id.as_deref()).named(&name);
+            story::lint(node, source, require_criteria, problems);
             let Some(id) = id else { continue };
             if !seen.insert(id.clone()) {
-                problems.error(
-                    "prd/duplicate-id",
-                    node.line,
-                    "an earlier story has this id; give each its own",
+                let message = message!(
+                    "prd-id-twice",
+                    "an earlier story has this id; give each its own"
                 );
+                problems.add(rules::PRD_DUPLICATE_ID, node.line, message);
             }
-            for (need, line) in node.texts_at("needs") {
-                if need == id {
-                    problems.error("prd/needs", line, "it needs itself; remove that entry");
-                } else if !known.contains(need) {
-                    let message = format!(
-                        "it needs {}, which is no story's id; correct or remove it",
-                        quoted(need)
-                    );
-                    problems.error("prd/needs", line, message);
-                }
-            }
+            lint_needs(node, &id, &known, problems);
             let passes_line = node.get("passes").unwrap_or(node).line;
             self.stories.push(Story {
-                item: item(id, node),
+                item: work_item(id, node),
                 line: node.line,
                 passes_line,
             });
         }
     }
+
+    fn note_hidden_scope(&mut self, story: &Node, id: Option<&String>, is_last: bool) {
+        let passes = story.get("passes").and_then(Node::flag);
+        if passes == Some(true) {
+            return;
+        }
+        let writes_are_readable = story.get("writes").is_none_or(|writes| {
+            writes.is_empty()
+                || (writes.is_list() && writes.items().iter().all(|entry| entry.text().is_some()))
+        });
+        // A file that is cut short is often still YAML, and then its last story is unfinished.
+        let may_be_cut_short = is_last && passes.is_none();
+        if !writes_are_readable || may_be_cut_short {
+            self.hidden_scopes.insert(id.cloned(), HiddenScope::Unknown);
+        } else if id.is_none()
+            && let HiddenScope::Entries(entries) = self
+                .hidden_scopes
+                .entry(None)
+                .or_insert(HiddenScope::Entries(Vec::new()))
+        {
+            entries.extend(texts(story, "writes"));
+        }
+    }
+
+    fn report_cycles(&mut self, graph: &Graph) {
+        for cycle in &graph.cycles {
+            let ids: Vec<_> = cycle
+                .iter()
+                .map(|node| &self.stories[*node].item.id)
+                .collect();
+            let message = message!(
+                "prd-cycle",
+                "{ids} need each other in a cycle; remove one of those `needs`",
+                ids = some_of(&ids)
+            );
+            let first = &self.stories[cycle[0]];
+            self.problems.about(PATH, Some(&first.item.id)).add(
+                rules::PRD_CYCLE,
+                first.line,
+                message,
+            );
+        }
+    }
 }
 
+/// The PRD's text, and the list that it holds.
 fn read(files: &Snapshot) -> Result<(String, Node)> {
     let text = files.text(PATH)?.unwrap_or_default();
-    let list = Node::parse(PATH, &text)?;
-    let problem = match list.body {
-        Body::List(_) => return Ok((text, list)),
-        Body::Scalar(serde_json::Value::Null) => {
-            "the file is empty; write a list of stories, each opening with `- id:`"
-        }
-        _ => "this is not a list; put the stories at the top level, each opening with `- id:`",
+    let root = Node::parse(PATH, &text)?;
+    if root.is_list() {
+        return Ok((text, root));
+    }
+    let problem = if root.is_empty() {
+        "the file is empty; write a list of stories, each opening with `- id:`"
+    } else {
+        "this is not a list; put the stories at the top level, each opening with `- id:`"
     };
-    Err(input::InputError::new(PATH, Some(list.line), problem).into())
+    bail!(InputError::new(PATH, Some(root.line), problem))
 }
 
 /// `id: 1` is an error, but still tells which story is meant.
 fn id_of(story: &Node) -> Option<String> {
     let id = story.get("id")?;
-    let number = || id.scalar().as_number().map(ToString::to_string);
-    id.text()
-        .filter(|id| !id.trim().is_empty())
-        .map(str::to_owned)
-        .or_else(number)
+    match id.text() {
+        Some(text) if !text.trim().is_empty() => Some(text.to_owned()),
+        _ => id.scalar().as_number().map(ToString::to_string),
+    }
 }
 
-/// Lets a pull request that names a story of an unreadable PRD be stopped, instead of passing as unbound.
-fn seeming_ids(text: &str) -> Vec<String> {
-    let values = text
-        .split("id:")
-        .skip(1)
-        .chain(text.split("\"id\":").skip(1));
-    let ids = values.filter_map(|rest| rest.split(['\n', ',', '}', '#']).next());
-    ids.map(|id| id.trim().trim_matches(['"', '\'']).to_owned())
-        .filter(|id| !id.is_empty())
-        .collect()
+fn lint_needs(story: &Node, id: &str, known: &HashSet<String>, problems: &mut Problems) {
+    for (need, line) in story.texts_at("needs") {
+        if need == id {
+            problems.add(
+                rules::PRD_NEEDS,
+                line,
+                message!("prd-needs-itself", "it needs itself; remove that entry"),
+            );
+        } else if !known.contains(need) {
+            let message = message!(
+                "prd-needs-unknown",
+                "it needs {need}, which is no story's id; correct or remove it",
+                need = quoted(need)
+            );
+            problems.add(rules::PRD_NEEDS, line, message);
+        }
+    }
 }
 
-fn item(id: String, story: &Node) -> WorkItem {
-    let passes = story
-        .get("passes")
-        .is_some_and(|passes| passes.scalar() == true);
-    let texts = |key| {
-        story
-            .texts_at(key)
-            .map(|(text, _)| text.to_owned())
-            .collect()
-    };
-    let assessed = |key| {
-        story
-            .get("assessment")
-            .and_then(|assessment| assessment.text_at(key))
-    };
+fn work_item(id: String, story: &Node) -> WorkItem {
+    let passes = story.get("passes").and_then(Node::flag) == Some(true);
+    let assessment = story.get("assessment");
     let mut item = WorkItem {
         id,
         source: Source::Prd,
@@ -233,47 +252,28 @@ fn item(id: String, story: &Node) -> WorkItem {
         } else {
             Progress::Pending
         },
-        criteria: story::criteria(story),
-        scope: texts("writes"),
-        needs: texts("needs"),
+        criteria: acceptance::criteria(story),
+        scope: texts(story, "writes"),
+        needs: texts(story, "needs"),
         supersedes: Vec::new(),
         risk: Class::Low,
         security: Class::Low,
-        needs_red: assessed("taskClass") != Some("mechanical"),
+        needs_red: assessment.and_then(|assessment| assessment.text_at("taskClass"))
+            != Some("mechanical"),
         document: story.to_json(),
     };
     item.risk = Class::high_if(
-        assessed("risk").map_or_else(|| item.brief().any(mentions_risk), |risk| risk != "low"),
+        match assessment.and_then(|assessment| assessment.text_at("risk")) {
+            Some(risk) => risk != "low",
+            None => item.wording().any(mentions_risk),
+        },
     );
     item
 }
 
-/// The edit that turns `passes` of these stories to true, and leaves every other byte.
-pub(crate) fn mark_passing(files: &Snapshot, ids: &[&str]) -> Result<Writes> {
-    if !files.exists(PATH) {
-        return Ok(Writes::new());
-    }
-    let Some((mut text, list)) = Problems::default().caught("prd/syntax", read(files))? else {
-        return Ok(Writes::new());
-    };
-    let ids: HashSet<_> = ids.iter().copied().collect();
-    let stories = list
-        .items()
-        .iter()
-        .filter(|story| story.text_at("id").is_some_and(|id| ids.contains(id)));
-    let open = stories
-        .filter_map(|story| story.get("passes"))
-        .filter(|passes| passes.scalar() == false);
-    let spans: Vec<_> = open.filter_map(|passes| passes.flag_span(&text)).collect();
-    if spans.is_empty() {
-        return Ok(Writes::new());
-    }
-    for span in spans.into_iter().rev() {
-        text.replace_range(span, "true");
-    }
-    let original = files.bytes(PATH, input::MAX_FILE)?.unwrap_or_default();
-    Ok(Writes::from([(
-        PATH.to_owned(),
-        input::encode_like(&original, &text),
-    )]))
+fn texts(story: &Node, key: &str) -> Vec<String> {
+    story
+        .texts_at(key)
+        .map(|(text, _)| text.to_owned())
+        .collect()
 }

@@ -1,6 +1,7 @@
 //! A YAML document in which every value knows its place, so that all errors can be given at once,
 //! each with its line, and one value can be replaced in place.
 
+use crate::shape::PathStep;
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 use serde_saphyr::Spanned;
@@ -11,10 +12,10 @@ pub(super) struct Node {
     pub line: u32,
     /// The bytes of a scalar.
     span: Range<usize>,
-    pub body: Body,
+    body: Body,
 }
 
-pub(super) enum Body {
+enum Body {
     Scalar(Value),
     List(Vec<Node>),
     Map(Vec<(String, Node)>),
@@ -22,12 +23,39 @@ pub(super) enum Body {
 
 impl Node {
     pub(super) fn parse(path: &str, text: &str) -> Result<Self, InputError> {
-        let empty = || Self {
+        let root = input::yaml::<Option<Self>>(path, text)?;
+        Ok(root.unwrap_or(Self {
             line: 1,
             span: 0..0,
             body: Body::Scalar(Value::Null),
-        };
-        Ok(input::yaml::<Option<Self>>(path, text)?.unwrap_or_else(empty))
+        }))
+    }
+
+    /// The value at `path`, or the nearest above it that exists.
+    pub(super) fn nearest_to(&self, path: &[PathStep]) -> &Self {
+        let mut reached = self;
+        for step in path {
+            let next = match *step {
+                PathStep::Key(key) => reached.get(key),
+                PathStep::Index(index) => reached.items().get(index),
+            };
+            let Some(next) = next else { break };
+            reached = next;
+        }
+        reached
+    }
+
+    pub(super) fn is_list(&self) -> bool {
+        matches!(self.body, Body::List(_))
+    }
+
+    /// Whether it is `null`, or a key with no value.
+    pub(super) fn is_empty(&self) -> bool {
+        matches!(self.body, Body::Scalar(Value::Null))
+    }
+
+    pub(super) fn flag(&self) -> Option<bool> {
+        self.scalar().as_bool()
     }
 
     pub(super) fn entries(&self) -> &[(String, Node)] {
@@ -80,15 +108,16 @@ impl Node {
             .filter_map(|item| Some((item.text()?, item.line)))
     }
 
-    /// Where this boolean stands in `source`, unless it is shared through an anchor, an alias or a merge.
+    /// Where this boolean is in `source`, unless it is shared through an anchor, an alias or a merge.
     pub(super) fn flag_span(&self, source: &str) -> Option<Range<usize>> {
         let written = source.get(self.span.clone())?;
-        let anchored = source[..self.span.start]
-            .split_whitespace()
-            .next_back()?
-            .starts_with('&');
-        (!anchored && written.eq_ignore_ascii_case(&self.scalar().as_bool()?.to_string()))
-            .then(|| self.span.clone())
+        let word_before = source[..self.span.start].split_whitespace().next_back()?;
+        // An alias has the span of its own name, which spells no boolean.
+        let is_written_here = written.eq_ignore_ascii_case(&self.flag()?.to_string());
+        if word_before.starts_with('&') || !is_written_here {
+            return None;
+        }
+        Some(self.span.clone())
     }
 
     pub(super) fn to_json(&self) -> Value {
@@ -110,19 +139,21 @@ impl<'de> Deserialize<'de> for Node {
             referenced: place,
             ..
         } = Spanned::<Body>::deserialize(deserializer)?;
-        let bytes = |count: Option<u64>| {
-            count
-                .and_then(|count| usize::try_from(count).ok())
-                .unwrap_or(0)
-        };
-        let start = bytes(place.span().byte_offset());
-        let span = start..start + bytes(place.span().byte_len());
+        let start = byte_count(place.span().byte_offset());
+        let span = start..start + byte_count(place.span().byte_len());
         Ok(Self {
             line: u32::try_from(place.line()).unwrap_or(0),
             span,
             body,
         })
     }
+}
+
+/// Where the parser gives no place, the span is empty, and so nothing is edited there.
+fn byte_count(count: Option<u64>) -> usize {
+    count
+        .and_then(|count| usize::try_from(count).ok())
+        .unwrap_or(0)
 }
 
 impl<'de> Deserialize<'de> for Body {
@@ -161,22 +192,21 @@ impl<'de> Visitor<'de> for AnyBody {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Body, A::Error> {
-        std::iter::from_fn(|| list.next_element().transpose())
-            .collect::<Result<_, _>>()
-            .map(Body::List)
+        let mut items = Vec::new();
+        while let Some(item) = list.next_element()? {
+            items.push(item);
+        }
+        Ok(Body::List(items))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Body, A::Error> {
         let mut entries = Vec::new();
         while let Some((key, node)) = map.next_entry::<Value, Node>()? {
-            entries.push((
-                if let Value::String(key) = key {
-                    key
-                } else {
-                    key.to_string()
-                },
-                node,
-            ));
+            let key = match key {
+                Value::String(key) => key,
+                other => other.to_string(),
+            };
+            entries.push((key, node));
         }
         Ok(Body::Map(entries))
     }

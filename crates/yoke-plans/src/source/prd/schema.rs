@@ -1,168 +1,143 @@
-//! Checks a YAML value against a description of its fields, and goes on after a fault.
+//! Checks YAML against a shape, and puts each fault in words at its line.
 
-use super::node::{Body, Node};
+use super::node::Node;
+use crate::shape::{self, PathStep, Shape, UNLIMITED, ViolationKind, list};
 use crate::work::Problems;
-use crate::work::problems::quoted;
+use crate::work::problems::{MAX_PER_ITEM, quoted};
 use serde_json::Value;
+use yoke_core::domain::Message;
 use yoke_core::domain::text::nearest;
+use yoke_core::message;
+use yoke_core::rules::Rule;
 
-pub(super) const MANY: usize = usize::MAX;
+pub(super) const TEXT: Shape = Shape::Text(UNLIMITED);
+pub(super) const TEXTS: Shape = list(&TEXT);
+pub(super) const NUMBER: Shape = Shape::Such(Value::is_number, "a number, without quotes");
+pub(super) const SHA256: Shape = Shape::Such(is_sha256, "a SHA-256 of 64 hex digits");
 
-pub(super) enum Shape {
-    Any,
-    /// Not blank, and of at most so many characters.
-    Text(usize),
-    Sha256,
-    Number,
-    /// From the first to the second.
-    Whole(u64, u64),
-    Flag,
-    OneOf(&'static [&'static str]),
-    /// With the least and the most entries.
-    List(&'static Shape, usize, usize),
-    /// Other keys are allowed.
-    Map(&'static [Field]),
-    Exactly(&'static [Field]),
+fn is_sha256(value: &Value) -> bool {
+    value
+        .as_str()
+        .is_some_and(|text| text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit()))
 }
 
-/// A name that ends in `?` is optional.
-pub(super) type Field = (&'static str, Shape);
+/// `name` is the path of `node`, and empty for a whole document or story.
+pub(super) fn check(shape: Shape, rule: Rule, name: &str, node: &Node, problems: &mut Problems) {
+    for violation in shape.check(&node.to_json(), MAX_PER_ITEM) {
+        let line = node.nearest_to(&violation.path).line;
+        problems.add(
+            rule,
+            line,
+            describe(&violation.kind, &spell(name, &violation.path)),
+        );
+    }
+}
 
-pub(super) const TEXT: Shape = Shape::Text(MANY);
-pub(super) const TEXTS: Shape = Shape::List(&TEXT, 0, MANY);
+/// `quality.candidate.paths[]`. It has no index, so that an old fault stays the same one when entries move.
+fn spell(name: &str, path: &[PathStep]) -> String {
+    let mut spelt = name.to_owned();
+    for step in path {
+        match step {
+            PathStep::Index(_) => spelt += "[]",
+            PathStep::Key(key) if spelt.is_empty() => spelt += key,
+            PathStep::Key(key) => spelt += &format!(".{key}"),
+        }
+    }
+    spelt
+}
 
-impl Shape {
-    /// `name` is the value's path, and empty for a whole document or story.
-    pub(super) fn check(&self, rule: &str, name: &str, node: &Node, problems: &mut Problems) {
-        if !self.fits(node) {
+fn describe(violation: &ViolationKind, name: &str) -> Message {
+    match *violation {
+        ViolationKind::Mismatch { found, wanted } => {
             let subject = if name.is_empty() {
                 "this".to_owned()
             } else {
                 format!("`{name}`")
             };
-            problems.error(
-                rule,
-                node.line,
-                format!("{subject} is {}; write {}", found(node), self.wanted(node)),
-            );
+            // YAML reads `1` and `true` as other things than text.
+            if matches!(wanted, Shape::Text(_)) && (found.is_number() || found.is_boolean()) {
+                return message!(
+                    "yaml-needs-quotes",
+                    "{subject} is {found}; write it in quotes",
+                    subject,
+                    found = describe_value(found)
+                );
+            }
+            message!(
+                "yaml-mismatch",
+                "{subject} is {found}; write {wanted}",
+                subject,
+                found = describe_value(found),
+                wanted = describe_shape(wanted)
+            )
         }
-        match (self, &node.body) {
-            (Self::List(shape, ..), Body::List(items)) => {
-                for item in items {
-                    shape.check(rule, &format!("{name}[]"), item, problems);
-                }
-            }
-            (Self::Map(fields) | Self::Exactly(fields), Body::Map(entries)) => {
-                let path = |key: &str| {
-                    if name.is_empty() {
-                        key.to_owned()
-                    } else {
-                        format!("{name}.{key}")
-                    }
-                };
-                let known = |key: &str| {
-                    fields
-                        .iter()
-                        .any(|(field, _)| field.trim_end_matches('?') == key)
-                };
-                let others = || entries.iter().filter(|(key, _)| !known(key));
-                for (field, shape) in *fields {
-                    match node.get(field.trim_end_matches('?')) {
-                        Some(value) => {
-                            shape.check(rule, &path(field.trim_end_matches('?')), value, problems)
-                        }
-                        None if field.ends_with('?') => {}
-                        None => {
-                            let remedy = match nearest(field, others().map(|(key, _)| key.as_str()))
-                            {
-                                Some(slip) => format!("is {} meant to be it?", quoted(slip)),
-                                None => format!("add it, as {}", shape.wanted(node)),
-                            };
-                            problems.error(
-                                rule,
-                                node.line,
-                                format!("`{}` is missing; {remedy}", path(field)),
-                            );
-                        }
-                    }
-                }
-                for (key, value) in others().filter(|_| matches!(self, Self::Exactly(_))) {
-                    problems.error(
-                        rule,
-                        value.line,
-                        format!("{} is no known key; remove it", quoted(&path(key))),
-                    );
-                }
-            }
-            _ => {}
-        }
-    }
-
-    fn fits(&self, node: &Node) -> bool {
-        let is_hash =
-            |text: &str| text.len() == 64 && text.bytes().all(|byte| byte.is_ascii_hexdigit());
-        match self {
-            Self::Any => true,
-            Self::Text(most) => node
-                .text()
-                .is_some_and(|text| !text.trim().is_empty() && text.chars().count() <= *most),
-            Self::Sha256 => node.text().is_some_and(is_hash),
-            Self::Number => node.scalar().is_number(),
-            Self::Whole(least, most) => node
-                .scalar()
-                .as_u64()
-                .is_some_and(|n| (*least..=*most).contains(&n)),
-            Self::Flag => node.scalar().is_boolean(),
-            Self::OneOf(words) => node.text().is_some_and(|text| words.contains(&text)),
-            Self::List(_, least, most) => {
-                matches!(&node.body, Body::List(items) if (*least..=*most).contains(&items.len()))
-            }
-            Self::Map(_) | Self::Exactly(_) => matches!(node.body, Body::Map(_)),
-        }
-    }
-
-    fn wanted(&self, node: &Node) -> String {
-        match self {
-            Self::Text(_) if node.scalar().is_number() || node.scalar().is_boolean() => {
-                "it in quotes".into()
-            }
-            Self::Any | Self::Text(MANY) => "text".into(),
-            Self::Text(most) => format!("text of at most {most} characters"),
-            Self::Sha256 => "a SHA-256 of 64 hex digits".into(),
-            Self::Number => "a number, without quotes".into(),
-            Self::Whole(least, u64::MAX) => format!("a whole number from {least}"),
-            Self::Whole(least, most) if least == most => least.to_string(),
-            Self::Whole(least, most) => format!("a whole number from {least} to {most}"),
-            Self::Flag => "true or false, without quotes".into(),
-            Self::OneOf(words) => format!("one of: {}", words.join(", ")),
-            Self::List(_, 0, MANY) => "a list".into(),
-            Self::List(_, least, MANY) => format!("a list of at least {least}"),
-            Self::List(_, least, most) => format!("a list of {least} to {most}"),
-            Self::Map(fields) | Self::Exactly(fields) => {
-                let required = fields
-                    .iter()
-                    .map(|(name, _)| *name)
-                    .filter(|name| !name.ends_with('?'));
-                let required = required.collect::<Vec<_>>().join(", ");
-                if required.is_empty() {
-                    "a map".into()
-                } else {
-                    format!("a map with {required}")
-                }
+        ViolationKind::Missing { field, object } => {
+            match nearest(field.name, object.unknown_keys()) {
+                Some(slip) => message!(
+                    "yaml-misspelt-key",
+                    "`{name}` is missing; is {slip} meant to be it?",
+                    name,
+                    slip = quoted(slip)
+                ),
+                None => message!(
+                    "yaml-missing",
+                    "`{name}` is missing; add it, as {wanted}",
+                    name,
+                    wanted = describe_shape(field.shape)
+                ),
             }
         }
+        ViolationKind::UnknownKey { .. } | ViolationKind::MalformedKey => {
+            message!(
+                "yaml-unknown-key",
+                "{name} is no known key; remove it",
+                name = quoted(name)
+            )
+        }
+        ViolationKind::Repeated => message!(
+            "yaml-repeated",
+            "`{name}` repeats an earlier entry; remove it",
+            name
+        ),
     }
 }
 
-fn found(node: &Node) -> String {
-    match &node.body {
-        Body::Scalar(Value::String(text)) if !text.trim().is_empty() => {
-            format!("the text {}", quoted(text))
+fn describe_value(value: &Value) -> String {
+    match value {
+        Value::String(text) if !text.trim().is_empty() => format!("the text {}", quoted(text)),
+        Value::String(_) | Value::Null => "empty".into(),
+        Value::Number(number) => format!("the number {number}"),
+        Value::Bool(flag) => flag.to_string(),
+        Value::Array(items) => format!("a list of {}", items.len()),
+        Value::Object(_) => "a map".into(),
+    }
+}
+
+fn describe_shape(shape: Shape) -> String {
+    match shape {
+        Shape::Any | Shape::OrNull(_) | Shape::Choice(_) => "a value".into(),
+        Shape::AnyString | Shape::Filled | Shape::Text(UNLIMITED) => "text".into(),
+        Shape::Text(most) => format!("text of at most {most} characters"),
+        Shape::Bool => "true or false, without quotes".into(),
+        Shape::OneOf(words) => format!("one of: {}", words.join(", ")),
+        Shape::NameOf(words) => format!("one of: {}", words().join(", ")),
+        Shape::Such(_, description) => description.into(),
+        Shape::List(list) => match (list.least, list.most) {
+            (0, UNLIMITED) => "a list".into(),
+            (least, UNLIMITED) => format!("a list of at least {least}"),
+            (least, most) => format!("a list of {least} to {most}"),
+        },
+        Shape::Open(groups) | Shape::Closed(groups) => {
+            let required: Vec<_> = shape::fields(groups)
+                .filter(|field| field.required)
+                .map(|field| field.name)
+                .collect();
+            if required.is_empty() {
+                "a map".into()
+            } else {
+                format!("a map with {}", required.join(", "))
+            }
         }
-        Body::Scalar(Value::Number(number)) => format!("the number {number}"),
-        Body::Scalar(Value::Bool(flag)) => flag.to_string(),
-        Body::Scalar(_) => "empty".into(),
-        Body::List(items) => format!("a list of {}", items.len()),
-        Body::Map(_) => "a map".into(),
+        Shape::MapOf(_) | Shape::Keys(_) => "a map".into(),
     }
 }

@@ -26,6 +26,11 @@ fn damaged(name: &str, cause: impl std::fmt::Display) -> InputError {
     )
 }
 
+/// One channel of a pixel that is laid over white.
+fn over_white(value: u8, alpha: u8) -> u8 {
+    255 - (u16::from(255 - value) * u16::from(alpha) / 255) as u8
+}
+
 impl Image {
     /// The width and height that the header gives, if they are within the limits. `name` is for errors.
     pub fn size(name: &str, bytes: &[u8]) -> Result<(u32, u32), InputError> {
@@ -63,8 +68,6 @@ impl Image {
         let frame = reader
             .next_frame(&mut samples)
             .map_err(|cause| damaged(name, cause))?;
-        let over_white =
-            |value: u8, alpha: u8| 255 - (u16::from(255 - value) * u16::from(alpha) / 255) as u8;
         let pixels = match frame.color_type {
             ColorType::Rgb => samples.as_chunks().0.to_vec(),
             ColorType::Rgba => samples

@@ -1,4 +1,4 @@
-//! The approved screenshots: how a new one stands against them, and the writes that replace them.
+//! The approved screenshots: how a new one compares with them, and the writes that replace them.
 
 mod image;
 
@@ -12,7 +12,7 @@ use yoke_core::domain::sha256;
 use yoke_core::domain::text::clip;
 use yoke_core::domain::ui::{Shot, UiEvidence, View, is_plain_name};
 
-/// How a screenshot stands against the baseline as it is now.
+/// How a screenshot compares with the baseline as it is now.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum BaselineMatch {
     Identical,
@@ -81,11 +81,11 @@ pub fn approve(
 ) -> Result<Writes> {
     const AGAIN: &str = "nothing was approved; take the screenshots again";
     let mut writes = Writes::new();
-    for (view, shot) in evidence
-        .visits
-        .iter()
-        .filter_map(|visit| Some((&visit.view, visit.shot.as_ref()?)))
-    {
+    for visit in &evidence.visits {
+        // A page that could not be shown has a finding of its own, and no picture to approve.
+        let (view, Some(shot)) = (&visit.view, &visit.shot) else {
+            continue;
+        };
         let name = view.image();
         ensure!(
             is_plain_name(&view.slug) && is_plain_name(&view.viewport),

@@ -1,13 +1,15 @@
 //! New RFCs, spikes and tasks.
 
+use super::defaults::{fill_identity, fill_task};
 use super::ids::{Ids, find};
-use crate::source::cloverleaf::rules::{NO_RFC, inverse};
-use crate::source::cloverleaf::{Item, ItemKind, classes, normal_path, reference};
+use crate::source::cloverleaf::ItemStatus::{
+    Abandoned, Completed, Drafting, GatePending, Planning, Rejected, SpikeInFlight,
+};
+use crate::source::cloverleaf::{Item, ItemKind, NO_RFC, Reference, Relation, normal_path};
 use crate::trail::draft::{Actor, Draft};
-use crate::work::{Class, Writes};
+use crate::work::{Class, Writes, scope};
 use anyhow::{Result, bail};
-use jiff::Timestamp;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use std::collections::BTreeSet;
 use yoke_core::change::Snapshot;
 use yoke_core::policy::security::SecurityPaths;
@@ -57,11 +59,11 @@ pub struct NewTask {
 }
 
 pub fn new_rfc(files: &Snapshot, new: &NewRfc, owner: &Actor) -> Result<Created> {
-    let mut draft = Draft::new(files, None, Timestamp::now());
+    let mut draft = Draft::local(files);
     let mut ids = Ids::open(files, &mut draft, new.project.as_deref())?;
-    let mut rfc = rfc_content(new)?;
+    let mut rfc = Value::Object(rfc_content(new)?);
     let id = fill_identity(&mut rfc, ItemKind::Rfc, &mut ids, owner);
-    finish(files, draft, Item::new(ItemKind::Rfc, &id, rfc))
+    finish(files, draft, Item::new(ItemKind::Rfc, &id, rfc)?)
 }
 
 /// Replaces the RFC's content, and nothing else in its file. A rejected one goes back to `drafting`.
@@ -72,10 +74,10 @@ pub fn rewrite_rfc(
     revisions: u64,
 ) -> Result<Created> {
     check_rewritable(&rfc)?;
-    let mut draft = Draft::new(files, None, Timestamp::now());
-    draft.step(&mut rfc, "drafting", &Actor::yoke(), "rewritten")?;
-    for (key, value) in rfc_content(new)?.as_object().into_iter().flatten() {
-        rfc.set(&format!("/{key}"), value.clone())?;
+    let mut draft = Draft::local(files);
+    draft.step(&mut rfc, Drafting, &Actor::yoke(), "rewritten")?;
+    for (key, value) in rfc_content(new)? {
+        rfc.set(&format!("/{key}"), value)?;
     }
     if revisions > 0 {
         rfc.set(REVISIONS, revisions)?;
@@ -85,8 +87,8 @@ pub fn rewrite_rfc(
 
 pub fn check_rewritable(rfc: &Item) -> Result<()> {
     match rfc.status() {
-        "drafting" | "spike-in-flight" | "planning" | "rejected" => Ok(()),
-        "gate-pending" => bail!(
+        Drafting | SpikeInFlight | Planning | Rejected => Ok(()),
+        GatePending => bail!(
             "{0} waits for a person; send it back first, with `yoke rfc revise {0}`",
             rfc.id
         ),
@@ -97,143 +99,118 @@ pub fn check_rewritable(rfc: &Item) -> Result<()> {
     }
 }
 
-fn rfc_content(new: &NewRfc) -> Result<Value> {
+fn rfc_content(new: &NewRfc) -> Result<Map<String, Value>> {
     let title = title(&new.title)?;
-    Ok(json!({
-        "title": title,
-        "problem": new.problem.as_deref().unwrap_or(title),
-        "solution": new.solution.as_deref().unwrap_or(title),
-        "unknowns": new.unknowns,
-        "acceptance_criteria": or_else(&new.criteria, title),
-        "out_of_scope": new.out_of_scope,
-    }))
+    let fields = [
+        ("title", json!(title)),
+        ("problem", json!(new.problem.as_deref().unwrap_or(title))),
+        ("solution", json!(new.solution.as_deref().unwrap_or(title))),
+        ("unknowns", json!(new.unknowns)),
+        (
+            "acceptance_criteria",
+            criteria_or_title(&new.criteria, title),
+        ),
+        ("out_of_scope", json!(new.out_of_scope)),
+    ];
+    Ok(fields
+        .into_iter()
+        .map(|(key, value)| (key.to_owned(), value))
+        .collect())
 }
 
 /// The RFC moves to `spike-in-flight` if it is being drafted.
 pub fn new_spike(files: &Snapshot, new: &NewSpike, owner: &Actor) -> Result<Created> {
     let mut rfc = open_rfc(files, &new.rfc)?;
-    let mut draft = Draft::new(files, None, Timestamp::now());
+    let mut draft = Draft::local(files);
     let mut ids = Ids::open(files, &mut draft, Some(rfc.project()))?;
     let question = title(&new.question)?;
-    let mut spike = json!({"title": question, "parent_rfc": reference(rfc.project(), &rfc.id), "question": question, "method": new.method});
+    let mut spike = json!({
+        "title": question,
+        "parent_rfc": rfc.reference(),
+        "question": question,
+        "method": new.method,
+    });
     let id = fill_identity(&mut spike, ItemKind::Spike, &mut ids, owner);
     // As Yoke, since the gate refuses a pull request whose events speak for a person.
     draft.step(
         &mut rfc,
-        "spike-in-flight",
+        SpikeInFlight,
         &Actor::yoke(),
         &format!("spike {id}"),
     )?;
-    finish(files, draft, Item::new(ItemKind::Spike, &id, spike))
+    finish(files, draft, Item::new(ItemKind::Spike, &id, spike)?)
 }
 
 /// The tasks that it needs or supersedes get the other side of the relationship.
 pub fn new_task(files: &Snapshot, new: &NewTask, owner: &Actor) -> Result<Created> {
-    let rfc = new
-        .rfc
-        .as_deref()
-        .map(|id| open_rfc(files, id))
-        .transpose()?;
-    let mut draft = Draft::new(files, None, Timestamp::now());
-    let mut ids = Ids::open(
-        files,
-        &mut draft,
-        new.project.as_deref().or(rfc.as_ref().map(Item::project)),
-    )?;
-    let cited = match &rfc {
-        Some(rfc) => reference(rfc.project(), &rfc.id),
-        None => reference(&ids.project, &format!("{}{NO_RFC}", ids.project)),
+    let rfc = match &new.rfc {
+        Some(id) => Some(open_rfc(files, id)?),
+        None => None,
     };
-    let title = title(&new.title)?;
-    let mut task = json!({"title": title, "acceptance_criteria": or_else(&new.criteria, title)});
-    let scope: BTreeSet<_> = scope_paths(&new.files)?.into_iter().collect();
-    let given = [
-        (
-            "definition_of_done",
-            (!new.done.is_empty()).then(|| json!(new.done)),
-        ),
-        (
-            "scope",
-            (!scope.is_empty()).then(|| json!({"files_touched": scope})),
-        ),
-        ("risk_class", new.risk.map(|class| json!(class))),
-        ("security_class", new.security.map(|class| json!(class))),
-    ];
-    given
-        .into_iter()
-        .filter_map(|(key, value)| Some((key, value?)))
-        .for_each(|(key, value)| task[key] = value);
+    let mut draft = Draft::local(files);
+    let project = new
+        .project
+        .as_deref()
+        .or(rfc.as_ref().map(|rfc| rfc.project()));
+    let mut ids = Ids::open(files, &mut draft, project)?;
+    let mut task = task_content(new)?;
     let id = fill_identity(&mut task, ItemKind::Task, &mut ids, owner);
-    fill_task(&mut task, &cited, &SecurityPaths::load(files)?);
-    let mut task = Item::new(ItemKind::Task, &id, task);
-    for (relationship, others) in [
-        ("is_blocked_by", &new.needs),
-        ("supersedes", &new.supersedes),
+    let placeholder = format!("{}{NO_RFC}", ids.project);
+    let cited = match &rfc {
+        Some(rfc) => rfc.reference(),
+        None => Reference {
+            project: &ids.project,
+            id: &placeholder,
+        },
+    };
+    fill_task(&mut task, cited, &SecurityPaths::load(files)?);
+
+    let mut task = Item::new(ItemKind::Task, &id, task)?;
+    for (relation, others) in [
+        (Relation::IsBlockedBy, &new.needs),
+        (Relation::Supersedes, &new.supersedes),
     ] {
         for other in others {
             let found = find(files, &[ItemKind::Task], other)?;
+            // A task that is named twice has its first relationship in the draft already.
             let mut other = draft.item(ItemKind::Task, &found.id).unwrap_or(found);
-            relate(&mut task, relationship, &other)?;
-            relate(
-                &mut other,
-                inverse(relationship).unwrap_or(relationship),
-                &task,
-            )?;
+            relate(&mut task, relation, &other)?;
+            relate(&mut other, relation.inverse(), &task)?;
             draft.save(&other)?;
         }
     }
     finish(files, draft, task)
 }
 
-/// Gives a document the fields that every item has, first, unless it has them; and gives its id.
-pub(super) fn fill_identity(
-    document: &mut Value,
-    kind: ItemKind,
-    ids: &mut Ids,
-    owner: &Actor,
-) -> String {
-    let id = document["id"]
-        .as_str()
-        .map_or_else(|| ids.take(), str::to_owned);
-    let fields = [
-        ("id", json!(id)),
-        ("type", json!(kind)),
-        ("status", json!(kind.initial())),
-        ("owner", json!(owner)),
-        ("project", json!(ids.project)),
-    ];
-    if let Some(object) = document.as_object_mut() {
-        for (index, (key, value)) in fields.into_iter().enumerate() {
-            if !object.contains_key(key) {
-                object.shift_insert(index, key.to_owned(), value);
-            }
-        }
+/// The fields that the user gave.
+fn task_content(new: &NewTask) -> Result<Value> {
+    let title = title(&new.title)?;
+    let scope: BTreeSet<_> = scope_paths(&new.files)?.into_iter().collect();
+    let mut task = Map::new();
+    task.insert("title".into(), json!(title));
+    task.insert(
+        "acceptance_criteria".into(),
+        criteria_or_title(&new.criteria, title),
+    );
+    if !new.done.is_empty() {
+        task.insert("definition_of_done".into(), json!(new.done));
     }
-    id
-}
-
-/// Gives a task the other fields that it lacks, with its classes inferred.
-pub(super) fn fill_task(task: &mut Value, rfc: &Value, patterns: &SecurityPaths) {
-    let fields = [
-        ("context", json!({"rfc": rfc})),
-        (
-            "definition_of_done",
-            json!(["The acceptance criteria hold, and tests show it"]),
-        ),
-        ("risk_class", json!(classes::risk(task))),
-        ("security_class", json!(classes::security(task, patterns))),
-    ];
-    if let Some(object) = task.as_object_mut() {
-        for (key, value) in fields {
-            object.entry(key).or_insert(value);
-        }
+    if !scope.is_empty() {
+        task.insert("scope".into(), json!({"files_touched": scope}));
     }
+    if let Some(class) = new.risk {
+        task.insert("risk_class".into(), json!(class));
+    }
+    if let Some(class) = new.security {
+        task.insert("security_class".into(), json!(class));
+    }
+    Ok(Value::Object(task))
 }
 
 /// An RFC that can still take work.
 pub(super) fn open_rfc(files: &Snapshot, id: &str) -> Result<Item> {
     let rfc = find(files, &[ItemKind::Rfc], id)?;
-    if matches!(rfc.status(), "completed" | "abandoned") {
+    if matches!(rfc.status(), Completed | Abandoned) {
         bail!(
             "{} is {}, and takes no more work; start another with `yoke rfc new`",
             rfc.id,
@@ -243,27 +220,36 @@ pub(super) fn open_rfc(files: &Snapshot, id: &str) -> Result<Item> {
     Ok(rfc)
 }
 
-/// Paths for a scope, which must lie in the repository.
+/// Entries for a scope as they are stored. They must lie in the repository, and be understood.
 pub fn scope_paths(paths: &[String]) -> Result<Vec<String>> {
-    let normal = |written: &String| {
-        let path = normal_path(written);
-        if path.is_empty()
-            || path == "."
-            || path.starts_with('/')
-            || path.split('/').any(|part| part == "..")
-        {
-            bail!(
-                "`{written}` is no path in the repository; write it from the root, such as `src/app.rs`"
-            );
-        }
-        Ok(path)
-    };
-    paths.iter().map(normal).collect()
+    paths.iter().map(|written| scope_path(written)).collect()
 }
 
-fn relate(item: &mut Item, relationship: &str, target: &Item) -> Result<()> {
-    let mut all = item.list("/relationships").to_vec();
-    let new = json!({"type": relationship, "target": reference(target.project(), &target.id)});
+/// One of [`scope_paths`].
+pub fn scope_path(written: &str) -> Result<String> {
+    let mut path = normal_path(written);
+    // `/dir/` and `/dir/**` are how other tools anchor a folder at the root. Any other path with a
+    // slash before it is more likely one of this machine.
+    if written.trim().ends_with('/') || path.ends_with("/**") {
+        path = path.trim_start_matches('/').to_owned();
+    }
+    if scope::normal(&path).is_empty()
+        || path.starts_with('/')
+        || path.split('/').any(|part| part == "..")
+    {
+        bail!(
+            "`{written}` is no path in the repository; write it from the root, such as `src/app.rs`"
+        );
+    }
+    if let Err(error) = scope::check_spelling(&path) {
+        bail!("{}", error.problem);
+    }
+    Ok(path)
+}
+
+fn relate(item: &mut Item, relation: Relation, target: &Item) -> Result<()> {
+    let mut all = item.fields().list("/relationships").to_vec();
+    let new = json!({"type": relation, "target": target.reference()});
     if !all.contains(&new) {
         all.push(new);
     }
@@ -277,11 +263,11 @@ fn title(text: &str) -> Result<&str> {
     Ok(text.trim())
 }
 
-fn or_else<'a>(list: &'a [String], fallback: &'a str) -> Vec<&'a str> {
-    if list.is_empty() {
-        vec![fallback]
+fn criteria_or_title(criteria: &[String], title: &str) -> Value {
+    if criteria.is_empty() {
+        json!([title])
     } else {
-        list.iter().map(String::as_str).collect()
+        json!(criteria)
     }
 }
 
@@ -291,4 +277,34 @@ pub(super) fn finish(files: &Snapshot, mut draft: Draft, item: Item) -> Result<C
         writes: super::checked(files, draft.finish())?,
         item,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::scope_path;
+
+    #[test]
+    fn a_folder_may_be_spelt_as_other_tools_do() {
+        for (written, stored) in [
+            ("dir/", "dir"),
+            ("/dir/", "dir"),
+            ("/dir/**", "dir/**"),
+            ("./dir/**", "dir/**"),
+            ("a/*/", "a/*/**"),
+        ] {
+            assert_eq!(scope_path(written).unwrap(), stored);
+        }
+        for written in [
+            "/etc/hosts",
+            "../a",
+            ".",
+            "./",
+            "/",
+            "",
+            "!dir/**",
+            "dir/{a,b",
+        ] {
+            assert!(scope_path(written).is_err(), "{written}");
+        }
+    }
 }

@@ -2,13 +2,14 @@
 //! Each refuses, and gives nothing to write, if its result would break one of the Standard's rules.
 
 mod create;
+mod defaults;
 mod ids;
 mod moves;
 mod plan;
 
 pub use create::{
     Created, NewRfc, NewSpike, NewTask, REVISIONS, check_rewritable, new_rfc, new_spike, new_task,
-    rewrite_rfc, scope_paths,
+    rewrite_rfc, scope_path, scope_paths,
 };
 pub use ids::{check_project, documents, find, suggested_key};
 pub use moves::{advance, complete_spike, decide, extend_scope};
@@ -30,18 +31,13 @@ fn checked(files: &Snapshot, writes: Writes) -> Result<Writes> {
 
 /// Fails with all the errors among `findings`.
 fn refuse(findings: &[Finding]) -> Result<()> {
-    let errors = findings
+    let mut lines = String::new();
+    for error in findings
         .iter()
-        .filter(|finding| finding.severity >= Severity::Error);
-    let lines: String = errors
-        .map(|error| {
-            format!(
-                "\n  {}: {}",
-                error.place().unwrap_or_default(),
-                error.message
-            )
-        })
-        .collect();
+        .filter(|finding| finding.severity >= Severity::Error)
+    {
+        lines += &format!("\n  {}", error.located_message());
+    }
     if !lines.is_empty() {
         bail!("nothing was written, because the result would not be valid:{lines}");
     }

@@ -2,16 +2,18 @@
 
 use super::checked;
 use super::create::scope_paths;
-use crate::source::cloverleaf::{ActorKind, Item, ItemKind, ROOT, Tree, is_safe_id, rfc};
+use crate::source::cloverleaf::ItemStatus::{
+    self, Abandoned, Approved, Completed, Drafting, FinalGate, GatePending, Merged, Pending,
+    Rejected, Running,
+};
+use crate::source::cloverleaf::{Decision, Item, ItemKind, ROOT, Tree, is_safe_id, rfc};
 use crate::trail::draft::{Actor, Draft};
 use crate::trail::entry::PlanDecision;
 use crate::trail::{planning, task};
 use crate::work::Writes;
 use anyhow::{Result, bail};
-use jiff::Timestamp;
 use serde_json::json;
 use yoke_core::change::Snapshot;
-use yoke_core::domain::text::clip;
 use yoke_core::input::MAX_FILE;
 
 /// Moves `item` to the status `to` by legal edges: an agent's as Yoke, and a person's, with its gate
@@ -19,38 +21,24 @@ use yoke_core::input::MAX_FILE;
 pub fn advance(
     files: &Snapshot,
     item: &Item,
-    to: &str,
+    to: ItemStatus,
     person: Option<&str>,
     reason: &str,
 ) -> Result<Writes> {
-    let (kind, id, from) = (item.kind, &item.id, item.status());
-    if !kind.statuses().contains(&to) {
-        bail!(
-            "`{}` is no {} status; use one of: {}",
-            clip(to, 40),
-            kind.noun(),
-            kind.statuses().join(", ")
-        );
-    }
-    let mut draft = Draft::new(files, None, Timestamp::now());
-    let mut moved = item.clone();
-    if to == "completed"
+    let (id, from) = (&item.id, item.status());
+    if to == Completed
         && let Some(why) = rfc::unfinished(files, item)?
     {
         bail!("{id} is not complete, since {why}; Yoke completes it at the last merge");
     }
+    let mut draft = Draft::local(files);
+    let mut moved = item.clone();
     if draft.walk(&mut moved, to, reason)? {
         return checked(files, draft.finish());
     }
-    let gates = kind
-        .edges()
-        .iter()
-        .filter(|edge| edge.1 == to && edge.2.contains(&ActorKind::Human));
-    let Some((_, gate)) = gates
-        .filter_map(|edge| Some((kind.route(from, edge.0)?.len(), edge.0)))
-        .min()
-    else {
-        let remedy = if kind.connects(from, to) {
+
+    let Some(handover) = nearest_handover(item, to) else {
+        let remedy = if item.kind.connects(from, to) {
             "it needs a person's decision first"
         } else {
             "start a new one that supersedes it"
@@ -61,20 +49,31 @@ pub fn advance(
         bail!("only a person can make {id} `{to}`; name them with --by")
     };
     let decision = match to {
-        "approved" => return decide(files, item, PlanDecision::Approve, person, reason),
-        "merged" => "approve",
-        "rejected" => "reject",
-        "drafting" => "revise",
-        "abandoned" => "abandon",
-        _ => "escalate",
+        Approved => return decide(files, item, PlanDecision::Approve, person, reason),
+        Merged => Decision::Approve,
+        Rejected => Decision::Reject,
+        Drafting => Decision::Revise,
+        Abandoned => Decision::Abandon,
+        _ => Decision::Escalate,
     };
-    draft.walk(&mut moved, gate, reason)?;
-    if matches!(gate, "gate-pending" | "final-gate") {
-        draft.decision(&moved, decision, person, reason)?;
+    draft.walk(&mut moved, handover, reason)?;
+    if matches!(handover, GatePending | FinalGate) {
+        draft.add_decision(&moved, decision, person, reason)?;
     }
     draft.step(&mut moved, to, &Actor::human(person), reason)?;
-    task::conclude(&mut draft, &moved)?;
+    planning::complete_above(&mut draft, &moved)?;
     checked(files, draft.finish())
+}
+
+/// The nearest status that an agent can bring `item` to, and from which a person can move it to `to`.
+fn nearest_handover(item: &Item, to: ItemStatus) -> Option<ItemStatus> {
+    let reachable = item.kind.human_edges_to(to).filter_map(|status| {
+        let route = item.kind.agent_route(item.status(), status)?;
+        Some((route.len(), status))
+    });
+    reachable
+        .min_by_key(|(steps, status)| (*steps, status.name()))
+        .map(|(_, status)| status)
 }
 
 /// What `person` decided on an RFC or a plan. Approving a plan creates its tasks; approving it again
@@ -91,23 +90,12 @@ pub fn decide(
     }
     let approves = decision == PlanDecision::Approve;
     if approves {
-        let mut findings = Tree::load(files)?.findings();
-        findings.retain(|finding| finding.path == Some(item.path()));
-        super::refuse(&findings)?;
-        let above = Item::read(files, ItemKind::Rfc, item.rfc())?;
-        if let Some(rfc) = above.filter(|rfc| matches!(rfc.status(), "rejected" | "abandoned")) {
-            bail!(
-                "{} carries out {}, which is {}; approve an RFC for it first",
-                item.id,
-                rfc.id,
-                rfc.status()
-            );
-        }
+        check_approvable(files, item)?;
     }
-    let mut draft = Draft::new(files, None, Timestamp::now());
+    let approves_again = approves && item.status() == Approved;
+    let mut draft = Draft::local(files);
     let mut item = item.clone();
-    let decided = planning::decide(&mut draft, &mut item, decision, person, comment)?;
-    if !(decided || approves && item.status() == "approved") {
+    if !planning::decide(&mut draft, &mut item, decision, person, comment)? && !approves_again {
         bail!(
             "{} is {} already, so there is nothing to {}",
             item.id,
@@ -119,23 +107,41 @@ pub fn decide(
     checked(files, draft.finish())
 }
 
+/// An approval vouches for the whole file, so its old faults count too.
+fn check_approvable(files: &Snapshot, item: &Item) -> Result<()> {
+    let mut findings = Tree::load(files)?.findings();
+    findings.retain(|finding| finding.path == Some(item.path()));
+    super::refuse(&findings)?;
+    if let Some(rfc) = item.read_rfc(files)?
+        && matches!(rfc.status(), Rejected | Abandoned)
+    {
+        bail!(
+            "{} carries out {}, which is {}; approve an RFC for it first",
+            item.id,
+            rfc.id,
+            rfc.status()
+        );
+    }
+    Ok(())
+}
+
 pub fn complete_spike(
     files: &Snapshot,
     spike: &Item,
     findings: &str,
     recommendation: &str,
 ) -> Result<Writes> {
-    let mut spike = spike.clone();
-    if !matches!(spike.status(), "pending" | "running") {
+    if !matches!(spike.status(), Pending | Running) {
         bail!(
             "{} is {} already; start another with `yoke rfc spike`",
             spike.id,
             spike.status()
         );
     }
+    let mut spike = spike.clone();
     spike.set("/findings", findings)?;
     spike.set("/recommendation", recommendation)?;
-    advance(files, &spike, "completed", None, "")
+    advance(files, &spike, Completed, None, "")
 }
 
 /// Adds `paths` to a task's scope, and the reason to Cloverleaf's audit file. Gives the new paths too.
@@ -157,18 +163,26 @@ pub fn extend_scope(
     }
     let mut task = task.clone();
     let added = task.extend_scope(&scope_paths(paths)?)?;
-    let mut draft = Draft::new(files, None, Timestamp::now());
+    let mut draft = Draft::local(files);
     draft.save(&task)?;
-    let plan = Some(task.string("/parent/id"))
-        .filter(|id| is_safe_id(id))
-        .unwrap_or(&task.id);
+
+    let plan = match task.fields().text("/parent/id") {
+        Some(parent) if is_safe_id(parent) => parent,
+        _ => &task.id,
+    };
     let audit = format!("{ROOT}/runs/plan/{plan}/audit.jsonl");
-    let line = json!({"ts": format!("{:.3}", draft.at), "kind": "extend-scope", "task_id": task.id, "files": added, "reason": reason});
+    let line = json!({
+        "ts": format!("{:.3}", draft.at),
+        "kind": "extend-scope",
+        "task_id": task.id,
+        "files": added,
+        "reason": reason,
+    });
     let mut lines = files.bytes(&audit, MAX_FILE)?.unwrap_or_default();
     if lines.last().is_some_and(|byte| *byte != b'\n') {
         lines.push(b'\n');
     }
     lines.extend(format!("{line}\n").bytes());
-    draft.put([(audit, lines)]);
+    draft.write(audit, lines);
     Ok((added, checked(files, draft.finish())?))
 }
