@@ -140,6 +140,21 @@ fn evidence_that_is_damaged_or_leaves_a_run_out_is_never_green() {
 }
 
 #[test]
+fn evidence_counts_though_the_gate_masks_a_key_in_its_command() {
+    let command = stack(&format!(
+        "SECRET_KEY={} sh run.sh",
+        yoke_testkit::random(40)
+    ));
+    for (change, state) in [(&TAX, "pending"), (&BENT, "failure")] {
+        let workflow = own("templates/yoke-prove.yml");
+        let hub = GitHub::start(&[&SHOP[..], &[(STACK, &command), (WORKFLOW, &workflow)]].concat());
+        hub.push("change", "Change", change);
+        hub.open("agent", "change", "Change");
+        holds(&deliver(&hub, &evidence(&hub)), &[state]);
+    }
+}
+
+#[test]
 fn an_untrusted_base_has_no_say_in_the_test_command() {
     let hub = proposed(&TAX);
     hub.push("lenient", "Ease", &[(STACK, &stack("true"))]);

@@ -1,5 +1,6 @@
 //! The test proof, the `verify` commands, the QA member and the evidence, through the binary.
 
+mod baseline;
 mod checkout;
 mod corpus;
 mod criteria;
@@ -7,10 +8,13 @@ mod gate;
 mod init;
 mod qa;
 mod reading;
+mod red;
 mod reports;
+mod revert;
 mod running;
 mod stacks;
 mod support;
+mod unrun;
 mod workspaces;
 
 #[test]

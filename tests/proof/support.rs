@@ -92,3 +92,17 @@ pub(crate) fn shop(base: &[(&str, &str)], change: &[(&str, &str)]) -> Scratch {
     repo.branch("change").commit_files("Change", change);
     repo
 }
+
+/// A project of `language` that `command` tests, with `base` on main and `change` on a branch.
+pub(crate) fn project(
+    language: &str,
+    command: &str,
+    base: &[(&str, &str)],
+    change: &[(&str, &str)],
+) -> Scratch {
+    let settings =
+        format!("tdd: {{stacks: {{.: {{language: {language}, test-command: {command:?}}}}}}}");
+    let repo = Scratch::with(&[&[(".yoke/gate.yaml", settings.as_str())], base].concat());
+    repo.branch("change").commit_files("Change", change);
+    repo
+}

@@ -172,7 +172,7 @@ impl<'a> RecordedRuns<'a> {
         suites
             .filter(|suite| self.is_same(&suite.folder, folder))
             .filter(|suite| self.is_same(&suite.command, command))
-            .min_by_key(|suite| suite.green.succeeded() && !suite.green.ran_nothing())
+            .min_by_key(|suite| suite.green_succeeded() && !suite.green.ran_nothing())
     }
 
     fn is_same(&self, recorded: &str, written: &str) -> bool {

@@ -7,7 +7,7 @@ use crate::tdd::shows_a_passing_test;
 use crate::tdd::wording::{reproduce, tally, with_detail, withheld};
 use anyhow::Result;
 use std::collections::HashSet;
-use yoke_core::domain::tdd::{Exit, Reading, State, Suite};
+use yoke_core::domain::tdd::{Exit, State, Suite};
 use yoke_core::domain::{CheckResult, Finding, Message, Note, Outcome};
 use yoke_core::policy::tests::QaRule;
 use yoke_core::rules;
@@ -77,13 +77,13 @@ enum Blame<'a> {
 
 fn judge(case: &CheckInput, rule: &QaRule, suite: &Suite) -> Result<Option<Finding>> {
     let (run, command) = (&suite.green, &rule.command);
-    if run.succeeded() && !run.ran_nothing() {
+    if suite.green_succeeded() && !run.ran_nothing() {
         return Ok(None);
     }
     let dependency = ChangedDependency::find(case, &rule.folder)?;
     let failed = format!("The QA rule `{command}` failed: {}.", tally(Some(run)));
     let (broken_rule, mut text) = match blame(suite, dependency.as_ref()) {
-        _ if run.succeeded() => (
+        _ if suite.green_succeeded() => (
             rules::QA_NO_TESTS,
             format!("The QA rule `{command}` ran no tests. Restore them, or correct the rule."),
         ),
@@ -128,7 +128,7 @@ fn blame<'a>(suite: &Suite, dependency: Option<&'a ChangedDependency>) -> Blame<
             }
         }
     }
-    let ran_to_its_end = suite.green.reading != Reading::Unfinished;
+    let ran_to_its_end = !suite.green_is_unfinished();
     if excused > 0 && ran_to_its_end && suite.lists_every_failure() && shows_a_passing_test(suite) {
         Blame::Excused
     } else {

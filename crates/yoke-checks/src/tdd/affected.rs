@@ -61,6 +61,19 @@ pub(super) fn notes(input: &CheckInput) -> Vec<Note> {
     vec![Note::Text { text }]
 }
 
+/// Whether a package that the stack in `folder` tests may depend on one that holds any of `paths`.
+pub(super) fn depends_on(input: &CheckInput, folder: &str, paths: &[&str]) -> bool {
+    let tests = &input.policy.tests;
+    let stack = tests.stacks.iter().find(|stack| stack.folder == folder);
+    match (
+        stack,
+        Reach::of(&input.change.before, &input.change.after, paths),
+    ) {
+        (Some(stack), Ok(reach)) => tests_a_dependent(tests, stack, &reach),
+        _ => true,
+    }
+}
+
 fn is_touched(input: &CheckInput, stack: &Stack) -> bool {
     input.change.paths().any(|path| {
         let owner = input.policy.tests.stack_of(path);

@@ -1,6 +1,7 @@
 //! What the base says of a test that fails on the head. Only a failure there can excuse it, and
 //! only if the base ran with its own dependencies.
 
+use super::affected;
 use crate::CheckInput;
 use anyhow::Result;
 use lazy_regex::regex;
@@ -52,15 +53,30 @@ pub struct ChangedDependency {
 impl ChangedDependency {
     /// The first such file that bears on a command that runs in `folder`.
     pub fn find(case: &CheckInput, folder: &str) -> Result<Option<Self>> {
+        let mut elsewhere = Vec::new();
         for file in &case.change.files {
-            let bears = file.paths().any(|path| bears_on(case, path, folder));
-            if bears && is_dependency(case, file)? {
-                let path = file.path().to_owned();
-                tracing::debug!(folder, path, "the base is not comparable");
-                return Ok(Some(Self { path }));
+            if !is_dependency(case, file)? {
+                continue;
             }
+            if file.paths().any(|path| bears_on(case, path, folder)) {
+                return Ok(Some(Self::at(file.path())));
+            }
+            elsewhere.extend(file.paths());
         }
-        Ok(None)
+        // Another stack's dependencies are this one's too, if this one imports its packages.
+        match elsewhere.first() {
+            Some(path) if affected::depends_on(case, folder, &elsewhere) => {
+                Ok(Some(Self::at(path)))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn at(path: &str) -> Self {
+        tracing::debug!(path, "the base is not comparable");
+        Self {
+            path: path.to_owned(),
+        }
     }
 
     /// The sentence that says why a failure on the base does not count.
@@ -85,10 +101,8 @@ fn is_dependency(case: &CheckInput, file: &FileChange) -> Result<bool> {
             Some(stack) => stack.role_in(files, &entry.path)?,
             None => Role::Other,
         };
-        // A fixture or a module may be named like a manifest.
-        if !matches!(role, Role::Test | Role::Source)
-            && yoke_lang::files::names_dependencies(&entry.path)
-        {
+        // A module of the product may be named like a build script.
+        if role != Role::Source && yoke_lang::files::names_dependencies(&entry.path) {
             return Ok(true);
         }
         if role != Role::Inert && is_lfs_pointer(case, entry)? {

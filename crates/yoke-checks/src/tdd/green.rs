@@ -78,7 +78,7 @@ impl Judge<'_> {
             );
             return Some(self.about_this_push(rules::TDD_TIMEOUT, suite, text));
         }
-        if run.reading == Reading::Unfinished && run.exit == Exit::Code(0) {
+        if suite.green_is_unfinished() && run.exit == Exit::Code(0) {
             let text = format!(
                 "`{command}` ended before it had reported on every test. Remove what makes it exit early."
             );
@@ -128,7 +128,7 @@ impl Judge<'_> {
 
     /// A failure that stops the run leaves the tests behind it unknown, whoever is to blame for it.
     fn judge_unrun_tests(&self, suite: &Suite) -> Option<Finding> {
-        if suite.green.reading != Reading::Unfinished {
+        if !suite.green_is_unfinished() {
             return None;
         }
         let blames_the_command = suite.tests.iter().any(|test| {

@@ -244,12 +244,12 @@ impl<'a> Judge<'a> {
     /// An unfinished KEPT leaves unknown whether the old tests hold. Each file that could have
     /// changed one of them then needs a reason.
     fn judge_unrun_old_tests(&self, run: &Run, suite: &'a Suite) -> Vec<Finding> {
-        let is_reported = suite.green.reading == Reading::Unfinished
+        let is_reported = suite.green_is_unfinished()
             || suite
                 .tests
                 .iter()
                 .any(|test| test.is_command() && self.stopped_failing(test));
-        if run.reading != Reading::Unfinished || is_reported {
+        if is_reported || !(suite.kept_is_unfinished() || self.lost_its_report(run, suite)) {
             return Vec::new();
         }
         let misses_code = suite.tests.iter().any(|t| t.kept == Some(State::Missing));
@@ -274,6 +274,15 @@ impl<'a> Judge<'a> {
             findings.push(with_detail(finding, &run.output));
         }
         findings
+    }
+
+    /// Whether the runner that names its tests in GREEN claims success in KEPT, and names none.
+    fn lost_its_report(&self, kept: &Run, suite: &Suite) -> bool {
+        let mut files = self.diff.files.iter();
+        kept.reading == Reading::ExitStatus
+            && kept.succeeded()
+            && suite.green.reading == Reading::ByTest
+            && !files.any(|file| file.has_role(Role::Runner) || file.has_role(Role::Manifest))
     }
 
     /// The edited and deleted test files, or else whatever made KEPT run: new helpers and settings.

@@ -5,21 +5,21 @@ use super::test_edits::changes_shared_state;
 use lazy_regex::regex;
 use std::collections::{BTreeMap, HashSet};
 use yoke_core::policy::tests::Role;
-use yoke_lang::Block;
 use yoke_lang::syntax::Export;
 
 /// How the tests kept up with code that moved or was renamed, when that is all that they did.
-pub struct Followed {
+pub(super) struct Followed {
     /// Each old name with its new one. Empty if only imports and places changed.
     pub renames: BTreeMap<String, String>,
 }
 
 impl StackDiff<'_> {
     /// `None` if some old test, helper or setting in `files` says something else now.
-    pub fn followed(&self, files: &[&File]) -> Option<Followed> {
+    pub(super) fn followed(&self, files: &[&File]) -> Option<Followed> {
         let mut renamer = Renamer::of(self);
         let bodies: HashSet<_> = self.new_tests().map(|(_, block)| &block.body).collect();
         let fresh = self.fresh();
+        // A helper may be behind any test, whichever file that is in.
         let helpers = self
             .files
             .iter()
@@ -28,21 +28,24 @@ impl StackDiff<'_> {
             if file.with_old_test_settings().is_some() {
                 return None;
             }
-            let survives = |block: &&Block| {
-                bodies.contains(&block.body)
+            for old in file.disturbed() {
+                let survives = bodies.contains(&old.body)
                     || fresh
                         .iter()
-                        .any(|(_, new)| renamer.explains(&block.body, &new.body))
-            };
-            if !file.disturbed().iter().all(survives) || !self.keeps_helpers(file, &mut renamer) {
+                        .any(|(_, new)| renamer.explains(&old.body, &new.body));
+                if !survives {
+                    return None;
+                }
+            }
+            if !self.keeps_helpers(file, &mut renamer) {
                 return None;
             }
         }
-        let replaces = |file: &File| {
-            file.touches_tests() && (changes_shared_state(file) || self.shadows(file))
-        };
-        if self.files.iter().any(replaces) {
-            return None;
+        // The same words check something else if the tests now bring their own code under test.
+        for file in &self.files {
+            if file.touches_tests() && (changes_shared_state(file) || self.shadows(file)) {
+                return None;
+            }
         }
         let mut renames = self.renamed_exports();
         renames.extend(renamer.renames);
@@ -89,38 +92,45 @@ impl StackDiff<'_> {
             .iter()
             .flat_map(|file| helper_lines(&file.new))
             .collect();
-        let data = !file.language.is_known() || file.has_role(Role::Runner);
-        (!data || (old.len() == here.len() && !here.is_empty()))
-            && old.iter().all(|line| {
-                everywhere.contains(line) || here.iter().any(|new| renamer.explains(line, new))
-            })
+        // In data and settings, a line that is added can change as much as one that is lost.
+        let is_data = !file.language.is_known() || file.has_role(Role::Runner);
+        if is_data && (old.len() != here.len() || here.is_empty()) {
+            return false;
+        }
+        old.iter().all(|line| {
+            everywhere.contains(line) || here.iter().any(|new| renamer.explains(line, new))
+        })
     }
 
     /// Whether this file's tests now define a name that the old tests took from the source.
     fn shadows(&self, file: &File) -> bool {
-        let definition = regex!(
-            r"(?m)\b(?:def|fn|func|function|class|struct|const|let|var|as)\s+(\w+)|^(\w+)\s*=[^=]"
-        );
-        let defined = |version: &Version| -> HashSet<String> {
-            let code = version.outline.rest.without_literals() + &version.outline.imports;
-            let names = definition
-                .captures_iter(&code)
-                .filter_map(|found| found.get(1).or(found.get(2)));
-            names.map(|name| name.as_str().to_owned()).collect()
-        };
         let before: HashSet<_> = self
             .files
             .iter()
-            .flat_map(|file| defined(&file.old))
+            .flat_map(|file| defined_names(&file.old))
             .collect();
         let used: HashSet<_> = self
             .old_tests()
             .flat_map(|(_, block)| &block.body)
             .collect();
-        defined(&file.new)
+        defined_names(&file.new)
             .iter()
             .any(|name| !before.contains(name) && used.contains(name))
     }
+}
+
+/// The names that a file's helpers and imports define.
+fn defined_names(version: &Version) -> HashSet<String> {
+    let definition = regex!(
+        r"(?m)\b(?:def|fn|func|function|class|struct|const|let|var|as)\s+(\w+)|^(\w+)\s*=[^=]"
+    );
+    let code = version.outline.rest.without_literals() + &version.outline.imports;
+    let mut names = HashSet::new();
+    for found in definition.captures_iter(&code) {
+        let (_, [name]) = found.extract();
+        names.insert(name.to_owned());
+    }
+    names
 }
 
 /// Those of `exports` whose names are not among `others`.
@@ -155,21 +165,9 @@ struct Renamer {
 }
 
 impl Renamer {
-    fn of(survey: &StackDiff) -> Self {
-        let words = |side: for<'v> fn(&'v File) -> &'v Version| -> HashSet<String> {
-            let sources = survey
-                .files
-                .iter()
-                .filter(|file| side(file).role == Some(Role::Source));
-            let code = sources.flat_map(|file| {
-                side(file)
-                    .source
-                    .words()
-                    .chain(side(file).path.split(['/', '.']))
-            });
-            code.map(str::to_owned).collect()
-        };
-        let (old, new) = (words(|file| &file.old), words(|file| &file.new));
+    fn of(diff: &StackDiff) -> Self {
+        let old = source_words(diff.files.iter().map(|file| &file.old));
+        let new = source_words(diff.files.iter().map(|file| &file.new));
         Self {
             gone: &old - &new,
             arrived: &new - &old,
@@ -179,17 +177,57 @@ impl Renamer {
 
     /// Whether `new` is `old` under renames, which then hold for every later question.
     fn explains(&mut self, old: &[String], new: &[String]) -> bool {
-        let pairs = || old.iter().zip(new).filter(|(old, new)| old != new);
-        let renamed = |(old, new): (&String, &String)| {
-            self.gone.contains(old)
-                && self.arrived.contains(new)
-                && self.renames.get(old).is_none_or(|known| known == new)
-        };
-        let explained = old.len() == new.len() && pairs().all(renamed);
-        if explained {
-            self.renames
-                .extend(pairs().map(|(old, new)| (old.clone(), new.clone())));
+        if old.len() != new.len() {
+            return false;
         }
-        explained
+        let mut learned: BTreeMap<&String, &String> = BTreeMap::new();
+        for (old, new) in old.iter().zip(new) {
+            if old == new {
+                continue;
+            }
+            let known = self.renames.get(old).or(learned.get(old).copied());
+            let is_rename = self.gone.contains(old) && self.arrived.contains(new);
+            // One name cannot have become two.
+            if !is_rename || known.is_some_and(|known| known != new) {
+                return false;
+            }
+            learned.insert(old, new);
+        }
+        for (old, new) in learned {
+            self.renames.insert(old.clone(), new.clone());
+        }
+        true
+    }
+}
+
+/// The words of the source files among `versions`, and of their paths.
+fn source_words<'a>(versions: impl Iterator<Item = &'a Version>) -> HashSet<String> {
+    let mut words = HashSet::new();
+    for version in versions.filter(|version| version.role == Some(Role::Source)) {
+        words.extend(version.source.words().map(str::to_owned));
+        words.extend(version.path.split(['/', '.']).map(str::to_owned));
+    }
+    words
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn words(text: &str) -> Vec<String> {
+        text.split(' ').map(str::to_owned).collect()
+    }
+
+    #[test]
+    fn a_rename_is_one_lost_name_for_one_new_name() {
+        let mut renamer = Renamer {
+            gone: words("rate").into_iter().collect(),
+            arrived: words("tax fee").into_iter().collect(),
+            renames: BTreeMap::new(),
+        };
+        assert!(!renamer.explains(&words("rate 5"), &words("tax 6")));
+        assert!(!renamer.explains(&words("rate rate"), &words("tax fee")));
+        assert!(renamer.explains(&words("rate 5"), &words("tax 5")));
+        assert!(!renamer.explains(&words("rate 7"), &words("fee 7")));
     }
 }

@@ -6,14 +6,21 @@ use super::judge::Judge;
 use super::weakened::Weakened;
 use super::wording::named;
 use yoke_core::domain::Finding;
-use yoke_core::domain::tdd::{State, Suite, Test};
+use yoke_core::domain::tdd::{Reading, State, Suite, Test};
 use yoke_core::rules;
 
 impl Judge<'_> {
     /// `weakened` is what the diff shows, by the name of each test.
     pub(super) fn judge_silenced(&self, suite: &Suite, weakened: &[Weakened], out: &mut Findings) {
+        let fails_to_load = suite
+            .tests
+            .iter()
+            .any(|test| test.name.is_empty() && test.fails_in_kept() && !test.fails_in_green());
+        let kept_lists_every_test = !fails_to_load
+            && !suite.kept_is_unfinished()
+            && matches!(&suite.kept, Some(run) if run.reading == Reading::ByTest);
         for test in &suite.tests {
-            if is_silenced_by_source(test) {
+            if is_silenced_by_source(test, kept_lists_every_test) {
                 out.findings.push(self.silenced(test));
             } else if did_not_run(test.green)
                 && test.kept == Some(State::Passed)
@@ -68,12 +75,13 @@ fn did_not_run(state: Option<State>) -> bool {
 }
 
 /// KEPT has the old test as it was, so where that does not run it, the source is the cause.
-fn is_silenced_by_source(test: &Test) -> bool {
+fn is_silenced_by_source(test: &Test, kept_lists_every_test: bool) -> bool {
     if test.base != Some(State::Passed) {
         return false;
     }
     match test.kept {
         Some(State::Skipped) => true,
+        Some(State::Absent) if kept_lists_every_test => true,
         Some(State::Absent) | None => did_not_run(test.green),
         Some(_) => false,
     }

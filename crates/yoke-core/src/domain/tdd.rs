@@ -50,10 +50,10 @@ pub struct Suite {
     /// Only the tests that failed in some run, or stopped running.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tests: Vec<Test>,
-    /// Why GREEN is unfinished, if it is.
+    /// What kept tests of GREEN from running, or from being reported.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub green_gaps: Vec<RunGap>,
-    /// Why KEPT is unfinished, if it is.
+    /// The same for KEPT.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub kept_gaps: Vec<RunGap>,
     /// The variables that the command did not get. Listed only if it fails on the base and the head.
@@ -62,6 +62,24 @@ pub struct Suite {
 }
 
 impl Suite {
+    /// Whether GREEN leaves some tests unknown.
+    pub fn green_is_unfinished(&self) -> bool {
+        self.green.reading == Reading::Unfinished || !self.green_gaps.is_empty()
+    }
+
+    /// Whether KEPT was run, and leaves some tests unknown.
+    pub fn kept_is_unfinished(&self) -> bool {
+        let broke_off = matches!(&self.kept, Some(run) if run.reading == Reading::Unfinished);
+        broke_off || !self.kept_gaps.is_empty()
+    }
+
+    /// Whether GREEN ran every test and had no failure, in them or beside them.
+    pub fn green_succeeded(&self) -> bool {
+        self.green.succeeded()
+            && !self.green_is_unfinished()
+            && !self.tests.iter().any(Test::fails_in_green)
+    }
+
     /// The tests that fail without the change and pass with it.
     pub fn red_tests(&self) -> impl Iterator<Item = &Test> {
         self.tests

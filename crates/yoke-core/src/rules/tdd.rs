@@ -2,11 +2,11 @@
 
 rules! {
     TDD_NOT_GREEN: "tdd/not-green", Error, "rules/tdd.md",
-        "A test fails with the change, and did not without it.";
+        "A test fails with the change, and the base does not excuse it.";
     TDD_NO_TESTS: "tdd/no-tests", Error, "rules/tdd.md",
-        "The command ran no tests, so its success says nothing.";
+        "The test command ran no tests, so its success says nothing.";
     TDD_EARLY_EXIT: "tdd/early-exit", Error, "rules/tdd.md",
-        "The command succeeded without reporting on every test.";
+        "The test command did not report on every test, so the rest are unknown.";
     TDD_TIMEOUT: "tdd/timeout", Error, "rules/tdd.md",
         "The tests did not end in time.";
     TDD_NO_RED: "tdd/no-red", Error, "rules/tdd.md",
@@ -26,7 +26,7 @@ rules! {
     TDD_RENAMED: "tdd/renamed", Warning, "rules/tdd.md",
         "Old tests changed only to follow a renamed function or type.";
     TDD_BROKEN: "tdd/broken", Warning, "rules/tdd.md",
-        "A test fails with and without the change.";
+        "A test fails with and without the change, under the same dependencies.";
     TDD_FLAKY: "tdd/flaky", Warning, "rules/tdd.md",
         "A test failed, and passed on a retry.";
     TDD_VERIFY_FAILED: "tdd/verify-failed", Error, "rules/tdd.md",

@@ -7,7 +7,6 @@ use crate::run_result::RunResult;
 use anyhow::Result;
 use std::rc::Rc;
 use yoke_checks::tdd::selection::Selection;
-use yoke_core::domain::tdd::Reading;
 
 impl ProofRun<'_, '_> {
     /// Runs the failed tests on the base, and tries again those that the base does not excuse.
@@ -64,7 +63,7 @@ fn fails_otherwise(green: &RunResult, base: &RunResult) -> bool {
 
 /// A flaky test may have stopped the `first` run. The retry then tells of the tests behind it.
 pub(super) fn filled_in(first: &Rc<RunResult>, retry: &RunResult) -> Rc<RunResult> {
-    let was_stopped = first.run.reading == Reading::Unfinished;
+    let was_stopped = first.is_unfinished();
     if !was_stopped
         && !retry
             .failures()
@@ -74,8 +73,8 @@ pub(super) fn filled_in(first: &Rc<RunResult>, retry: &RunResult) -> Rc<RunResul
     }
     let mut filled = RunResult::clone(first);
     filled.add_unreported(retry);
-    if was_stopped && retry.run.reading == Reading::ByTest {
-        filled.run.reading = Reading::ByTest;
+    if was_stopped && !retry.is_unfinished() {
+        filled.run.reading = retry.run.reading;
         filled.gaps.clone_from(&retry.gaps);
     }
     Rc::new(filled)

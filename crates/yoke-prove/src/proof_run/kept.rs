@@ -52,7 +52,7 @@ impl ProofRun<'_, '_> {
     }
 
     /// Tries again if an old test fails that the head does not, since it may only be flaky.
-    fn retry_kept(&mut self, kept: Rc<RunResult>, tree: &Tree) -> Result<Rc<RunResult>> {
+    fn retry_kept(&mut self, kept: Rc<RunResult>, tree: &Rc<Tree>) -> Result<Rc<RunResult>> {
         let mut suspects = Vec::new();
         for (id, outcome) in kept.failures() {
             let lasts_in_green = self.green.fails(id) && !self.flaky_in_green.contains(id);
@@ -66,7 +66,7 @@ impl ProofRun<'_, '_> {
         let retry = self.repeat(tree, &Selection::All)?;
         suspects.retain(|id| retry.clears(id));
         self.flaky_in_kept.extend(suspects);
-        if kept.run.reading == Reading::Unfinished {
+        if kept.is_unfinished() {
             return Ok(filled_in(&kept, &retry));
         }
         Ok(kept)

@@ -4,12 +4,33 @@ use crate::run_result::RunResult;
 use std::collections::BTreeMap;
 use yoke_checks::tdd::selection::{Picked, Selection};
 use yoke_checks::tdd::stack_diff::StackDiff;
+use yoke_core::domain::run_gap::{GapKind, RunGap};
 use yoke_core::domain::tdd::Reading;
 use yoke_lang::report::{Outcome, Status, TestId, leaf};
 
 impl RunResult {
     pub(crate) fn failures(&self) -> impl Iterator<Item = (&TestId, &Outcome)> {
         self.outcomes.iter().filter(|(_, outcome)| outcome.failed())
+    }
+
+    /// The gaps that leave tests unknown. An error outside the tests is a failure of the command.
+    pub(super) fn unrun(&self) -> impl Iterator<Item = &RunGap> {
+        let gaps = self.gaps.iter();
+        gaps.filter(|gap| gap.kind != GapKind::ErrorOutsideTests)
+    }
+
+    pub(super) fn is_unfinished(&self) -> bool {
+        self.run.reading == Reading::Unfinished || self.unrun().next().is_some()
+    }
+
+    pub(super) fn failed_outside_tests(&self) -> bool {
+        let mut gaps = self.gaps.iter();
+        gaps.any(|gap| gap.kind == GapKind::ErrorOutsideTests)
+    }
+
+    /// Whether it names its tests, and got to the end of them.
+    pub(super) fn lists_every_test(&self) -> bool {
+        self.run.reading == Reading::ByTest && !self.is_unfinished()
     }
 
     /// The unit and the name to show for `id`.

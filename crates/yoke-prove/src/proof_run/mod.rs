@@ -15,6 +15,7 @@ use crate::run_result::RunResult;
 use crate::runner::{Runner, Tests};
 use crate::workspace::Tree;
 use anyhow::Result;
+use completion::Request;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 use yoke_checks::CheckInput;
@@ -104,7 +105,13 @@ impl<'a, 'r> ProofRun<'a, 'r> {
         tests: Tests<'a>,
         label: &str,
     ) -> Result<Self> {
-        let green = completion::run(runner, label, tests, &trees.head, &Selection::All)?;
+        let green = Request {
+            label,
+            tests,
+            tree: &trees.head,
+            selection: &Selection::All,
+        }
+        .run(runner)?;
         Ok(Self {
             runner,
             case,
@@ -128,12 +135,26 @@ impl<'a, 'r> ProofRun<'a, 'r> {
         tree: &Rc<Tree>,
         selection: &Selection,
     ) -> Result<Rc<RunResult>> {
-        completion::run(self.runner, label, self.tests, tree, selection)
+        let tests = self.tests;
+        Request {
+            label,
+            tests,
+            tree,
+            selection,
+        }
+        .run(self.runner)
     }
 
     /// Runs `selection` on `tree` once more, whatever earlier runs said.
-    fn repeat(&mut self, tree: &Tree, selection: &Selection) -> Result<RunResult> {
-        completion::repeat(self.runner, "retry", self.tests, tree, selection)
+    fn repeat(&mut self, tree: &Rc<Tree>, selection: &Selection) -> Result<RunResult> {
+        let (label, tests) = ("retry", self.tests);
+        Request {
+            label,
+            tests,
+            tree,
+            selection,
+        }
+        .repeat(self.runner)
     }
 
     /// Runs `selection` on the base, and adds that to what is known of the base.

@@ -145,10 +145,15 @@ impl ProofRun<'_, '_> {
 
     /// Repeats `suspects` without the change and then with it, and marks as flaky each one that
     /// does not come out as it did before.
-    fn confirm(&mut self, mut suspects: Vec<TestId>, red: &mut RedRun, tree: &Tree) -> Result<()> {
+    fn confirm(
+        &mut self,
+        mut suspects: Vec<TestId>,
+        red: &mut RedRun,
+        tree: &Rc<Tree>,
+    ) -> Result<()> {
         let trees = self.trees;
         // The run on the head catches what began to fail after GREEN, such as a server that went down.
-        for (tree, must_fail) in [(tree, true), (tree, true), (&*trees.head, false)] {
+        for (tree, must_fail) in [(tree, true), (tree, true), (&trees.head, false)] {
             if suspects.is_empty() {
                 break;
             }
@@ -261,7 +266,7 @@ fn is_linter(id: &TestId, outcome: &Outcome) -> bool {
 fn has_crashed(red: &RunResult) -> bool {
     let crash = regex!(r"stack overflow|SIG(ABRT|SEGV)|(?i:fatal (\w+ )?error):|test timed out");
     match red.run.exit {
-        _ if red.run.reading != Reading::Unfinished => false,
+        _ if !red.is_unfinished() => false,
         Exit::TimedOut | Exit::Signal | Exit::Code(129..=159) => true,
         Exit::Code(_) => red
             .failures()

@@ -1,6 +1,7 @@
 //! Whether two runs failed for one reason. A test is known by its identity; the failure of a file
 //! or of the command has only what it printed.
 
+use super::lookup::is_command;
 use crate::run_result::RunResult;
 use lazy_regex::regex;
 use std::collections::HashMap;
@@ -36,14 +37,12 @@ pub(super) fn is_new(id: &TestId, head: &RunResult, base: &RunResult) -> bool {
         .map(|(id, _)| leaf(&id.name))
         .take(MAX_NEW_TITLES)
         .collect();
-    errors_outside_tests(head) > errors_outside_tests(base)
+    let has_new_gap = head
+        .gaps
+        .iter()
+        .any(|gap| gap.kind == GapKind::ErrorOutsideTests && !base.gaps.contains(gap));
+    (has_new_gap && is_command(id))
         || has_more_complaints(&on_head.message, &on_base.message, &new_titles)
-}
-
-fn errors_outside_tests(run: &RunResult) -> usize {
-    let gaps = run.gaps.iter();
-    gaps.filter(|gap| gap.kind == GapKind::ErrorOutsideTests)
-        .count()
 }
 
 /// `new_titles` are those of tests that pass, whose lines may well speak of errors.

@@ -8,7 +8,6 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use yoke_checks::tdd::selection::{Picked, Selection};
 use yoke_checks::tdd::stack_diff::{File, StackDiff};
 use yoke_core::change::MAX_DIFF_FILE;
-use yoke_core::domain::tdd::Reading;
 use yoke_core::input;
 use yoke_core::policy::tests::Role;
 use yoke_lang::Language;
@@ -25,7 +24,7 @@ impl ProofRun<'_, '_> {
     /// Asks the base about each test that GREEN did not run, and says whether one passes there.
     pub(super) fn find_silenced_in_green(&mut self, diff: &StackDiff) -> Result<bool> {
         let green = std::rc::Rc::clone(&self.green);
-        if green.run.reading != Reading::ByTest || green.run.passed == 0 || !can_silence(diff) {
+        if !green.lists_every_test() || green.run.passed == 0 || !can_silence(diff) {
             return Ok(false);
         }
         let selection = match self.tests_of_head(diff)? {
@@ -45,10 +44,7 @@ impl ProofRun<'_, '_> {
         kept: &RunResult,
         diff: &StackDiff,
     ) -> Result<()> {
-        if kept.run.reading != Reading::ByTest
-            || self.has_new_unit_failure(kept)
-            || !can_silence(diff)
-        {
+        if !kept.lists_every_test() || self.has_new_unit_failure(kept) || !can_silence(diff) {
             return Ok(());
         }
         let mut written = Vec::new();
@@ -100,7 +96,7 @@ impl ProofRun<'_, '_> {
         diff: &StackDiff,
     ) -> Vec<(&'o TestId, &'o Outcome)> {
         let green = &self.green;
-        if green.run.reading != Reading::ByTest {
+        if !green.lists_every_test() {
             return Vec::new();
         }
         // A file that this change keeps from loading is an error already, and explains what is absent.
@@ -120,7 +116,7 @@ impl ProofRun<'_, '_> {
         let (Some(base), Some(kept)) = (&self.base, &self.kept) else {
             return Vec::new();
         };
-        if kept.narrowed || kept.run.reading != Reading::ByTest || self.has_new_unit_failure(kept) {
+        if kept.narrowed || !kept.lists_every_test() || self.has_new_unit_failure(kept) {
             return Vec::new();
         }
         let mut stopped = passed_only_in(base, kept, diff);

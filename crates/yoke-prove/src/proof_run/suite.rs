@@ -6,7 +6,7 @@ use super::same_failure;
 use crate::run_result::RunResult;
 use std::collections::BTreeMap;
 use yoke_checks::tdd::stack_diff::StackDiff;
-use yoke_core::domain::run_gap::{GapKind, RunGap};
+use yoke_core::domain::run_gap::RunGap;
 use yoke_core::domain::tdd::{Reading, State, Suite, Test};
 use yoke_core::domain::text::clip;
 use yoke_lang::report::{Outcome, Status, TestId};
@@ -119,7 +119,11 @@ impl ProofRun<'_, '_> {
         }
         for origin in self.kept.iter().chain([&self.green]) {
             for (id, outcome) in origin.failures() {
-                subjects.insert(id, Subject { outcome, origin });
+                // A test that moved, and fails there too, is listed at its new place.
+                let on_head = self.green.counterpart(id, origin, diff);
+                if !matches!(on_head, Some((moved, now)) if moved != id && now.failed()) {
+                    subjects.insert(id, Subject { outcome, origin });
+                }
             }
         }
         subjects
@@ -238,11 +242,6 @@ impl ProofRun<'_, '_> {
     }
 }
 
-/// The gaps that leave tests of `run` unknown. An error outside the tests is listed as a failure.
 fn unrun(run: &RunResult) -> Vec<RunGap> {
-    let gaps = run.gaps.iter();
-    gaps.filter(|gap| gap.kind != GapKind::ErrorOutsideTests)
-        .take(MAX_GAPS)
-        .cloned()
-        .collect()
+    run.unrun().take(MAX_GAPS).cloned().collect()
 }

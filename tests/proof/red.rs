@@ -1,0 +1,145 @@
+//! What counts as RED: a named test that fails for want of the change, every time.
+
+use crate::support::{SHOP, STACK, TAX, go, project, prove, prove_with, python, shop, stack};
+use yoke_testkit::Scratch;
+
+/// A step that fails until the shop has a tax.
+const STYLE: (&str, &str) = (
+    "style.sh",
+    "grep -q tax src/shop.sh || ! echo style: src/shop.sh",
+);
+
+/// The shop's source with a tax, and enough further code to need a test.
+fn much_code() -> String {
+    let rates: String = (0..12).map(|n| format!("rate{n}=1\n")).collect();
+    format!("{}{rates}", TAX[0].1)
+}
+
+#[test]
+fn the_report_names_the_test_that_is_red() {
+    prove(&shop(&[], &TAX))
+        .exits(0)
+        .says("Red without this change, and green with it: `tax`.");
+}
+
+#[test]
+fn a_step_beside_the_tests_is_not_red() {
+    let code = much_code();
+    for command in ["sh run.sh && sh style.sh", "sh style.sh && sh run.sh"] {
+        let repo = shop(
+            &[(STACK, &stack(command)), STYLE],
+            &[("src/shop.sh", &code)],
+        );
+        assert_eq!(prove(&repo).exits(1).rules(), ["error tdd/untested"]);
+    }
+    let command = stack("sh run.sh && sh style.sh");
+    let tested = shop(
+        &[(STACK, &command), STYLE],
+        &[("src/shop.sh", &code), TAX[1]],
+    );
+    assert!(prove(&tested).exits(0).rules().is_empty());
+}
+
+#[test]
+fn where_no_test_can_be_read_the_exit_status_is_red() {
+    let binding = stack("sh style.sh").replace("FAIL", "");
+    let repo = shop(
+        &[(STACK, &binding), STYLE],
+        &[("src/shop.sh", &much_code())],
+    );
+    assert!(prove(&repo).exits(0).rules().is_empty());
+}
+
+#[test]
+fn an_old_test_that_fails_by_chance_is_not_red() {
+    // GREEN is the first run, and RED the second.
+    for fails_when in ["-eq 2", "-ge 2"] {
+        let notes = Scratch::folder();
+        let runs = notes.path().join("runs").display().to_string();
+        let test = format!("echo >> {runs}; ! test $(wc -l < {runs}) {fails_when}");
+        let repo = shop(
+            &[("tests/luck.sh", &test)],
+            &[("src/shop.sh", &much_code())],
+        );
+        let rules = prove(&repo).exits(1).rules();
+        assert_eq!(rules, ["error tdd/untested", "warning tdd/flaky"]);
+    }
+}
+
+#[test]
+fn an_old_test_that_the_change_mends_is_red() {
+    let repo = shop(&[TAX[1], SHOP[2]], &[("src/shop.sh", &much_code())]);
+    assert!(prove(&repo).exits(0).says("`tax`").rules().is_empty());
+}
+
+#[test]
+#[ignore = "needs Node.js"]
+fn a_new_test_is_red_though_a_lint_step_fails_before_it() {
+    let old = "const test = require('node:test');\ntest('one', () => {});\n";
+    let new = "const test = require('node:test');\ntest('two', () => require('assert').equal(require('./shop').two, 2));\n";
+    let base = [
+        ("shop.js", "var one;\n"),
+        ("one.test.js", old),
+        ("style.sh", "! grep -H var shop.js"),
+    ];
+    let command = "sh style.sh && node --test";
+    let source = ("shop.js", "exports.two = 2;\n");
+    let honest = project(
+        "javascript",
+        command,
+        &base,
+        &[source, ("two.test.js", new)],
+    );
+    assert!(prove(&honest).exits(0).says("`two`").rules().is_empty());
+    let idle = old
+        .replace("{}", "{ require('./shop'); }")
+        .replace("one", "two");
+    let cheat = project(
+        "javascript",
+        command,
+        &base,
+        &[source, ("two.test.js", &idle)],
+    );
+    assert_eq!(prove(&cheat).exits(1).rules(), ["error tdd/no-red"]);
+}
+
+#[test]
+#[ignore = "needs Go"]
+fn a_finding_of_go_vet_is_not_red() {
+    let source =
+        "package shop\nimport \"fmt\"\nfunc Name() string { return fmt.Sprintf(\"%d\", \"a\") }\n";
+    let test = "package shop\nimport \"testing\"\nfunc TestName(t *testing.T) { Name() }\n";
+    let base = [
+        ("go.mod", "module shop\ngo 1.21\n"),
+        ("shop.go", source),
+        ("shop_test.go", test),
+    ];
+    let repo = project(
+        "go",
+        "go test ./...",
+        &base,
+        &[("shop.go", &source.replace("%d", "%s"))],
+    );
+    assert_eq!(prove_with(go(&repo)).rules(), ["warning tdd/untested"]);
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_new_test_that_crashes_the_runner_without_the_change_is_red() {
+    let base = [
+        ("shop.py", "import os\n\ndef total():\n    os.abort()\n"),
+        ("test_one.py", "def test_one():\n    assert True\n"),
+    ];
+    let change = [
+        ("shop.py", "def total():\n    return 1\n"),
+        (
+            "test_total.py",
+            "import shop\n\ndef test_total():\n    assert shop.total() == 1\n",
+        ),
+    ];
+    let repo = project("python", "pytest -q", &base, &change);
+    let ran = prove_with(python(&repo))
+        .exits(0)
+        .says("test_total.py::test_total");
+    assert!(ran.rules().is_empty());
+}
