@@ -12,6 +12,8 @@ pub(crate) struct RunResult {
     pub outcomes: BTreeMap<TestId, Outcome>,
     /// Whether only some tests were asked for.
     pub narrowed: bool,
+    /// Whether its runner can leave out a test that stopped it.
+    pub can_skip: bool,
     /// What the run left unknown.
     pub gaps: Vec<RunGap>,
     /// The variables that Yoke has and kept from the command, which `tdd.env` could pass on.

@@ -33,6 +33,9 @@ pub(crate) struct Tests<'a> {
     pub command: &'a str,
     pub red_confirm: &'a str,
     pub report: Option<&'a Globs>,
+    /// As in [`Setting`]. Only [`Runner::again`] takes account of these two.
+    pub skipped: &'a [String],
+    pub forced: bool,
 }
 
 impl<'a> Tests<'a> {
@@ -43,6 +46,8 @@ impl<'a> Tests<'a> {
             command: &binding.test_command,
             red_confirm: &binding.red_confirm,
             report,
+            skipped: &[],
+            forced: false,
         }
     }
 
@@ -52,6 +57,8 @@ impl<'a> Tests<'a> {
             command,
             red_confirm: "",
             report: None,
+            skipped: &[],
+            forced: false,
         }
     }
 }
@@ -141,6 +148,8 @@ impl<'a> Runner<'a> {
             folder: tests.folder,
             reports: reports.path(),
             selection,
+            skipped: tests.skipped,
+            forced: tests.forced,
         };
         let prepared = setting.prepare(tests.command)?;
         let unseen_report = reports.path().join("unseen.xml");
@@ -273,6 +282,11 @@ impl<'a> Runner<'a> {
             run,
             outcomes: self.identified(report.outcomes, tests.folder),
             narrowed: prepared.narrowed,
+            can_skip: prepared
+                .steps
+                .iter()
+                .filter_map(|step| step.runner())
+                .any(|runner| runner.skip.is_some()),
             gaps: self.masked_gaps(report.gaps),
             withheld: self.variables.withheld.clone(),
         }

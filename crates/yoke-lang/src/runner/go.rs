@@ -17,6 +17,7 @@ pub(crate) static GO: Runner = Runner {
     fail_fast_flags: FAIL_FAST,
     filter_flags: &["-run", "--run", "-test.run"],
     pick,
+    skip: Some(skip),
     plain_output: Some(plain_output),
     ..USUAL
 };
@@ -53,6 +54,23 @@ fn pick(call: &mut Call, picks: &Picks, _: &Project) -> bool {
         quoted(&format!("^({})$", any_of(&names)))
     ));
     true
+}
+
+fn skip(call: &mut Call, names: &[String]) {
+    // A second `-skip` would undo the user's own. The run then stops as it did before.
+    if call.has_flag(&["-skip", "--skip", "-test.skip"]) {
+        return;
+    }
+    // Go matches each level of a subtest's name on its own.
+    let mut patterns = Vec::new();
+    for name in names {
+        let levels: Vec<_> = name
+            .split('/')
+            .map(|level| format!("^{}$", any_of(&[level])))
+            .collect();
+        patterns.push(levels.join("/"));
+    }
+    call.push(format!("-skip {}", quoted(&patterns.join("|"))));
 }
 
 #[derive(Deserialize)]

@@ -51,6 +51,8 @@ pub struct Runner {
     pub(crate) filter_flags: &'static [&'static str],
     /// Leaves out the tests that are not picked, if it can, and says whether it did.
     pub(crate) pick: fn(&mut Call, &Picks, &Project) -> bool,
+    /// Leaves out the named tests. Only a runner that one test can stop needs it.
+    pub skip: Option<fn(&mut Call, &[String])>,
     /// Adds what only the output or the settings tell: that it stopped early, or failed outside its tests.
     pub inspect: fn(&Ending, &mut TestReport),
     /// A program that it loads, to be written to [`ReportFiles::helper`].
@@ -72,6 +74,7 @@ const USUAL: Runner = Runner {
     fail_fast_flags: &[],
     filter_flags: &[],
     pick: |_, _, _| false,
+    skip: None,
     inspect: |_, _| {},
     helper: None,
     ask_unseen: None,

@@ -26,6 +26,10 @@ pub(crate) struct Setting<'a> {
     /// An empty folder outside the checkout.
     pub reports: &'a Path,
     pub selection: &'a Selection,
+    /// The tests to leave out, where the runner can.
+    pub skipped: &'a [String],
+    /// Whether the tests run though a step before them fails that Yoke does not know.
+    pub forced: bool,
 }
 
 pub(crate) struct Prepared {
@@ -90,9 +94,10 @@ impl Layout {
     }
 
     /// Whether the line can safely go on when step `index` fails, so that the later tests run too.
-    fn goes_on_after(&self, index: usize) -> bool {
+    fn goes_on_after(&self, index: usize, forced: bool) -> bool {
         let (own, later) = (&self.steps[index], &self.steps[index + 1..]);
-        matches!(own.kind, StepKind::Runner(_) | StepKind::Checker)
+        let is_forced = forced && matches!(own.kind, StepKind::Unknown);
+        (matches!(own.kind, StepKind::Runner(_) | StepKind::Checker) || is_forced)
             && !own.step.diverted
             && !own.step.optional
             && own.step.joint != Joint::Pipe
@@ -112,7 +117,7 @@ impl Setting<'_> {
         let (mut line, mut shown) = (String::new(), String::new());
         let mut narrowed = false;
         for index in 0..layout.steps.len() {
-            let goes_on = layout.goes_on_after(index);
+            let goes_on = layout.goes_on_after(index, self.forced);
             let planned = &mut layout.steps[index];
             planned.is_marked &= index > 0;
             planned.files = self.files(index);
@@ -130,6 +135,11 @@ impl Setting<'_> {
                     && runner.narrow(&mut plain, picks, &self.project(&planned.step))
                 {
                     narrowed = runner.narrow(&mut call, picks, &self.project(&planned.step));
+                }
+                if let Some(skip) = runner.skip
+                    && !self.skipped.is_empty()
+                {
+                    skip(&mut call, self.skipped);
                 }
                 (to_run, to_show) = (call.to_string(), plain.to_string());
             }
@@ -283,6 +293,8 @@ mod tests {
             folder: "",
             reports: root.path(),
             selection: &Selection::All,
+            skipped: &[],
+            forced: false,
         };
         setting.prepare(command).unwrap()
     }

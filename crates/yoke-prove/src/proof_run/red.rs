@@ -5,6 +5,7 @@ use super::ProofRun;
 use super::lookup::{is_command, picking};
 use crate::mixed_trees;
 use crate::run_result::RunResult;
+use crate::runner::Tests;
 use crate::workspace::Tree;
 use anyhow::Result;
 use lazy_regex::regex;
@@ -46,8 +47,47 @@ impl ProofRun<'_, '_> {
             whole.failures.append(&mut red.failures);
             red = whole;
         }
+        let never_reached_the_tests = red.result.is_unfinished()
+            && red.result.run.passed + red.result.run.failed == 0
+            && matches!(red.result.run.exit, Exit::Code(_));
+        if never_reached_the_tests
+            && diff.offers_tests()
+            && self.turned_green(&red, diff).is_empty()
+            && let Some(forced) = self.force_red(diff, &tree)?
+        {
+            red = forced;
+        }
         self.red = Some(red);
         Ok(())
+    }
+
+    /// A script before the tests, such as a style check, may fail on the base's source. The tests
+    /// are then run in spite of it. `None` if that shows no RED.
+    fn force_red(&mut self, diff: &StackDiff, tree: &Rc<Tree>) -> Result<Option<RedRun>> {
+        let tests = Tests {
+            forced: true,
+            ..self.tests
+        };
+        let result = self.runner.again("red", tests, tree, &Selection::All)?;
+        // The script may be a build, without which tests fail for no fault of the base.
+        let mut failures = BTreeMap::new();
+        for (id, outcome) in result.failures().filter(|(id, _)| !is_command(id)) {
+            if id.is_named() && !is_new_test(outcome, diff) {
+                if !self.green.fails(id) {
+                    return Ok(None);
+                }
+            } else if let Some(failure) = self.read_failure(id, outcome, diff) {
+                failures.insert(id.clone(), failure);
+            }
+        }
+        let red = RedRun {
+            result: Rc::new(result),
+            failures,
+        };
+        if red.result.run.passed == 0 || self.turned_green(&red, diff).is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(red))
     }
 
     fn try_red(
