@@ -105,6 +105,8 @@ impl Judge<'_> {
             return Some(self.about_test(rules::TDD_FLAKY, test, text));
         }
         let (rule, text) = match self.baseline(test, suite) {
+            // That is reported as the tests that did not run, and is held against the change.
+            Baseline::Failed if test.is_command() && suite.green_is_unfinished() => return None,
             Baseline::Failed => (
                 rules::TDD_BROKEN,
                 format!(

@@ -66,9 +66,8 @@ impl Request<'_> {
             }
         }
 
-        // Where a test stopped the run, that test is the one cause.
-        let names_a_failure = result.failures().any(|(id, _)| id.is_named());
-        if names_a_failure && !result.failed_outside_tests() {
+        // Once the rest has run, the tests that failed account for the exit status.
+        if !result.is_unfinished() && !result.failed_outside_tests() {
             result.outcomes.remove(&TestId::default());
         }
         Ok(result)
