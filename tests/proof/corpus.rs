@@ -124,7 +124,11 @@ fn stable_findings(ran: &Ran) -> String {
         finding.as_object_mut().unwrap().shift_remove("detail");
         lines += &format!("{finding}\n");
     }
-    lines
+    // A commit's id depends on the time at which the case made it.
+    let commits = regex::Regex::new("--base [0-9a-f]{12} --head [0-9a-f]{12}").unwrap();
+    commits
+        .replace_all(&lines, "--base BASE --head HEAD")
+        .into_owned()
 }
 
 /// Plays each case of `cases/PROJECT.txt` whose heading starts with `kind`.
