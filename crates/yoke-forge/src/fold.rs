@@ -1,15 +1,15 @@
 //! Brings the state branch to the default branch, in a clone or through a forge.
 
-use super::git::file_mode;
+use super::local::branches::{checkout_of, has_checked_out};
 use super::{Committed, Forge, NewCommit, PullQuery, Status, StatusState};
 use anyhow::{Context, Result, bail};
-use git2::build::{CheckoutBuilder, TreeUpdateBuilder};
+use git2::build::CheckoutBuilder;
 use git2::{Repository, Signature};
-use yoke_core::change::{Oid, Repo};
+use yoke_core::change::{Oid, Repo, commit_files};
 use yoke_core::domain::short;
 use yoke_core::policy::Policy;
 use yoke_plans::trail::record::Record;
-use yoke_plans::trail::{Entry, Event, Trail};
+use yoke_plans::trail::{Event, Trail};
 use yoke_plans::work::Writes;
 
 const TITLE: &str = "Fold Yoke's trail into the default branch";
@@ -58,7 +58,12 @@ pub fn locally(repo: &Repo, onto: Option<&str>) -> Result<Folded> {
         bail!("the branch `{branch}` exists; name a new one");
     }
     let git = repo.git();
-    let commit = commit(&git, base, &message(state, branch == default), &files)?;
+    let author = match git.signature() {
+        Ok(person) => person,
+        Err(_) => Signature::now("Yoke", "yoke@users.noreply.invalid")?,
+    };
+    let message = message(state, branch == default);
+    let commit = commit_files(&git, Some(base), &files, &author, &message)?;
     check_out(&git, &reference, commit)?;
     git.reference_matching(
         &reference,
@@ -118,7 +123,7 @@ pub fn remotely(forge: &dyn Forge, context: &str) -> Result<Folded> {
                 });
             }
             // Each fold by pull request leaves a record of its own, which can wait for the next.
-            Committed::Refused(_) if files.iter().all(is_record_of_a_fold) => {
+            Committed::Refused(_) if are_records_of_folds(&files) => {
                 return Ok(Folded::UpToDate);
             }
             Committed::Refused(reason) => {
@@ -133,12 +138,23 @@ pub fn remotely(forge: &dyn Forge, context: &str) -> Result<Folded> {
     bail!("`{default}` moved {ATTEMPTS} times while the fold was being made; try again")
 }
 
-fn is_record_of_a_fold((path, bytes): (&String, &Vec<u8>)) -> bool {
-    let entries = Record::of(path, bytes.clone())
-        .ok()
-        .and_then(|record| record.entries(|_| true).ok());
-    let folds = |entry: &Entry| matches!(&entry.event, Event::Verdict { branch, .. } if branch.starts_with(BRANCH_PREFIX));
-    entries.is_some_and(|entries| entries.iter().any(folds))
+/// False in doubt, which costs only a pull request.
+fn are_records_of_folds(files: &Writes) -> bool {
+    for (path, bytes) in files {
+        let Ok(record) = Record::of(path, bytes.clone()) else {
+            return false;
+        };
+        let Ok(entries) = record.entries(|_| true) else {
+            return false;
+        };
+        let is_of_a_fold = entries.iter().any(|entry| {
+            matches!(&entry.event, Event::Verdict { branch, .. } if branch.starts_with(BRANCH_PREFIX))
+        });
+        if !is_of_a_fold {
+            return false;
+        }
+    }
+    true
 }
 
 /// Opens a pull request for the `refused` commit, unless an earlier fold's is still open. Gives its URL.
@@ -173,7 +189,7 @@ fn unfolded(repo: &Repo, policy: &Policy, base: Oid, state: Oid) -> Result<Write
     Ok(Trail::open(policy, &repo.snapshot(base)?, Some(&repo.snapshot(state)?))?.unfolded())
 }
 
-/// In a pull request, `[skip ci]` would keep the gate from waking.
+/// In a pull request, `[skip ci]` would keep the gate from running.
 fn message(state: Oid, skip_ci: bool) -> String {
     format!(
         "{TITLE}{}\n\nFrom the state branch at {state}.\n",
@@ -181,55 +197,17 @@ fn message(state: Oid, skip_ci: bool) -> String {
     )
 }
 
-fn commit(git: &Repository, parent: Oid, message: &str, files: &Writes) -> Result<Oid> {
-    let parent = git.find_commit(parent)?;
-    let before = parent.tree()?;
-    let mut update = TreeUpdateBuilder::new();
-    for (path, bytes) in files {
-        update.upsert(
-            path.as_str(),
-            git.blob(bytes)?,
-            file_mode(Some(&before), path),
-        );
-    }
-    let tree = git.find_tree(update.create_updated(git, &before)?)?;
-    let author = git
-        .signature()
-        .or_else(|_| Signature::now("Yoke", "yoke@users.noreply.invalid"))?;
-    Ok(git.commit(None, &author, &author, message, &tree, &[&parent])?)
-}
-
 /// Keeps the work tree in step with `reference`, if it is checked out. No edit on disk is overwritten.
 fn check_out(git: &Repository, reference: &str, commit: Oid) -> Result<()> {
-    let holds = |git: &Repository| {
-        !git.is_bare()
-            && git
-                .head()
-                .is_ok_and(|head| head.name_bytes() == reference.as_bytes())
-    };
-    if holds(git) {
-        let remedy = "commit or stash your edits to `.cloverleaf/` and the plans, or fold with `--branch NAME`";
-        return git
-            .checkout_tree(
-                &git.find_object(commit, None)?,
-                Some(CheckoutBuilder::new().safe()),
-            )
-            .map_err(|error| {
-                anyhow::anyhow!(
-                    "the work tree cannot take the fold ({}); {remedy}",
-                    error.message()
-                )
-            });
-    }
-    let linked = std::fs::read_dir(git.commondir().join("worktrees"))
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path());
-    if linked
-        .chain([git.commondir().to_owned()])
-        .any(|folder| Repository::open(folder).is_ok_and(|other| holds(&other)))
-    {
+    if has_checked_out(git, reference) {
+        let target = git.find_object(commit, None)?;
+        if let Err(error) = git.checkout_tree(&target, Some(CheckoutBuilder::new().safe())) {
+            bail!(
+                "the work tree cannot take the fold ({}); commit or stash your edits to `.cloverleaf/` and the plans, or fold with `--branch NAME`",
+                error.message()
+            );
+        }
+    } else if checkout_of(git, reference)?.is_some() {
         bail!(
             "the default branch is checked out in another work tree; fold there, or with `--branch NAME`"
         );

@@ -1,7 +1,7 @@
 //! A forge's REST API: addresses, the token, JSON, whole lists, and errors that name the remedy.
 
 use super::ReadOnly;
-use super::http::{Http, Kind, Lost, Reply, Request};
+use super::http::{Http, Lost, Reply, Request, RequestKind};
 use anyhow::{Result, anyhow, bail};
 use http::Method;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -21,8 +21,15 @@ pub(crate) struct Dialect {
     pub accept: &'static str,
     /// The query that asks for the largest page.
     pub page_size: &'static str,
-    /// What to grant a token that was refused this path, for writing or not.
-    pub remedy: fn(path: &str, write: bool) -> String,
+    /// What to grant a token that was refused this path.
+    pub remedy: fn(path: &str, access: Access) -> String,
+}
+
+#[derive(Clone, Copy, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub(crate) enum Access {
+    Read,
+    Write,
 }
 
 pub(crate) struct Api {
@@ -55,29 +62,44 @@ impl Api {
         ))?)
     }
 
-    /// One try, whatever its status.
-    pub(crate) fn send(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Reply> {
+    pub(crate) fn request(
+        &self,
+        method: Method,
+        path: &str,
+        body: Option<&Value>,
+    ) -> Result<Request> {
         let token = (self.token)()?;
         self.http.hide(&token);
-        let mut request = Request::new(Kind::Api, method, self.url(path)?)
+        let request = Request::new(RequestKind::Api, method, self.url(path)?)
             .header("authorization", format!("Bearer {token}"))
             .header("accept", self.dialect.accept);
-        if let Some(body) = body {
-            request = request.body("application/json", body.to_string().into_bytes());
+        Ok(match body {
+            Some(body) => request.body("application/json", body.to_string().into_bytes()),
+            None => request,
+        })
+    }
+
+    /// One try, whatever its status.
+    pub(crate) fn send_request(&self, request: &Request) -> Result<Reply> {
+        let reply = self.http.send(request, None)?;
+        if let Some(allowance) = reply.number("x-ratelimit-limit") {
+            self.allowance.set(Some(allowance));
         }
-        let reply = self.http.send(&request, None)?;
-        self.allowance
-            .set(reply.number("x-ratelimit-limit").or(self.allowance.get()));
-        self.remaining.set(
-            reply
-                .number("x-ratelimit-remaining")
-                .or(self.remaining.get()),
-        );
+        if let Some(remaining) = reply.number("x-ratelimit-remaining") {
+            self.remaining.set(Some(remaining));
+        }
         Ok(reply)
     }
 
+    pub(crate) fn send(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Reply> {
+        self.send_request(&self.request(method, path, body)?)
+    }
+
     pub(crate) fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
-        self.http.retry(|| self.parse(&self.read(path)?))
+        self.http.retry(|| {
+            let reply = self.send(Method::GET, path, None)?;
+            self.parse(&self.accept_read(reply, path)?)
+        })
     }
 
     /// `None` if the reply has one of the `absent` statuses.
@@ -86,11 +108,10 @@ impl Api {
         path: &str,
         absent: &[u16],
     ) -> Result<Option<T>> {
-        self.http
-            .retry(|| match self.send(Method::GET, path, None)? {
-                reply if absent.contains(&reply.status) => Ok(None),
-                reply => self.parse(&self.accept(reply, path, false)?).map(Some),
-            })
+        self.http.retry(|| match self.read(path, absent)? {
+            Some(reply) => self.parse(&reply).map(Some),
+            None => Ok(None),
+        })
     }
 
     /// One try at a write: wrap it in [`Http::once`].
@@ -100,11 +121,12 @@ impl Api {
         path: &str,
         body: &Value,
     ) -> Result<T> {
-        self.parse(&self.accept(self.send(method, path, Some(body))?, path, true)?)
+        let reply = self.send(method, path, Some(body))?;
+        self.parse(&self.accept_write(reply, path)?)
     }
 
     /// A write that has the same effect however often it is made.
-    pub(crate) fn put<T: DeserializeOwned>(
+    pub(crate) fn write_repeatable<T: DeserializeOwned>(
         &self,
         method: Method,
         path: &str,
@@ -117,6 +139,7 @@ impl Api {
         self.pages(path, Pages::default())
     }
 
+    /// A list that is absent counts as empty.
     pub(crate) fn pages<T: DeserializeOwned>(&self, path: &str, pages: Pages) -> Result<Vec<T>> {
         Ok(self.find_pages(path, pages)?.unwrap_or_default())
     }
@@ -127,114 +150,125 @@ impl Api {
         path: &str,
         pages: Pages,
     ) -> Result<Option<Vec<T>>> {
-        let first = format!(
-            "{path}{}{}",
-            if path.contains('?') { '&' } else { '?' },
-            self.dialect.page_size
-        );
-        let (mut items, mut target, mut previous) = (Vec::new(), first.clone(), Vec::new());
-        for number in 1..=MAX_PAGES {
+        let (bare_path, separator) = match path.split_once('?') {
+            Some((bare_path, _)) => (bare_path, '&'),
+            None => (path, '?'),
+        };
+        let first = format!("{path}{separator}{}", self.dialect.page_size);
+        let mut target = first.clone();
+        let mut items = Vec::new();
+        let mut previous = Vec::new();
+        for number in 1.. {
+            // A list that vanishes halfway is an error, and not a shorter list.
             let absent = if number == 1 { pages.absent } else { &[] };
-            let Some((reply, page)) = self
+            let Some(page) = self
                 .http
                 .retry(|| self.page(&target, pages.field, absent))?
             else {
                 return Ok(None);
             };
+            let next_query = page.reply.next_page_query();
             // Some of Gitea's lists give a total, yet ignore the page number.
-            if number > 1 && page == previous && next_query(&reply).is_none() {
-                return Ok(Some(items));
+            if number > 1 && page.items == previous && next_query.is_none() {
+                break;
             }
-            for item in &page {
-                let item = T::deserialize(item).map_err(|error| self.unreadable(&reply, &error))?;
-                items.push(item);
+            for item in &page.items {
+                let item = T::deserialize(item);
+                items.push(item.map_err(|error| self.unreadable(&page.reply, &error))?);
             }
-            if let Some(most) = pages.most.filter(|most| items.len() >= *most) {
+            if let Some(most) = pages.most
+                && items.len() >= most
+            {
                 items.truncate(most);
-                return Ok(Some(items));
+                break;
             }
-            let short = !page.is_empty()
-                && reply
-                    .number("x-total-count")
-                    .is_some_and(|n| n > items.len() as u64);
-            target = match next_query(&reply) {
-                // Only the link's query is taken: its host may be another name of the forge, or a stranger's.
-                Some(query) => format!("{}?{query}", path.split('?').next().unwrap_or(path)),
-                None if short => format!("{first}&page={}", number + 1),
-                None => return Ok(Some(items)),
+            let total = page.reply.number("x-total-count");
+            let has_more = !page.items.is_empty() && total > Some(items.len() as u64);
+            target = match next_query {
+                // Only the link's query is taken: its host may be another name of the forge, or a
+                // stranger's.
+                Some(query) => format!("{bare_path}?{query}"),
+                None if has_more => format!("{first}&page={}", number + 1),
+                None => break,
             };
             if number == MAX_PAGES {
                 bail!(
                     "{} lists more than {MAX_PAGES} pages, and Yoke judges no list by a part of it",
-                    reply.request
+                    page.reply.request
                 );
             }
-            previous = page;
+            previous = page.items;
         }
         Ok(Some(items))
     }
 
-    fn page(
-        &self,
-        path: &str,
-        field: Option<&str>,
-        absent: &[u16],
-    ) -> Result<Option<(Reply, Vec<Value>)>> {
-        let reply = self.send(Method::GET, path, None)?;
-        if absent.contains(&reply.status) {
+    fn page(&self, path: &str, field: Option<&str>, absent: &[u16]) -> Result<Option<Page>> {
+        let Some(reply) = self.read(path, absent)? else {
             return Ok(None);
-        }
-        let reply = self.accept(reply, path, false)?;
+        };
         let mut json: Value = self.parse(&reply)?;
         let list = match field {
             Some(field) => json.get_mut(field).map(Value::take),
             None => Some(json),
         };
         match list {
-            Some(Value::Array(items)) => Ok(Some((reply, items))),
+            Some(Value::Array(items)) => Ok(Some(Page { reply, items })),
             _ => Err(self.unreadable(&reply, &"it holds no list")),
         }
     }
 
-    fn read(&self, path: &str) -> Result<Reply> {
-        self.accept(self.send(Method::GET, path, None)?, path, false)
+    fn read(&self, path: &str, absent: &[u16]) -> Result<Option<Reply>> {
+        let reply = self.send(Method::GET, path, None)?;
+        if absent.contains(&reply.status) {
+            return Ok(None);
+        }
+        self.accept_read(reply, path).map(Some)
     }
 
     /// A successful reply, or the error that its status means.
-    pub(crate) fn accept(&self, reply: Reply, path: &str, write: bool) -> Result<Reply> {
+    pub(crate) fn accept_read(&self, reply: Reply, path: &str) -> Result<Reply> {
         if reply.ok() {
             return Ok(reply);
         }
         let what = self.http.describe(&reply);
-        Err(match reply.status {
-            300..=399 => anyhow!("{what}; set GITHUB_API_URL to the address that it redirects to"),
-            401 => anyhow!("{what}; the token or the App's credentials are wrong or have expired"),
-            403 if write => {
-                ReadOnly(format!("{what}; {}", (self.dialect.remedy)(path, true))).into()
-            }
-            403 => anyhow!("{what}; {}", (self.dialect.remedy)(path, false)),
-            404 => anyhow!(
+        match reply.status {
+            300..=399 => bail!("{what}; set GITHUB_API_URL to the address that it redirects to"),
+            401 => bail!("{what}; the token or the App's credentials are wrong or have expired"),
+            403 => bail!("{what}; {}", (self.dialect.remedy)(path, Access::Read)),
+            404 => bail!(
                 "{what}; check the repository and the number, and that the token may see them"
             ),
-            _ => anyhow!(what),
-        })
+            _ => bail!(what),
+        }
     }
 
-    /// A body that is no JSON at all was cut or replaced on its way, so it counts as [`Lost`].
+    /// Likewise, and a refusal is [`ReadOnly`].
+    pub(crate) fn accept_write(&self, reply: Reply, path: &str) -> Result<Reply> {
+        if reply.status == 403 {
+            let remedy = (self.dialect.remedy)(path, Access::Write);
+            bail!(ReadOnly(format!(
+                "{}; {remedy}",
+                self.http.describe(&reply)
+            )));
+        }
+        self.accept_read(reply, path)
+    }
+
     pub(crate) fn parse<T: DeserializeOwned>(&self, reply: &Reply) -> Result<T> {
-        let body = if reply.status == 204 {
+        let body: &[u8] = if reply.status == 204 {
             b"null"
         } else {
-            reply.body.as_slice()
+            &reply.body
         };
-        serde_json::from_slice(body).map_err(|error| match error.is_data() {
-            true => self.unreadable(reply, &error),
-            false => Lost(format!(
+        match serde_json::from_slice(body) {
+            Ok(parsed) => Ok(parsed),
+            Err(error) if error.is_data() => Err(self.unreadable(reply, &error)),
+            // A body that is no JSON at all was cut or replaced on its way.
+            Err(_) => bail!(Lost::NoReply(format!(
                 "the reply to {} is not JSON (is GITHUB_API_URL right?)",
                 reply.request
-            ))
-            .into(),
-        })
+            ))),
+        }
     }
 
     fn unreadable(&self, reply: &Reply, error: &dyn std::fmt::Display) -> anyhow::Error {
@@ -244,6 +278,11 @@ impl Api {
             reply.request
         )
     }
+}
+
+struct Page {
+    reply: Reply,
+    items: Vec<Value>,
 }
 
 /// How to read a list.
@@ -271,20 +310,6 @@ impl Pages {
             ..Self::default()
         }
     }
-}
-
-fn next_query(reply: &Reply) -> Option<&str> {
-    let links = reply
-        .headers
-        .get_all("link")
-        .into_iter()
-        .filter_map(|value| value.to_str().ok());
-    let mut links = links
-        .flat_map(|links| links.split('<'))
-        .filter_map(|link| link.split_once('>'));
-    let (target, _) =
-        links.find(|(_, parameters)| parameters.replace('"', "").contains("rel=next"))?;
-    Some(target.split_once('?').map_or("", |(_, query)| query))
 }
 
 /// `text` as one path segment or query value.

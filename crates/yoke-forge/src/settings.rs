@@ -27,12 +27,9 @@ impl Settings<'_> {
             return Ok(None);
         };
         // The value is not shown: a mistaken one may hold a password.
-        let url = Url::parse(text.trim_end_matches('/'))
-            .ok()
-            .filter(|url| matches!(url.scheme(), "http" | "https"));
-        let url = url.with_context(|| {
-            format!("{variable} is not a web address; write it as https://HOST")
-        })?;
+        let Some(url) = web_address(text.trim_end_matches('/')) else {
+            bail!("{variable} is not a web address; write it as https://HOST");
+        };
         if !url.username().is_empty()
             || url.password().is_some()
             || url.query().is_some()
@@ -65,29 +62,19 @@ impl Settings<'_> {
             ("HTTP_PROXY", reqwest::Proxy::http),
             ("ALL_PROXY", reqwest::Proxy::all),
         ];
-        let either_case = |name: &str| {
-            self.variable(&name.to_lowercase())
-                .or_else(|| self.variable(name))
-        };
-        let exceptions =
-            either_case("NO_PROXY").and_then(|list| reqwest::NoProxy::from_string(&list));
+        let exceptions = self.in_either_case("NO_PROXY");
+        let exceptions = exceptions.and_then(|list| reqwest::NoProxy::from_string(&list));
         let mut proxies = Vec::new();
         for (name, make) in kinds {
-            let Some(text) = either_case(name) else {
+            let Some(mut address) = self.in_either_case(name) else {
                 continue;
             };
-            let url = Url::parse(&if text.contains("://") {
-                text
-            } else {
-                format!("http://{text}")
-            })
-            .ok();
-            let proxy = url
-                .filter(|url| matches!(url.scheme(), "http" | "https"))
-                .and_then(|url| make(url).ok());
-            let proxy = proxy.with_context(|| {
-                format!("{name} is not an HTTP proxy; write it as http://HOST:PORT")
-            })?;
+            if !address.contains("://") {
+                address.insert_str(0, "http://");
+            }
+            let Some(Ok(proxy)) = web_address(&address).map(make) else {
+                bail!("{name} is not an HTTP proxy; write it as http://HOST:PORT");
+            };
             proxies.push(proxy.no_proxy(exceptions.clone()));
             // `ALL_PROXY` is only for what the other two leave, and is often a SOCKS proxy.
             if proxies.len() == 2 {
@@ -96,4 +83,15 @@ impl Settings<'_> {
         }
         Ok(proxies)
     }
+
+    /// Lower case wins, as it does for curl.
+    fn in_either_case(self, name: &str) -> Option<String> {
+        self.variable(&name.to_lowercase())
+            .or_else(|| self.variable(name))
+    }
+}
+
+fn web_address(text: &str) -> Option<Url> {
+    let url = Url::parse(text).ok()?;
+    matches!(url.scheme(), "http" | "https").then_some(url)
 }

@@ -6,16 +6,9 @@ use yoke_core::domain::{Account, Severity, Side};
 use yoke_plans::work::Writes;
 
 /// The token may not write, as on a fork's `pull_request` event.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
 pub struct ReadOnly(pub String);
-
-impl std::fmt::Display for ReadOnly {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for ReadOnly {}
 
 #[derive(Clone, Debug)]
 pub enum PullQuery {
@@ -176,6 +169,14 @@ impl QueueEntry {
     }
 }
 
+#[derive(Serialize)]
+pub(crate) struct NewPull<'a> {
+    pub head: &'a str,
+    pub base: &'a str,
+    pub title: &'a str,
+    pub body: &'a str,
+}
+
 pub struct NewCommit<'a> {
     pub branch: &'a str,
     /// The commit to build on, which has been fetched. `None` starts an orphan.
@@ -186,6 +187,13 @@ pub struct NewCommit<'a> {
     pub files: &'a Writes,
     /// Set on the commit before the branch moves, for protection that requires it.
     pub status: Option<&'a Status>,
+}
+
+impl NewCommit<'_> {
+    /// Where the branch must still be for the commit to land. `None` means nowhere.
+    pub(crate) fn expected_tip(&self) -> Option<Oid> {
+        if self.create { None } else { self.parent }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -2,6 +2,7 @@
 //! own models refuse Gitea's replies, and some of GitHub's.
 
 use super::{Status, StatusState};
+use anyhow::{Context, Result};
 use jiff::Timestamp;
 use serde::Deserialize;
 use yoke_core::domain::{self, Account, Merge, Permission, Proposal, PullRequest, ReviewState};
@@ -12,24 +13,30 @@ pub(crate) struct User {
     #[serde(default)]
     id: i64,
     #[serde(rename = "type")]
-    kind: Option<String>,
+    kind: Option<UserKind>,
     pub email: Option<String>,
+}
+
+#[derive(Clone, Deserialize, PartialEq)]
+enum UserKind {
+    User,
+    /// A bot, an organisation, or the stand-in for an imported account.
+    #[serde(other)]
+    Other,
 }
 
 /// A deleted account is null or `ghost`. It counts as a bot, so that nothing it said has weight.
 pub(crate) fn account(user: Option<&User>) -> Account {
-    match user {
-        // Gitea gives its own actors negative ids.
-        Some(user) => Account {
-            login: user.login.clone(),
-            bot: user.id < 0
-                || user.kind.as_deref().is_some_and(|kind| kind != "User")
-                || user.login.ends_with("[bot]"),
-        },
-        None => Account {
+    let Some(user) = user else {
+        return Account {
             login: "ghost".into(),
             bot: true,
-        },
+        };
+    };
+    Account {
+        login: user.login.clone(),
+        // Gitea gives its own actors negative ids.
+        bot: user.id < 0 || user.kind == Some(UserKind::Other) || user.login.ends_with("[bot]"),
     }
 }
 
@@ -45,9 +52,9 @@ pub(crate) struct Repository {
 }
 
 #[derive(Deserialize)]
-pub struct Pull {
+pub(crate) struct Pull {
     number: u64,
-    state: String,
+    state: PullState,
     title: String,
     body: Option<String>,
     user: Option<User>,
@@ -63,8 +70,15 @@ pub struct Pull {
     html_url: String,
 }
 
+#[derive(Deserialize, PartialEq)]
+#[serde(rename_all = "lowercase")]
+enum PullState {
+    Open,
+    Closed,
+}
+
 #[derive(Deserialize)]
-pub struct Tip {
+pub(crate) struct Tip {
     #[serde(rename = "ref")]
     pub branch: String,
     pub label: Option<String>,
@@ -114,7 +128,7 @@ impl From<Pull> for PullRequest {
                 .unwrap_or_default(),
             fork,
             draft: pull.draft.unwrap_or(false),
-            open: pull.state == "open",
+            open: pull.state == PullState::Open,
             merge,
             url: pull.html_url,
         }
@@ -126,7 +140,7 @@ pub(crate) struct Comment {
     pub id: u64,
     pub user: Option<User>,
     pub body: Option<String>,
-    created_at: Timestamp,
+    pub created_at: Timestamp,
     updated_at: Timestamp,
     html_url: String,
     /// GitHub only.
@@ -142,6 +156,10 @@ impl Comment {
         self.body.as_deref().unwrap_or_default()
     }
 
+    pub(crate) fn author(&self) -> Account {
+        account(self.user.as_ref())
+    }
+
     pub(crate) fn seems_edited(&self) -> bool {
         self.updated_at != self.created_at && !self.untouched
     }
@@ -149,7 +167,7 @@ impl Comment {
     pub(crate) fn into_domain(self, mine: bool) -> domain::Comment {
         domain::Comment {
             id: self.id,
-            author: account(self.user.as_ref()),
+            author: self.author(),
             edited: self.seems_edited(),
             body: self.body.unwrap_or_default(),
             created_at: self.created_at,
@@ -163,10 +181,10 @@ impl Comment {
 pub(crate) struct Review {
     pub id: u64,
     pub user: Option<User>,
-    pub body: Option<String>,
-    state: String,
+    body: Option<String>,
+    state: ReviewStage,
     commit_id: Option<String>,
-    pub submitted_at: Option<Timestamp>,
+    submitted_at: Option<Timestamp>,
     /// Gitea only, as is `comments_count`.
     #[serde(default)]
     dismissed: bool,
@@ -174,71 +192,111 @@ pub(crate) struct Review {
     pub comments_count: u64,
 }
 
+/// Any other word is an error: it might be an objection. The aliases are Gitea's.
+#[derive(Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+enum ReviewStage {
+    Approved,
+    #[serde(alias = "REQUEST_CHANGES")]
+    ChangesRequested,
+    #[serde(alias = "COMMENT")]
+    Commented,
+    Dismissed,
+    /// Begun or asked for, and not yet given.
+    #[serde(alias = "REQUEST_REVIEW", alias = "")]
+    Pending,
+}
+
 impl Review {
-    /// `None` for one that is pending, or is only a request for a review.
-    pub(crate) fn to_domain(&self) -> Option<domain::Review> {
-        let state = match self.state.as_str() {
-            "APPROVED" => ReviewState::Approved,
-            "CHANGES_REQUESTED" | "REQUEST_CHANGES" => ReviewState::ChangesRequested,
-            "COMMENTED" | "COMMENT" => ReviewState::Commented,
-            "DISMISSED" => ReviewState::Dismissed,
-            _ => return None,
+    /// `None` for one that is not yet given.
+    pub(crate) fn into_submitted(self) -> Result<Option<domain::Review>> {
+        let state = match self.state {
+            ReviewStage::Pending => return Ok(None),
+            _ if self.dismissed => ReviewState::Dismissed,
+            ReviewStage::Approved => ReviewState::Approved,
+            ReviewStage::ChangesRequested => ReviewState::ChangesRequested,
+            ReviewStage::Commented => ReviewState::Commented,
+            ReviewStage::Dismissed => ReviewState::Dismissed,
         };
-        Some(domain::Review {
+        let submitted_at = self.submitted_at.with_context(|| {
+            format!(
+                "the forge gives no time for review {}; run the gate again",
+                self.id
+            )
+        })?;
+        Ok(Some(domain::Review {
             id: self.id,
             author: account(self.user.as_ref()),
-            state: if self.dismissed {
-                ReviewState::Dismissed
-            } else {
-                state
-            },
-            body: self.body.clone().unwrap_or_default(),
-            commit: self.commit_id.clone().filter(|commit| !commit.is_empty()),
-            submitted_at: self.submitted_at?,
-        })
+            state,
+            body: self.body.unwrap_or_default(),
+            commit: self.commit_id.filter(|commit| !commit.is_empty()),
+            submitted_at,
+        }))
     }
 }
 
 #[derive(Deserialize)]
-pub struct CommitStatus {
+pub(crate) struct CommitStatus {
     pub id: u64,
     pub context: String,
     #[serde(alias = "status")]
-    state: String,
+    state: PostedState,
     description: Option<String>,
     target_url: Option<String>,
 }
 
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum PostedState {
+    Success,
+    Pending,
+    Failure,
+    /// `error`, and the words that only Gitea has. Yoke posts none of those.
+    #[serde(other)]
+    Other,
+}
+
 impl From<CommitStatus> for Status {
     fn from(status: CommitStatus) -> Self {
-        let state = match status.state.as_str() {
-            "success" => StatusState::Success,
-            "pending" => StatusState::Pending,
-            "failure" => StatusState::Failure,
-            _ => StatusState::Error,
-        };
-        let url = status.target_url.filter(|url| !url.is_empty());
         Self {
             context: status.context,
-            state,
+            state: match status.state {
+                PostedState::Success => StatusState::Success,
+                PostedState::Pending => StatusState::Pending,
+                PostedState::Failure => StatusState::Failure,
+                PostedState::Other => StatusState::Error,
+            },
             description: status.description.unwrap_or_default(),
-            url,
+            url: status.target_url.filter(|url| !url.is_empty()),
         }
     }
 }
 
 #[derive(Deserialize)]
-pub struct Access {
-    permission: String,
+pub(crate) struct Access {
+    permission: Level,
+}
+
+/// Any other word is an error. Taken for "none", it would silence that person's rejection.
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Level {
+    Owner,
+    Admin,
+    Maintain,
+    Write,
+    Triage,
+    Read,
+    None,
 }
 
 impl From<Access> for Permission {
     fn from(access: Access) -> Self {
-        match access.permission.as_str() {
-            "admin" | "owner" => Self::Admin,
-            "write" | "maintain" => Self::Write,
-            "read" | "triage" => Self::Read,
-            _ => Self::None,
+        match access.permission {
+            Level::Owner | Level::Admin => Self::Admin,
+            Level::Maintain | Level::Write => Self::Write,
+            Level::Triage | Level::Read => Self::Read,
+            Level::None => Self::None,
         }
     }
 }
@@ -246,4 +304,33 @@ impl From<Access> for Permission {
 #[derive(Deserialize)]
 pub(crate) struct App {
     pub slug: Option<String>,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::{from_value, json};
+
+    fn review(state: &str, time: Option<&str>) -> Result<Option<ReviewState>> {
+        let review: Review = from_value(json!({ "id": 1, "state": state, "submitted_at": time }))?;
+        Ok(review.into_submitted()?.map(|review| review.state))
+    }
+
+    #[test]
+    fn only_a_review_that_is_not_yet_given_is_left_out() {
+        let time = Some("2026-01-01T00:00:00Z");
+        let objection = review("REQUEST_CHANGES", time).unwrap();
+        assert_eq!(objection, Some(ReviewState::ChangesRequested));
+        assert_eq!(review("PENDING", None).unwrap(), None);
+        assert_eq!(review("REQUEST_REVIEW", time).unwrap(), None);
+        assert!(review("VETOED", time).is_err());
+        assert!(review("CHANGES_REQUESTED", None).is_err());
+    }
+
+    #[test]
+    fn an_unknown_permission_is_not_taken_for_none() {
+        let none: Access = from_value(json!({ "permission": "none" })).unwrap();
+        assert_eq!(Permission::from(none), Permission::None);
+        assert!(from_value::<Access>(json!({ "permission": "steward" })).is_err());
+    }
 }

@@ -7,7 +7,6 @@ mod remote;
 mod write;
 
 pub(crate) use remote::commit_id;
-pub(crate) use write::file_mode;
 
 use super::http::Http;
 use super::rest::Token;
@@ -44,12 +43,11 @@ impl Mirror {
         let folder = folder
             .context("cannot make a temporary folder; set TMPDIR to one that may be written")?;
         let repo = Repo::init_bare(folder.path())?;
-        let (tips, shallow) = Default::default();
         Ok(Self {
             repo,
             remote: Remote::new(http, url, token),
-            tips,
-            shallow,
+            tips: RefCell::default(),
+            shallow: RefCell::default(),
             folder,
         })
     }
@@ -63,56 +61,61 @@ impl Mirror {
 
     /// Likewise for the branches whose names start so.
     pub(crate) fn branches_under(&self, prefix: &str) -> Result<BTreeMap<String, Oid>> {
-        let found = self.remote.refs(&[format!("{HEADS}{prefix}")])?;
-        Ok(found
-            .into_iter()
-            .filter_map(|(name, tip)| Some((name.strip_prefix(HEADS)?.to_owned(), tip)))
-            .collect())
+        let mut branches = BTreeMap::new();
+        for (name, tip) in self.remote.refs(&[format!("{HEADS}{prefix}")])? {
+            if let Some(branch) = name.strip_prefix(HEADS) {
+                branches.insert(branch.to_owned(), tip);
+            }
+        }
+        Ok(branches)
     }
 
     pub(crate) fn fetch_branches(&self, branches: &[&str]) -> Result<BTreeMap<String, Oid>> {
-        let names = branches
-            .iter()
-            .map(|branch| reference(branch))
-            .collect::<Result<Vec<_>>>()?;
+        let mut names = Vec::new();
+        for branch in branches {
+            names.push(reference(branch)?);
+        }
         let found = self.refs(&names)?;
-        let missing: BTreeSet<_> = found
-            .values()
-            .copied()
-            .filter(|tip| !self.has(*tip))
-            .collect();
+        let mut tips = BTreeMap::new();
+        let mut missing = BTreeSet::new();
+        for (branch, name) in branches.iter().zip(&names) {
+            let Some(&tip) = found.get(name) else {
+                continue;
+            };
+            tips.insert(branch.to_string(), tip);
+            if !self.has(tip) {
+                missing.insert(tip);
+            }
+        }
         if !missing.is_empty() {
             self.fetch(&missing, 1)
                 .with_context(|| format!("cannot fetch {}", branches.join(" and ")))?;
         }
-        let tips = branches.iter().zip(&names);
-        Ok(tips
-            .filter_map(|(branch, name)| Some((branch.to_string(), *found.get(name)?)))
-            .collect())
+        Ok(tips)
     }
 
     /// A forge keeps a pull request's head under `refs/pull/`, so it serves that commit by its id
     /// even when it is a fork's, or its branch is gone.
     pub(crate) fn fetch_range(&self, base: Oid, head: Oid) -> Result<()> {
-        let enough = || -> Result<bool> {
-            let here = self.has(base) && self.has(head);
-            Ok(here && history::is_enough(&self.repo.git(), &self.shallow.borrow(), base, head)?)
-        };
-        let range = || format!("{}..{}", short(&base.to_string()), short(&head.to_string()));
+        let range = format!("{}..{}", short(&base.to_string()), short(&head.to_string()));
         for depth in DEPTHS {
-            if enough()? {
+            if self.has_range(base, head)? {
                 return Ok(());
             }
             self.fetch(&BTreeSet::from([base, head]), depth)
-                .with_context(|| format!("cannot fetch {}", range()))?;
+                .with_context(|| format!("cannot fetch {range}"))?;
         }
-        if !enough()? {
-            bail!(
-                "the forge's own history of {} is shallow; push the whole history to it",
-                range()
-            );
+        if !self.has_range(base, head)? {
+            bail!("the forge's own history of {range} is shallow; push the whole history to it");
         }
         Ok(())
+    }
+
+    fn has_range(&self, base: Oid, head: Oid) -> Result<bool> {
+        if !self.has(base) || !self.has(head) {
+            return Ok(false);
+        }
+        history::is_enough(&self.repo.git(), &self.shallow.borrow(), base, head)
     }
 
     fn has(&self, commit: Oid) -> bool {
@@ -120,7 +123,9 @@ impl Mirror {
     }
 
     fn fetch(&self, wants: &BTreeSet<Oid>, depth: u32) -> Result<()> {
-        let (mut tips, mut shallow) = (self.tips.borrow_mut(), self.shallow.borrow_mut());
+        tracing::info!(commits = ?wants, depth, "fetching");
+        let mut tips = self.tips.borrow_mut();
+        let mut shallow = self.shallow.borrow_mut();
         let writer = Repository::open_bare(self.folder.path())?;
         let objects = writer.odb()?;
         let cut = self.remote.fetch(

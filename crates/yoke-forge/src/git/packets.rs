@@ -43,7 +43,7 @@ impl Reader {
                 Some(length @ 4..) if length > rest.len() => break,
                 Some(length @ 4..) => (Packet::Data(&rest[4..length]), length),
                 _ => {
-                    return Err(Lost(
+                    return Err(Lost::NoReply(
                         "the reply is not git's (is GITHUB_SERVER_URL right?)".into(),
                     )
                     .into());
@@ -60,13 +60,37 @@ impl Reader {
 
     /// Fails unless a whole message was read. A list that was cut short must not pass for a shorter one.
     pub(super) fn finish(&self) -> Result<(), Lost> {
-        match self.flushed && self.pending.is_empty() {
-            true => Ok(()),
-            false => Err(Lost("the git server's reply was cut short".into())),
+        if !self.flushed || !self.pending.is_empty() {
+            return Err(Lost::NoReply("the git server's reply was cut short".into()));
         }
+        Ok(())
     }
 }
 
 pub(super) fn text(data: &[u8]) -> String {
     String::from_utf8_lossy(data).trim_end().to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_message_is_whole_only_with_its_last_byte() {
+        let message = [&line("one")[..], DELIMITER, &line("two"), FLUSH].concat();
+        let mut reader = Reader::default();
+        let mut lines = Vec::new();
+        for byte in &message {
+            assert!(reader.finish().is_err());
+            let fed = reader.feed(&[*byte], |packet| {
+                if let Packet::Data(data) = packet {
+                    lines.push(text(data));
+                }
+                Ok(())
+            });
+            fed.unwrap();
+        }
+        assert!(reader.finish().is_ok());
+        assert_eq!(lines, ["one", "two"]);
+    }
 }

@@ -7,9 +7,9 @@
 
 use super::packets::{self, DELIMITER, FLUSH, Packet, Reader, line};
 use crate::ReadOnly;
-use crate::http::{Http, Kind, Lost, Request};
+use crate::http::{Http, Lost, Request, RequestKind};
 use crate::rest::Token;
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use http::Method;
 use std::cell::Cell;
@@ -20,6 +20,9 @@ use url::Url;
 use yoke_core::change::Oid;
 
 const MAX_PACK: u64 = 4 << 30;
+/// The first byte of a packet says which of the server's streams it belongs to.
+const DATA_BAND: u8 = 1;
+const ERROR_BAND: u8 = 3;
 const UPLOAD: &str = "git-upload-pack";
 const RECEIVE: &str = "git-receive-pack";
 
@@ -35,6 +38,18 @@ pub(super) struct Fetch<'a> {
     pub depth: u32,
     pub haves: &'a BTreeSet<Oid>,
     pub shallow: &'a BTreeSet<Oid>,
+}
+
+impl Fetch<'_> {
+    fn arguments(&self) -> Vec<String> {
+        let mut arguments = Vec::from(["thin-pack", "ofs-delta", "no-progress"].map(String::from));
+        arguments.extend(self.wants.iter().map(|id| format!("want {id}")));
+        arguments.extend(self.shallow.iter().map(|id| format!("shallow {id}")));
+        arguments.extend(self.haves.iter().map(|id| format!("have {id}")));
+        arguments.push(format!("deepen {}", self.depth));
+        arguments.push("done".into());
+        arguments
+    }
 }
 
 impl Remote {
@@ -55,10 +70,8 @@ impl Remote {
         self.greet()?;
         self.http.retry(|| {
             let mut found = BTreeMap::new();
-            let request = self.command(
-                "ls-refs",
-                prefixes.iter().map(|prefix| format!("ref-prefix {prefix}")),
-            )?;
+            let arguments = prefixes.iter().map(|prefix| format!("ref-prefix {prefix}"));
+            let request = self.command("ls-refs", &Vec::from_iter(arguments))?;
             self.exchange(&request, |data| {
                 let text = packets::text(data);
                 let mut words = text.split(' ');
@@ -76,43 +89,33 @@ impl Remote {
     /// Stores a pack, and gives the commits whose parents the server left out of it.
     pub(super) fn fetch(&self, fetch: &Fetch<'_>, objects: &git2::Odb<'_>) -> Result<Vec<Oid>> {
         self.greet()?;
-        self.http.retry(|| {
-            let ids = [
-                ("want", fetch.wants),
-                ("shallow", fetch.shallow),
-                ("have", fetch.haves),
-            ];
-            let ids = ids
-                .into_iter()
-                .flat_map(|(word, ids)| ids.iter().map(move |id| format!("{word} {id}")));
-            let options = ["thin-pack", "ofs-delta", "no-progress"]
-                .map(String::from)
-                .into_iter();
-            let arguments = options
-                .chain(ids)
-                .chain([format!("deepen {}", fetch.depth), "done".into()]);
-            let request = Request {
-                limit: MAX_PACK,
-                ..self.command("fetch", arguments)?
-            };
+        self.http.retry(|| self.try_fetch(fetch, objects))
+    }
 
-            let (mut pack, mut shallow, mut in_pack) = (objects.packwriter()?, Vec::new(), false);
-            self.exchange(&request, |data| {
-                match (in_pack, data) {
-                    (true, [1, bytes @ ..]) => pack.write_all(bytes).map_err(unstorable)?,
-                    (true, [3, words @ ..]) => return Err(self.complaint(words)),
-                    (true, _) => {}
-                    (false, _) => {
-                        let text = packets::text(data);
-                        in_pack = text == "packfile";
-                        shallow.extend(text.strip_prefix("shallow ").map(commit_id).transpose()?);
-                    }
+    fn try_fetch(&self, fetch: &Fetch<'_>, objects: &git2::Odb<'_>) -> Result<Vec<Oid>> {
+        let mut request = self.command("fetch", &fetch.arguments())?;
+        request.limit = MAX_PACK;
+        let mut pack = objects.packwriter()?;
+        let mut shallow = Vec::new();
+        let mut in_pack = false;
+        self.exchange(&request, |data| {
+            if in_pack {
+                match data {
+                    [DATA_BAND, bytes @ ..] => pack.write_all(bytes).map_err(unstorable)?,
+                    [ERROR_BAND, words @ ..] => return Err(self.complaint(words)),
+                    _ => {}
                 }
-                Ok(())
-            })?;
-            pack.commit().map_err(|error| unstorable(error.message()))?;
-            Ok(shallow)
-        })
+                return Ok(());
+            }
+            let text = packets::text(data);
+            in_pack = text == "packfile";
+            if let Some(id) = text.strip_prefix("shallow ") {
+                shallow.push(commit_id(id)?);
+            }
+            Ok(())
+        })?;
+        pack.commit().map_err(|error| unstorable(error.message()))?;
+        Ok(shallow)
     }
 
     /// One try at moving `name` from `old` to `new`, which the server does only if it is still at
@@ -124,13 +127,13 @@ impl Remote {
         new: Oid,
         pack: &[u8],
     ) -> Result<Option<String>> {
-        let old = old.map_or_else(|| "0".repeat(40), |old| old.to_string());
+        let old = old.unwrap_or(Oid::ZERO_SHA1);
         let command = line(&format!("{old} {new} {name}\0report-status side-band-64k"));
         let request = self.post(RECEIVE, [&command, FLUSH, pack].concat())?;
         let (mut report, mut remarks) = (Vec::new(), Vec::new());
         self.exchange(&request, |data| {
             match data {
-                [1, bytes @ ..] => report.extend_from_slice(bytes),
+                [DATA_BAND, bytes @ ..] => report.extend_from_slice(bytes),
                 [_, bytes @ ..] => remarks.extend_from_slice(bytes),
                 [] => {}
             }
@@ -146,16 +149,16 @@ impl Remote {
         if lines.contains(&format!("ok {name}")) {
             return Ok(None);
         }
-        let refusal = lines
-            .iter()
-            .find_map(|text| text.strip_prefix(&format!("ng {name} ")));
-        match refusal.filter(|_| lines.iter().any(|text| text == "unpack ok")) {
-            Some(reason) => Ok(Some(
-                self.http
-                    .quote(&format!("{reason} {}", packets::text(&remarks))),
-            )),
-            None => Err(self.complaint(&[lines.join("; ").as_bytes(), b" ", &remarks].concat())),
+        // Only a server that took the pack has judged the branch.
+        if lines.iter().any(|text| text == "unpack ok") {
+            for text in &lines {
+                if let Some(reason) = text.strip_prefix(&format!("ng {name} ")) {
+                    let words = format!("{reason} {}", packets::text(&remarks));
+                    return Ok(Some(self.http.quote(&words)));
+                }
+            }
         }
+        Err(self.complaint(&[lines.join("; ").as_bytes(), b" ", &remarks].concat()))
     }
 
     /// Asks once what the server can do, so that an unfit one gets a clear error.
@@ -165,21 +168,20 @@ impl Remote {
         }
         let abilities = self.http.retry(|| {
             let request = self.request(Method::GET, &format!("info/refs?service={UPLOAD}"))?;
-            let mut abilities = Vec::new();
+            let mut abilities = BTreeSet::new();
             self.exchange(&request.header("git-protocol", "version=2"), |data| {
-                abilities.push(packets::text(data));
+                abilities.insert(packets::text(data));
                 Ok(())
             })?;
             Ok(abilities)
         })?;
-        let has = |ability: &str| abilities.iter().any(|text| text == ability);
-        if !has("version 2") {
+        if !abilities.contains("version 2") {
             bail!(
                 "{} does not speak version 2 of git's protocol; let the Git-Protocol header through to it",
                 self.url
             );
         }
-        if has("object-format=sha256") {
+        if abilities.contains("object-format=sha256") {
             bail!(
                 "{} is a SHA-256 repository, and Yoke reads only SHA-1 ones",
                 self.url
@@ -189,15 +191,13 @@ impl Remote {
         Ok(())
     }
 
-    fn command(&self, name: &str, arguments: impl Iterator<Item = String>) -> Result<Request> {
-        let arguments: Vec<u8> = arguments.flat_map(|argument| line(&argument)).collect();
-        let body = [
-            &line(&format!("command={name}")),
-            DELIMITER,
-            &arguments,
-            FLUSH,
-        ]
-        .concat();
+    fn command(&self, name: &str, arguments: &[String]) -> Result<Request> {
+        let mut body = line(&format!("command={name}"));
+        body.extend(DELIMITER);
+        for argument in arguments {
+            body.extend(line(argument));
+        }
+        body.extend(FLUSH);
         Ok(self.post(UPLOAD, body)?.header("git-protocol", "version=2"))
     }
 
@@ -214,22 +214,25 @@ impl Remote {
         self.http.hide(&token);
         self.http.hide(&login);
         let url = Url::parse(&format!("{}/{path}", self.url))?;
-        Ok(Request::new(Kind::Transfer, method, url)
+        Ok(Request::new(RequestKind::Transfer, method, url)
             .header("authorization", format!("Basic {login}")))
     }
 
     /// Sends a request, and hands over the data of each packet in the reply.
     fn exchange(&self, request: &Request, mut each: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
         let mut reader = Reader::default();
-        let mut sink = |bytes: &[u8]| {
-            reader.feed(bytes, |packet| match packet {
-                Packet::Data(data) => data
-                    .strip_prefix(b"ERR ")
-                    .map_or_else(|| each(data), |e| Err(self.complaint(e))),
-                Packet::Flush | Packet::Delimiter => Ok(()),
-            })
-        };
-        let reply = self.http.send(request, Some(&mut sink))?;
+        let reply = self.http.send(
+            request,
+            Some(&mut |bytes: &[u8]| {
+                reader.feed(bytes, |packet| match packet {
+                    Packet::Data([b'E', b'R', b'R', b' ', words @ ..]) => {
+                        Err(self.complaint(words))
+                    }
+                    Packet::Data(data) => each(data),
+                    Packet::Flush | Packet::Delimiter => Ok(()),
+                })
+            }),
+        )?;
         if reply.ok() {
             return Ok(reader.finish()?);
         }
@@ -247,7 +250,7 @@ impl Remote {
 
     /// Worth another try: a commit that was just pushed may not have reached every replica.
     fn complaint(&self, words: &[u8]) -> anyhow::Error {
-        Lost(format!(
+        Lost::NoReply(format!(
             "{} said: {}",
             self.url,
             self.http.quote(&packets::text(words))
@@ -257,15 +260,15 @@ impl Remote {
 }
 
 fn unstorable(cause: impl std::fmt::Display) -> Lost {
-    Lost(format!(
+    Lost::NoReply(format!(
         "the fetched commits are damaged, or the temporary folder is full: {cause}"
     ))
 }
 
 pub(crate) fn commit_id(text: &str) -> Result<Oid> {
     // `Oid` would pad a shorter text with zeros.
-    text.parse()
-        .ok()
-        .filter(|_| text.len() == 40)
-        .context("the forge sent a malformed object id")
+    match text.parse() {
+        Ok(id) if text.len() == 40 => Ok(id),
+        _ => bail!("the forge sent a malformed object id"),
+    }
 }

@@ -1,13 +1,14 @@
 //! Gitea and Forgejo. They have no check runs and no evidence artifacts, and their API cannot move a
 //! branch by compare-and-swap, so state goes by `git push`.
 
+mod pulls;
 mod pushes;
 
-use super::client::{Client, Place};
+use super::client::{Addresses, Client, CommentKind, Location, split_team};
 use super::http::Http;
-use super::rest::{Dialect, Pages, escape, escape_branch};
+use super::rest::{Access, Dialect, Pages, escape, escape_branch};
 use super::{
-    BranchRules, CheckRun, Committed, Forge, Inline, NewCommit, PostedCheck, PostedInline,
+    BranchRules, CheckRun, Committed, Forge, Inline, NewCommit, NewPull, PostedCheck, PostedInline,
     PullQuery, PushLog, Reaction, ReadOnly, Settings, Status, WorkflowRun, wire,
 };
 use anyhow::{Context, Result, bail};
@@ -26,8 +27,37 @@ static DIALECT: Dialect = Dialect {
     remedy,
 };
 
-/// Gitea cannot list pull requests by branch, so only this many closed ones are searched.
-const RECENTLY_CLOSED: usize = 200;
+#[derive(Deserialize)]
+struct Team {
+    id: u64,
+    name: String,
+}
+
+#[derive(Deserialize)]
+struct Branch {
+    #[serde(default)]
+    enable_status_check: bool,
+    status_check_contexts: Option<Vec<String>>,
+    /// Empty if no rule protects it, or the token's account is no admin.
+    #[serde(default)]
+    effective_branch_protection_name: String,
+}
+
+#[derive(Deserialize)]
+struct Protection {
+    #[serde(default)]
+    block_on_outdated_branch: bool,
+}
+
+#[derive(Deserialize)]
+struct OwnAccess {
+    permissions: Permissions,
+}
+
+#[derive(Deserialize)]
+struct Permissions {
+    push: bool,
+}
 
 pub(crate) struct Gitea {
     client: Client,
@@ -37,50 +67,16 @@ pub(crate) struct Gitea {
 impl Gitea {
     /// Reads `GITHUB_SERVER_URL`, `GITHUB_API_URL` and `GITHUB_TOKEN`, the names that Gitea's own runner sets.
     pub(crate) fn connect(repository: &str, settings: Settings<'_>) -> Result<Self> {
-        let (api, server) = match (
-            settings.address("GITHUB_API_URL")?,
-            settings.address("GITHUB_SERVER_URL")?,
-        ) {
-            (Some(api), Some(server)) => (api, server),
-            (Some(api), None) => (
-                api.clone(),
-                api.as_str().trim_end_matches("/api/v1").parse()?,
-            ),
-            (None, Some(server)) => (
-                format!("{}/api/v1", server.as_str().trim_end_matches('/')).parse()?,
-                server,
-            ),
-            (None, None) => bail!(
-                "set GITHUB_SERVER_URL to the address of your Gitea, such as https://git.example.com"
-            ),
-        };
-        let place = Place::new(repository, api, server)?;
+        let location = Location::new(repository, addresses(settings)?)?;
         let token = settings.token()?;
-        let http = Rc::new(Http::new(settings, &place.api)?);
-        let client = Client::new(http, place, Rc::new(move || Ok(token.clone())), &DIALECT)?;
+        let http = Rc::new(Http::new(settings, &location.addresses.api)?);
+        let client = Client::new(http, location, Rc::new(move || Ok(token.clone())), &DIALECT)?;
         Ok(Self {
             client,
             me: OnceCell::new(),
         })
     }
-}
 
-fn remedy(path: &str, write: bool) -> String {
-    let parts: Vec<_> = path.split(['/', '?']).skip(1).collect();
-    let scope = match parts.as_slice() {
-        ["repos", _, _, "collaborators", ..] => {
-            return "Gitea tells only a repository's admins who may approve, so make the token's account one".into();
-        }
-        ["repos", _, _, "issues", ..] => "issue",
-        ["repos", ..] => "repository",
-        ["user", ..] => "user",
-        _ => "organization",
-    };
-    let access = if write { "write" } else { "read" };
-    format!("give the token the scope `{access}:{scope}`, and its account {access} access")
-}
-
-impl Gitea {
     fn me(&self) -> Result<&wire::User> {
         if let Some(me) = self.me.get() {
             return Ok(me);
@@ -93,50 +89,44 @@ impl Gitea {
         Ok(account.is(&self.me()?.login))
     }
 
-    fn list_pulls(&self, query: &str, pages: Pages) -> Result<Vec<PullRequest>> {
-        self.adopt(
-            self.client
-                .api
-                .pages(&self.client.path(format_args!("/pulls?{query}")), pages)?,
-        )
+    fn may_push(&self) -> Result<bool> {
+        let repository: OwnAccess = self.client.api.get(&self.client.path(""))?;
+        Ok(repository.permissions.push)
     }
+}
 
-    /// Gitea describes a closed pull request by where its two branches are now. This restores what it was.
-    fn adopt(&self, listed: Vec<wire::Pull>) -> Result<Vec<PullRequest>> {
-        let mut pulls = Vec::new();
-        for mut pull in listed {
-            if let Some(label) = pull
-                .head
-                .label
-                .take()
-                .filter(|_| pull.head.branch.starts_with("refs/pull/"))
-            {
-                pull.head.branch = label;
-            }
-            if let Some(base) = pull
-                .merge_base
-                .take()
-                .filter(|base| !base.is_empty() && pull.merged_at.is_some())
-            {
-                pull.base.sha = base;
-            }
-            pulls.push(self.client.adopt(pull)?);
+/// Either address gives the other.
+fn addresses(settings: Settings<'_>) -> Result<Addresses> {
+    let api = settings.address("GITHUB_API_URL")?;
+    let server = settings.address("GITHUB_SERVER_URL")?;
+    Ok(match (api, server) {
+        (Some(api), Some(server)) => Addresses { api, server },
+        (Some(api), None) => Addresses {
+            server: api.as_str().trim_end_matches("/api/v1").parse()?,
+            api,
+        },
+        (None, Some(server)) => Addresses {
+            api: format!("{}/api/v1", server.as_str().trim_end_matches('/')).parse()?,
+            server,
+        },
+        (None, None) => bail!(
+            "set GITHUB_SERVER_URL to the address of your Gitea, such as https://git.example.com"
+        ),
+    })
+}
+
+fn remedy(path: &str, access: Access) -> String {
+    let parts: Vec<_> = path.split(['/', '?']).skip(1).collect();
+    let scope = match parts.as_slice() {
+        ["repos", _, _, "collaborators", ..] => {
+            return "Gitea tells only a repository's admins who may approve, so make the token's account one".into();
         }
-        let name = |pull: &PullRequest| format!("refs/pull/{}/head", pull.number);
-        let heads = self.client.mirror.refs(
-            &pulls
-                .iter()
-                .filter(|pull| !pull.open)
-                .map(name)
-                .collect::<Vec<_>>(),
-        )?;
-        for pull in &mut pulls {
-            if let Some(head) = heads.get(&name(pull)) {
-                pull.head = head.to_string();
-            }
-        }
-        Ok(pulls)
-    }
+        ["repos", _, _, "issues", ..] => "issue",
+        ["repos", ..] => "repository",
+        ["user", ..] => "user",
+        _ => "organization",
+    };
+    format!("give the token the scope `{access}:{scope}`, and its account {access} access")
 }
 
 impl Forge for Gitea {
@@ -149,52 +139,20 @@ impl Forge for Gitea {
     }
 
     fn pull(&self, number: u64) -> Result<PullRequest> {
-        let pull = self
-            .client
-            .api
-            .get(&self.client.path(format_args!("/pulls/{number}")))?;
-        self.adopt(vec![pull])?
-            .pop()
-            .context("the pull request is missing")
+        pulls::get(&self.client, number)
     }
 
     fn find_pulls(&self, query: &PullQuery) -> Result<Vec<PullRequest>> {
-        let open = || self.list_pulls("state=open", Pages::default());
-        let closed = |most| self.list_pulls("state=closed&sort=recentupdate", Pages::first(most));
-        match query {
-            PullQuery::Open => open(),
-            PullQuery::Closed(most) => closed(*most),
-            PullQuery::Branch { owner, branch } => {
-                let from_there = |pull: &PullRequest| {
-                    let source = pull.fork.as_deref().and_then(|fork| fork.split('/').next());
-                    pull.proposal.branch == *branch
-                        && source
-                            .unwrap_or(&self.client.place.owner)
-                            .eq_ignore_ascii_case(owner)
-                };
-                Ok(open()?
-                    .into_iter()
-                    .chain(closed(RECENTLY_CLOSED)?)
-                    .filter(from_there)
-                    .collect())
-            }
-            PullQuery::Commit(commit) => {
-                let path = self
-                    .client
-                    .path(format_args!("/commits/{}/pull", escape(commit)));
-                let merged =
-                    self.adopt(self.client.api.find(&path, &[404])?.into_iter().collect())?;
-                Ok(open()?
-                    .into_iter()
-                    .filter(|pull| pull.head == *commit)
-                    .chain(merged)
-                    .collect())
-            }
-        }
+        pulls::find(&self.client, query)
     }
 
     fn comments(&self, number: u64) -> Result<Vec<Comment>> {
-        self.client.comments(number, &|account| self.is_me(account))
+        let mut comments = Vec::new();
+        for comment in self.client.raw_comments(number)? {
+            let mine = self.is_me(&comment.author())?;
+            comments.push(comment.into_domain(mine));
+        }
+        Ok(comments)
     }
 
     fn reviews(&self, number: u64) -> Result<Vec<Review>> {
@@ -247,14 +205,7 @@ impl Forge for Gitea {
     }
 
     fn team(&self, team: &str) -> Result<Vec<String>> {
-        #[derive(Deserialize)]
-        struct Team {
-            id: u64,
-            name: String,
-        }
-        let name = team.trim_start_matches('@').split_once('/');
-        let (org, name) =
-            name.with_context(|| format!("`{team}` names no team; write it as ORG/TEAM"))?;
+        let (org, name) = split_team(team)?;
         let teams: Vec<Team> = self
             .client
             .api
@@ -280,25 +231,23 @@ impl Forge for Gitea {
     }
 
     fn branch_rules(&self, branch: &str) -> Result<BranchRules> {
-        let read = |path: String| -> Result<Value> {
-            Ok(self
-                .client
-                .api
-                .find(&self.client.path(path), &[403, 404])?
-                .unwrap_or_default())
-        };
-        let branch = read(format!("/branches/{}", escape_branch(branch)?))?;
+        let api = &self.client.api;
         let mut rules = BranchRules::default();
-        if branch["enable_status_check"] == true {
-            rules.required_statuses =
-                Vec::deserialize(&branch["status_check_contexts"]).unwrap_or_default();
+        let path = self
+            .client
+            .path(format_args!("/branches/{}", escape_branch(branch)?));
+        let Some(branch) = api.find::<Branch>(&path, &[403, 404])? else {
+            return Ok(rules);
+        };
+        if branch.enable_status_check {
+            rules.required_statuses = branch.status_check_contexts.unwrap_or_default();
         }
-        if let Some(rule) = branch["effective_branch_protection_name"]
-            .as_str()
-            .filter(|name| !name.is_empty())
-        {
-            rules.up_to_date = read(format!("/branch_protections/{}", escape(rule)))?["block_on_outdated_branch"]
-                == true;
+        let rule = escape(&branch.effective_branch_protection_name);
+        if !rule.is_empty() {
+            let path = self.client.path(format_args!("/branch_protections/{rule}"));
+            if let Some(protection) = api.find::<Protection>(&path, &[403, 404])? {
+                rules.up_to_date = protection.block_on_outdated_branch;
+            }
         }
         Ok(rules)
     }
@@ -326,11 +275,12 @@ impl Forge for Gitea {
     }
 
     fn edit_comment(&self, id: u64, body: &str) -> Result<()> {
-        self.client.edit_comment("issues", id, body)
+        self.client
+            .edit_comment(CommentKind::Conversation, id, body)
     }
 
     fn delete_comment(&self, id: u64) -> Result<()> {
-        self.client.delete_comment("issues", id)
+        self.client.delete_comment(CommentKind::Conversation, id)
     }
 
     fn react(&self, comment: u64, reaction: Reaction) -> Result<()> {
@@ -344,27 +294,20 @@ impl Forge for Gitea {
         body: &str,
         comments: &[Inline],
     ) -> Result<()> {
-        let inline = |comment: &Inline| {
-            let position = if comment.side == Side::Old {
-                "old_position"
-            } else {
-                "new_position"
-            };
-            json!({ "path": comment.path, "body": comment.body, position: comment.end_line.max(comment.line) })
-        };
-        let comments = comments.iter().map(inline).collect();
+        let comments: Vec<_> = comments.iter().map(inline).collect();
         self.client
-            .post_review(number, commit, body, comments, &|account| {
+            .post_review(number, commit, body, &comments, &|account| {
                 self.is_me(account)
             })
     }
 
     fn edit_inline_comment(&self, id: u64, body: &str) -> Result<()> {
-        self.client.edit_comment("issues", id, body)
+        self.client
+            .edit_comment(CommentKind::Conversation, id, body)
     }
 
     fn delete_inline_comment(&self, id: u64) -> Result<()> {
-        self.client.delete_comment("issues", id)
+        self.client.delete_comment(CommentKind::Conversation, id)
     }
 
     /// No status is set first: Gitea asks for statuses at a merge, and not at a push.
@@ -380,7 +323,7 @@ impl Forge for Gitea {
         let outcome = self.client.mirror.push(commit, &author)?;
         // Gitea turns a reader's push down in the same hook as one to a protected branch.
         if let Committed::Refused(reason) = &outcome
-            && self.client.api.get::<Value>(&self.client.path(""))?["permissions"]["push"] == false
+            && !self.may_push()?
         {
             return Err(ReadOnly(format!(
                 "{reason}; give {} write access to the repository",
@@ -393,11 +336,16 @@ impl Forge for Gitea {
 
     fn open_pull(&self, head: &str, base: &str, title: &str, body: &str) -> Result<PullRequest> {
         let query = PullQuery::Branch {
-            owner: self.client.place.owner.clone(),
+            owner: self.client.location.owner.clone(),
             branch: head.to_owned(),
         };
-        self.client
-            .open_pull([head, base], [title, body], &|| self.find_pulls(&query))
+        let new = NewPull {
+            head,
+            base,
+            title,
+            body,
+        };
+        self.client.open_pull(&new, &|| self.find_pulls(&query))
     }
 
     fn repo(&self) -> &Repo {
@@ -411,4 +359,14 @@ impl Forge for Gitea {
     fn fetch_range(&self, _number: Option<u64>, base: Oid, head: Oid) -> Result<()> {
         self.client.mirror.fetch_range(base, head)
     }
+}
+
+/// Gitea has no ranges, so a comment goes on its last line.
+fn inline(comment: &Inline) -> Value {
+    let position = match comment.side {
+        Side::Old => "old_position",
+        Side::New => "new_position",
+    };
+    let line = comment.end_line.max(comment.line);
+    json!({ "path": comment.path, "body": comment.body, position: line })
 }

@@ -1,8 +1,9 @@
 //! Workflow runs and their artifacts. The pull request's own code made an artifact, so it is read as hostile.
 
+use super::checks::RunStatus;
 use super::event::RunCause;
 use crate::client::Client;
-use crate::http::{Kind, Lost, Request};
+use crate::http::{Lost, Request, RequestKind};
 use crate::rest::{Pages, escape};
 use crate::{RunConclusion, WorkflowRun};
 use anyhow::{Context, Result, bail};
@@ -24,7 +25,7 @@ struct Run {
     event: RunCause,
     head_branch: Option<String>,
     head_sha: String,
-    status: Option<String>,
+    status: Option<RunStatus>,
     conclusion: Option<RunConclusion>,
     updated_at: jiff::Timestamp,
     html_url: String,
@@ -54,18 +55,25 @@ pub(super) fn runs(client: &Client, workflow: &str, head: &str) -> Result<Vec<Wo
     )?;
     runs.retain(|run| run.head_sha == head);
     runs.sort_by_key(|run| Reverse(run.id));
-    let adopt = |run: Run| WorkflowRun {
-        id: run.id,
-        for_pull_request: run.event == RunCause::PullRequest,
-        branch: run.head_branch.unwrap_or_default(),
-        conclusion: (run.status.as_deref() == Some("completed")).then(|| {
-            run.conclusion
-                .unwrap_or(RunConclusion::Other("failure".into()))
-        }),
-        updated_at: run.updated_at,
-        url: run.html_url,
-    };
-    Ok(runs.into_iter().map(adopt).collect())
+    Ok(runs.into_iter().map(WorkflowRun::from).collect())
+}
+
+impl From<Run> for WorkflowRun {
+    fn from(run: Run) -> Self {
+        let conclusion = match (run.status, run.conclusion) {
+            (Some(RunStatus::Completed), Some(conclusion)) => Some(conclusion),
+            (Some(RunStatus::Completed), None) => Some(RunConclusion::Other("failure".into())),
+            _ => None,
+        };
+        Self {
+            id: run.id,
+            for_pull_request: run.event == RunCause::PullRequest,
+            branch: run.head_branch.unwrap_or_default(),
+            conclusion,
+            updated_at: run.updated_at,
+            url: run.html_url,
+        }
+    }
 }
 
 pub(super) fn artifact(
@@ -92,31 +100,30 @@ pub(super) fn artifact(
     let Some(artifact) = newest.filter(|artifact| !artifact.expired) else {
         return Ok(None);
     };
-    let read = || {
-        if artifact.size_in_bytes > MAX_ZIP {
-            bail!("it is over the limit of {} MiB; upload less", MAX_ZIP >> 20);
-        }
-        client
-            .api
-            .http
-            .retry(|| download(client, &artifact))?
-            .map(|zip| unpack(&zip))
-            .transpose()
-    };
-    read().with_context(|| format!("cannot use the artifact {name} of run {run}"))
+    read(client, &artifact).with_context(|| format!("cannot use the artifact {name} of run {run}"))
 }
 
+fn read(client: &Client, artifact: &Artifact) -> Result<Option<BTreeMap<String, Vec<u8>>>> {
+    if artifact.size_in_bytes > MAX_ZIP {
+        bail!("it is over the limit of {} MiB; upload less", MAX_ZIP >> 20);
+    }
+    match client.api.http.retry(|| download(client, artifact))? {
+        Some(zip) => unpack(&zip).map(Some),
+        None => Ok(None),
+    }
+}
+
+/// `None` if it has expired since it was listed.
 fn download(client: &Client, artifact: &Artifact) -> Result<Option<Vec<u8>>> {
-    let (api, path) = (
-        &client.api,
-        client.path(format_args!("/actions/artifacts/{}/zip", artifact.id)),
-    );
-    let (mut url, mut reply) = (api.url(&path)?, api.send(Method::GET, &path, None)?);
+    let api = &client.api;
+    let path = client.path(format_args!("/actions/artifacts/{}/zip", artifact.id));
+    let mut url = api.url(&path)?;
+    let mut reply = api.send(Method::GET, &path, None)?;
     if matches!(reply.status, 404 | 410) {
         return Ok(None);
     }
     if reply.location(&url).is_none() {
-        reply = api.accept(reply, &path, false)?;
+        reply = api.accept_read(reply, &path)?;
     }
     for _ in 0..3 {
         let Some(next) = reply.location(&url) else {
@@ -128,13 +135,13 @@ fn download(client: &Client, artifact: &Artifact) -> Result<Option<Vec<u8>>> {
         url = next;
         let request = Request {
             limit: MAX_ZIP,
-            ..Request::new(Kind::Transfer, Method::GET, url.clone())
+            ..Request::new(RequestKind::Transfer, Method::GET, url.clone())
         };
         reply = api.http.send(&request, None)?;
     }
     // The address lasts a minute, and another try gets a new one.
     if !reply.ok() {
-        return Err(Lost(format!(
+        return Err(Lost::NoReply(format!(
             "its download was answered with HTTP {}",
             reply.status
         ))
@@ -145,7 +152,7 @@ fn download(client: &Client, artifact: &Artifact) -> Result<Option<Vec<u8>>> {
         .as_deref()
         .and_then(|digest| digest.strip_prefix("sha256:"));
     if digest.is_some_and(|digest| !digest.eq_ignore_ascii_case(&sha256(&reply.body))) {
-        return Err(Lost("what was downloaded does not match its digest".into()).into());
+        return Err(Lost::NoReply("what was downloaded does not match its digest".into()).into());
     }
     Ok(Some(reply.body))
 }
@@ -156,7 +163,8 @@ fn unpack(zip: &[u8]) -> Result<BTreeMap<String, Vec<u8>>> {
     if archive.len() > MAX_FILES {
         bail!("it holds more than {MAX_FILES} files; upload fewer");
     }
-    let (mut files, mut room) = (BTreeMap::new(), MAX_UNPACKED);
+    let mut files = BTreeMap::new();
+    let mut room = MAX_UNPACKED;
     for index in 0..archive.len() {
         let entry = archive.by_index(index).context("the zip file is damaged")?;
         if entry.is_dir() {
@@ -170,7 +178,8 @@ fn unpack(zip: &[u8]) -> Result<BTreeMap<String, Vec<u8>>> {
             );
         }
         // The stated size is only a claim, so the bytes are counted too.
-        let (stated, mut bytes) = (entry.size(), Vec::new());
+        let stated = entry.size();
+        let mut bytes = Vec::new();
         if stated <= room {
             entry
                 .take(room + 1)
@@ -191,8 +200,8 @@ fn unpack(zip: &[u8]) -> Result<BTreeMap<String, Vec<u8>>> {
 }
 
 fn is_plain(name: &str) -> bool {
-    let odd = |c: char| c.is_control() || matches!(c, '\\' | ':' | char::REPLACEMENT_CHARACTER);
     name.len() <= 1024
-        && !name.contains(odd)
+        && !name.contains(char::is_control)
+        && !name.contains(['\\', ':', char::REPLACEMENT_CHARACTER])
         && name.split('/').all(|part| !matches!(part, "" | "." | ".."))
 }

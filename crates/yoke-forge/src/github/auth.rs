@@ -2,7 +2,7 @@
 
 use super::{DIALECT, graphql};
 use crate::Settings;
-use crate::client::Place;
+use crate::client::{Addresses, Location};
 use crate::http::Http;
 use crate::rest::{Api, Token};
 use crate::wire;
@@ -14,7 +14,6 @@ use serde_json::json;
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
-use url::Url;
 use yoke_core::domain::Account;
 
 const ACTIONS_BOT: &str = "github-actions[bot]";
@@ -25,12 +24,10 @@ const TOKEN_LIFE: Duration = Duration::from_secs(50 * 60);
 
 /// The API's and the server's address. One follows from the other, so that an Enterprise token is
 /// never sent to github.com because a variable was left out.
-pub(super) fn addresses(settings: Settings<'_>) -> Result<(Url, Url)> {
-    let (api, server) = (
-        settings.address("GITHUB_API_URL")?,
-        settings.address("GITHUB_SERVER_URL")?,
-    );
-    let server = match (server, &api) {
+pub(super) fn addresses(settings: Settings<'_>) -> Result<Addresses> {
+    let api = settings.address("GITHUB_API_URL")?;
+    let server = settings.address("GITHUB_SERVER_URL")?;
+    let server: url::Url = match (server, &api) {
         (Some(server), _) => server,
         (None, Some(api)) => match api.as_str().strip_suffix("/api/v3") {
             Some(server) => server.parse()?,
@@ -45,7 +42,7 @@ pub(super) fn addresses(settings: Settings<'_>) -> Result<(Url, Url)> {
         }
         (None, _) => format!("{}/api/v3", server.as_str().trim_end_matches('/')).parse()?,
     };
-    Ok((api, server))
+    Ok(Addresses { api, server })
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -65,7 +62,11 @@ pub(super) struct Identity {
 }
 
 impl Identity {
-    pub(super) fn read(settings: Settings<'_>, http: &Rc<Http>, place: &Place) -> Result<Self> {
+    pub(super) fn read(
+        settings: Settings<'_>,
+        http: &Rc<Http>,
+        location: &Location,
+    ) -> Result<Self> {
         let id = settings.input("app-id", "YOKE_APP_ID");
         let key = settings.input("app-private-key", "YOKE_APP_PRIVATE_KEY");
         // On these events a fork or Dependabot gets no secrets, and the gate still has to report.
@@ -75,7 +76,7 @@ impl Identity {
             Some("pull_request" | "pull_request_review")
         );
         match (id, key) {
-            (Some(id), Some(key)) => Self::of_app(http, place, id, &key),
+            (Some(id), Some(key)) => Self::of_app(http, location, id, &key),
             (Some(_), None) if !may_lack_secrets => {
                 bail!(
                     "an App's id is given without its key; set `app-private-key` (YOKE_APP_PRIVATE_KEY) too"
@@ -102,57 +103,33 @@ impl Identity {
         }
     }
 
-    fn of_app(http: &Rc<Http>, place: &Place, id: String, pem: &str) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Installation {
-            id: u64,
-            app_slug: String,
-        }
-        #[derive(Deserialize)]
-        struct Minted {
-            token: String,
-        }
+    fn of_app(http: &Rc<Http>, location: &Location, id: String, pem: &str) -> Result<Self> {
         let api = Api::new(
             Rc::clone(http),
-            place.api.clone(),
+            location.addresses.api.clone(),
             signer(id, pem)?,
             &DIALECT,
         );
         let installation: Option<Installation> = api
-            .find(&place.path("/installation"), &[404])
+            .find(&location.path("/installation"), &[404])
             .context("cannot sign in as the GitHub App; check that `app-id` and `app-private-key` belong together")?;
         let Installation { id, app_slug } = installation.with_context(|| {
             format!(
                 "the GitHub App is not installed on {}/{}; install it",
-                place.owner, place.name
+                location.owner, location.name
             )
         })?;
 
-        let (path, scope) = (
-            format!("/app/installations/{id}/access_tokens"),
-            json!({ "repositories": [place.name] }),
-        );
-        let current: RefCell<Option<(String, Instant)>> = RefCell::default();
-        let token = move || {
-            if let Some((token, _)) = current
-                .borrow()
-                .as_ref()
-                .filter(|(_, made)| made.elapsed() < TOKEN_LIFE)
-            {
-                return Ok(token.clone());
-            }
-            // Flattened, so that a refusal here is not taken for a read-only token.
-            let minted: Minted = api
-                .put(Method::POST, &path, &scope)
-                .map_err(|error| anyhow!("cannot get a token for the GitHub App: {error:#}"))?;
-            current.replace(Some((minted.token.clone(), Instant::now())));
-            Ok(minted.token)
+        let minter = TokenMinter {
+            api,
+            path: format!("/app/installations/{id}/access_tokens"),
+            repository: location.name.clone(),
+            current: RefCell::default(),
         };
-        let login = OnceCell::from(format!("{app_slug}[bot]"));
         Ok(Self {
-            token: Rc::new(token),
+            token: Rc::new(move || minter.token()),
             holder: Holder::App,
-            login,
+            login: OnceCell::from(format!("{app_slug}[bot]")),
             app_slug: Some(app_slug),
         })
     }
@@ -163,14 +140,10 @@ impl Identity {
 
     /// Costs at most two requests a run, and none while the kind of account settles it.
     pub(super) fn is(&self, account: &Account, api: &Api) -> Result<bool> {
-        if self.holder
-            == if account.bot {
-                Holder::Person
-            } else {
-                Holder::App
-            }
-        {
-            return Ok(false);
+        match self.holder {
+            Holder::Person if account.bot => return Ok(false),
+            Holder::App if !account.bot => return Ok(false),
+            _ => {}
         }
         if let Some(login) = self.login.get() {
             return Ok(account.is(login));
@@ -194,9 +167,50 @@ impl Identity {
     }
 }
 
+#[derive(Deserialize)]
+struct Installation {
+    id: u64,
+    app_slug: String,
+}
+
+#[derive(Deserialize)]
+struct Minted {
+    token: String,
+    #[serde(skip, default = "Instant::now")]
+    at: Instant,
+}
+
+/// Gets an App's tokens for one repository, and renews each before its hour is up.
+struct TokenMinter {
+    api: Api,
+    path: String,
+    repository: String,
+    current: RefCell<Option<Minted>>,
+}
+
+impl TokenMinter {
+    fn token(&self) -> Result<String> {
+        if let Some(current) = &*self.current.borrow()
+            && current.at.elapsed() < TOKEN_LIFE
+        {
+            return Ok(current.token.clone());
+        }
+        let scope = json!({ "repositories": [self.repository] });
+        // Flattened, so that a refusal here is not taken for a read-only token.
+        let minted: Minted = self
+            .api
+            .write_repeatable(Method::POST, &self.path, &scope)
+            .map_err(|error| anyhow!("cannot get a token for the GitHub App: {error:#}"))?;
+        let token = minted.token.clone();
+        self.current.replace(Some(minted));
+        Ok(token)
+    }
+}
+
 /// Signs the short-lived token by which an App asks for an installation's.
 fn signer(id: String, pem: &str) -> Result<Token> {
     const UNREADABLE: &str = "`app-private-key` is not an RSA key; paste the App's whole .pem file";
+    // The library's errors are dropped, since they may quote the key.
     // Some secret stores keep a line break as `\n`.
     let pem = pem.trim_start_matches('\u{feff}').replace("\\n", "\n");
     let key = EncodingKey::from_rsa_pem(pem.as_bytes())

@@ -2,10 +2,10 @@
 
 use crate::client::Client;
 use crate::rest::{Pages, escape};
-use crate::{Annotation, CheckRun, PostedCheck};
+use crate::{Annotation, CheckRun, Conclusion, PostedCheck, wire};
 use anyhow::Result;
 use http::Method;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 use yoke_core::domain::Severity;
@@ -20,32 +20,59 @@ struct Run {
     id: u64,
     name: String,
     external_id: Option<String>,
-    status: String,
-    #[serde(default)]
-    app: Value,
+    status: RunStatus,
+    app: Option<wire::App>,
+}
+
+/// Of a check run or a workflow run.
+#[derive(Deserialize, Serialize, PartialEq)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum RunStatus {
+    Completed,
+    /// Or queued, or waiting.
+    #[serde(other)]
+    InProgress,
+}
+
+#[derive(Serialize)]
+struct RunUpdate<'a> {
+    name: &'a str,
+    external_id: &'a str,
+    status: RunStatus,
+    output: Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    conclusion: Option<Conclusion>,
+}
+
+#[derive(Serialize)]
+struct NewRun<'a> {
+    #[serde(flatten)]
+    fields: &'a RunUpdate<'a>,
+    head_sha: &'a str,
 }
 
 /// With `app`, only that App's runs: it may change no others.
 pub(super) fn list(client: &Client, commit: &str, app: Option<&str>) -> Result<Vec<PostedCheck>> {
-    let path = client.path(format_args!(
-        "/commits/{}/check-runs?filter=latest",
-        escape(commit)
-    ));
+    let commit = escape(commit);
+    let path = client.path(format_args!("/commits/{commit}/check-runs?filter=latest"));
     let mut runs: Vec<Run> = client.api.pages(&path, Pages::under("check_runs"))?;
-    runs.retain(|run| app.is_none_or(|app| run.app["slug"] == app));
     // "Latest" holds within one suite only.
     runs.sort_by_key(|run| run.id);
-    let newest: BTreeMap<_, _> = runs
-        .into_iter()
-        .map(|run| (run.name.clone(), run))
-        .collect();
-    let posted = |run: Run| PostedCheck {
-        id: run.id,
-        name: run.name,
-        digest: run.external_id.unwrap_or_default(),
-        completed: run.status == "completed",
-    };
-    Ok(newest.into_values().map(posted).collect())
+    let mut newest = BTreeMap::new();
+    for run in runs {
+        let maker = run.app.and_then(|app| app.slug);
+        if app.is_some() && maker.as_deref() != app {
+            continue;
+        }
+        let posted = PostedCheck {
+            id: run.id,
+            name: run.name.clone(),
+            digest: run.external_id.unwrap_or_default(),
+            completed: run.status == RunStatus::Completed,
+        };
+        newest.insert(run.name, posted);
+    }
+    Ok(newest.into_values().collect())
 }
 
 /// Each batch leaves its own mark in `external_id`. So a batch whose reply was lost can be looked
@@ -61,63 +88,71 @@ pub(super) fn put(
     if batches.is_empty() {
         batches.push(&[]);
     }
-    let (api, nonce) = (&client.api, fastrand::u64(..));
+    let nonce = fastrand::u64(..);
     for (index, batch) in batches.iter().enumerate() {
-        let last = index + 1 == batches.len();
-        let mark = if last {
+        let mark = if index + 1 == batches.len() {
             run.digest.clone()
         } else {
             format!("partial-{nonce:x}-{index}")
         };
-        let mut body = request(run, batch, &mark);
-        id = Some(match id {
-            Some(id) => {
-                let path = client.path(format_args!("/check-runs/{id}"));
-                let landed = || {
-                    Ok(Some(api.get::<Run>(&path)?)
-                        .filter(|old| old.external_id.as_ref() == Some(&mark)))
-                };
-                api.http
-                    .once(|| api.write(Method::PATCH, &path, &body), landed)?
-                    .id
-            }
-            None => {
-                body["head_sha"] = json!(commit);
-                let ours = |old: &PostedCheck| old.name == run.name && old.digest == mark;
-                api.http.once(
-                    || {
-                        Ok(api
-                            .write::<Run>(Method::POST, &client.path("/check-runs"), &body)?
-                            .id)
-                    },
-                    || {
-                        Ok(list(client, commit, app)?
-                            .into_iter()
-                            .find(ours)
-                            .map(|old| old.id))
-                    },
-                )?
-            }
-        });
+        let fields = fields(run, batch, &mark);
+        match id {
+            Some(id) => update(client, id, &fields)?,
+            None => id = Some(create(client, commit, &fields, app)?),
+        }
     }
     Ok(())
 }
 
-fn request(run: &CheckRun, batch: &[Annotation], mark: &str) -> Value {
-    let mut body = json!({
-        "name": run.name,
-        "external_id": mark,
-        "status": if run.conclusion.is_some() { "completed" } else { "in_progress" },
-        "output": {
+/// Gives the new run's id.
+fn create(client: &Client, commit: &str, fields: &RunUpdate, app: Option<&str>) -> Result<u64> {
+    let path = client.path("/check-runs");
+    let body = json!(NewRun {
+        fields,
+        head_sha: commit
+    });
+    client.api.http.once(
+        || Ok(client.api.write::<Run>(Method::POST, &path, &body)?.id),
+        || {
+            for old in list(client, commit, app)? {
+                if old.name == fields.name && old.digest == fields.external_id {
+                    return Ok(Some(old.id));
+                }
+            }
+            Ok(None)
+        },
+    )
+}
+
+fn update(client: &Client, id: u64, fields: &RunUpdate) -> Result<()> {
+    let path = client.path(format_args!("/check-runs/{id}"));
+    let body = json!(fields);
+    client.api.http.once(
+        || client.api.write(Method::PATCH, &path, &body),
+        || {
+            let run: Run = client.api.get(&path)?;
+            let has_landed = run.external_id.as_deref() == Some(fields.external_id);
+            Ok(has_landed.then_some(run))
+        },
+    )?;
+    Ok(())
+}
+
+fn fields<'a>(run: &'a CheckRun, batch: &[Annotation], mark: &'a str) -> RunUpdate<'a> {
+    RunUpdate {
+        name: &run.name,
+        external_id: mark,
+        status: match run.conclusion {
+            Some(_) => RunStatus::Completed,
+            None => RunStatus::InProgress,
+        },
+        output: json!({
             "title": clip(&run.title, MAX_TITLE),
             "summary": clip(&run.summary, MAX_TEXT),
             "annotations": batch.iter().map(annotation).collect::<Vec<_>>(),
-        },
-    });
-    if let Some(conclusion) = run.conclusion {
-        body["conclusion"] = json!(conclusion);
+        }),
+        conclusion: run.conclusion,
     }
-    body
 }
 
 fn annotation(annotation: &Annotation) -> Value {

@@ -2,61 +2,121 @@
 
 use crate::rest::Api;
 use crate::wire;
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail};
 use http::Method;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 const EDITS: &str = "query($ids:[ID!]!){nodes(ids:$ids){...on IssueComment{lastEditedAt}}}";
 const MAX_IDS: usize = 100;
 
+/// GraphQL refuses with the status 200, and says why here.
+#[derive(Deserialize)]
+struct Answer<T> {
+    data: Option<T>,
+    #[serde(default)]
+    errors: Vec<Refusal>,
+}
+
+#[derive(Deserialize)]
+struct Refusal {
+    message: String,
+}
+
+#[derive(Deserialize)]
+struct ViewerData {
+    viewer: Viewer,
+}
+
+#[derive(Deserialize)]
+struct Viewer {
+    login: String,
+}
+
+#[derive(Deserialize)]
+struct EditsData {
+    nodes: Option<Vec<Option<CommentNode>>>,
+}
+
+/// Only a null `lastEditedAt` says "never edited". A node without the field says nothing.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum CommentNode {
+    NeverEdited {
+        #[serde(rename = "lastEditedAt")]
+        _null: (),
+    },
+    Other(serde::de::IgnoredAny),
+}
+
 /// The App that an installation token acts as.
 pub(super) fn bot_login(api: &Api) -> Result<String> {
-    let reply = ask(api, &json!({ "query": "{viewer{login}}" }))?;
-    let login = reply["data"]["viewer"]["login"]
-        .as_str()
+    let answer: Answer<ViewerData> = ask(api, &json!({ "query": "{viewer{login}}" }))?;
+    let data = answer
+        .data
         .context("GitHub named no account; run the gate again")?;
-    Ok(format!("{}[bot]", login.trim_end_matches("[bot]")))
+    Ok(format!(
+        "{}[bot]",
+        data.viewer.login.trim_end_matches("[bot]")
+    ))
 }
 
 /// Marks the commands and replies that only seem edited. REST's `updated_at` can move on a comment
 /// that nobody touched (palantir/policy-bot#459), and taking that for an edit would void an approval.
 pub(super) fn find_untouched(api: &Api, comments: &mut [wire::Comment]) -> Result<()> {
-    let matters = |body: &str| body.starts_with("<!-- yoke:reply") || addresses_yoke(body);
-    let mut doubtful: Vec<_> = comments
-        .iter_mut()
-        .filter(|comment| comment.seems_edited() && matters(comment.text()))
-        .collect();
+    let mut doubtful: Vec<_> = comments.iter_mut().collect();
+    doubtful.retain(|comment| comment.seems_edited() && is_command_or_reply(comment.text()));
     for batch in doubtful.chunks_mut(MAX_IDS) {
         let ids: Vec<_> = batch.iter().map(|comment| &comment.node_id).collect();
-        let reply = ask(api, &json!({ "query": EDITS, "variables": { "ids": ids } }))?;
-        let nodes = reply["data"]["nodes"].as_array().with_context(|| {
-            let why = api.http.quote(
-                reply["errors"][0]["message"]
-                    .as_str()
-                    .unwrap_or("no reason given"),
-            );
-            format!("GitHub did not say which comments were edited ({why}); run the gate again")
-        })?;
+        let request = json!({ "query": EDITS, "variables": { "ids": ids } });
+        let answer: Answer<EditsData> = ask(api, &request)?;
+        let Some(nodes) = answer.data.and_then(|data| data.nodes) else {
+            let why = match answer.errors.first() {
+                Some(refusal) => api.http.quote(&refusal.message),
+                None => "no reason given".into(),
+            };
+            bail!("GitHub did not say which comments were edited ({why}); run the gate again");
+        };
         // One that was deleted meanwhile is null, and stays in doubt.
         for (comment, node) in batch.iter_mut().zip(nodes) {
-            comment.untouched = node.get("lastEditedAt").is_some_and(Value::is_null);
+            comment.untouched = matches!(node, Some(CommentNode::NeverEdited { .. }));
         }
     }
     Ok(())
 }
 
-fn addresses_yoke(body: &str) -> bool {
-    !body.starts_with("<!-- yoke:") && body.to_ascii_lowercase().contains("/yoke")
+fn is_command_or_reply(body: &str) -> bool {
+    match body.strip_prefix("<!-- yoke:") {
+        Some(marker) => marker.starts_with("reply"),
+        None => body.to_ascii_lowercase().contains("/yoke"),
+    }
 }
 
-/// The error is flattened, so that a refusal is not taken for a read-only token.
-fn ask(api: &Api, request: &Value) -> Result<Value> {
+fn ask<T: DeserializeOwned>(api: &Api, request: &Value) -> Result<Answer<T>> {
     // Enterprise Server has GraphQL beside `/v3`.
     let path = if api.url("")?.path().ends_with("/api/v3") {
         "/../graphql"
     } else {
         "/graphql"
     };
-    api.put(Method::POST, path, request)
+    // Flattened, so that a refusal is not taken for a read-only token.
+    api.write_repeatable(Method::POST, path, request)
         .map_err(|error| anyhow!("{error:#}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_null_time_clears_a_comment() {
+        let nodes =
+            json!([{ "lastEditedAt": null }, { "lastEditedAt": "2026-01-01T00:00:00Z" }, {}, null]);
+        let nodes: Vec<Option<CommentNode>> = serde_json::from_value(nodes).unwrap();
+        let cleared = nodes
+            .iter()
+            .map(|node| matches!(node, Some(CommentNode::NeverEdited { .. })));
+        assert_eq!(Vec::from_iter(cleared), [true, false, false, false]);
+    }
 }

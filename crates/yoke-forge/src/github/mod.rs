@@ -15,11 +15,11 @@ mod rules;
 pub use event::{SourceBranch, Trigger};
 pub use origin::repository;
 
-use super::client::{self, Client, Place};
+use super::client::{Client, CommentKind, Location, split_team};
 use super::http::Http;
-use super::rest::{Dialect, Pages, escape};
+use super::rest::{Access, Dialect, Pages, escape};
 use super::{
-    BranchRules, CheckRun, Committed, Forge, Inline, NewCommit, PostedCheck, PostedInline,
+    BranchRules, CheckRun, Committed, Forge, Inline, NewCommit, NewPull, PostedCheck, PostedInline,
     PullQuery, PushLog, QueueEntry, Reaction, Settings, Status, WorkflowRun, wire,
 };
 use anyhow::{Context, Result};
@@ -49,11 +49,10 @@ impl GitHub {
     /// Reads `GITHUB_API_URL`, `GITHUB_SERVER_URL`, and the token or App credentials from the action's
     /// inputs or the environment. With a token it makes no request.
     pub(crate) fn connect(repository: &str, settings: Settings<'_>) -> Result<Self> {
-        let (api, server) = auth::addresses(settings)?;
-        let place = Place::new(repository, api, server)?;
-        let http = Rc::new(Http::new(settings, &place.api)?);
-        let identity = Identity::read(settings, &http, &place)?;
-        let client = Client::new(http, place, Rc::clone(&identity.token), &DIALECT)?;
+        let location = Location::new(repository, auth::addresses(settings)?)?;
+        let http = Rc::new(Http::new(settings, &location.addresses.api)?);
+        let identity = Identity::read(settings, &http, &location)?;
+        let client = Client::new(http, location, Rc::clone(&identity.token), &DIALECT)?;
         Ok(Self {
             client,
             identity,
@@ -61,9 +60,17 @@ impl GitHub {
             rules: RefCell::default(),
         })
     }
+
+    fn is_me(&self, account: &Account) -> Result<bool> {
+        self.identity.is(account, &self.client.api)
+    }
+
+    fn app_slug(&self) -> Option<&str> {
+        self.identity.app_slug.as_deref()
+    }
 }
 
-fn remedy(path: &str, write: bool) -> String {
+fn remedy(path: &str, access: Access) -> String {
     let parts: Vec<_> = path.split(['/', '?']).skip(1).collect();
     let permission = match parts.as_slice() {
         ["orgs", ..] => {
@@ -81,16 +88,7 @@ fn remedy(path: &str, write: bool) -> String {
         ["repos", ..] => "contents",
         _ => return "check the token or the App's credentials".into(),
     };
-    format!(
-        "grant the token `{permission}: {}`",
-        if write { "write" } else { "read" }
-    )
-}
-
-impl GitHub {
-    fn is_me(&self, account: &Account) -> Result<bool> {
-        self.identity.is(account, &self.client.api)
-    }
+    format!("grant the token `{permission}: {access}`")
 }
 
 impl Forge for GitHub {
@@ -103,49 +101,46 @@ impl Forge for GitHub {
     }
 
     fn pull(&self, number: u64) -> Result<PullRequest> {
-        self.client.adopt(
-            self.client
-                .api
-                .get(&self.client.path(format_args!("/pulls/{number}")))?,
-        )
+        let path = self.client.path(format_args!("/pulls/{number}"));
+        self.client.convert_pull(self.client.api.get(&path)?)
     }
 
     fn find_pulls(&self, query: &PullQuery) -> Result<Vec<PullRequest>> {
-        let whole = Pages::default();
-        let (path, pages) = match query {
-            PullQuery::Open => ("/pulls?state=open".into(), whole),
-            PullQuery::Branch { owner, branch } => (
-                format!(
-                    "/pulls?state=all&head={}",
-                    escape(&format!("{owner}:{branch}"))
-                ),
-                whole,
-            ),
-            PullQuery::Commit(commit) => (
-                format!("/commits/{}/pulls", escape(commit)),
-                Pages {
-                    absent: &[422],
-                    ..whole
-                },
-            ),
-            PullQuery::Closed(most) => (
-                "/pulls?state=closed&sort=updated&direction=desc".into(),
-                Pages::first(*most),
-            ),
+        let mut pages = Pages::default();
+        let path = match query {
+            PullQuery::Open => "/pulls?state=open".into(),
+            PullQuery::Branch { owner, branch } => {
+                let head = escape(&format!("{owner}:{branch}"));
+                format!("/pulls?state=all&head={head}")
+            }
+            PullQuery::Commit(commit) => {
+                // There is no such commit.
+                pages.absent = &[422];
+                format!("/commits/{}/pulls", escape(commit))
+            }
+            PullQuery::Closed(most) => {
+                pages.most = Some(*most);
+                "/pulls?state=closed&sort=updated&direction=desc".into()
+            }
         };
-        let mut pulls: Vec<wire::Pull> = self.client.api.pages(&self.client.path(path), pages)?;
+        let mut listed: Vec<wire::Pull> = self.client.api.pages(&self.client.path(path), pages)?;
         // GitHub ignores a filter that it does not understand.
-        pulls.retain(|pull| !matches!(query, PullQuery::Branch { branch, .. } if *branch != pull.head.branch));
-        pulls
-            .into_iter()
-            .map(|pull| self.client.adopt(pull))
-            .collect()
+        if let PullQuery::Branch { branch, .. } = query {
+            listed.retain(|pull| pull.head.branch == *branch);
+        }
+        let pulls = listed.into_iter();
+        pulls.map(|pull| self.client.convert_pull(pull)).collect()
     }
 
     fn comments(&self, number: u64) -> Result<Vec<Comment>> {
         let mut listed = self.client.raw_comments(number)?;
         graphql::find_untouched(&self.client.api, &mut listed)?;
-        client::adopt_comments(listed, &|account| self.is_me(account))
+        let mut comments = Vec::new();
+        for comment in listed {
+            let mine = self.is_me(&comment.author())?;
+            comments.push(comment.into_domain(mine));
+        }
+        Ok(comments)
     }
 
     fn reviews(&self, number: u64) -> Result<Vec<Review>> {
@@ -162,12 +157,9 @@ impl Forge for GitHub {
 
     fn inline_comments(&self, number: u64) -> Result<Vec<PostedInline>> {
         let mut mine = Vec::new();
-        for comment in self
-            .client
-            .api
-            .list::<wire::Comment>(&self.client.path(format_args!("/pulls/{number}/comments")))?
-        {
-            if self.is_me(&wire::account(comment.user.as_ref()))? {
+        let path = self.client.path(format_args!("/pulls/{number}/comments"));
+        for comment in self.client.api.list::<wire::Comment>(&path)? {
+            if self.is_me(&comment.author())? {
                 mine.push(PostedInline {
                     id: comment.id,
                     body: comment.body.unwrap_or_default(),
@@ -189,9 +181,7 @@ impl Forge for GitHub {
         if let Some(logins) = self.teams.borrow().get(team) {
             return Ok(logins.clone());
         }
-        let name = team.trim_start_matches('@').split_once('/');
-        let (org, slug) =
-            name.with_context(|| format!("`{team}` names no team; write it as ORG/TEAM"))?;
+        let (org, slug) = split_team(team)?;
         let path = format!(
             "/orgs/{}/teams/{}/members",
             escape(org),
@@ -200,7 +190,7 @@ impl Forge for GitHub {
         let members: Vec<wire::User> = self.client.api.list(&path).with_context(|| {
             format!(
                 "cannot list the team {team}: it must exist, and {}",
-                remedy(&path, false)
+                remedy(&path, Access::Read)
             )
         })?;
         let logins: Vec<_> = members.into_iter().map(|member| member.login).collect();
@@ -227,7 +217,7 @@ impl Forge for GitHub {
         if self.identity.is_person() {
             return Ok(None);
         }
-        checks::list(&self.client, commit, self.identity.app_slug.as_deref()).map(Some)
+        checks::list(&self.client, commit, self.app_slug()).map(Some)
     }
 
     fn branch_rules(&self, branch: &str) -> Result<BranchRules> {
@@ -255,10 +245,11 @@ impl Forge for GitHub {
 
     fn has_requests_to_spare(&self) -> bool {
         let api = &self.client.api;
-        api.remaining
-            .get()
-            .zip(api.allowance.get())
-            .is_none_or(|(remaining, allowance)| remaining > allowance / 2)
+        match (api.remaining.get(), api.allowance.get()) {
+            (Some(remaining), Some(allowance)) => remaining > allowance / 2,
+            // An Enterprise Server has no limit unless its owner sets one.
+            _ => true,
+        }
     }
 
     fn set_status(&self, commit: &str, status: &Status) -> Result<()> {
@@ -267,13 +258,7 @@ impl Forge for GitHub {
     }
 
     fn put_check_run(&self, commit: &str, update: Option<u64>, run: &CheckRun) -> Result<()> {
-        checks::put(
-            &self.client,
-            commit,
-            update,
-            run,
-            self.identity.app_slug.as_deref(),
-        )
+        checks::put(&self.client, commit, update, run, self.app_slug())
     }
 
     fn post_comment(&self, number: u64, body: &str) -> Result<Comment> {
@@ -282,11 +267,12 @@ impl Forge for GitHub {
     }
 
     fn edit_comment(&self, id: u64, body: &str) -> Result<()> {
-        self.client.edit_comment("issues", id, body)
+        self.client
+            .edit_comment(CommentKind::Conversation, id, body)
     }
 
     fn delete_comment(&self, id: u64) -> Result<()> {
-        self.client.delete_comment("issues", id)
+        self.client.delete_comment(CommentKind::Conversation, id)
     }
 
     fn react(&self, comment: u64, reaction: Reaction) -> Result<()> {
@@ -300,19 +286,19 @@ impl Forge for GitHub {
         body: &str,
         comments: &[Inline],
     ) -> Result<()> {
-        let comments = comments.iter().map(inline).collect();
+        let comments: Vec<_> = comments.iter().map(inline).collect();
         self.client
-            .post_review(number, commit, body, comments, &|account| {
+            .post_review(number, commit, body, &comments, &|account| {
                 self.is_me(account)
             })
     }
 
     fn edit_inline_comment(&self, id: u64, body: &str) -> Result<()> {
-        self.client.edit_comment("pulls", id, body)
+        self.client.edit_comment(CommentKind::Inline, id, body)
     }
 
     fn delete_inline_comment(&self, id: u64) -> Result<()> {
-        self.client.delete_comment("pulls", id)
+        self.client.delete_comment(CommentKind::Inline, id)
     }
 
     fn commit(&self, commit: &NewCommit<'_>) -> Result<Committed> {
@@ -325,11 +311,16 @@ impl Forge for GitHub {
 
     fn open_pull(&self, head: &str, base: &str, title: &str, body: &str) -> Result<PullRequest> {
         let query = PullQuery::Branch {
-            owner: self.client.place.owner.clone(),
+            owner: self.client.location.owner.clone(),
             branch: head.to_owned(),
         };
-        self.client
-            .open_pull([head, base], [title, body], &|| self.find_pulls(&query))
+        let new = NewPull {
+            head,
+            base,
+            title,
+            body,
+        };
+        self.client.open_pull(&new, &|| self.find_pulls(&query))
     }
 
     fn repo(&self) -> &Repo {
@@ -346,17 +337,23 @@ impl Forge for GitHub {
 }
 
 fn inline(comment: &Inline) -> Value {
-    let side = if comment.side == Side::Old {
-        "LEFT"
-    } else {
-        "RIGHT"
+    let Inline {
+        path,
+        body,
+        line: first,
+        ..
+    } = comment;
+    let side = match comment.side {
+        Side::Old => "LEFT",
+        Side::New => "RIGHT",
     };
-    let last = comment.end_line.max(comment.line);
-    let mut json =
-        json!({ "path": comment.path, "body": comment.body, "side": side, "line": last });
-    if comment.line < last {
-        json["start_line"] = json!(comment.line);
-        json["start_side"] = json!(side);
+    // GitHub refuses a range of one line.
+    if comment.end_line > *first {
+        json!({
+            "path": path, "body": body, "side": side, "line": comment.end_line,
+            "start_line": first, "start_side": side,
+        })
+    } else {
+        json!({ "path": path, "body": body, "side": side, "line": first })
     }
-    json
 }

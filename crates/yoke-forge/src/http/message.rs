@@ -1,11 +1,13 @@
 //! A request to a forge, and its reply.
 
 use http::{HeaderMap, Method};
+use serde::Deserialize;
 use serde_json::Value;
+use std::time::Duration;
 use url::Url;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub(crate) enum RequestKind {
     /// A call to the REST API.
     Api,
     /// A git transfer or a download, which may be long.
@@ -14,17 +16,19 @@ pub(crate) enum Kind {
 
 /// Not `Debug`: it holds the token.
 pub(crate) struct Request {
-    pub kind: Kind,
+    pub kind: RequestKind,
     pub method: Method,
     pub url: Url,
     pub headers: Vec<(&'static str, String)>,
     pub body: Vec<u8>,
     /// The most bytes that the reply may have.
     pub limit: u64,
+    /// In place of the usual time limit.
+    pub timeout: Option<Duration>,
 }
 
 impl Request {
-    pub(crate) fn new(kind: Kind, method: Method, url: Url) -> Self {
+    pub(crate) fn new(kind: RequestKind, method: Method, url: Url) -> Self {
         Self {
             kind,
             method,
@@ -32,6 +36,7 @@ impl Request {
             headers: Vec::new(),
             body: Vec::new(),
             limit: 64 << 20,
+            timeout: None,
         }
     }
 
@@ -47,14 +52,10 @@ impl Request {
         }
     }
 
-    /// For errors. It leaves out the query, where a download's signature stands.
+    /// For errors and the log. It leaves out the query, which holds a download's signature.
     pub(crate) fn name(&self) -> String {
-        format!(
-            "{} {}{}",
-            self.method,
-            self.url.origin().ascii_serialization(),
-            self.url.path()
-        )
+        let origin = self.url.origin().ascii_serialization();
+        format!("{} {origin}{}", self.method, self.url.path())
     }
 
     pub(super) fn build(&self, url: &Url) -> http::Result<http::Request<Vec<u8>>> {
@@ -67,18 +68,12 @@ impl Request {
         if self.method != Method::GET {
             request = request.header("content-length", self.body.len());
         }
-        // Hosts and proxies tell a git client from a browser by the first word.
-        let git = if self.kind == Kind::Transfer {
-            "git/2.0 "
-        } else {
-            ""
+        let agent = match self.kind {
+            RequestKind::Api => concat!("yoke/", env!("CARGO_PKG_VERSION")),
+            // Hosts and proxies tell a git client from a browser by the first word.
+            RequestKind::Transfer => concat!("git/2.0 yoke/", env!("CARGO_PKG_VERSION")),
         };
-        request
-            .header(
-                "user-agent",
-                format!("{git}yoke/{}", env!("CARGO_PKG_VERSION")),
-            )
-            .body(self.body.clone())
+        request.header("user-agent", agent).body(self.body.clone())
     }
 }
 
@@ -88,6 +83,21 @@ pub(crate) struct Reply {
     pub status: u16,
     pub headers: HeaderMap,
     pub body: Vec<u8>,
+}
+
+#[derive(Deserialize)]
+struct ErrorBody {
+    message: Option<String>,
+    errors: Option<Vec<ErrorDetail>>,
+}
+
+/// GitHub uses each of these shapes.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum ErrorDetail {
+    Text(String),
+    Described { message: String },
+    Other(Value),
 }
 
 impl Reply {
@@ -103,41 +113,76 @@ impl Reply {
         self.header(header)?.trim().parse().ok()
     }
 
-    /// Where a redirect of a request to `from` leads.
+    /// Where it leads, if it is a redirect of a request to `from`.
     pub(crate) fn location(&self, from: &Url) -> Option<Url> {
-        from.join(
-            self.header("location")
-                .filter(|_| matches!(self.status, 301..=303 | 307 | 308))?,
-        )
-        .ok()
+        if !matches!(self.status, 301..=303 | 307 | 308) {
+            return None;
+        }
+        from.join(self.header("location")?).ok()
+    }
+
+    /// The query of the link to a list's next page.
+    pub(crate) fn next_page_query(&self) -> Option<&str> {
+        for header in self.headers.get_all("link") {
+            for link in header.to_str().unwrap_or_default().split('<') {
+                if let Some((target, parameters)) = link.split_once('>')
+                    && parameters.replace('"', "").contains("rel=next")
+                {
+                    return Some(target.split_once('?').map_or("", |(_, query)| query));
+                }
+            }
+        }
+        None
     }
 
     /// The forge's own words for a failure. A proxy's HTML page gives none.
     pub(super) fn complaint(&self) -> String {
-        let Ok(json) = serde_json::from_slice::<Value>(&self.body) else {
+        let Ok(body) = serde_json::from_slice::<ErrorBody>(&self.body) else {
             let text = String::from_utf8_lossy(&self.body);
-            return if text.trim_start().starts_with('<') {
-                String::new()
-            } else {
-                text.into_owned()
-            };
+            if text.trim_start().starts_with('<') {
+                return String::new();
+            }
+            return text.into_owned();
         };
-        let details = json["errors"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .map(|error| {
-                error
-                    .as_str()
-                    .or(error["message"].as_str())
-                    .map_or_else(|| error.to_string(), str::to_owned)
+        let mut parts = Vec::from_iter(body.message);
+        for detail in body.errors.unwrap_or_default() {
+            parts.push(match detail {
+                ErrorDetail::Text(message) | ErrorDetail::Described { message } => message,
+                ErrorDetail::Other(value) => value.to_string(),
             });
-        json["message"]
-            .as_str()
-            .map(str::to_owned)
-            .into_iter()
-            .chain(details)
-            .collect::<Vec<_>>()
-            .join("; ")
+        }
+        parts.join("; ")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn reply(body: &str) -> Reply {
+        Reply {
+            request: String::new(),
+            status: 422,
+            headers: HeaderMap::new(),
+            body: body.into(),
+        }
+    }
+
+    #[test]
+    fn a_complaint_has_each_detail_and_no_html() {
+        let body = r#"{"message":"Failed","errors":["one",{"message":"two"},{"code":"x"}]}"#;
+        assert_eq!(reply(body).complaint(), r#"Failed; one; two; {"code":"x"}"#);
+        assert_eq!(reply("no route").complaint(), "no route");
+        assert_eq!(reply(" <html>Bad gateway").complaint(), "");
+    }
+
+    #[test]
+    fn only_the_next_links_query_is_taken() {
+        let mut reply = reply("");
+        assert_eq!(reply.next_page_query(), None);
+        let links =
+            r#"<https://a.invalid/x?page=1>; rel="prev", <https://b.invalid/x?page=3>; rel="next""#;
+        reply.headers.insert("link", links.parse().unwrap());
+        assert_eq!(reply.next_page_query(), Some("page=3"));
     }
 }

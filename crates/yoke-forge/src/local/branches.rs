@@ -3,62 +3,39 @@
 use crate::{Committed, NewCommit};
 use anyhow::{Result, bail};
 use git2::build::CheckoutBuilder;
-use git2::{ErrorCode, Index, IndexEntry, IndexTime, Repository, Signature};
+use git2::{ErrorCode, Repository, Signature};
 use std::path::Path;
-use yoke_core::change::{Oid, Repo};
+use yoke_core::change::{Oid, Repo, commit_files};
 use yoke_core::domain::PullRequest;
 
 pub(super) fn commit(repo: &Repo, new: &NewCommit) -> Result<Committed> {
     let git = repo.git();
-    let parent = new.parent.map(|id| git.find_commit(id)).transpose()?;
-    let mut index = Index::new()?;
-    if let Some(parent) = &parent {
-        index.read_tree(&parent.tree()?)?;
+    let id = commit_files(&git, new.parent, new.files, &signature(&git)?, new.message)?;
+    advance(&git, new.branch, new.expected_tip(), id)
+}
+
+/// `None` only if there is no such branch. One that cannot be read must not pass for that: the
+/// state branch would then have no escalations.
+pub(super) fn tip(git: &Repository, branch: &str) -> Result<Option<Oid>> {
+    match git.refname_to_id(&format!("refs/heads/{branch}")) {
+        Ok(tip) => Ok(Some(tip)),
+        Err(error) if matches!(error.code(), ErrorCode::NotFound | ErrorCode::InvalidSpec) => {
+            Ok(None)
+        }
+        Err(error) => bail!(
+            "cannot read the branch `{branch}` ({}); mend it with git",
+            error.message()
+        ),
     }
-    for (path, bytes) in new.files {
-        let mode = index
-            .get_path(Path::new(path), 0)
-            .map_or(0o100644, |old| old.mode);
-        let never = IndexTime::new(0, 0);
-        let (id, path) = (git.blob(bytes)?, path.clone().into_bytes());
-        index.add(&IndexEntry {
-            ctime: never,
-            mtime: never,
-            dev: 0,
-            ino: 0,
-            mode,
-            uid: 0,
-            gid: 0,
-            file_size: 0,
-            id,
-            flags: 0,
-            flags_extended: 0,
-            path,
-        })?;
-    }
-    let (tree, author) = (git.find_tree(index.write_tree_to(&git)?)?, signature(&git)?);
-    let id = git.commit(
-        None,
-        &author,
-        &author,
-        new.message,
-        &tree,
-        &parent.iter().collect::<Vec<_>>(),
-    )?;
-    advance(&git, new.branch, new.parent.filter(|_| !new.create), id)
 }
 
 /// Like `git merge --no-ff`.
 pub(super) fn merge(repo: &Repo, pull: &PullRequest) -> Result<Oid> {
     let git = repo.git();
-    let (base, head) = (
-        git.find_commit(Oid::from_str(&pull.base_commit)?)?,
-        git.find_commit(Oid::from_str(&pull.head)?)?,
-    );
-    let (branch, mut index) = (
-        &pull.proposal.branch,
-        git.merge_commits(&base, &head, None)?,
-    );
+    let branch = &pull.proposal.branch;
+    let base = git.find_commit(Oid::from_str(&pull.base_commit)?)?;
+    let head = git.find_commit(Oid::from_str(&pull.head)?)?;
+    let mut index = git.merge_commits(&base, &head, None)?;
     if let Some(conflict) = index
         .conflicts()?
         .flatten()
@@ -70,7 +47,8 @@ pub(super) fn merge(repo: &Repo, pull: &PullRequest) -> Result<Oid> {
             String::from_utf8_lossy(&conflict.path)
         );
     }
-    let (tree, author) = (git.find_tree(index.write_tree_to(&git)?)?, signature(&git)?);
+    let tree = git.find_tree(index.write_tree_to(&git)?)?;
+    let author = signature(&git)?;
     let message = format!("Merge branch '{branch}'\n\n{}\n", pull.proposal.title);
     let id = git.commit(None, &author, &author, &message, &tree, &[&base, &head])?;
     match advance(&git, &pull.base, Some(base.id()), id)? {
@@ -89,7 +67,7 @@ fn signature(git: &Repository) -> Result<Signature<'static>> {
 /// Moves `branch` from `old` to `new`. Uncommitted work in its checkout is never overwritten.
 fn advance(git: &Repository, branch: &str, old: Option<Oid>, new: Oid) -> Result<Committed> {
     let name = format!("refs/heads/{branch}");
-    if git.refname_to_id(&name).ok() != old {
+    if tip(git, branch)? != old {
         return Ok(Committed::Raced);
     }
     if let Some(checkout) = checkout_of(git, &name)? {
@@ -117,18 +95,29 @@ fn advance(git: &Repository, branch: &str, old: Option<Oid>, new: Oid) -> Result
     }
 }
 
-/// The work tree that has this branch checked out.
-fn checkout_of(git: &Repository, name: &str) -> Result<Option<Repository>> {
+/// The work tree that has the branch with this full name checked out.
+pub(crate) fn checkout_of(git: &Repository, name: &str) -> Result<Option<Repository>> {
     let main = Repository::open(git.commondir())?;
-    let linked = std::fs::read_dir(git.commondir().join("worktrees"))
-        .into_iter()
-        .flatten()
-        .flatten();
-    let linked = linked.filter_map(|entry| Repository::open(entry.path()).ok());
-    let holds = |tree: &Repository| {
-        let head = tree.find_reference("HEAD");
-        tree.workdir().is_some_and(Path::exists)
-            && head.is_ok_and(|head| head.symbolic_target_bytes() == Some(name.as_bytes()))
+    if has_checked_out(&main, name) {
+        return Ok(Some(main));
+    }
+    let linked = match std::fs::read_dir(git.commondir().join("worktrees")) {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(None),
+        listed => listed?,
     };
-    Ok(std::iter::once(main).chain(linked).find(holds))
+    for entry in linked {
+        // One that does not open was deleted without `git worktree prune`.
+        if let Ok(tree) = Repository::open(entry?.path())
+            && has_checked_out(&tree, name)
+        {
+            return Ok(Some(tree));
+        }
+    }
+    Ok(None)
+}
+
+pub(crate) fn has_checked_out(tree: &Repository, name: &str) -> bool {
+    let head = tree.find_reference("HEAD");
+    tree.workdir().is_some_and(Path::exists)
+        && head.is_ok_and(|head| head.symbolic_target_bytes() == Some(name.as_bytes()))
 }

@@ -1,7 +1,7 @@
 //! A forge with no server: branches of a repository on this machine, and their pull requests in a
 //! file in its git folder. The demo and the agent loop run the real gate on it.
 
-mod branches;
+pub(crate) mod branches;
 mod store;
 
 use super::{
@@ -53,32 +53,26 @@ impl LocalForge {
 
     /// Opens a pull request into `base`. If its branch has an open one, that takes the new text.
     pub fn propose(&self, author: &Account, base: &str, proposal: Proposal) -> Result<PullRequest> {
-        let head = self
-            .tip(&proposal.branch)
-            .with_context(|| format!("there is no branch `{}`", proposal.branch))?;
+        let head = self.tip(&proposal.branch)?;
+        let head = head.with_context(|| format!("there is no branch `{}`", proposal.branch))?;
         let number = self.store.change(|state| {
-            if let Some(open) = state
-                .pulls
-                .iter_mut()
-                .find(|pull| pull.open && pull.proposal.branch == proposal.branch)
-            {
-                open.proposal = proposal;
-                return Ok(open.number);
+            for pull in &mut state.pulls {
+                if pull.open && pull.proposal.branch == proposal.branch {
+                    pull.proposal = proposal;
+                    return Ok(pull.number);
+                }
             }
-            let number = state
-                .pulls
-                .last()
-                .map_or(self.numbers_used(), |last| last.number)
-                + 1;
-            let (author, base, default_branch) =
-                (author.clone(), base.to_owned(), self.default_branch.clone());
+            let number = match state.pulls.last() {
+                Some(last) => last.number + 1,
+                None => self.numbers_used() + 1,
+            };
             state.pulls.push(PullRequest {
                 number,
                 proposal,
-                author,
+                author: author.clone(),
                 head: head.to_string(),
-                base,
-                default_branch,
+                base: base.to_owned(),
+                default_branch: self.default_branch.clone(),
                 open: true,
                 ..PullRequest::default()
             });
@@ -90,19 +84,15 @@ impl LocalForge {
     /// Says something as `author`, such as `/yoke approve`.
     pub fn comment(&self, number: u64, author: &Account, body: &str) -> Result<Comment> {
         self.store.change(|state| {
-            let id = state.comments.values().map(Vec::len).sum::<usize>() as u64 + 1;
-            let (mine, author, body) = (
-                author.bot && author.is(YOKE),
-                author.clone(),
-                body.to_owned(),
-            );
+            // A count would give out an id twice once a comment is deleted.
+            let ids = state.comments.values().flatten().map(|comment| comment.id);
             let comment = Comment {
-                id,
-                author,
-                body,
+                id: ids.max().unwrap_or(0) + 1,
+                author: author.clone(),
+                body: body.to_owned(),
                 created_at: self.now(),
                 edited: false,
-                mine,
+                mine: author.bot && author.is(YOKE),
                 url: String::new(),
             };
             state
@@ -157,8 +147,8 @@ impl LocalForge {
         }
     }
 
-    fn tip(&self, branch: &str) -> Option<Oid> {
-        self.repo.resolve(&format!("refs/heads/{branch}")).ok()
+    fn tip(&self, branch: &str) -> Result<Option<Oid>> {
+        branches::tip(&self.repo.git(), branch)
     }
 
     /// An open pull request follows its branches.
@@ -167,13 +157,14 @@ impl LocalForge {
         let mut pull = stored
             .with_context(|| format!("there is no pull request {number}"))?
             .clone();
-        if pull.open {
-            pull.head = self
-                .tip(&pull.proposal.branch)
-                .map_or(pull.head, |tip| tip.to_string());
-            pull.base_commit = self
-                .tip(&pull.base)
-                .map_or(pull.base_commit, |tip| tip.to_string());
+        if !pull.open {
+            return Ok(pull);
+        }
+        if let Some(tip) = self.tip(&pull.proposal.branch)? {
+            pull.head = tip.to_string();
+        }
+        if let Some(tip) = self.tip(&pull.base)? {
+            pull.base_commit = tip.to_string();
         }
         Ok(pull)
     }
@@ -196,25 +187,24 @@ impl Forge for LocalForge {
 
     fn find_pulls(&self, query: &PullQuery) -> Result<Vec<PullRequest>> {
         let state = self.store.read()?;
-        let all = state
-            .pulls
-            .iter()
-            .rev()
-            .map(|pull| self.present(&state, pull.number))
-            .collect::<Result<Vec<_>>>()?
-            .into_iter();
-        let merged_as =
-            |pull: &PullRequest| pull.merge.as_ref().and_then(|merge| merge.commit.clone());
-        Ok(match query {
-            PullQuery::Open => all.filter(|pull| pull.open).collect(),
+        let mut pulls = Vec::new();
+        for stored in state.pulls.iter().rev() {
+            pulls.push(self.present(&state, stored.number)?);
+        }
+        match query {
+            PullQuery::Open => pulls.retain(|pull| pull.open),
             PullQuery::Branch { branch, .. } => {
-                all.filter(|pull| pull.proposal.branch == *branch).collect()
+                pulls.retain(|pull| pull.proposal.branch == *branch)
             }
-            PullQuery::Commit(id) => all
-                .filter(|pull| pull.head == *id || merged_as(pull).as_ref() == Some(id))
-                .collect(),
-            PullQuery::Closed(limit) => all.filter(|pull| !pull.open).take(*limit).collect(),
-        })
+            PullQuery::Commit(id) => {
+                pulls.retain(|pull| pull.head == *id || was_merged_as(pull, id))
+            }
+            PullQuery::Closed(most) => {
+                pulls.retain(|pull| !pull.open);
+                pulls.truncate(*most);
+            }
+        }
+        Ok(pulls)
     }
 
     fn comments(&self, number: u64) -> Result<Vec<Comment>> {
@@ -295,14 +285,7 @@ impl Forge for LocalForge {
     }
 
     fn post_comment(&self, number: u64, body: &str) -> Result<Comment> {
-        self.comment(
-            number,
-            &Account {
-                login: YOKE.into(),
-                bot: true,
-            },
-            body,
-        )
+        self.comment(number, &yoke_account(), body)
     }
 
     fn edit_comment(&self, id: u64, body: &str) -> Result<()> {
@@ -313,17 +296,17 @@ impl Forge for LocalForge {
                 .flatten()
                 .find(|comment| comment.id == id)
                 .context("the comment is gone")?;
-            (comment.body, comment.edited) = (body.to_owned(), true);
+            comment.body = body.to_owned();
+            comment.edited = true;
             Ok(())
         })
     }
 
     fn delete_comment(&self, id: u64) -> Result<()> {
         self.store.change(|state| {
-            state
-                .comments
-                .values_mut()
-                .for_each(|comments| comments.retain(|comment| comment.id != id));
+            for comments in state.comments.values_mut() {
+                comments.retain(|comment| comment.id != id);
+            }
             Ok(())
         })
     }
@@ -350,10 +333,7 @@ impl Forge for LocalForge {
 
     fn open_pull(&self, head: &str, base: &str, title: &str, body: &str) -> Result<PullRequest> {
         self.propose(
-            &Account {
-                login: YOKE.into(),
-                bot: true,
-            },
+            &yoke_account(),
             base,
             Proposal {
                 title: title.into(),
@@ -368,13 +348,56 @@ impl Forge for LocalForge {
     }
 
     fn fetch_branches(&self, branches: &[&str]) -> Result<BTreeMap<String, Oid>> {
-        Ok(branches
-            .iter()
-            .filter_map(|branch| Some(((*branch).to_owned(), self.tip(branch)?)))
-            .collect())
+        let mut tips = BTreeMap::new();
+        for branch in branches {
+            if let Some(tip) = self.tip(branch)? {
+                tips.insert((*branch).to_owned(), tip);
+            }
+        }
+        Ok(tips)
     }
 
     fn fetch_range(&self, _: Option<u64>, _: Oid, _: Oid) -> Result<()> {
         Ok(())
+    }
+}
+
+fn yoke_account() -> Account {
+    Account {
+        login: YOKE.into(),
+        bot: true,
+    }
+}
+
+fn was_merged_as(pull: &PullRequest, commit: &str) -> bool {
+    let merge = pull.merge.as_ref();
+    merge.is_some_and(|merge| merge.commit.as_deref() == Some(commit))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn forge(folder: &tempfile::TempDir) -> LocalForge {
+        LocalForge::new(Repo::init_bare(folder.path()).unwrap(), "main")
+    }
+
+    #[test]
+    fn a_damaged_branch_is_not_taken_for_a_missing_one() {
+        let folder = tempfile::tempdir().unwrap();
+        let forge = forge(&folder);
+        assert!(forge.fetch_branches(&["state"]).unwrap().is_empty());
+        std::fs::write(folder.path().join("refs/heads/state"), "not an id\n").unwrap();
+        assert!(forge.fetch_branches(&["state"]).is_err());
+    }
+
+    #[test]
+    fn two_comments_never_share_an_id() {
+        let folder = tempfile::tempdir().unwrap();
+        let forge = forge(&folder);
+        let first = forge.post_comment(1, "one").unwrap();
+        let second = forge.post_comment(1, "two").unwrap();
+        forge.delete_comment(first.id).unwrap();
+        assert!(forge.post_comment(1, "three").unwrap().id > second.id);
     }
 }
