@@ -1,74 +1,120 @@
-//! Seeded histories against the decision core.
+//! Seeded histories against the real reconcile, on a forge in memory.
 //!
 //! People push, comment, edit, review and merge, while gate runs start late or never, overlap, and
-//! die between any two steps. The world keeps its own account of what each person saw and meant,
+//! die between any two requests. The world keeps its own account of what each person saw and meant,
 //! and the gate's green is held against that.
 
-mod run;
+mod forge;
+mod repository;
+mod runs;
 mod world;
 
-use run::Run;
-use world::{Version, World};
+use repository::{Repository, Version};
+use runs::{Run, SharedWorld, run_alone};
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
+use world::{World, check_that_it_can_pass};
 use yoke_plans::trail::{Event, RecordedCommand, Route};
 
-const HISTORIES: u64 = 2000;
+const QUICK_HISTORIES: u64 = 100;
+const ALL_HISTORIES: u64 = 2000;
 const STEPS: usize = 120;
 
 #[test]
 fn green_stands_only_on_an_approved_passing_change() {
+    simulate(0..QUICK_HISTORIES);
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn green_stands_only_on_an_approved_passing_change_in_many_more_histories() {
+    simulate(QUICK_HISTORIES..ALL_HISTORIES);
+}
+
+fn simulate(seeds: Range<u64>) {
+    let histories = seeds.clone().count();
     let (mut greens, mut merges, mut races) = (0, 0, 0);
-    for seed in 0..HISTORIES {
-        let mut world = World::new(seed);
-        let mut runs: Vec<Run> = Vec::new();
-        for _ in 0..STEPS {
-            match world.random.u8(..10) {
-                0..=2 => world.someone_acts(),
-                3 | 4 if runs.len() < 3 => runs.push(Run::default()),
-                _ if runs.is_empty() => world.tick(),
-                5 if world.random.u8(..4) == 0 => {
-                    drop(runs.swap_remove(world.random.usize(..runs.len())))
-                }
-                _ => {
-                    let index = world.random.usize(..runs.len());
-                    if (0..world.random.u8(1..5)).any(|_| !runs[index].step(&mut world)) {
-                        runs.swap_remove(index);
+    // A repository keeps every object in memory, so each serves only so many histories.
+    let seeds = Vec::from_iter(seeds);
+    for seeds in seeds.chunks(100) {
+        let repository = repository();
+        for seed in seeds {
+            let shared = Arc::new(Mutex::new(World::new(&repository, *seed)));
+            play(&shared);
+            settle(&shared);
+            check_that_it_can_pass(&shared);
+
+            let world = shared.lock().unwrap();
+            greens += world.greens;
+            races += world.races;
+            for (_, line) in &world.record {
+                if matches!(
+                    line.event,
+                    Event::Merge {
+                        route: Route::Approved,
+                        ..
                     }
+                ) {
+                    merges += 1;
                 }
             }
         }
-        for run in runs {
-            run.finish(&mut world);
-        }
-        Run::default().finish(&mut world);
-        world.check_settled();
-        check_trail(&world);
-
-        let settled = (world.record.len(), world.comments.len(), world.is_green());
-        Run::default().finish(&mut world);
-        assert_eq!(
-            (world.record.len(), world.comments.len(), world.is_green()),
-            settled,
-            "a second run changed something\n{world}"
-        );
-
-        world.check_that_it_can_pass();
-        greens += world.greens;
-        races += world.races;
-        merges += usize::from(world.record.iter().any(|(_, line)| {
-            matches!(
-                line.event,
-                Event::Merge {
-                    route: Route::Approved,
-                    ..
-                }
-            )
-        }));
     }
     // A simulation in which nothing turns green, merges or races would prove nothing.
-    assert!(
-        greens > 2000 && merges > 50 && races > 500,
-        "{greens} greens, {merges} merges, {races} races"
-    );
+    println!("{greens} greens, {merges} merges, {races} races");
+    assert!(greens > histories && merges > histories / 40 && races > histories / 4);
+}
+
+/// Shows each version to the gate once, to learn its fingerprint.
+fn repository() -> Arc<Repository> {
+    let mut repository = Arc::new(Repository::new());
+    for version in Version::all() {
+        let mut world = World::new(&repository, 1);
+        world.push(version.diff);
+        world.edit_text(version.text);
+        let shared = Arc::new(Mutex::new(world));
+        run_alone(&shared);
+        let fingerprint = shared.lock().unwrap().record[0].1.fingerprint.clone();
+        drop(shared);
+        let fingerprints = &mut Arc::get_mut(&mut repository).unwrap().fingerprints;
+        assert_eq!(fingerprints.insert(fingerprint, version), None);
+    }
+    repository
+}
+
+fn play(shared: &SharedWorld) {
+    let mut random = shared.lock().unwrap().random.fork();
+    let mut runs: Vec<Run> = Vec::new();
+    for _ in 0..STEPS {
+        match random.u8(..10) {
+            0..=2 => shared.lock().unwrap().someone_acts(),
+            3 | 4 if runs.len() < 3 => runs.push(Run::start(shared)),
+            _ if runs.is_empty() => shared.lock().unwrap().tick(),
+            5 if random.u8(..4) == 0 => runs.swap_remove(random.usize(..runs.len())).kill(),
+            _ => {
+                // Short steps find narrow races, and long ones let runs end.
+                let most = if random.bool() { 4 } else { 20 };
+                let run = runs.swap_remove(random.usize(..runs.len()));
+                runs.extend(run.step(random.usize(1..=most)));
+            }
+        }
+    }
+    runs.into_iter().for_each(Run::finish);
+}
+
+/// One undisturbed run makes all right, and another changes nothing.
+fn settle(shared: &SharedWorld) {
+    run_alone(shared);
+    let before = {
+        let world = shared.lock().unwrap();
+        world.check_settled();
+        check_trail(&world);
+        (world.record.len(), world.comments.len(), world.is_green())
+    };
+    run_alone(shared);
+    let world = shared.lock().unwrap();
+    let after = (world.record.len(), world.comments.len(), world.is_green());
+    assert_eq!(after, before, "a second run changed something\n{world}");
 }
 
 /// Nothing is lost or doubled.
@@ -117,8 +163,9 @@ fn check_trail(world: &World) {
             unreachable!()
         };
         // The text may change between the last run and the merge; the line says which version it is about.
-        let version =
-            Version::of(&line.fingerprint).filter(|version| version.has_diff_of(world.version()));
+        let version = world
+            .version_of(line)
+            .filter(|version| version.diff == world.version.diff);
         let approved =
             |login: &String| version.is_some_and(|version| world.ever_approved(login, version));
         assert!(
@@ -126,7 +173,7 @@ fn check_trail(world: &World) {
             "an approval is invented\n{world}"
         );
         assert!(
-            *route != Route::Approved || (!approvers.is_empty() && world.version().may_pass()),
+            *route != Route::Approved || (!approvers.is_empty() && world.version.may_pass()),
             "a bypass reads as approved\n{world}"
         );
     }

@@ -1,116 +1,75 @@
-//! One gate run, cut into the steps between which anything may happen.
+//! Runs of the real gate that go forward one request at a time.
+//!
+//! Each has a thread, but only one thread is ever at work, so a seed always gives the same history.
 
-use super::world::{Version, World};
-use yoke_core::domain::{Comment, Permission};
-use yoke_council::CouncilRun;
-use yoke_gate::decide::facts::Facts;
-use yoke_gate::decide::merge::{self, Ending};
-use yoke_gate::decide::{self, Post, commands};
-use yoke_gate::marker;
+use super::forge::MemoryForge;
+use super::world::World;
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::{Arc, Mutex};
+use std::thread::JoinHandle;
+use yoke_council::provider::Models;
+use yoke_gate::{Gate, reconcile};
 
-#[derive(Default)]
+pub(super) type SharedWorld = Arc<Mutex<World>>;
+
+/// The side of a run that its forge holds.
+pub(super) struct Leash {
+    /// How many more requests it may make. Once this is closed, the run is dead.
+    pub grants: Receiver<usize>,
+    pub waits: Sender<()>,
+}
+
 pub(super) struct Run {
-    next: u8,
-    facts: Facts,
-    version: Version,
-    /// The length of the record when it was read.
-    tip: usize,
-    green: bool,
-    replies: Vec<Post>,
+    grants: Sender<usize>,
+    waits: Receiver<()>,
+    thread: JoinHandle<()>,
 }
 
 impl Run {
-    pub(super) fn finish(mut self, world: &mut World) {
-        assert!(
-            (0..200).any(|_| !self.step(world)),
-            "a run does not end\n{world}"
-        );
+    pub(super) fn start(world: &SharedWorld) -> Self {
+        let (grant_sender, grants) = channel();
+        let (waits, wait_receiver) = channel();
+        let world = Arc::clone(world);
+        let thread = std::thread::spawn(move || {
+            run_gate(&MemoryForge::new(world, Some(Leash { grants, waits })));
+        });
+        wait_receiver.recv().unwrap();
+        Self {
+            grants: grant_sender,
+            waits: wait_receiver,
+            thread,
+        }
     }
 
-    /// Takes one step; false once the run has ended.
-    pub(super) fn step(&mut self, world: &mut World) -> bool {
-        world.tick();
-        self.next += 1;
-        match self.next {
-            1 => (self.facts.pull, self.version) = (world.pull.clone(), world.version()),
-            2 => {
-                (self.facts.comments, self.facts.reviews) =
-                    (world.comments.clone(), world.reviews.clone())
-            }
-            3 => self.decide(world),
-            4 if self.facts.pull != world.pull => *self = Self::default(),
-            4 if !self.green && world.pull.open => world.set_status(&self.facts.pull.head, None),
-            4 => {}
-            5 => return self.commit(world),
-            6 => self.replies.iter().for_each(|id| {
-                world.reply(&marker::mark("reply", &[&id.to_string()], "Not done."))
-            }),
-            7 => world.set_status(&self.facts.pull.head, self.green.then_some(self.version)),
-            _ => {
-                let said = |comments: &[Comment]| {
-                    comments
-                        .iter()
-                        .filter(|comment| !comment.mine)
-                        .cloned()
-                        .collect::<Vec<_>>()
-                };
-                let same_talk = said(&self.facts.comments) == said(&world.comments)
-                    && self.facts.reviews == world.reviews;
-                if same_talk
-                    && self.facts.pull == world.pull
-                    && self.facts.history.len() == world.record.len()
-                {
-                    return false;
-                }
-                *self = Self::default();
-            }
+    /// Lets it make that many requests. Gives it back unless it has ended.
+    pub(super) fn step(self, requests: usize) -> Option<Self> {
+        self.grants.send(requests).unwrap();
+        if self.waits.recv().is_ok() {
+            return Some(self);
         }
-        true
+        self.thread.join().unwrap();
+        None
     }
 
-    fn decide(&mut self, world: &World) {
-        let facts = &mut self.facts;
-        (facts.history, facts.now, self.tip) =
-            (world.record.clone(), world.now(), world.record.len());
-        facts.history.sort_by_key(|(_, line)| line.at);
-        facts.people.permissions = world
-            .writers
-            .iter()
-            .map(|login| ((*login).to_owned(), Permission::Write))
-            .collect();
-        facts.approval.count = world.approvals_needed;
-        facts.task = self.version.task();
-        if !facts.pull.open {
-            return merge::close(
-                facts,
-                &Ending {
-                    was_green: world.is_green(),
-                    delivered: true,
-                    plans: Vec::new(),
-                },
-            );
-        }
-        (facts.fingerprint, facts.checks) = (self.version.fingerprint(), self.version.checks());
-        let answers = commands::apply(facts, || Err("none".into()));
-        self.replies = answers
-            .iter()
-            .filter(|answer| answer.needs_reply())
-            .map(|answer| answer.post)
-            .collect();
-        self.green = decide::decide(facts, &CouncilRun::default())
-            .standing
-            .is_green();
+    pub(super) fn finish(self) {
+        assert!(self.step(500).is_none(), "a run does not end");
     }
 
-    /// By compare-and-swap.
-    fn commit(&mut self, world: &mut World) -> bool {
-        let lines = &self.facts.history[self.tip..];
-        if !lines.is_empty() && world.record.len() != self.tip {
-            world.races += 1;
-            *self = Self::default();
-            return true;
-        }
-        world.record.extend_from_slice(lines);
-        self.facts.pull.open
+    /// No further request of it reaches the forge.
+    pub(super) fn kill(self) {
+        drop(self.grants);
+        self.thread.join().unwrap();
+    }
+}
+
+/// A whole run, with nothing happening meanwhile.
+pub(super) fn run_alone(world: &SharedWorld) {
+    run_gate(&MemoryForge::new(Arc::clone(world), None));
+}
+
+fn run_gate(forge: &MemoryForge) {
+    let outcome = reconcile(&Gate::new(forge, &Ok(Models::default())), 1);
+    if !forge.is_dead() {
+        outcome.unwrap();
     }
 }

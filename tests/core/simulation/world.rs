@@ -1,58 +1,27 @@
 //! A pull request, the people around it, and the truth about what they saw and meant.
 
-use super::run::Run;
+use super::repository::{Repository, Version, commit};
+use super::runs::{SharedWorld, run_alone};
 use jiff::Timestamp;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use yoke_core::change::Oid;
 use yoke_core::domain::{
-    Account, CheckResult, Comment, Finding, Merge, PullRequest, Review, ReviewState, Severity,
-    Verdict, digest,
+    Account, Comment, Merge, Proposal, PullRequest, Review, ReviewState, Verdict,
 };
+use yoke_forge::{Status, StatusState};
 use yoke_plans::trail::{Entry, Event, RecordedCommand};
+use yoke_plans::work::Writes;
 
-const AUTHOR: &str = "author";
+pub(super) const MAIN: &str = "main";
+pub(super) const AUTHOR: &str = "author";
+pub(super) const YOKE: &str = "yoke";
 const MAINTAINERS: [&str; 2] = ["ann", "bob"];
 
-/// What a fingerprint stands for: the diff, and the text that binds it to a task.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Version {
-    diff: u8,
-    text: u8,
-}
-
-impl Version {
-    const BOUNCES: u8 = 4;
-    const LEAKS: u8 = 5;
-
-    pub(super) fn fingerprint(self) -> String {
-        format!("{self:?}")
-    }
-
-    pub(super) fn of(fingerprint: &str) -> Option<Self> {
-        let mut all =
-            (0..=Self::LEAKS).flat_map(|diff| (0..3).map(move |text| Self { diff, text }));
-        all.find(|version| version.fingerprint() == fingerprint)
-    }
-
-    pub(super) fn has_diff_of(self, other: Self) -> bool {
-        self.diff == other.diff
-    }
-
-    pub(super) fn task(self) -> Option<String> {
-        (self.text > 0).then(|| format!("DEMO-{}", self.text))
-    }
-
-    pub(super) fn may_pass(self) -> bool {
-        self.diff != Self::BOUNCES
-    }
-
-    pub(super) fn checks(self) -> Vec<CheckResult> {
-        let findings = match self.diff {
-            Self::BOUNCES => vec![Finding::error("scope/contested", "strays")],
-            Self::LEAKS => vec![Finding::old("secret/key", Severity::Blocker, "leaks")],
-            _ => Vec::new(),
-        };
-        vec![CheckResult::ran("check", findings)]
-    }
+struct PostedStatus {
+    status: Status,
+    /// What the run that posted it had read.
+    version: Version,
 }
 
 /// An approval as its giver meant it.
@@ -66,19 +35,23 @@ struct Meant {
 
 pub(super) struct World {
     pub random: fastrand::Rng,
+    pub repository: Arc<Repository>,
+    /// The tip of the default branch.
+    pub main: Oid,
     pub pull: PullRequest,
     pub comments: Vec<Comment>,
     pub reviews: Vec<Review>,
     pub writers: BTreeSet<&'static str>,
     pub approvals_needed: usize,
+    /// Each line with the path of its file, in the order committed.
     pub record: Vec<(String, Entry)>,
     pub greens: usize,
     pub races: usize,
     seed: u64,
     clock: i64,
     ids: u64,
-    version: Version,
-    statuses: BTreeMap<String, Option<Version>>,
+    pub version: Version,
+    statuses: BTreeMap<String, PostedStatus>,
     meant: Vec<Meant>,
     /// The ids of maintainers' revocations, rejections and escalations.
     holds: Vec<u64>,
@@ -87,11 +60,29 @@ pub(super) struct World {
 }
 
 impl World {
-    pub(super) fn new(seed: u64) -> Self {
+    pub(super) fn new(repository: &Arc<Repository>, seed: u64) -> Self {
+        let approvals_needed = if seed.is_multiple_of(5) { 2 } else { 1 };
+        let settings = format!("approval:\n  count: {approvals_needed}\n");
+        let settings = Writes::from([(".yoke/gate.yaml".to_owned(), settings.into_bytes())]);
+        let main = commit(
+            &repository.repo,
+            Some(repository.start),
+            &settings,
+            "Set up",
+        );
         let mut world = Self {
             random: fastrand::Rng::with_seed(seed),
+            repository: Arc::clone(repository),
+            main,
             pull: PullRequest {
                 number: 1,
+                proposal: Proposal {
+                    branch: "work".into(),
+                    ..Proposal::default()
+                },
+                base: MAIN.into(),
+                base_commit: main.to_string(),
+                default_branch: MAIN.into(),
                 author: Account::person(AUTHOR),
                 open: true,
                 ..PullRequest::default()
@@ -99,7 +90,7 @@ impl World {
             comments: Vec::new(),
             reviews: Vec::new(),
             writers: MAINTAINERS.into_iter().chain([AUTHOR]).collect(),
-            approvals_needed: if seed.is_multiple_of(5) { 2 } else { 1 },
+            approvals_needed,
             record: Vec::new(),
             greens: 0,
             races: 0,
@@ -125,12 +116,38 @@ impl World {
         Timestamp::from_second(self.clock).unwrap()
     }
 
-    pub(super) fn version(&self) -> Version {
-        self.version
+    pub(super) fn status(&self, commit: &str) -> Option<&Status> {
+        self.statuses.get(commit).map(|posted| &posted.status)
     }
 
     pub(super) fn is_green(&self) -> bool {
-        matches!(self.statuses.get(&self.pull.head), Some(Some(_)))
+        let status = self.status(&self.pull.head);
+        status.is_some_and(|status| status.state == StatusState::Success)
+    }
+
+    pub(super) fn version_of(&self, line: &Entry) -> Option<Version> {
+        self.repository.fingerprints.get(&line.fingerprint).copied()
+    }
+
+    /// Takes in what a commit adds to the record, which may only grow.
+    pub(super) fn take_lines(&mut self, files: &Writes) {
+        for (path, bytes) in files {
+            if !path.starts_with(".cloverleaf/yoke/") || !path.ends_with(".jsonl") {
+                continue;
+            }
+            let lines = str::from_utf8(bytes).unwrap().lines();
+            let mut lines: Vec<Entry> = lines
+                .map(|line| serde_json::from_str(line).unwrap())
+                .collect();
+            for (_, known) in self.record.iter().filter(|(file, _)| file == path) {
+                let Some(index) = lines.iter().position(|line| line == known) else {
+                    panic!("a commit drops a line of {path}\n{self}");
+                };
+                lines.remove(index);
+            }
+            self.record
+                .extend(lines.into_iter().map(|line| (path.clone(), line)));
+        }
     }
 
     fn note(&mut self, text: String) -> u64 {
@@ -149,7 +166,10 @@ impl World {
             .random
             .choice(&["ann", "ann", "ann", "bob", "bob", AUTHOR, "outsider", "bot"])
             .unwrap();
-        let (diff, text) = (self.random.u8(..=Version::LEAKS), self.random.u8(..3));
+        let (diff, text) = (
+            self.random.u8(..=Version::LEAKS),
+            self.random.u8(..Version::TEXTS),
+        );
         match self.random.u8(..26) {
             0..=2 => self.push(diff),
             3 => self.push(self.version.diff),
@@ -172,7 +192,7 @@ impl World {
             19 | 20 => self.reopen(who),
             21 | 22 => self.tamper_with_a_comment(),
             23 if self.writers.remove("bob") => {
-                drop(self.note("bob loses write permission".into()))
+                self.note("bob loses write permission".into());
             }
             _ if self.is_green() || diff == 0 && text == 0 => self.merge(),
             _ => {}
@@ -180,10 +200,13 @@ impl World {
     }
 
     /// Like GitHub, it may move earlier reviews to the new commit.
-    fn push(&mut self, diff: u8) {
+    pub(super) fn push(&mut self, diff: u8) {
         self.version.diff = diff;
         let id = self.note(format!("push of {:?}", self.version));
-        self.pull.head = digest([id.to_string()])[..40].to_owned();
+        self.pull.head = self
+            .repository
+            .head(diff, &format!("Push {id}"))
+            .to_string();
         if self.random.bool() {
             self.reviews
                 .iter_mut()
@@ -191,17 +214,18 @@ impl World {
         }
     }
 
-    fn edit_text(&mut self, text: u8) {
+    pub(super) fn edit_text(&mut self, text: u8) {
         self.version.text = text;
-        self.pull.proposal.body = text.to_string();
+        self.pull.proposal.body = self.version.body();
         self.note(format!("text edited: {:?}", self.version));
     }
 
-    fn comment(&mut self, who: &str, body: &str) -> u64 {
-        let id = self.note(format!("{who}: {body}"));
+    pub(super) fn comment(&mut self, who: &str, body: &str) -> u64 {
+        let first_line = body.lines().next().unwrap();
+        let id = self.note(format!("{who}: {first_line}"));
         let author = Account {
             login: who.into(),
-            bot: who == "bot" || who == "yoke",
+            bot: who == "bot" || who == YOKE,
         };
         self.comments.push(Comment {
             id,
@@ -209,14 +233,10 @@ impl World {
             body: body.into(),
             created_at: self.now(),
             edited: false,
-            mine: who == "yoke",
+            mine: who == YOKE,
             url: String::new(),
         });
         id
-    }
-
-    pub(super) fn reply(&mut self, body: &str) {
-        self.comment("yoke", body);
     }
 
     fn approve(&mut self, by: &'static str, name_the_commit: bool) {
@@ -249,7 +269,7 @@ impl World {
 
     /// With nothing on show yet, the commit is all that an approval can name.
     fn versions_of_this_commit(&self) -> BTreeSet<Version> {
-        (0..3)
+        (0..Version::TEXTS)
             .map(|text| Version {
                 text,
                 ..self.version
@@ -263,7 +283,7 @@ impl World {
             .record
             .iter()
             .rfind(|(_, line)| matches!(line.event, Event::Verdict { .. }) && wanted(line))?;
-        Version::of(&line.fingerprint)
+        self.version_of(line)
     }
 
     fn review(&mut self, by: &'static str, state: ReviewState) {
@@ -332,8 +352,12 @@ impl World {
     }
 
     /// At any moment, and whatever died: green goes only on a change that a maintainer approved and that can pass.
-    pub(super) fn set_status(&mut self, head: &str, green: Option<Version>) {
-        if let Some(version) = green {
+    pub(super) fn set_status(&mut self, head: &str, status: &Status, version: Version) {
+        self.note(format!(
+            "{} on {head:.7}: {}",
+            status.state, status.description
+        ));
+        if status.state == StatusState::Success {
             self.greens += 1;
             let approvers = MAINTAINERS
                 .iter()
@@ -348,7 +372,9 @@ impl World {
                 "green on a leak\n{self}"
             );
         }
-        self.statuses.insert(head.to_owned(), green);
+        let status = status.clone();
+        self.statuses
+            .insert(head.to_owned(), PostedStatus { status, version });
     }
 
     pub(super) fn ever_approved(&self, login: &str, version: Version) -> bool {
@@ -357,6 +383,10 @@ impl World {
                 .meant
                 .iter()
                 .any(|meant| meant.by == login && meant.read.contains(&version))
+    }
+
+    fn assert_green(&self, otherwise: &str) {
+        assert!(self.is_green(), "{otherwise}\n{self}");
     }
 
     fn is_shown(&self, id: u64) -> bool {
@@ -380,8 +410,7 @@ impl World {
             return;
         }
         assert_eq!(
-            self.statuses[&self.pull.head],
-            Some(self.version),
+            self.statuses[&self.pull.head].version, self.version,
             "the green is another version's\n{self}"
         );
         let recorded = |id: &u64| {
@@ -426,7 +455,7 @@ impl World {
             "green despite a request for changes\n{self}"
         );
 
-        let leak = |line: &&Entry| matches!(&line.event, Event::Verdict { findings, .. } if findings.iter().any(|found| found.rule == "secret/key"));
+        let leak = |line: &&Entry| matches!(&line.event, Event::Verdict { findings, .. } if findings.iter().any(|found| found.rule.starts_with("secret/")));
         let lines = || self.record.iter().map(|(_, line)| line);
         let commanded = lines().filter_map(|line| match &line.event {
             Event::Command {
@@ -444,25 +473,26 @@ impl World {
             "an escalation was shed\n{self}"
         );
     }
+}
 
-    /// The other way to be wrong: whatever happened, honest steps lead to green, and a rebase keeps it.
-    pub(super) fn check_that_it_can_pass(&mut self) {
-        if !self.pull.open {
-            return;
-        }
-        self.writers.insert("bob");
-        self.push(1);
-        Run::default().finish(self);
-        self.reopen("ann");
-        self.review("bob", ReviewState::Approved);
-        self.review(AUTHOR, ReviewState::Approved);
-        self.approve("ann", true);
-        Run::default().finish(self);
-        assert!(self.is_green(), "it cannot be made to pass\n{self}");
-        self.push(1);
-        Run::default().finish(self);
-        assert!(self.is_green(), "a clean rebase lost the approval\n{self}");
+/// The other way to be wrong: whatever happened, honest steps lead to green, and a rebase keeps it.
+pub(super) fn check_that_it_can_pass(shared: &SharedWorld) {
+    let world = || shared.lock().unwrap();
+    if !world().pull.open {
+        return;
     }
+    world().writers.insert("bob");
+    world().push(1);
+    run_alone(shared);
+    world().reopen("ann");
+    world().review("bob", ReviewState::Approved);
+    world().review(AUTHOR, ReviewState::Approved);
+    world().approve("ann", true);
+    run_alone(shared);
+    world().assert_green("it cannot be made to pass");
+    world().push(1);
+    run_alone(shared);
+    world().assert_green("a clean rebase lost the approval");
 }
 
 impl std::fmt::Display for World {
