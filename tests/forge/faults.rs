@@ -148,6 +148,49 @@ fn a_silent_server_times_out() {
     fails(forge.fetch_branches(&["main"]), "timed out");
 }
 
+/// Sets a status while its first request meets `fault`, and gives how often it was sent and looked for.
+fn status_requests(state: StatusState, late_wait: &str, fault: Fault) -> (usize, usize) {
+    let hub = with_pull();
+    hub.on(When::next("POST", "/statuses/"), fault);
+    let limits = [
+        ("YOKE_HTTP_TIMEOUT", "1"),
+        ("YOKE_LATE_STATUS_WAIT", late_wait),
+    ];
+    let forge = try_connect(&hub, &limits).unwrap();
+    forge.set_status(&hub.head(1), &status(state)).unwrap();
+    let log = hub.take_log();
+    let sent = log.iter().filter(|request| request.is_write()).count();
+    (sent, log.len() - sent)
+}
+
+#[test]
+fn only_a_green_status_is_awaited_past_the_time_limit() {
+    let slow = Fault::Stall(Duration::from_secs(3));
+    assert_eq!(status_requests(StatusState::Success, "", slow), (1, 0));
+    // Giving up shows in the look for it.
+    let never = Fault::Stall(Duration::from_secs(600));
+    assert_eq!(
+        status_requests(StatusState::Failure, "", never.clone()).1,
+        1
+    );
+    assert_eq!(status_requests(StatusState::Success, "0.1", never).1, 1);
+}
+
+#[test]
+fn a_green_status_that_a_gateway_gave_up_on_is_watched_for() {
+    let (sent, looks) = status_requests(StatusState::Success, "2", Fault::Fail(504));
+    assert!(sent == 2 && looks > 1, "{sent} sent, {looks} looks");
+    // The watch ends as soon as it shows, and no other status needs one.
+    assert_eq!(
+        status_requests(StatusState::Success, "", Fault::FailAfter(504)),
+        (1, 2)
+    );
+    assert_eq!(
+        status_requests(StatusState::Failure, "", Fault::Fail(504)),
+        (2, 1)
+    );
+}
+
 #[test]
 fn a_reply_that_trickles_for_ever_times_out() {
     use std::io::{Read, Write};

@@ -122,7 +122,7 @@ fn the_merge_is_refused_then_approved_allowed_and_recorded() {
 
 #[test]
 #[ignore = "needs Gitea"]
-fn a_secret_is_flagged_inline_and_a_review_approves_where_main_takes_no_push() {
+fn a_secret_gets_no_inline_comment_and_a_review_approves_where_main_takes_no_push() {
     let repo = Repository::create("locked");
     repo.add("main", "main", &[(".cloverleaf/README.md", "The trail.\n")]);
     repo.protect(false);
@@ -138,19 +138,8 @@ fn a_secret_is_flagged_inline_and_a_review_approves_where_main_takes_no_push() {
     }
     assert_eq!(state(&repo, &leaky), "failure");
     merge_is_refused(&repo, number);
-    let [review] = &list(&repo, "/pulls/1/reviews")[..] else {
-        panic!("expected one review")
-    };
-    let [inline] = &list(
-        &repo,
-        &format!("/pulls/1/reviews/{}/comments", review["id"]),
-    )[..] else {
-        panic!()
-    };
-    assert_eq!(
-        (inline["path"].as_str(), inline["position"].as_u64()),
-        (Some("pay.py"), Some(2))
-    );
+    // Gitea would keep the hunk of an inline comment, and the key with it.
+    assert_eq!(list(&repo, "/pulls/1/reviews").len(), 0);
     assert!(!file(&repo, "yoke/state", ".cloverleaf/yoke/PR-1.jsonl").contains(&key));
 
     let head = repo.add("main", "clean", &[("notes.txt", "Notes\n")]);

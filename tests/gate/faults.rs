@@ -1,6 +1,7 @@
 //! What the gate does when GitHub fails it. `histories` tries each request in turn.
 
-use crate::story::{Story, TASK};
+use crate::story::{Story, TASK, THEIRS};
+use std::time::Duration;
 use yoke_testkit::github::{Fault, When};
 
 #[test]
@@ -18,7 +19,7 @@ fn a_write_whose_reply_was_lost_happens_once() {
             story.on(When::next(method, target), fault.clone());
         }
         story.on(When::next("POST", "/issues/1/comments").times(2), fault);
-        pr.changes(&story.leak())
+        pr.pushes(&[("src/a.rs", &story.leak()), (THEIRS, "// mine\n")])
             .is_escalated("secret/")
             .replied("Escalated")
             .is_settled();
@@ -107,4 +108,23 @@ fn a_status_that_cannot_be_posted_fails_the_job() {
         Fault::Fail(422),
     );
     story.attempt(&pr.event()).ran.exits(2);
+}
+
+#[test]
+fn a_green_status_that_lands_after_a_rejection_is_taken_back_by_its_own_run() {
+    let story = Story::planned();
+    let pr = story.propose().gate();
+    let approved = story.comment_event(story.comment(1, "ada", &pr.approval()));
+    story.set_env("YOKE_HTTP_TIMEOUT", "2");
+    let green = When::next("POST", &format!("/statuses/{}", pr.head()));
+    story.overtake(green, &approved, || {
+        // Longer than any other request is awaited.
+        std::thread::sleep(Duration::from_secs(3));
+        story.set_env("YOKE_HTTP_TIMEOUT", "12");
+        pr.hears("bob", "/yoke reject no").is_bounced("hold/");
+    });
+    let statuses = story.state().statuses.clone();
+    let on_head = statuses.iter().filter(|status| status.commit == pr.head());
+    let states: Vec<_> = on_head.map(|status| &status.state).collect();
+    assert_eq!(states, ["pending", "failure", "success", "failure"]);
 }

@@ -3,6 +3,7 @@
 mod approval;
 mod approvers;
 mod arrivals;
+mod authors;
 mod commands;
 mod council;
 mod doubt;
@@ -10,6 +11,7 @@ mod evidence;
 mod faults;
 mod fetching;
 mod histories;
+mod leaks;
 mod moved;
 mod payloads;
 mod pinned;

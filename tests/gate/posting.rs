@@ -121,9 +121,9 @@ fn the_job_gets_a_summary_and_outputs() {
 fn a_finding_is_annotated_and_commented_on_once() {
     let story = Story::planned();
     let pr = story
-        .propose_on(BRANCH, &[("src/a.rs", &source(&[(5, &story.leak())]))])
+        .propose_on(BRANCH, &[(THEIRS, "// theirs\n// mine\n")])
         .gate()
-        .is_escalated("secret/");
+        .is_bounced("scope/contested");
     let annotations: Vec<_> = story
         .state()
         .check_runs
@@ -133,20 +133,20 @@ fn a_finding_is_annotated_and_commented_on_once() {
     assert_eq!(annotations.len(), 1, "{annotations:#?}");
     assert_eq!(
         (&annotations[0]["path"], &annotations[0]["start_line"]),
-        (&"src/a.rs".into(), &5.into())
+        (&THEIRS.into(), &2.into())
     );
 
     pr.pushes(&[("notes.md", "More.\n")]);
     story.rebase(1);
     pr.gate().is_settled();
-    let secrets: Vec<_> = pr
+    let threads: Vec<_> = pr
         .inline()
         .into_iter()
-        .filter(|comment| comment.body.contains("secret/"))
+        .filter(|comment| comment.body.contains("scope/contested"))
         .collect();
     assert!(
-        matches!(&secrets[..], [only] if only.path == "src/a.rs" && only.line == 5),
-        "{secrets:#?}"
+        matches!(&threads[..], [only] if only.path == THEIRS && only.line == 2),
+        "{threads:#?}"
     );
 }
 
@@ -168,7 +168,7 @@ fn annotations_go_fifty_at_a_time() {
             .sum::<usize>(),
         120
     );
-    assert_eq!(story.state().reviews.len(), 1);
+    assert_eq!(story.state().reviews.len(), 0);
 }
 
 #[test]
@@ -191,21 +191,24 @@ fn a_report_too_long_to_post_is_cut_and_says_so() {
         pr.summary().matches("<details>").count(),
         pr.summary().matches("</details>").count()
     );
+    let state = story.state();
+    assert_eq!((state.reviews.len(), state.inline.len()), (1, 30));
 }
 
 #[test]
 fn the_verdict_is_published_whatever_happens_to_the_review() {
-    let story = Story::bare();
-    story.on(When::next("POST", "/reviews").always(), Fault::Fail(422));
+    let story = Story::planned();
+    story.on(When::next("POST", "/reviews"), Fault::Fail(422));
     story
-        .propose_on("pr", &[("src/k.rs", &story.leak())])
+        .propose_on(BRANCH, &[(THEIRS, "// mine\n")])
         .gate()
-        .is_escalated("secret/");
+        .is_bounced("scope/contested");
+    assert_eq!(story.heal(), 0);
 }
 
 #[test]
 fn a_finding_outside_the_diff_stays_in_the_summary() {
-    let story = Story::bare();
+    let story = Story::planned();
     story.push(
         "pr",
         "Leak",
@@ -213,7 +216,10 @@ fn a_finding_outside_the_diff_stays_in_the_summary() {
     );
     let pr = story.propose_on(
         "pr",
-        &[("src/a.rs", &source(&[(5, &story.leak()), (35, "// more")]))],
+        &[
+            ("src/a.rs", &source(&[(5, &story.leak()), (35, "// more")])),
+            (THEIRS, "// theirs\n// mine\n"),
+        ],
     );
     let run = pr.run();
     pr.shows("src/a.rs:5").shows("src/a.rs:20");
@@ -222,7 +228,7 @@ fn a_finding_outside_the_diff_stays_in_the_summary() {
             .iter()
             .map(|comment| comment.line)
             .collect::<Vec<_>>(),
-        [5]
+        [2]
     );
     assert!(
         run.requests.iter().all(|request| request.status != 422),

@@ -416,8 +416,8 @@ fn twenty_gates_racing_on_one_main_lose_no_event() {
 
 #[test]
 fn gates_racing_on_one_pull_request_record_it_once() {
-    let story = Story::bare();
-    let pr = story.propose_on("pr", &[("k.rs", &story.leak())]);
+    let story = Story::planned();
+    let pr = story.propose_on("pr", &[("k.rs", &story.leak()), (THEIRS, "// mine\n")]);
     story.comment(1, "ada", "/yoke help");
     std::thread::scope(|scope| {
         (0..4).for_each(|_| _ = scope.spawn(|| story.launch(&pr.event()).0.exits(0)))
@@ -429,8 +429,8 @@ fn gates_racing_on_one_pull_request_record_it_once() {
 
 #[test]
 fn a_run_overtaken_at_any_request_leaves_one_summary_one_reply_and_one_thread() {
-    let story = Story::bare();
-    let pr = story.propose_on("pr", &[("k.rs", &story.leak())]);
+    let story = Story::planned();
+    let pr = story.propose_on("pr", &[("k.rs", &story.leak()), (THEIRS, "// mine\n")]);
     story.comment(1, "ada", "/yoke help");
     let (start, event) = (story.save(), pr.event());
     for (n, request) in (1..).zip(story.deliver(&event).requests) {

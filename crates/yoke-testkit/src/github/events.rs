@@ -25,11 +25,21 @@ impl Hub {
     /// `name` is `pull_request`, `pull_request_target` or `pull_request_review`.
     pub fn pull_event(&self, name: &str, action: &str, number: u64) -> Event {
         let pull = self.pull(number);
-        let pull = self.state().pull(&pull);
-        self.event(
-            name,
-            json!({ "action": action, "number": number, "pull_request": pull }),
-        )
+        let state = self.state();
+        let mut payload =
+            json!({ "action": action, "number": number, "pull_request": state.pull(&pull) });
+        if action == "synchronize"
+            && let Some(push) = state
+                .activity
+                .iter()
+                .rfind(|push| push.branch == pull.branch)
+        {
+            payload["sender"] = state.user(state.actor(push));
+            payload["before"] = json!(push.before.map(|id| id.to_string()));
+            payload["after"] = json!(push.after.to_string());
+        }
+        drop(state);
+        self.event(name, payload)
     }
 
     pub fn comment_event(&self, id: u64) -> Event {

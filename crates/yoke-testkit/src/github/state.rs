@@ -29,8 +29,10 @@ pub struct State {
     pub typed: BTreeSet<u64>,
     pub reviews: Vec<Review>,
     pub inline: Vec<InlineComment>,
-    /// Every move of a branch, oldest first. `None` is a GitHub that keeps no such log.
-    pub activity: Option<Vec<Activity>>,
+    /// Every move of a branch, oldest first.
+    pub activity: Vec<Activity>,
+    /// The token may not see that log, as with a private fork.
+    pub hides_activity: bool,
     /// Who makes the pushes. With `None`, each is by the author of its branch's pull request.
     pub pusher: Option<String>,
     /// The events of each pull request's timeline.
@@ -241,7 +243,8 @@ impl State {
             typed: BTreeSet::new(),
             reviews: Vec::new(),
             inline: Vec::new(),
-            activity: Some(Vec::new()),
+            activity: Vec::new(),
+            hides_activity: false,
             pusher: None,
             timeline: BTreeMap::new(),
             statuses: Vec::new(),
@@ -336,14 +339,12 @@ impl State {
     }
 
     pub(super) fn move_branch(&mut self, branch: &str, commit: Oid) {
-        if let Some(activity) = &mut self.activity {
-            activity.push(Activity {
-                branch: branch.to_owned(),
-                actor: self.pusher.clone(),
-                before: self.git.tip(branch),
-                after: commit,
-            });
-        }
+        self.activity.push(Activity {
+            branch: branch.to_owned(),
+            actor: self.pusher.clone(),
+            before: self.git.tip(branch),
+            after: commit,
+        });
         self.git.set_branch(branch, commit);
         self.follow_heads();
     }

@@ -119,7 +119,10 @@ pub fn merge(state: &mut State, call: &Call) -> Reply {
 
 /// The moves of one branch of `owner`'s repository, newest first.
 pub fn activity(state: &State, call: &Call, owner: &str) -> Reply {
-    let log = state.activity.as_ref().ok_or_else(not_found)?;
+    if state.hides_activity {
+        return Err(not_found());
+    }
+    let log = &state.activity;
     let name = call.param("ref").unwrap_or_default();
     let branch = name.trim_start_matches("refs/heads/");
     let moves = log
