@@ -154,3 +154,39 @@ fn a_secret_gets_no_inline_comment_and_a_review_approves_where_main_takes_no_pus
     gate(&repo, number);
     repo.merge(number, "merge").unwrap();
 }
+
+#[test]
+#[ignore = "needs Gitea"]
+fn a_push_makes_an_author_and_update_branch_does_not() {
+    let repo = Repository::create("authors");
+    repo.add("main", "work", &[("a.txt", "a\n")]);
+    let number = repo.open("work", "Work");
+    // The timeline gets its second page.
+    for _ in 0..50 {
+        repo.comment(number, "agent", "Chatter");
+    }
+    let forge = repo.connect("gate");
+    let owner_approves_after = |pushes: usize| {
+        let head = eventually("the push is in the timeline", || {
+            let pull = forge.pull(number).unwrap();
+            let log = forge.pushes(&pull).unwrap().unwrap().newest_first;
+            (log.len() == pushes && log[0].after.to_string() == pull.head).then_some(pull.head)
+        });
+        gate(&repo, number);
+        repo.comment(number, "owner", &format!("/yoke approve {head}"));
+        gate(&repo, number);
+        state(&repo, &head)
+    };
+
+    repo.add("main", "main", &[("b.txt", "b\n")]);
+    eventually("the branch can be updated", || {
+        let path = format!("/repos/{}/pulls/{number}/update", repo.name);
+        let (status, _) = repo.gitea.call("owner", "POST", &path, Value::Null);
+        (status == 200).then_some(())
+    });
+    assert_eq!(owner_approves_after(2), "success");
+
+    let file = serde_json::json!({ "branch": "work", "content": "Ywo=" });
+    repo.api("owner", "POST", "/contents/c.txt", file);
+    assert_eq!(owner_approves_after(3), "pending");
+}

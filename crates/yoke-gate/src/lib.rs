@@ -5,7 +5,7 @@
 
 pub mod decide;
 pub mod local;
-pub mod marker;
+mod marker;
 mod observe;
 mod publish;
 mod run;

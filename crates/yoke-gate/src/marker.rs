@@ -5,12 +5,12 @@ use std::collections::HashSet;
 use yoke_core::domain::Comment;
 
 /// `body` under a marker of this kind. The fields hold no space.
-pub fn mark(kind: &str, fields: &[&str], body: &str) -> String {
+pub(crate) fn mark(kind: &str, fields: &[&str], body: &str) -> String {
     format!("<!-- yoke:{kind} {} -->\n{body}", fields.join(" "))
 }
 
 /// The fields of a marker of this kind. Only the start of the body counts, since the rest may quote anything.
-pub fn fields<'a>(kind: &str, body: &'a str) -> Option<Vec<&'a str>> {
+pub(crate) fn fields<'a>(kind: &str, body: &'a str) -> Option<Vec<&'a str>> {
     let (inside, _) = body
         .strip_prefix("<!-- yoke:")?
         .strip_prefix(kind)?
@@ -19,12 +19,12 @@ pub fn fields<'a>(kind: &str, body: &'a str) -> Option<Vec<&'a str>> {
 }
 
 /// With a personal token, its owner's own words come from the same login, and are not Yoke's.
-pub fn is_yokes(comment: &Comment) -> bool {
+pub(crate) fn is_yokes(comment: &Comment) -> bool {
     comment.mine && comment.body.starts_with("<!-- yoke:")
 }
 
 /// The summary comments, oldest first. Only racing runs leave more than one.
-pub fn summaries(comments: &[Comment]) -> impl Iterator<Item = &Comment> {
+pub(crate) fn summaries(comments: &[Comment]) -> impl Iterator<Item = &Comment> {
     comments
         .iter()
         .filter(|comment| comment.mine && fields("summary", &comment.body).is_some())
@@ -40,12 +40,12 @@ fn replies_to(reply: &Comment) -> Option<Post> {
 }
 
 /// The comments and reviews that Yoke has replied to.
-pub fn answered(comments: &[Comment]) -> Vec<Post> {
+pub(crate) fn answered(comments: &[Comment]) -> Vec<Post> {
     comments.iter().filter_map(replies_to).collect()
 }
 
 /// The ids of the summaries and replies that repeat an earlier one.
-pub fn doubles(comments: &[Comment]) -> Vec<u64> {
+pub(crate) fn doubles(comments: &[Comment]) -> Vec<u64> {
     let mut answered = HashSet::new();
     let replies = comments
         .iter()
