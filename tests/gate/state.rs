@@ -460,3 +460,14 @@ fn the_sweep_leaves_half_of_the_tokens_allowance_for_events() {
     assert_eq!(prs[0].state(), "none");
     prs[0].gate().awaits_approval();
 }
+
+#[test]
+fn binding_an_escalated_pull_request_to_a_task_escalates_it_once() {
+    let story = Story::planned();
+    let pr = story.propose_on("pr", &[("notes.md", "Notes\n")]);
+    pr.gate().hears("ada", "/yoke escalate stuck");
+    story.edit(1, |pull| pull.body = format!("Task: {TASK}"));
+    pr.gate().is_escalated("hold/").is_settled();
+    pr.hears("ada", "/yoke reopen fine").awaits_approval();
+    story.skim();
+}

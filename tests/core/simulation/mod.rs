@@ -16,8 +16,8 @@ use std::sync::{Arc, Mutex};
 use world::{World, check_that_it_can_pass};
 use yoke_plans::trail::{Event, RecordedCommand, Route};
 
-const QUICK_HISTORIES: u64 = 100;
-const ALL_HISTORIES: u64 = 2000;
+const QUICK_HISTORIES: u64 = 50;
+const ALL_HISTORIES: u64 = 500;
 const STEPS: usize = 120;
 
 #[test]

@@ -71,14 +71,15 @@ fn escalations(facts: &Facts) -> Vec<Hold> {
     for (record, entry) in &facts.history {
         let is_same_item = *record == own_record;
         let found = escalations_in(facts, entry, is_same_item);
-        is_item_explained |= is_same_item && !found.is_empty();
+        is_item_explained |=
+            is_same_item && (!found.is_empty() || carried_escalation_over(facts, entry));
         holds.extend(found);
     }
     // Unless the record shows why the item is escalated, another tool did it.
     if facts.task_escalated && !is_item_explained {
         holds.push(Hold {
             rule: rules::HOLD_ESCALATED,
-            key: format!("task/{own_record}"),
+            key: item_key(facts),
             since: Timestamp::MIN,
             text: format!("`{own_record}` is escalated."),
         });
@@ -90,6 +91,25 @@ fn escalations(facts: &Facts) -> Vec<Hold> {
     holds.sort_by(|one, other| (&one.key, one.since).cmp(&(&other.key, other.since)));
     holds.dedup_by(|later, first| later.key == first.key);
     holds
+}
+
+fn item_key(facts: &Facts) -> String {
+    format!("task/{}", facts.record())
+}
+
+/// Whether this verdict escalated the item for holds that the pull request had before it was bound
+/// to it, and not because the item was escalated already.
+fn carried_escalation_over(facts: &Facts, entry: &Entry) -> bool {
+    let Event::Verdict {
+        verdict: Verdict::Escalate,
+        findings,
+        ..
+    } = &entry.event
+    else {
+        return false;
+    };
+    let item_hold = Finding::new(rules::HOLD_ESCALATED, Message::keyed(item_key(facts), ""));
+    facts.owns(entry) && findings.iter().all(|finding| finding.id != item_hold.id)
 }
 
 fn lifts(facts: &Facts, given: &CommandEntry, escalation: &Hold) -> bool {
