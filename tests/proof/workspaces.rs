@@ -1,6 +1,6 @@
 //! A change to one package runs the tests of those that depend on it.
 
-use crate::support::{SHOP, Tools, go, plain, prove, prove_with, rust};
+use crate::support::{SHOP, STACK, Tools, go, plain, prove, prove_with, rust};
 use yoke_testkit::Scratch;
 
 const SETTINGS: &str = ".yoke/gate.yaml";
@@ -187,4 +187,37 @@ fn a_cargo_workspace() {
         ),
     ];
     breaks_the_dependent(rust, &repo, &change);
+}
+
+#[test]
+fn init_tests_and_installs_every_member() {
+    let uv = [("pyproject.toml", "[tool.uv.workspace]\n"), ("uv.lock", "")];
+    let pnpm = [
+        ("package.json", "{}"),
+        ("pnpm-workspace.yaml", ""),
+        ("pnpm-lock.yaml", ""),
+    ];
+    let go = [("go.work", "use ./core\nuse ./app\n")];
+    for (files, command, install) in [
+        (
+            &uv[..],
+            "uv run --all-packages pytest -q",
+            "uv sync --all-extras --all-packages",
+        ),
+        (&pnpm, "pnpm --recursive --no-bail test", "pnpm install"),
+        (
+            &go,
+            "go test ./core/... ./app/...",
+            "go-version-file: go.work",
+        ),
+    ] {
+        let repo = Scratch::with(files);
+        plain(&repo).run(&["init", "--yes"]).exits(0);
+        assert!(repo.read(STACK).contains(command), "{command}");
+        assert!(
+            repo.read(".github/workflows/yoke-prove.yml")
+                .contains(install),
+            "{install}"
+        );
+    }
 }

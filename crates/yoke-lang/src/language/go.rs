@@ -25,6 +25,7 @@ pub(super) static GO: Language = Language {
     }),
     files: Files {
         markers: &["go.mod"],
+        weak_markers: &["go.work"],
         manifests: &["go.mod"],
         lock_files: &["go.sum", "go.work.sum"],
         bumpable: crate::bump::go::FILES,
@@ -56,9 +57,9 @@ pub(super) static GO: Language = Language {
     inline_tests: None,
 };
 
-fn fit(_: &Snapshot, _: &str, _: &mut Binding) -> Result<Toolchain> {
+fn fit(_: &Snapshot, marker: &str, _: &mut Binding) -> Result<Toolchain> {
     const SETUP: &str = "actions/setup-go@b7ad1dad31e06c5925ef5d2fc7ad053ef454303e # v7.0.0";
-    let setup = InstallStep::action(SETUP, &["go-version-file: go.mod"]);
+    let setup = InstallStep::action(SETUP, &[&format!("go-version-file: {marker}")]);
     Ok(Toolchain::new("go", [setup]))
 }
 

@@ -6,6 +6,7 @@ pub(crate) mod node;
 pub(crate) mod python;
 
 use crate::language::{LANGUAGES, Language};
+use crate::workspace::workspace_test_command;
 use anyhow::Result;
 use yoke_core::change::Snapshot;
 use yoke_core::policy::tests::Binding;
@@ -56,6 +57,9 @@ pub fn detect(files: &Snapshot) -> Result<Vec<Detected>> {
             && let Some(mut binding) = crate::preset(language.name)
         {
             let toolchain = (preset.fit)(files, marker, &mut binding)?;
+            if let Some(command) = workspace_test_command(language, files, &binding.test_command)? {
+                binding.test_command = command;
+            }
             found.push(Detected {
                 binding,
                 marker,

@@ -69,8 +69,11 @@ pub(crate) fn fit(files: &Snapshot, _marker: &str, binding: &mut Binding) -> Res
         return Ok(Toolchain::new("pip", [setup, install]));
     };
     binding.test_command = format!("{name} run {}", binding.test_command);
-    let install = InstallStep::command(format!("pipx install {name} && {install}"));
-    Ok(Toolchain::new(name, [setup, install]))
+    let mut install = format!("pipx install {name} && {install}");
+    if *name == "uv" && crate::workspace::python::is_uv_workspace(&pyproject) {
+        install.push_str(" --all-packages");
+    }
+    Ok(Toolchain::new(name, [setup, InstallStep::command(install)]))
 }
 
 fn manager(files: &Snapshot, pyproject: &str) -> Result<Option<&'static Manager>> {

@@ -96,7 +96,7 @@ pub(crate) fn member_test_command(
 }
 
 /// A command that tests every member of the workspace at the root, where `command` would not.
-pub fn workspace_test_command(
+pub(crate) fn workspace_test_command(
     language: &Language,
     files: &Snapshot,
     command: &str,

@@ -4,7 +4,7 @@ use super::graph::{Files, Graph, split};
 use super::{
     Candidate, Ecosystem, Environment, Installed, Manager, ManifestReader, Place, SupportFile,
 };
-use anyhow::{Context, Result};
+use anyhow::Result;
 use lazy_regex::regex;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -142,17 +142,18 @@ fn normal_name(requirement: &str) -> String {
     regex!(r"[-_.]+").replace_all(name, "-").to_lowercase()
 }
 
+/// Whether `pyproject` is the root of a uv workspace. One that uv cannot read is none.
+pub(crate) fn is_uv_workspace(pyproject: &str) -> bool {
+    toml::from_str::<Manifest>(pyproject).is_ok_and(|manifest| manifest.tool.uv.workspace.is_some())
+}
+
 fn test_all_members(files: &Snapshot, command: &str) -> Result<Option<String>> {
-    let Some(rest) = command.strip_prefix("uv run ") else {
-        return Ok(None);
-    };
-    let text = files.text("pyproject.toml")?.unwrap_or_default();
-    let manifest: Manifest =
-        toml::from_str(&text).context("pyproject.toml cannot be read; correct it")?;
-    if manifest.tool.uv.workspace.is_none() {
-        return Ok(None);
+    if let Some(rest) = command.strip_prefix("uv run ")
+        && is_uv_workspace(&crate::toolchain::text_of(files, "pyproject.toml")?)
+    {
+        return Ok(Some(format!("uv run --all-packages {rest}")));
     }
-    Ok(Some(format!("uv run --all-packages {rest}")))
+    Ok(None)
 }
 
 fn installed(found: &Candidate) -> Option<Installed> {
