@@ -14,6 +14,7 @@ mod revert;
 mod running;
 mod stacks;
 mod support;
+mod syntax;
 mod unrun;
 mod workspaces;
 

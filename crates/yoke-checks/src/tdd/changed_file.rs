@@ -1,7 +1,7 @@
 //! One changed file of a stack, with both of its versions read.
 
 use anyhow::Result;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use yoke_core::change::{Change, Content, Entry, FileChange, MAX_DIFF_FILE, Snapshot};
 use yoke_core::input;
 use yoke_core::policy::tests::{Role, Stack};
@@ -77,6 +77,16 @@ impl Version {
         matches!(self.role, Some(Role::Test | Role::Runner))
     }
 
+    /// The names that this version's tests bind to a module's default export.
+    fn default_imports(&self) -> HashSet<&str> {
+        if self.outline.imports.is_empty() {
+            return HashSet::new();
+        }
+        let imports = self.syntax.imports().iter();
+        let names = imports.flat_map(|import| &import.defaults);
+        names.map(String::as_str).collect()
+    }
+
     /// The syntax of a source file; `nothing` for any other.
     fn product_or<'a>(&'a self, nothing: &'a SourceFile) -> &'a SourceFile {
         if self.role == Some(Role::Source) {
@@ -138,6 +148,14 @@ impl<'a> File<'a> {
             || self.new.is_test_side()
             || !written(&self.old.outline.whole).eq(written(&self.new.outline.whole))
             || (self.language.has_inline_tests() && self.parse_error().is_some())
+    }
+
+    /// Whether a name that the old tests import changes between a default export and a named one. The
+    /// words of the import stay the same, and only its braces tell.
+    pub fn changes_default_imports(&self) -> bool {
+        let (old, new) = (self.old.default_imports(), self.new.default_imports());
+        let mut names = self.old.outline.imports.words();
+        names.any(|name| old.contains(name) != new.contains(name))
     }
 
     /// This manifest with the base's test settings and the head's dependencies. `None` if it is no

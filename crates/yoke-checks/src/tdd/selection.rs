@@ -78,7 +78,7 @@ impl StackDiff<'_> {
 
 fn old_tests_at_risk<'a>(file: &'a File) -> Vec<&'a Block> {
     let old = &file.old.outline.tests;
-    if reaches_whole_file(file) {
+    if file.changes_default_imports() || reaches_whole_file(file) {
         return old.iter().collect();
     }
     let mut at_risk = file.disturbed();

@@ -4,16 +4,8 @@
 (call_expression function: (call_expression function: (member_expression) @_callee)
   (#match? @_callee "^[xf]?(it|test)(\\.(only|skip|todo|concurrent|failing|fails|serial|each|for|skipIf|runIf))+$")) @test
 
-[(function_declaration name: (_) @name)
- (generator_function_declaration name: (_) @name)
- (class_declaration name: (_) @name)
- (method_definition name: (_) @name)] @definition
-(variable_declarator name: (identifier) @name value: [(arrow_function) (function_expression) (class)] @body) @definition
-(assignment_expression left: (_) @name right: [(arrow_function) (function_expression) (class)] @body) @definition
-(pair key: (_) @name value: [(arrow_function) (function_expression)] @body) @definition
-
 (import_statement source: (_) @import.module) @import
-(import_clause (identifier) @import.name)
+(import_clause (identifier) @import.name @import.default)
 (namespace_import (identifier) @import.name)
 (import_specifier name: (_) @import.name !alias)
 (import_specifier alias: (_) @import.name)
@@ -23,9 +15,42 @@
   (#match? @_value "^require\\("))
 (call_expression function: (identifier) @_callee arguments: (arguments . (string) @import.module) (#eq? @_callee "require"))
 (variable_declarator
-  name: [(identifier) @import.name
+  name: [(identifier) @import.name @import.default
     (object_pattern [(shorthand_property_identifier_pattern) @import.name (pair_pattern value: (identifier) @import.name)])]
   value: (_) @_value (#match? @_value "^require\\("))
+
+((identifier) @assertion (#match? @assertion "^assert"))
+((property_identifier) @assertion (#match? @assertion "^(assert|expect$)"))
+(call_expression function: (identifier) @assertion (#eq? @assertion "expect"))
+["==" "===" "!=" "!=="] @exact
+([(identifier) (property_identifier)] @exact (#match? @exact "(?i-u:equal|same|throw)|Snapshot|^(toBe|eq)$"))
+(call_expression function: (_) @_callee arguments: (arguments . [(true) (number)] @vacuous .)
+  (#any-of? @_callee "assert" "assert.ok" "expect") (#any-of? @vacuous "true" "1"))
+(_ operator: "||" right: (true) @vacuous)
+
+((return_statement) @escape (#any-of? @escape "return" "return;"))
+(catch_clause) @escape
+(member_expression property: (_) @escape (#eq? @escape "catch"))
+(if_statement condition: (_) @escape (#any-of? @escape "(false)" "(0)"))
+
+(member_expression object: [(identifier) (this) (member_expression)] @_owner property: (_) @skip
+  (#match? @_owner "^(it|test|describe|suite|t|this|ctx|context)(\\.(concurrent|serial|describe))?$")
+  (#match? @skip "^(skip|todo$|only$|failing$|fails$|fixme$)"))
+(call_expression function: [(identifier) @skip (member_expression object: (identifier) @skip)]
+  (#any-of? @skip "xit" "xtest" "xdescribe" "xcontext" "xspecify" "fit" "ftest" "fdescribe" "fcontext" "fspecify" "skip" "pending"))
+(pair key: (_) @skip value: (_) @_value (#any-of? @skip "skip" "todo" "only" "pending") (#not-eq? @_value "false"))
+(member_expression object: (identifier) @_owner property: (_) @focus (#any-of? @_owner "it" "test") (#eq? @focus "only"))
+(call_expression function: (identifier) @focus (#eq? @focus "fit"))
+
+; Declarations
+
+[(function_declaration name: (_) @name)
+ (generator_function_declaration name: (_) @name)
+ (class_declaration name: (_) @name)
+ (method_definition name: (_) @name)] @definition
+(variable_declarator name: (identifier) @name value: [(arrow_function) (function_expression) (class)] @body) @definition
+(assignment_expression left: (_) @name right: [(arrow_function) (function_expression) (class)] @body) @definition
+(pair key: (_) @name value: [(arrow_function) (function_expression)] @body) @definition
 
 (export_statement "default" @export.default [declaration: (_ name: (_) @export.local) value: (identifier) @export.local]?)
 ((export_statement declaration: [
@@ -44,28 +69,3 @@
 (assignment_expression left: (member_expression) @_target
   right: (object [(shorthand_property_identifier) @export (pair key: (_) @export) (method_definition name: (_) @export)])
   (#eq? @_target "module.exports"))
-
-(call_expression function: [(identifier) @assertion
-    (member_expression object: (identifier) @assertion)
-    (member_expression property: (_) @assertion)
-    (member_expression object: (member_expression property: (_) @assertion))]
-  (#match? @assertion "^(assert|expect$)"))
-(binary_expression operator: ["==" "===" "!=" "!=="] @exact)
-([(identifier) (property_identifier)] @exact (#match? @exact "(?i-u:equal|same|throw)|Snapshot|^(toBe|eq)$"))
-(call_expression function: (_) @_callee arguments: (arguments . [(true) (number)] @vacuous .)
-  (#any-of? @_callee "assert" "assert.ok" "expect") (#any-of? @vacuous "true" "1"))
-(binary_expression operator: "||" right: (true) @vacuous)
-
-((return_statement) @escape (#any-of? @escape "return" "return;"))
-(catch_clause) @escape
-(member_expression property: (_) @escape (#eq? @escape "catch"))
-(if_statement condition: (_) @escape (#any-of? @escape "(false)" "(0)"))
-
-(member_expression object: [(identifier) (this) (member_expression)] @_owner property: (_) @skip
-  (#match? @_owner "^(it|test|describe|suite|t|this|ctx|context)(\\.(concurrent|serial|describe))?$")
-  (#match? @skip "^(skip|todo$|only$|failing$|fails$|fixme$)"))
-(call_expression function: [(identifier) @skip (member_expression object: (identifier) @skip)]
-  (#any-of? @skip "xit" "xtest" "xdescribe" "xcontext" "xspecify" "fit" "ftest" "fdescribe" "fcontext" "fspecify" "skip" "pending"))
-(pair key: (_) @skip value: (_) @_value (#any-of? @skip "skip" "todo" "only" "pending") (#not-eq? @_value "false"))
-(member_expression object: (identifier) @_owner property: (_) @focus (#any-of? @_owner "it" "test") (#eq? @focus "only"))
-(call_expression function: (identifier) @focus (#eq? @focus "fit"))

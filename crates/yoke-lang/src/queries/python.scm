@@ -1,21 +1,11 @@
 (function_definition name: (identifier) @name (#match? @name "^test")) @test
 
-[(function_definition name: (_) @name) (class_definition name: (_) @name)] @definition
-(module (expression_statement (assignment left: (identifier) @name) @definition))
-
 [(import_statement) (import_from_statement) (future_import_statement)] @import
 (import_statement name: [(dotted_name . (identifier) @import.name) @import.module
   (aliased_import name: (_) @import.module alias: (_) @import.name)])
 (import_from_statement module_name: (_) @import.module)
 (import_from_statement name: [(dotted_name) @import.name (aliased_import alias: (_) @import.name)])
 (wildcard_import) @import.name
-
-(module [
-  (function_definition name: (_) @export)
-  (class_definition name: (_) @export)
-  (decorated_definition definition: (_ name: (_) @export))
-  (expression_statement (assignment left: (identifier) @export))]
-  (#not-match? @export "^_"))
 
 (assert_statement) @assertion
 (call function: [(identifier) @assertion (attribute attribute: (_) @assertion)]
@@ -38,3 +28,15 @@
 (decorator [(identifier) @skip (call function: (identifier) @skip)] (#match? @skip "^(skip|expectedFailure$)"))
 ((identifier) @skip (#any-of? @skip "skipTest" "SkipTest"))
 (assignment left: (identifier) @skip right: (false) (#eq? @skip "__test__"))
+
+; Declarations
+
+[(function_definition name: (_) @name) (class_definition name: (_) @name)] @definition
+(module (expression_statement (assignment left: (identifier) @name) @definition))
+
+(module [
+  (function_definition name: (_) @export)
+  (class_definition name: (_) @export)
+  (decorated_definition definition: (_ name: (_) @export))
+  (expression_statement (assignment left: (identifier) @export))]
+  (#not-match? @export "^_"))

@@ -4,20 +4,15 @@
 (call !receiver method: (identifier) @_callee !arguments block: (_)
   (#match? @_callee "^[xf]?(it|specify|example|scenario|test)$")) @test
 
-[(method name: (_) @name) (singleton_method name: (_) @name) (class name: (_) @name) (module name: (_) @name)] @definition
-
 (call !receiver method: (identifier) @_callee arguments: (argument_list . (_) @import.module)
   (#any-of? @_callee "require" "require_relative")) @import
 
-[(class name: (_) @export) (module name: (_) @export)]
-(program (method name: (_) @export))
-
 ; A call with no arguments is a bare name, so names are matched wherever they stand.
 ((identifier) @assertion (#match? @assertion "^(assert|expect$|is_expected$)"))
-(binary operator: ["==" "!="] @exact)
+["==" "!="] @exact
 ((identifier) @exact (#match? @exact "(?i-u:equal|same|throw)|^eq$"))
-(call method: (identifier) @_callee arguments: (argument_list . (true) @vacuous .) (#any-of? @_callee "assert" "expect"))
-(binary operator: ["||" "or"] right: (true) @vacuous)
+(_ method: (identifier) @_callee arguments: (argument_list . (true) @vacuous .) (#any-of? @_callee "assert" "expect"))
+(_ operator: "||" right: (true) @vacuous)
 
 ((return) @escape (#eq? @escape "return"))
 (rescue) @escape
@@ -29,4 +24,11 @@
   (#any-of? @skip "skip" "pending"))
 (pair key: (hash_key_symbol) @skip value: (_) @_value (#any-of? @skip "skip" "pending") (#not-eq? @_value "false"))
 ((simple_symbol) @skip (#eq? @skip ":skip"))
-(call !receiver method: (identifier) @focus (#eq? @focus "fit"))
+(_ method: (identifier) @focus block: (_) (#eq? @focus "fit"))
+
+; Declarations
+
+[(method name: (_) @name) (singleton_method name: (_) @name) (class name: (_) @name) (module name: (_) @name)] @definition
+
+[(class name: (_) @export) (module name: (_) @export)]
+(program (method name: (_) @export))

@@ -1,7 +1,5 @@
 (function_definition name: (_) @name (#match? @name "^test[_A-Z]")) @test
 
-(function_definition name: (_) @name @export) @definition
-
 (command name: (_) @_command . argument: (_) @import.module (#any-of? @_command "source" ".")) @import
 
 (test_command) @assertion
@@ -14,3 +12,7 @@
 ((command) @escape (#any-of? @escape "return" "return 0" "exit 0"))
 
 (command name: (_) @skip (#any-of? @skip "skip" "startSkipping"))
+
+; Declarations
+
+(function_definition name: (_) @name @export) @definition

@@ -50,6 +50,7 @@ impl Lexer {
                 imports.push(Import {
                     modules: Vec::new(),
                     names: Vec::new(),
+                    defaults: Vec::new(),
                     line: line_number(row),
                     bytes: line.start..line.end(),
                 });

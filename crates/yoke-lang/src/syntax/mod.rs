@@ -19,7 +19,7 @@ pub use program::Difference;
 pub use query::{Definition, Export, Import};
 
 use crate::language::{Language, Reader};
-use query::Facts;
+use query::{Facts, QueryHalf};
 use std::ops::{ControlFlow, Range};
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
@@ -54,8 +54,9 @@ pub struct SourceFile {
     code: Code,
     tree: Option<Tree>,
     error: Option<ParseError>,
-    /// The query's results. Most source files are only compared, so it runs on demand.
-    facts: OnceLock<Result<Facts, ParseError>>,
+    /// The query's results. Most source files are only compared, so each half runs on demand.
+    tests: OnceLock<Result<Facts, ParseError>>,
+    declarations: OnceLock<Result<Facts, ParseError>>,
 }
 
 impl Default for SourceFile {
@@ -94,7 +95,8 @@ impl SourceFile {
             code: Code::new(text, &literals, grammar.quotes),
             error: first_error(tree.root_node()),
             tree: Some(tree),
-            facts: OnceLock::new(),
+            tests: OnceLock::new(),
+            declarations: OnceLock::new(),
         })
     }
 
@@ -109,7 +111,8 @@ impl SourceFile {
             code: Code::new(text, &literals, Quotes::Differ),
             tree: None,
             error,
-            facts: OnceLock::new(),
+            tests: OnceLock::new(),
+            declarations: OnceLock::new(),
         }
     }
 
@@ -127,8 +130,8 @@ impl SourceFile {
 
     /// Why the file could not be read for certain. A language with no grammar has no errors.
     pub fn error(&self) -> Option<ParseError> {
-        match self.facts.get() {
-            Some(Err(error)) => Some(*error),
+        match (self.tests.get(), self.declarations.get()) {
+            (Some(Err(error)), _) | (_, Some(Err(error))) => Some(*error),
             _ => self.error,
         }
     }
@@ -139,16 +142,16 @@ impl SourceFile {
     }
 
     pub fn imports(&self) -> &[Import] {
-        &self.facts().imports
+        &self.facts(QueryHalf::Tests).imports
     }
 
     pub fn exports(&self) -> &[Export] {
-        &self.facts().exports
+        &self.facts(QueryHalf::Declarations).exports
     }
 
     /// In the order in which they start, so that one comes before those inside it.
     pub fn definitions(&self) -> &[Definition] {
-        &self.facts().definitions
+        &self.facts(QueryHalf::Declarations).definitions
     }
 
     /// The definitions that hold `line`, which counts from 1, the outermost first.
@@ -187,10 +190,14 @@ impl SourceFile {
         self.tree.as_ref().map(Tree::root_node)
     }
 
-    fn facts(&self) -> &Facts {
+    fn facts(&self, half: QueryHalf) -> &Facts {
         static NONE: Facts = Facts::NONE;
+        let facts = match half {
+            QueryHalf::Tests => &self.tests,
+            QueryHalf::Declarations => &self.declarations,
+        };
         // A search that ran out of time shows in `error`.
-        match self.facts.get_or_init(|| Facts::of(self)) {
+        match facts.get_or_init(|| Facts::of(self, half)) {
             Ok(facts) => facts,
             Err(_) => &NONE,
         }

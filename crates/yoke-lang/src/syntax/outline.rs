@@ -2,7 +2,7 @@
 //! running and to read the diff; where it finds none, the whole file counts as one piece.
 
 use super::code::{covers, subtract};
-use super::query::FoundTest;
+use super::query::{FoundTest, QueryHalf};
 use super::{Code, SourceFile};
 use std::ops::Range;
 
@@ -52,7 +52,7 @@ impl SourceFile {
         if parts.iter().all(Range::is_empty) {
             return Outline::default();
         }
-        let facts = self.facts();
+        let facts = self.facts(QueryHalf::Tests);
         let code = self.code.with_marks(&facts.marks);
         let mut tests = Vec::new();
         let mut taken: Vec<Range<usize>> = Vec::new();

@@ -241,7 +241,7 @@ impl<'a> Builder<'a> {
     /// A grammar may give some text no node. It counts, unless it only continues a line.
     fn read_up_to(&mut self, end: usize) {
         let skipped = self.text.get(self.read..end).unwrap_or_default();
-        if skipped.contains(|c: char| !c.is_whitespace() && c != '\\') {
+        if skipped.split("\\\n").any(|piece| !piece.trim().is_empty()) {
             self.program
                 .push(Symbol::Token(skipped.trim().into()), self.read);
         }

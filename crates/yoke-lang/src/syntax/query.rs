@@ -6,9 +6,13 @@
 //! | `@unparsed` | text with no tree of its own, which may hold tests |
 //! | `@definition`, with `@name` and maybe `@body` | a function, a type or a constant |
 //! | `@import`; inside it `@import.module`, `@import.name` | an import, what it reads, what it binds |
+//! | `@import.default` | a name that is bound to a module's default export |
 //! | `@export` or `@export.default`, maybe with `@export.local` | what other files can import |
 //! | each [`Mark`], in lower case | what a test does there |
 //! | `@_anything` | nothing; it serves a predicate |
+//!
+//! Definitions and exports stand after the line `; Declarations`. Each half is compiled only when it is
+//! asked for, and a pattern costs time by the number of forms that its outer node can take.
 
 use super::lexer::{self, TestShape};
 use super::{
@@ -32,6 +36,8 @@ pub struct Import {
     pub modules: Vec<String>,
     /// The names that it spells out for the file to use, and `*` if it brings in all of a module's.
     pub names: Vec<String>,
+    /// Those of the names that stand for a module's default export.
+    pub defaults: Vec<String>,
     pub line: u32,
     pub bytes: Range<usize>,
 }
@@ -80,6 +86,28 @@ pub(super) struct Facts {
     pub definitions: Vec<Definition>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum QueryHalf {
+    /// Tests, marks and imports.
+    Tests,
+    /// Definitions and exports.
+    Declarations,
+}
+
+impl QueryHalf {
+    pub(super) fn text(self, grammar: &Grammar) -> String {
+        let mut text = String::new();
+        for query in grammar.query {
+            let (tests, declarations) = query.split_once("; Declarations").unwrap_or((query, ""));
+            text.push_str(match self {
+                Self::Tests => tests,
+                Self::Declarations => declarations,
+            });
+        }
+        text
+    }
+}
+
 /// A longer signature is cut, since a minified file is one line.
 const MAX_SIGNATURE: usize = 1000;
 
@@ -92,10 +120,10 @@ impl Facts {
         definitions: Vec::new(),
     };
 
-    pub(super) fn of(file: &SourceFile) -> Result<Self, ParseError> {
+    pub(super) fn of(file: &SourceFile, half: QueryHalf) -> Result<Self, ParseError> {
         match (&file.language.reader, file.root()) {
             (Reader::Grammar(grammar), Some(root)) if root.child_count() > 0 => {
-                Search::new(file, grammar).run(root)
+                Search::new(file, grammar).run(root, half)
             }
             (Reader::Grammar(_), _) => Ok(Self::NONE),
             (Reader::Lexer(lexer), _) => Ok(lexer.facts(&file.code)),
@@ -104,12 +132,12 @@ impl Facts {
 }
 
 /// Compiling a query takes longer than parsing most files, so it is done once, and only when needed.
-fn compiled(grammar: &Grammar, parser: &tree_sitter::Language) -> Arc<Query> {
-    static QUERIES: LazyLock<Mutex<HashMap<tree_sitter::Language, Arc<Query>>>> =
-        LazyLock::new(Mutex::default);
+fn compiled(grammar: &Grammar, parser: &tree_sitter::Language, half: QueryHalf) -> Arc<Query> {
+    type Queries = HashMap<(tree_sitter::Language, QueryHalf), Arc<Query>>;
+    static QUERIES: LazyLock<Mutex<Queries>> = LazyLock::new(Mutex::default);
     let mut queries = QUERIES.lock().unwrap_or_else(PoisonError::into_inner);
-    let query = queries.entry(parser.clone()).or_insert_with(|| {
-        let query = Query::new(parser, &grammar.query.concat());
+    let query = queries.entry((parser.clone(), half)).or_insert_with(|| {
+        let query = Query::new(parser, &half.text(grammar));
         Arc::new(query.expect("a unit test compiles every query"))
     });
     Arc::clone(query)
@@ -131,6 +159,7 @@ struct Search<'a> {
     facts: Facts,
     modules: Vec<Range<usize>>,
     names: Vec<Range<usize>>,
+    defaults: Vec<Range<usize>>,
 }
 
 impl<'a> Search<'a> {
@@ -141,11 +170,12 @@ impl<'a> Search<'a> {
             facts: Facts::NONE,
             modules: Vec::new(),
             names: Vec::new(),
+            defaults: Vec::new(),
         }
     }
 
-    fn run(mut self, root: Node) -> Result<Facts, ParseError> {
-        let query = compiled(self.grammar, &root.language());
+    fn run(mut self, root: Node, half: QueryHalf) -> Result<Facts, ParseError> {
+        let query = compiled(self.grammar, &root.language(), half);
         let deadline = Instant::now() + TIME_LIMIT;
         let progress = &mut |_: &QueryCursorState| stop_after(deadline);
         let mut cursor = QueryCursor::new();
@@ -177,11 +207,13 @@ impl<'a> Search<'a> {
                 "import" => self.facts.imports.push(Import {
                     modules: Vec::new(),
                     names: Vec::new(),
+                    defaults: Vec::new(),
                     line: first_line(node),
                     bytes: node.byte_range(),
                 }),
                 "import.module" => self.modules.push(node.byte_range()),
                 "import.name" => self.names.push(node.byte_range()),
+                "import.default" => self.defaults.push(node.byte_range()),
                 "export" => self.add_export(unquoted(self.text_of(node)), captures),
                 "export.default" => self.add_export(Export::DEFAULT, captures),
                 _ => {
@@ -315,12 +347,13 @@ impl<'a> Search<'a> {
         facts.marks.dedup();
         facts.imports.sort_by_key(|import| import.bytes.start);
         facts.imports.dedup();
-        for ranges in [&mut self.modules, &mut self.names] {
+        for ranges in [&mut self.modules, &mut self.names, &mut self.defaults] {
             ranges.sort_by_key(|range| range.start);
             ranges.dedup();
         }
         for import in &mut facts.imports {
             import.modules = texts_within(text, &self.modules, &import.bytes);
+            import.defaults = texts_within(text, &self.defaults, &import.bytes);
             import.names = texts_within(text, &self.names, &import.bytes);
         }
         self.facts

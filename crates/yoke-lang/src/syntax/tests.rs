@@ -281,6 +281,19 @@ fn imports_give_their_modules_and_names() {
 }
 
 #[test]
+fn a_default_import_is_told_from_a_named_one() {
+    let file = parse(
+        "a.js",
+        "import a, { b } from 'c'; const d = require('e'), { f } = require('g');",
+    );
+    let defaults = file
+        .imports()
+        .iter()
+        .map(|import| import.defaults.join(" "));
+    assert_eq!(defaults.collect::<Vec<_>>(), ["a", "d"]);
+}
+
+#[test]
 fn exports_give_their_names() {
     #[rustfmt::skip]
     let cases = [
