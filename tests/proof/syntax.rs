@@ -35,6 +35,17 @@ fn what_follows_a_regex_literal_is_code_unless_it_is_a_comment() {
 }
 
 #[test]
+fn line_ends_change_nothing_and_hide_nothing() {
+    let old = twelve("feeN = N");
+    let saved = format!("\u{feff}{}", old.replace('\n', "\r\n"));
+    let ran = check("python", &[("shop.py", &old)], &[("shop.py", &saved)]);
+    assert_eq!(ran.rules(), NOTHING);
+    let hidden = format!("# Fees.\n{old}").replace('\n', "\r");
+    let ran = check("python", &[("shop.py", "")], &[("shop.py", &hidden)]);
+    assert_eq!(ran.rules(), UNTESTED);
+}
+
+#[test]
 fn types_need_a_test_only_where_they_are_read() {
     for (top, rules) in [("", &NOTHING[..]), ("import fastapi\n", &UNTESTED)] {
         let old = top.to_owned() + &twelve("def addN(n): return n + N");

@@ -69,7 +69,10 @@ impl Version {
             });
         }
         let bytes = repo.blob(path, entry.id, MAX_DIFF_FILE)?;
-        let text = input::decode(&bytes).replace("\r\n", "\n");
+        // A carriage return alone ends a comment for some interpreters, but not for their grammars.
+        let text = input::decode(&bytes)
+            .replace("\r\n", "\n")
+            .replace('\r', "\n");
         Ok(Self::of(path, role, text))
     }
 

@@ -40,14 +40,25 @@ fn parser(path: &str) -> tree_sitter::Language {
 
 /// Decorators get the types of what they decorate as metadata, and injection rests on that.
 fn read_at_run_time(root: Node, text: &str) -> ReadAtRunTime {
-    let has_decorator = text.match_indices('@').any(|(at, _)| {
-        root.descendant_for_byte_range(at, at + 1)
-            .is_some_and(|node| node.kind() == "@")
-    });
     ReadAtRunTime {
-        types: has_decorator,
+        types: text.contains('@') && has_decorator(root),
         docs: false,
     }
+}
+
+fn has_decorator(root: Node) -> bool {
+    let mut cursor = root.walk();
+    while cursor.node().kind() != "decorator" {
+        if cursor.goto_first_child() {
+            continue;
+        }
+        while !cursor.goto_next_sibling() {
+            if !cursor.goto_parent() {
+                return false;
+            }
+        }
+    }
+    true
 }
 
 fn part(place: &Place) -> Part {

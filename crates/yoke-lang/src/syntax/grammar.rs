@@ -1,5 +1,6 @@
 //! What a language's file says about its syntax tree.
 
+use super::MAX_COMMENTS;
 use tree_sitter::Node;
 
 pub(crate) struct Grammar {
@@ -147,10 +148,9 @@ impl<'a> Place<'a> {
             return after.starts_with([')', ']', '}']);
         }
         // A comment may follow. Asking the tree is slower, so it is done only here.
-        let mut next = self.node.next_sibling();
-        while let Some(comment) = next.filter(Node::is_extra) {
-            next = comment.next_sibling();
-        }
+        let next = std::iter::successors(self.node.next_sibling(), Node::next_sibling)
+            .take(MAX_COMMENTS)
+            .find(|sibling| !sibling.is_extra());
         next.is_some_and(|next| matches!(next.kind(), ")" | "]" | "}"))
     }
 

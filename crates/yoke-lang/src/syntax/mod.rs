@@ -29,8 +29,11 @@ use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 const MAX_BYTES: usize = 2 << 20;
 /// A deeper tree is not read. Nothing here recurses over a tree, but a query slows down with depth.
 const MAX_DEPTH: usize = 4000;
-/// For parsing one file, and again for searching its tree.
+/// For parsing one file, and again for each pass over its tree.
 const TIME_LIMIT: Duration = Duration::from_secs(10);
+
+/// How many comments in a row are looked past. Each step to a sibling takes longer the more there are.
+const MAX_COMMENTS: usize = 200;
 
 /// Why a file of a language that has a grammar could not be read for certain.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]

@@ -16,8 +16,8 @@
 
 use super::lexer::{self, TestShape};
 use super::{
-    Grammar, Mark, ParseError, SourceFile, TIME_LIMIT, children, first_line, line_number,
-    stop_after,
+    Grammar, MAX_COMMENTS, Mark, ParseError, SourceFile, TIME_LIMIT, children, first_line,
+    line_number, stop_after,
 };
 use crate::language::Reader;
 use std::cmp::Reverse;
@@ -185,7 +185,9 @@ impl<'a> Search<'a> {
             self.file.text().as_bytes(),
             QueryCursorOptions::new().progress_callback(progress),
         );
-        while let Some(found) = matches.next() {
+        while stop_after(deadline).is_continue()
+            && let Some(found) = matches.next()
+        {
             let named = found
                 .captures()
                 .iter()
@@ -319,10 +321,11 @@ impl<'a> Search<'a> {
     /// The first of the decorators, attributes and doc block that belong to `node`, or `node` itself.
     fn first_heading<'tree>(&self, node: Node<'tree>) -> Node<'tree> {
         let (mut first, mut below) = (node, node);
+        let mut comments = 0;
         while let Some(above) = below.prev_sibling() {
             if self.grammar.headings.contains(&above.kind()) {
-                first = above;
-            } else if !above.is_extra() {
+                (first, comments) = (above, 0);
+            } else if !above.is_extra() || comments > MAX_COMMENTS {
                 break;
             } else if self.text_of(above).starts_with("/**")
                 && above.end_position().row + 1 >= first.start_position().row
@@ -330,6 +333,7 @@ impl<'a> Search<'a> {
                 first = above;
             }
             below = above;
+            comments += 1;
         }
         first
     }

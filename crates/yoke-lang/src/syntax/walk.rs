@@ -1,7 +1,8 @@
 //! Walks a syntax tree without recursion, and asks the language what each node is.
 
 use super::code::{Literal, TokenKind};
-use super::{Grammar, MAX_DEPTH, ParseError, Part, Place};
+use super::{Grammar, MAX_DEPTH, ParseError, Part, Place, TIME_LIMIT};
+use std::time::Instant;
 use tree_sitter::Node;
 
 pub(super) enum Event<'a> {
@@ -26,7 +27,13 @@ pub(super) fn walk<'a>(
     if !cursor.goto_first_child() {
         return Ok(());
     }
+    let deadline = Instant::now() + TIME_LIMIT;
+    let mut visited = 0_usize;
     loop {
+        visited += 1;
+        if visited.is_multiple_of(256) && Instant::now() > deadline {
+            return Err(ParseError::TooSlow);
+        }
         let node = cursor.node();
         let part = (grammar.part)(&Place {
             node,
