@@ -256,8 +256,50 @@ fn is_field(place: &Place) -> bool {
     let decorated = outwards
         .next()
         .is_some_and(|node| node.kind() == "decorated_definition");
-    owner.kind() == "class_definition"
-        && (decorated || owner.child_by_field_name("superclasses").is_some())
+    owner.kind() == "class_definition" && (decorated || !has_plain_bases(place, *owner))
+}
+
+/// Whether each base, and each base of those, is a plain one of the standard library or an undecorated
+/// class of this file.
+fn has_plain_bases(place: &Place, class: Node) -> bool {
+    // Also ends the search where classes name each other.
+    const MAX_BASES: usize = 32;
+    let mut classes = vec![class];
+    for _ in 0..MAX_BASES {
+        let Some(class) = classes.pop() else {
+            return true;
+        };
+        let bases = class.child_by_field_name("superclasses");
+        for base in bases.into_iter().flat_map(children) {
+            if !base.is_named() || base.is_extra() {
+                continue;
+            }
+            let name = place.text_of(base).split('[').next().unwrap_or_default();
+            match class_named(place, name) {
+                Some(local) => classes.push(local),
+                None if is_plain_base(name) => {}
+                None => return false,
+            }
+        }
+    }
+    false
+}
+
+fn class_named<'a>(place: &Place<'a>, name: &str) -> Option<Node<'a>> {
+    children(*place.ancestors.first()?).find(|node| {
+        node.kind() == "class_definition"
+            && node
+                .child_by_field_name("name")
+                .is_some_and(|own| place.text_of(own) == name)
+    })
+}
+
+fn is_plain_base(name: &str) -> bool {
+    regex!(
+        r"(?x-u) ^( object | dict | list | set | str | Exception | (Value|Type|Key|Lookup|Runtime|OS)Error
+        | (abc\.)?ABC | ((t|typing)\.)?(Generic|Protocol) )$"
+    )
+    .is_match(name)
 }
 
 /// Whether a decorator that may look inside gets a function or class around the node.
@@ -305,7 +347,8 @@ fn is_type_variable(statement: &str) -> bool {
 }
 
 fn imports_types(statement: &str) -> bool {
-    let whole_module = regex!(r"(?-u)^import (typing|typing_extensions)( as \w+)?$");
+    let whole_module =
+        regex!(r"(?-u)^import (typing|typing_extensions|collections\.abc)( as \w+)?$");
     let names = regex!(
         r"^from (typing|typing_extensions|collections\.abc) import [^*]*$|^from __future__ import annotations$"
     );
