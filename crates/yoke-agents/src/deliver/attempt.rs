@@ -13,7 +13,7 @@ use yoke_core::domain::tdd::Run;
 use yoke_core::domain::text::{clip, one_line};
 use yoke_core::input;
 use yoke_core::policy::tests::binding_path;
-use yoke_council::provider::agent::RecordedCommand;
+use yoke_council::provider::agent::AgentOutput;
 use yoke_secrets::Scanner;
 
 const MAX_LESSONS: usize = 10;
@@ -47,7 +47,7 @@ struct Attempt {
 
 pub(super) struct AgentRun<'a> {
     pub call: &'a Call,
-    pub output: &'a RecordedCommand,
+    pub output: &'a AgentOutput,
     pub accepted: bool,
 }
 
@@ -134,7 +134,7 @@ impl Delivery<'_> {
     }
 
     /// Takes the lessons from an agent's last message, and halts if it has stopped.
-    pub(super) fn read_last_message(&mut self, output: &RecordedCommand) -> Result<()> {
+    pub(super) fn read_last_message(&mut self, output: &AgentOutput) -> Result<()> {
         for lesson in marked(&output.text, "LESSON:") {
             self.learn(&lesson)?;
         }
@@ -167,7 +167,7 @@ impl Delivery<'_> {
     fn examine(
         &self,
         assignment: &Assignment,
-        output: &RecordedCommand,
+        output: &AgentOutput,
         check: &impl Fn(&Self, Oid) -> Result<Checked>,
     ) -> Result<Attempt> {
         self.take_back_branch()?;
@@ -243,7 +243,7 @@ impl Delivery<'_> {
         )))
     }
 
-    fn declarations(&self, assignment: &Assignment, output: &RecordedCommand) -> Result<Declared> {
+    fn declarations(&self, assignment: &Assignment, output: &AgentOutput) -> Result<Declared> {
         let mut changed_tests = Vec::new();
         if assignment.allowed_paths.has_tests() {
             // The gate bounces a changed test whose declaration is left out here.

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use yoke_core::domain::text::tail;
 use yoke_council::json::{Pick, find_json};
-use yoke_council::provider::agent::RecordedCommand;
+use yoke_council::provider::agent::AgentOutput;
 
 const MAX_QUOTED: usize = 100_000;
 
@@ -33,7 +33,7 @@ impl Call {
         &self,
         question: &str,
         mut accept: impl FnMut(T) -> Result<U, String>,
-        mut observe: impl FnMut(&RecordedCommand),
+        mut observe: impl FnMut(&AgentOutput),
     ) -> Result<U> {
         let schema = serde_json::to_string(&schemars::schema_for!(T))?;
         let first = prompt(

@@ -15,7 +15,7 @@ use yoke_core::domain::text::nearest;
 use yoke_core::input::InputError;
 use yoke_core::policy::council::template;
 use yoke_council::provider::Model;
-use yoke_council::provider::agent::{Access, Agent, Program, RecordedCommand};
+use yoke_council::provider::agent::{Access, Agent, AgentOutput, Program};
 use yoke_plans::source::prd::CONFIG;
 use yoke_plans::source::prd::config::Config;
 
@@ -219,8 +219,8 @@ impl Call {
         }
     }
 
-    /// Only a failure to start, or Ctrl-C, is an error; see [`RecordedCommand::failure`] for the rest.
-    pub fn run(&self, prompt: &str) -> Result<RecordedCommand> {
+    /// Only a failure to start, or Ctrl-C, is an error; see [`AgentOutput::failure`] for the rest.
+    pub fn run(&self, prompt: &str) -> Result<AgentOutput> {
         let mut job = self
             .agent
             .job(&self.folder, prompt, self.access)?

@@ -154,9 +154,9 @@ pub struct Agent {
     pub effort: Option<String>,
 }
 
-/// One run of an agent.
+/// What came of one run of an agent.
 #[derive(Clone, Debug)]
-pub struct RecordedCommand {
+pub struct AgentOutput {
     /// Its last message.
     pub text: String,
     /// Zero if it reported none.
@@ -166,7 +166,7 @@ pub struct RecordedCommand {
     pub finished: Finished,
 }
 
-impl RecordedCommand {
+impl AgentOutput {
     /// The last message of a run that ended well.
     pub fn answer(&self) -> Result<&str> {
         match &self.failure {
@@ -251,7 +251,7 @@ impl Agent {
         }
     }
 
-    pub fn read(&self, finished: Finished) -> RecordedCommand {
+    pub fn read(&self, finished: Finished) -> AgentOutput {
         let output = output::read(&finished.stdout);
         let name = self.program.name();
         let last_words = match &output.error {
@@ -273,7 +273,7 @@ impl Agent {
                 "`{name}` printed nothing for too long, and was stopped"
             )),
         };
-        RecordedCommand {
+        AgentOutput {
             text: output.text,
             tokens: output.tokens,
             failure,
