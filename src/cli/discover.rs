@@ -132,15 +132,12 @@ fn decide(args: &Args, discovery: &Discovery, progress: &Progress, item: &Item) 
     discovery.submit(item)?;
     let seen = Workspace::read(None)?;
     let shown = find(seen.files(), &[item.kind], &item.id)?;
-    let spikes = progress
-        .spikes
-        .iter()
-        .filter(|_| item.kind == ItemKind::Rfc);
-    say(&[&shown]
-        .into_iter()
-        .chain(spikes)
-        .map(|item| format!("\n{}", describe(item)))
-        .collect::<String>())?;
+    say(&format!("\n{}", describe(&shown)))?;
+    if item.kind == ItemKind::Rfc {
+        for spike in &progress.spikes {
+            say(&format!("\n{}", describe(spike)))?;
+        }
+    }
     let id = &shown.id;
     let Some((decision, comment)) = (if std::io::stdin().is_terminal() {
         hear(id)?

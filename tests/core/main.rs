@@ -6,6 +6,7 @@ mod demo;
 mod doubt;
 mod layers;
 mod log;
+mod messages;
 mod reports;
 mod settings;
 mod simulation;

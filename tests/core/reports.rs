@@ -117,7 +117,12 @@ fn hostile(random: &mut fastrand::Rng) -> String {
 fn hostile_judgement(seed: u64) -> Report {
     let mut random = fastrand::Rng::with_seed(seed);
     let mut text = || hostile(&mut random);
-    let mut finding = Finding::error(text(), text()).at(text(), 1);
+    let mut finding = Finding::custom(
+        text(),
+        yoke_core::domain::Severity::Error,
+        yoke_core::domain::Message::keyed("", text()),
+    )
+    .at(text(), 1);
     (
         finding.excerpt,
         finding.detail,

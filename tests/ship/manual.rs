@@ -4,10 +4,9 @@ use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde_json::Value;
 use std::collections::BTreeSet;
 use std::path::Path;
+use yoke_core::rules;
 use yoke_testkit::manual::{files, pages, read};
 use yoke_testkit::root;
-
-const PREFIXES: &str = "work|prd|plan|secret|scope|policy|tdd|qa|review|ui|hold|state";
 
 fn all_matches(pattern: &str, texts: &[(String, String)]) -> BTreeSet<String> {
     let pattern = regex::Regex::new(pattern).unwrap();
@@ -18,39 +17,66 @@ fn all_matches(pattern: &str, texts: &[(String, String)]) -> BTreeSet<String> {
         .collect()
 }
 
+/// The first two cells of each row that names rules, by page.
+fn rule_rows(page: &str) -> Vec<(BTreeSet<String>, String)> {
+    let mut rows = Vec::new();
+    for line in read(page).lines().filter(|line| line.starts_with("| `")) {
+        let cells: Vec<_> = line.split('|').collect();
+        let names = all_matches(
+            "`([a-z]+/[a-z0-9-]+)`",
+            &[(String::new(), cells[1].to_owned())],
+        );
+        rows.push((names, cells[2].to_owned()));
+    }
+    rows
+}
+
 #[test]
 fn every_rule_has_its_row_and_every_row_its_rule() {
-    let mut sources = [files("src", ".rs"), files("crates", ".rs")].concat();
-    sources.retain(|(path, _)| !path.starts_with("crates/yoke-testkit"));
-    let raised = all_matches(&format!(r#""((?:{PREFIXES})/[a-z0-9-]+)""#), &sources);
-    let rows = all_matches(r"(?m)^(\| *`[^|]+)\|", &files("docs/rules", ".md"));
-    let rows: Vec<_> = rows.into_iter().map(|row| (String::new(), row)).collect();
-    let listed = all_matches(&format!("`((?:{PREFIXES})/[a-z0-9-]+)`"), &rows);
-    assert!(raised.len() > 80, "only {} rules were found", raised.len());
-    assert_eq!(
-        raised.difference(&listed).collect::<Vec<_>>(),
-        [""; 0],
-        "these rules have no row in docs/rules"
-    );
+    assert!(rules::all().count() > 150);
+    for rule in rules::all() {
+        let rows = rule_rows(&format!("docs/{}", rule.page));
+        let Some((_, severity)) = rows.iter().find(|(names, _)| names.contains(rule.name)) else {
+            panic!("{} has no row in docs/{}", rule.name, rule.page);
+        };
+        let says_none = ["the same", "the member's choice"]
+            .iter()
+            .any(|words| severity.contains(words));
+        assert!(
+            says_none || severity.contains(rule.severity.name()),
+            "{}: {severity}",
+            rule.name
+        );
+    }
+    for (page, _) in files("docs/rules", ".md") {
+        for name in rule_rows(&page).into_iter().flat_map(|(names, _)| names) {
+            assert!(
+                rules::named(&name).is_some(),
+                "{page} lists {name}, which is not in the table"
+            );
+        }
+    }
+}
 
-    // The scanner's rules are data, and a rule's prefix may be added in one place for many.
-    let code = sources
-        .into_iter()
-        .map(|(_, text)| text)
-        .collect::<String>();
-    let data = read("crates/yoke-secrets/src/rules.txt");
-    let is_gone = |rule: &&String| {
-        let (prefix, name) = rule.split_once('/').unwrap();
-        !(code.contains(&format!("\"{name}\"")) || prefix == "secret" && data.contains(name))
-    };
-    assert_eq!(
-        listed
-            .difference(&raised)
-            .filter(is_gone)
-            .collect::<Vec<_>>(),
-        [""; 0],
-        "no code raises these"
-    );
+#[test]
+fn some_code_raises_every_rule() {
+    let mut sources = [files("src", ".rs"), files("crates", ".rs")].concat();
+    sources.retain(|(path, _)| !path.starts_with("crates/yoke-core/src/rules/"));
+    let words = all_matches(r"\b([A-Z][A-Z0-9_]+)\b", &sources);
+    let scanner = read("crates/yoke-secrets/src/rules.txt");
+    for rule in rules::all() {
+        let constant = rule.name.to_uppercase().replace(['/', '-'], "_");
+        // The scanner's rules are data.
+        let is_data = rule
+            .name
+            .strip_prefix("secret/")
+            .is_some_and(|name| scanner.contains(name));
+        assert!(
+            words.contains(&constant) || is_data,
+            "no code raises {}",
+            rule.name
+        );
+    }
 }
 
 /// The dotted path of each setting. A map whose keys the user chooses counts as one.

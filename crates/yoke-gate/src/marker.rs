@@ -32,11 +32,11 @@ pub(crate) fn summaries(comments: &[Comment]) -> impl Iterator<Item = &Comment> 
 
 /// The comment or review that this one is Yoke's reply to.
 fn replies_to(reply: &Comment) -> Option<Post> {
-    fields("reply", &reply.body)
-        .filter(|_| reply.mine && !reply.edited)?
-        .first()?
-        .parse()
-        .ok()
+    // Anyone can write the marker, or edit it into a comment of Yoke's.
+    if !reply.mine || reply.edited {
+        return None;
+    }
+    fields("reply", &reply.body)?.first()?.parse().ok()
 }
 
 /// The comments and reviews that Yoke has replied to.

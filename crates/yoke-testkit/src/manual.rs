@@ -30,7 +30,10 @@ pub fn files(folder: &str, ending: &str) -> Vec<(String, String)> {
 
 pub fn pages() -> Vec<(String, String)> {
     [
-        vec![("README.md".to_owned(), read("README.md"))],
+        vec![
+            ("README.md".to_owned(), read("README.md")),
+            ("CONTRIBUTING.md".to_owned(), read("CONTRIBUTING.md")),
+        ],
         files("docs", ".md"),
     ]
     .concat()

@@ -59,11 +59,12 @@ pub(super) fn validate(place: &Place, format: Format) -> Result<Exit> {
         return refuse("✗ Plans invalid", &findings);
     }
     tell(&findings.iter().map(line).collect::<String>());
-    let state = folder.state();
-    let (done, ready) = (
-        &state["counts"]["done"],
-        state["ready"].as_array().map_or(0, Vec::len),
-    );
+    let done = folder
+        .plans
+        .iter()
+        .filter(|plan| plan.status == herder::Status::Done)
+        .count();
+    let ready = folder.ready().len();
     say(&format!(
         "{} — {}, {done} done, {ready} ready\n",
         paint(GOOD, "✓ Plans valid"),

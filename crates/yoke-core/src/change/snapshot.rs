@@ -91,10 +91,6 @@ impl Snapshot {
         }
     }
 
-    pub fn exists(&self, path: &str) -> bool {
-        self.has(path).unwrap_or(false)
-    }
-
     /// Whether a file, folder or link is there. Not being able to tell is an error, never a "no".
     pub fn has(&self, path: &str) -> Result<bool> {
         match &self.0 {

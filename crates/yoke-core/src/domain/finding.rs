@@ -146,11 +146,6 @@ impl Finding {
         Self { severity, ..self }
     }
 
-    pub fn old(rule: impl Into<String>, severity: Severity, message: impl Into<String>) -> Self {
-        let message = message.into();
-        Self::custom(rule, severity, Message::keyed(message.clone(), message))
-    }
-
     /// A finding of a rule that is not in the table: a vendor's secret format, or a team's own.
     pub fn custom(rule: impl Into<String>, severity: Severity, message: Message) -> Self {
         Self {
@@ -175,18 +170,6 @@ impl Finding {
         .identified()
     }
 
-    pub fn info(rule: impl Into<String>, message: impl Into<String>) -> Self {
-        Self::old(rule, Severity::Info, message)
-    }
-
-    pub fn warning(rule: impl Into<String>, message: impl Into<String>) -> Self {
-        Self::old(rule, Severity::Warning, message)
-    }
-
-    pub fn error(rule: impl Into<String>, message: impl Into<String>) -> Self {
-        Self::old(rule, Severity::Error, message)
-    }
-
     pub fn in_file(mut self, path: impl Into<String>) -> Self {
         self.path = Some(path.into());
         self.identified()
@@ -195,13 +178,6 @@ impl Finding {
     pub fn at(mut self, path: impl Into<String>, line: u32) -> Self {
         self.line = Some(line);
         self.in_file(path)
-    }
-
-    /// Says what makes this finding the same one after a push. A waiver follows the id, so the key
-    /// must hold what the person agreed to, and nothing that a rebase changes.
-    pub fn keyed(mut self, key: impl Into<String>) -> Self {
-        self.key = key.into();
-        self.identified()
     }
 
     /// Whether it still counts towards the verdict.

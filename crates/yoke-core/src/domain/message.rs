@@ -1,5 +1,15 @@
 //! A finding's wording, kept apart from what identifies the finding.
 
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+/// Format version 1 hashed these messages' sentences into their ids, and stored waivers name those ids.
+/// So each keeps its sentence of that time as its key, whatever it says today. Never edit an entry, and add
+/// none for a new message.
+static RELEASED_KEYS: LazyLock<HashMap<&str, String>> = LazyLock::new(|| {
+    serde_json::from_str(include_str!("released_keys.json")).expect("the table of keys is JSON")
+});
+
 /// What a finding says, and the key that makes it the same finding after a push.
 ///
 /// A waiver follows the key. So the key holds all that the person agreed to, and neither the
@@ -21,11 +31,16 @@ impl Message {
 
     /// What [`message!`](crate::message) expands to.
     #[doc(hidden)]
-    pub fn of_facts(_name: &str, _facts: &[(&str, &str)], text: String) -> Self {
-        Self {
-            key: text.clone(),
-            text,
-        }
+    pub fn of_facts(name: &str, facts: &[(&str, &str)], text: String) -> Self {
+        let key = match RELEASED_KEYS.get(name) {
+            Some(template) => fill(template, facts),
+            None => super::digest(
+                [name]
+                    .into_iter()
+                    .chain(facts.iter().map(|(_, value)| *value)),
+            ),
+        };
+        Self { key, text }
     }
 
     /// Opens the message with `subject`, which then is part of what identifies it.
@@ -60,9 +75,24 @@ impl Message {
     }
 }
 
+/// `template` as `format!` would fill it. A fact's own braces are left alone.
+fn fill(template: &str, facts: &[(&str, &str)]) -> String {
+    let places = lazy_regex::regex!(r"\{\{|\}\}|\{[a-z_0-9]+\}");
+    let filled = places.replace_all(template, |found: &regex::Captures| {
+        let place = &found[0];
+        let name = &place[1..place.len() - 1];
+        match facts.iter().find(|(fact, _)| *fact == name) {
+            Some((_, value)) => (*value).to_owned(),
+            // A doubled brace. `tests/core/messages.rs` sees to it that no fact is missing.
+            None => place[..1].to_owned(),
+        }
+    });
+    filled.into_owned()
+}
+
 /// A [`Message`] that is identified by its name and its facts, so that it can be reworded freely.
 ///
-/// `message!("plan-removed", "the change removes plan {id}", id = plan.id)`. The name is unique in
+/// `message!(NAME, "the change removes plan {id}", id = plan.id)`. The name is unique in
 /// the workspace and never changes. Each fact is listed, and must be shown.
 #[macro_export]
 macro_rules! message {
@@ -78,4 +108,31 @@ macro_rules! message {
     };
     (@value $fact:ident) => { $fact };
     (@value $fact:ident = $value:expr) => { $value };
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn rewording_keeps_the_key_and_another_fact_changes_it() {
+        let first = message!("sample", "{path} is wrong", path = "a");
+        assert_eq!(first.key, message!("sample", "mend {path}", path = "a").key);
+        assert_ne!(
+            first.key,
+            message!("sample", "{path} is wrong", path = "b").key
+        );
+        assert_ne!(
+            first.key,
+            message!("other", "{path} is wrong", path = "a").key
+        );
+    }
+
+    #[test]
+    fn a_released_message_keeps_its_released_sentence_as_its_key() {
+        let reworded = message!("doctor-not-following", "follow {name}", name = "{prove}");
+        assert_eq!(reworded.text, "follow {prove}");
+        assert_eq!(
+            reworded.key,
+            "the gate does not run when the evidence is ready; under `on:`, add `workflow_run: {workflows: [\"{prove}\"], types: [requested, completed]}`"
+        );
+    }
 }

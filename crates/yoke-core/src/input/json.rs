@@ -31,10 +31,15 @@ pub fn json<T: DeserializeOwned>(path: &str, text: &str) -> Result<T, InputError
     }
 }
 
-/// Whether the parser stopped at a bracket of JSON that is sound.
+/// Whether the parser stopped at a bracket that it passes when it builds nothing.
 fn is_too_deep(text: &str, error: &Error) -> bool {
-    matches!(stopped_at(text, error), Some('[' | '{'))
-        && serde_json::from_str::<IgnoredAny>(text).is_ok()
+    if !matches!(stopped_at(text, error), Some('[' | '{')) {
+        return false;
+    }
+    match serde_json::from_str::<IgnoredAny>(text) {
+        Ok(_) => true,
+        Err(later) => (later.line(), later.column()) > (error.line(), error.column()),
+    }
 }
 
 fn wrong_shape<T: DeserializeOwned>(path: &str, text: &str, error: &Error) -> InputError {

@@ -65,12 +65,19 @@ impl Folder {
         findings
     }
 
-    /// Herder's derived values.
-    pub fn state(&self) -> Value {
+    /// The plans that are `TODO` and wait for no other.
+    pub fn ready(&self) -> Vec<String> {
         let waiting = self.waiting();
         let waiting_ids: HashSet<_> = waiting.iter().map(|plan| plan.id).collect();
         let mut ready = self.ids_with(Status::Todo);
         ready.retain(|id| !waiting_ids.contains(id.as_str()));
+        ready
+    }
+
+    /// Herder's derived values.
+    pub fn state(&self) -> Value {
+        let waiting = self.waiting();
+        let ready = self.ready();
         let (done, rejected) = (
             self.ids_with(Status::Done).len(),
             self.ids_with(Status::Rejected).len(),
