@@ -16,8 +16,10 @@ fn seated(model: &Model) -> Story {
 
 /// Objects for as long as the change holds `quote`.
 fn objecting(severity: &'static str, quote: &'static str, message: &'static str) -> Model {
-    Model::start(move |asked| match asked.seat.as_str() {
-        "reviewer" => objects(severity, "src/a.rs", quote, message),
+    Model::start(move |asked| match asked.text.rsplit_once("## The diff") {
+        Some((_, diff)) if asked.seat == "reviewer" && diff.contains(quote) => {
+            objects(severity, "src/a.rs", quote, message)
+        }
         _ => passes(),
     })
 }
