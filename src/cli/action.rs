@@ -64,7 +64,7 @@ pub(super) fn run(_: Args) -> Result<Exit> {
         if done.read_only
             && let Some(decision) = &done.decision
         {
-            say(&workflow::annotations(&decision.judgement))?;
+            say(&workflow::annotations(&decision.report))?;
             exit = exit.max(verdict_exit(done));
         }
     }
@@ -130,12 +130,12 @@ fn outputs(done: Option<&Reconciled>) -> Result<()> {
         .unwrap_or(&report)
         .display()
         .to_string();
-    let task = decision.judgement.task.clone().unwrap_or_default();
+    let task = decision.report.task.clone().unwrap_or_default();
     let outputs = [
-        ("verdict", summary::verdict(decision).to_owned()),
+        ("verdict", summary::verdict(decision).to_string()),
         ("task", task),
         ("report", report),
-        ("mergeable", decision.standing.is_green().to_string()),
+        ("mergeable", decision.state.is_green().to_string()),
     ];
     append(
         "GITHUB_OUTPUT",

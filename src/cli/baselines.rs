@@ -45,7 +45,7 @@ pub(super) fn run(
         command: Command::Approve(args),
     }: Args,
 ) -> Result<Exit> {
-    let approval = Approval::prepare(args.range.case()?, args.from.as_deref())?;
+    let approval = Approval::prepare(args.range.input()?, args.from.as_deref())?;
     if approval.images.is_empty() {
         say("No screenshot waits for approval.\n")?;
         return Ok(Exit::Passed);

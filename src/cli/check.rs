@@ -24,14 +24,14 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Exit> {
-    let case = args.range.case()?;
-    warn_of_empty(&case);
+    let input = args.range.input()?;
+    warn_of_empty(&input);
     args.output
-        .report(&local::judge(&case, &args.only, &Models::from_env(true))?)
+        .report(&local::judge(&input, &args.only, &Models::from_env(true))?)
 }
 
-pub(super) fn warn_of_empty(case: &CheckInput) {
-    if case.change.commits.is_empty() {
+pub(super) fn warn_of_empty(input: &CheckInput) {
+    if input.change.commits.is_empty() {
         tell(&format!(
             "{}: the head has no commit that the base lacks. Commit your work on a branch, or name a --base.\n",
             paint(CAUTION, "note")

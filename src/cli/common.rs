@@ -19,10 +19,10 @@ pub(super) enum Exit {
 }
 
 impl Exit {
-    pub(super) fn of(judgement: &Report) -> Self {
-        match judgement.failure() {
+    pub(super) fn of(report: &Report) -> Self {
+        match report.failure() {
             Some(_) => Self::CouldNotRun,
-            None if judgement.passed() => Self::Passed,
+            None if report.passed() => Self::Passed,
             None => Self::Failed,
         }
     }
@@ -61,7 +61,7 @@ impl RangeArgs {
         })
     }
 
-    pub(super) fn case(&self) -> Result<CheckInput> {
+    pub(super) fn input(&self) -> Result<CheckInput> {
         CheckInput::local(&Repo::here()?, &self.range()?)
     }
 }
@@ -75,9 +75,9 @@ pub(super) struct FormatArgs {
 
 impl FormatArgs {
     /// Prints the report and gives its exit status.
-    pub(super) fn report(&self, judgement: &Report) -> Result<Exit> {
-        say(&output::render(judgement, self.format))?;
-        Ok(Exit::of(judgement))
+    pub(super) fn report(&self, report: &Report) -> Result<Exit> {
+        say(&output::render(report, self.format))?;
+        Ok(Exit::of(report))
     }
 }
 

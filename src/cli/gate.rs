@@ -80,7 +80,7 @@ pub(super) fn print(done: &Reconciled, format: Format) -> Result<()> {
         Format::Text => output::text::decision(decision, done.number),
         Format::Json => format!("{:#}\n", summary::json(decision, done.number)),
         Format::Markdown => summary::comment(decision, None),
-        Format::Sarif => output::render(&decision.judgement, format),
+        Format::Sarif => output::render(&decision.report, format),
     })
 }
 
@@ -90,7 +90,7 @@ pub(super) fn verdict_exit(done: &Reconciled) -> Exit {
         .decision
         .as_ref()
         .filter(|decision| !decision.advisory)
-        .map(|decision| &decision.standing)
+        .map(|decision| &decision.state)
     {
         Some(GateState::CouldNotRun { .. }) => Exit::CouldNotRun,
         Some(GateState::Escalated | GateState::Bounced | GateState::Waiting { .. }) => Exit::Failed,

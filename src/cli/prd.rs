@@ -8,7 +8,7 @@ use yoke_agents::draft;
 use yoke_agents::runner::{AgentFailed, Choice, Runner};
 use yoke_core::change::{Repo, Snapshot};
 use yoke_core::domain::text::printable;
-use yoke_core::domain::{CheckResult, Finding, Report, Severity};
+use yoke_core::domain::{CheckName, CheckResult, Finding, Report, Severity};
 use yoke_core::input;
 use yoke_core::output::text::{BAD, GOOD, paint, table, tally};
 use yoke_core::output::{self, Format};
@@ -171,16 +171,16 @@ fn check(root: &Path, format: Format) -> Result<Exit> {
             vec![Finding::new(rules::PRD_MISSING, message).in_file(prd::PATH)]
         }
     };
-    let judgement = Report::of(vec![CheckResult::ran("prd", findings)]);
-    let exit = if judgement.passed() {
+    let report = Report::of(vec![CheckResult::ran(CheckName::PRD, findings)]);
+    let exit = if report.passed() {
         Exit::Passed
     } else {
         Exit::Failed
     };
     if format != Format::Text {
-        return say(&output::render(&judgement, format)).map(|()| exit);
+        return say(&output::render(&report, format)).map(|()| exit);
     }
-    tell(&judgement.findings().map(line).collect::<String>());
+    tell(&report.findings().map(line).collect::<String>());
     match prd {
         Some(prd) if exit == Exit::Passed => {
             say(&format!(
@@ -193,7 +193,7 @@ fn check(root: &Path, format: Format) -> Result<Exit> {
         _ => tell(&format!(
             "{} — {}\n",
             paint(BAD, "✗ PRD invalid"),
-            tally(judgement.findings())
+            tally(report.findings())
         )),
     }
     Ok(exit)

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use yoke_checks::CheckInput;
 use yoke_core::change::Repo;
 use yoke_core::domain::text::printable;
-use yoke_core::domain::{CheckResult, Report, evidence};
+use yoke_core::domain::{CheckName, CheckResult, Report, evidence};
 use yoke_core::output::text::{DIM, paint};
 
 /// Run the test proof, the QA rules and the UI review, and write the evidence for the gate
@@ -33,40 +33,40 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<Exit> {
     let repo = Repo::here()?;
-    let case = match &args.event {
-        Some(payload) => yoke_prove::event::case(&repo, payload)?,
-        None => Some(args.range.case()?),
+    let input = match &args.event {
+        Some(payload) => yoke_prove::event::input(&repo, payload)?,
+        None => Some(args.range.input()?),
     };
-    let Some(mut case) = case else {
+    let Some(mut input) = input else {
         tell("The edit changes nothing that is run, so the earlier evidence stands.\n");
         return Ok(Exit::Passed);
     };
-    warn_of_uncommitted(&case);
+    warn_of_uncommitted(&input);
     let out = args
         .out
         .clone()
         .unwrap_or_else(|| repo.git().path().join("yoke/evidence"));
     std::fs::create_dir_all(&out)
         .with_context(|| format!("cannot make the folder {}", out.display()))?;
-    case.evidence = Some(yoke_prove::prove(&case, &out, &progress)?);
-    let mut sections = yoke_checks::run(&case, |name| name == "tdd");
-    sections.extend(
+    input.evidence = Some(yoke_prove::prove(&input, &out, &progress)?);
+    let mut checks = yoke_checks::run(&input, |name| *name == CheckName::TDD);
+    checks.extend(
         [
-            yoke_checks::qa::member(&case)?,
-            yoke_checks::ui::member(&case)?,
+            yoke_checks::qa::member(&input)?,
+            yoke_checks::ui::member(&input)?,
         ]
         .into_iter()
         .flatten(),
     );
-    if sections.is_empty() {
-        sections.push(CheckResult::not_run(
+    if checks.is_empty() {
+        checks.push(CheckResult::not_run(
             "prove",
             "this change wakes no stack, `verify` command, QA rule or page",
         ));
     }
     args.output.report(&Report {
-        task: case.item().map(|item| item.id.clone()),
-        sections,
+        task: input.item().map(|item| item.id.clone()),
+        checks,
     })?;
     tell(&printable(&format!(
         "Wrote {}\n",
@@ -80,11 +80,11 @@ pub(super) fn progress(line: &str) {
 }
 
 /// Someone who has just saved a fix would otherwise wonder why it does not count.
-pub(super) fn warn_of_uncommitted(case: &CheckInput) {
-    let repo = &case.change.repo;
+pub(super) fn warn_of_uncommitted(input: &CheckInput) {
+    let repo = &input.change.repo;
     let at_head = repo
         .resolve("HEAD")
-        .is_ok_and(|head| head == case.change.head);
+        .is_ok_and(|head| head == input.change.head);
     let mut options = git2::StatusOptions::new();
     if at_head
         && repo

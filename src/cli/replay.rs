@@ -9,9 +9,8 @@ use std::num::NonZeroUsize;
 use std::time::{Duration, Instant};
 use yoke_core::change::Repo;
 use yoke_core::domain::text::{clip, count, one_line, printable};
-use yoke_core::domain::{Finding, Severity, short};
+use yoke_core::domain::{Finding, ReportVerdict, Severity, short};
 use yoke_core::output::text::{BAD, BOLD, CAUTION, DIM, paint, table};
-use yoke_core::output::verdict_name;
 
 /// Without `--all`, so many changes are listed, and so many findings of each.
 const CHANGES_SHOWN: usize = 10;
@@ -68,23 +67,30 @@ pub(super) fn run(args: Args) -> Result<Exit> {
             paint(CAUTION, "note")
         ));
     }
-    Ok(if with_verdict(&replay, "error").next().is_some() {
-        Exit::CouldNotRun
-    } else {
-        Exit::Passed
-    })
+    Ok(
+        if with_verdict(&replay, ReportVerdict::Error).next().is_some() {
+            Exit::CouldNotRun
+        } else {
+            Exit::Passed
+        },
+    )
 }
 
-fn with_verdict<'a>(replay: &'a Replay, verdict: &'a str) -> impl Iterator<Item = &'a Replayed> {
+fn with_verdict(replay: &Replay, verdict: ReportVerdict) -> impl Iterator<Item = &Replayed> {
     replay
         .changes
         .iter()
-        .filter(move |change| verdict_name(&change.judgement) == verdict)
+        .filter(move |change| change.report.overall() == verdict)
 }
 
 fn as_json(replay: &Replay) -> Value {
-    let verdicts = ["pass", "bounce", "escalate", "error"]
-        .map(|name| (name, with_verdict(replay, name).count()));
+    let verdicts = [
+        ReportVerdict::Pass,
+        ReportVerdict::Bounce,
+        ReportVerdict::Escalate,
+        ReportVerdict::Error,
+    ]
+    .map(|verdict| (verdict.name(), with_verdict(replay, verdict).count()));
     let changes: Value = replay.changes.iter().map(change_as_json).collect();
     json!({ "verdicts": Value::from_iter(verdicts), "rules": replay.by_rule(), "changes": changes })
 }
@@ -95,9 +101,9 @@ fn change_as_json(change: &Replayed) -> Value {
         "base": change.base.to_string(),
         "head": change.head.to_string(),
         "title": change.title,
-        "task": change.judgement.task,
-        "verdict": verdict_name(&change.judgement),
-        "error": change.judgement.failure().map(|(_, reason)| reason),
+        "task": change.report.task,
+        "verdict": change.report.overall(),
+        "error": change.report.failure().map(|(_, reason)| reason),
         "findings": change.findings(Severity::Info),
     })
 }
@@ -109,16 +115,12 @@ fn listed(replay: &Replay, all: bool) -> String {
         (Severity::Error, CHANGES_SHOWN, FINDINGS_SHOWN)
     };
     let mut changes = Vec::from_iter(&replay.changes);
-    changes.retain(|change| !change.judgement.passed() || !change.findings(least).is_empty());
+    changes.retain(|change| !change.report.passed() || !change.findings(least).is_empty());
     let mut out = String::new();
     for change in changes.iter().take(most_changes) {
         let verdict = paint(
-            if change.judgement.passed() {
-                CAUTION
-            } else {
-                BAD
-            },
-            verdict_name(&change.judgement),
+            if change.report.passed() { CAUTION } else { BAD },
+            change.report.overall().name(),
         );
         let title = printable(&clip(&one_line(&change.title), 80));
         out += &format!(
@@ -127,7 +129,7 @@ fn listed(replay: &Replay, all: bool) -> String {
         );
         out.extend(
             change
-                .judgement
+                .report
                 .failure()
                 .map(|(_, reason)| printable(&format!("  {}\n", one_line(reason)))),
         );
@@ -186,17 +188,17 @@ fn totals(replay: &Replay) -> String {
     if replay.changes.is_empty() {
         return "There is nothing to replay: the branch has no commit but its first.\n".into();
     }
-    let warned = with_verdict(replay, "pass")
+    let warned = with_verdict(replay, ReportVerdict::Pass)
         .filter(|change| !change.findings(Severity::Warning).is_empty())
         .count();
     let mut parts = vec![format!(
         "{} would have passed ({warned} with a warning)",
-        with_verdict(replay, "pass").count()
+        with_verdict(replay, ReportVerdict::Pass).count()
     )];
     for (verdict, word) in [
-        ("bounce", "bounced"),
-        ("escalate", "escalated"),
-        ("error", "could not be judged"),
+        (ReportVerdict::Bounce, "bounced"),
+        (ReportVerdict::Escalate, "escalated"),
+        (ReportVerdict::Error, "could not be judged"),
     ] {
         let n = with_verdict(replay, verdict).count();
         if n > 0 {

@@ -31,32 +31,32 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Exit> {
-    let mut case = args.range.case()?;
-    warn_of_empty(&case);
+    let mut input = args.range.input()?;
+    warn_of_empty(&input);
     let models = args
         .model
         .iter()
         .fold(Models::from_env(true)?, |models, name| models.forcing(name));
     let member = args.member.as_str();
     if EVIDENCE_MEMBERS.contains(&member) {
-        warn_of_uncommitted(&case);
+        warn_of_uncommitted(&input);
     }
     let (evidence, report) = match member {
         QA => (
-            Some(yoke_prove::prove_tests(&case, Parts::Qa, &progress)?),
+            Some(yoke_prove::prove_tests(&input, Parts::Qa, &progress)?),
             None,
         ),
-        UI => yoke_prove::ui::review(&case).map(|(evidence, report)| (Some(evidence), report))?,
+        UI => yoke_prove::ui::review(&input).map(|(evidence, report)| (Some(evidence), report))?,
         _ => (None, None),
     };
-    case.evidence = evidence;
-    let mut section = yoke_council::consult(&case, member, &models)?;
-    section.notes.extend(report.map(|path| Note::Text {
+    input.evidence = evidence;
+    let mut result = yoke_council::consult(&input, member, &models)?;
+    result.notes.extend(report.map(|path| Note::Text {
         text: format!("UI report: {}", path.display()),
     }));
-    let sections = yoke_checks::mask(&case, vec![section]);
+    let checks = yoke_checks::mask(&input, vec![result]);
     args.output.report(&Report {
-        task: case.item().map(|item| item.id.clone()),
-        sections,
+        task: input.item().map(|item| item.id.clone()),
+        checks,
     })
 }

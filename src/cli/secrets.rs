@@ -54,7 +54,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     }
     let target = ScanTarget::of(if piped { &[] } else { &args.paths })?;
     let progress = |line: String| tell(&format!("{line}\n"));
-    let section = match args {
+    let result = match args {
         _ if piped => target.standard_input(),
         Args { staged: true, .. } => target.staged(),
         Args { history: true, .. } => target.history(args.shard, &progress),
@@ -63,9 +63,9 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     if args.update_baseline {
         say(&format!(
             "Added {} to {BASELINE}.\n",
-            count(target.accept(&section)?, "fingerprint")
+            count(target.accept(&result)?, "fingerprint")
         ))?;
-        let unscanned: Vec<_> = section
+        let unscanned: Vec<_> = result
             .findings
             .into_iter()
             .filter(|finding| finding.fingerprint.is_none())
@@ -73,11 +73,11 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         return args
             .output
             .report(&Report::of(vec![yoke_core::domain::CheckResult::ran(
-                section.name,
+                result.name,
                 unscanned,
             )]));
     }
-    args.output.report(&Report::of(vec![section]))
+    args.output.report(&Report::of(vec![result]))
 }
 
 fn list_rules() -> Result<Exit> {

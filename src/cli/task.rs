@@ -127,7 +127,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
             Ok(Exit::Passed)
         }
         Command::Scope { id, base, head } => {
-            let case = CheckInput::local(
+            let input = CheckInput::local(
                 &Repo::here()?,
                 &Range {
                     base,
@@ -136,17 +136,17 @@ pub(super) fn run(args: Args) -> Result<Exit> {
                     ..Range::default()
                 },
             )?;
-            let item = case.item().with_context(|| match id {
+            let item = input.item().with_context(|| match id {
                 Some(id) => format!(
                     "`{id}` is no usable work item on the base; `yoke state status` lists them"
                 ),
                 None => "this change names no work item; give its id".to_owned(),
             })?;
             say(&input::json_pretty(&scope::buckets(
-                &case.work,
+                &input.work,
                 Some(item),
-                &case.policy.source,
-                case.change.paths(),
+                &input.policy.source,
+                input.change.paths(),
             )?)?)?;
             Ok(Exit::Passed)
         }

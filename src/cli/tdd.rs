@@ -5,7 +5,7 @@ use super::prove::{progress, warn_of_uncommitted};
 use anyhow::{Result, bail};
 use yoke_core::change::{Repo, Snapshot};
 use yoke_core::domain::text::printable;
-use yoke_core::domain::{CheckResult, Report};
+use yoke_core::domain::{CheckName, CheckResult, Report};
 use yoke_core::policy::tests::{Binding, binding_path};
 use yoke_prove::{Parts, init};
 
@@ -67,28 +67,28 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     match args.command {
         Command::Init(args) => bind(args),
         Command::Prove { range, output } => {
-            let mut case = range.case()?;
-            warn_of_uncommitted(&case);
-            case.evidence = Some(yoke_prove::prove_tests(&case, Parts::Tdd, &progress)?);
-            let mut sections = yoke_checks::run(&case, |name| name == "tdd");
-            if sections.is_empty() {
-                sections.push(CheckResult::not_run("tdd", dormant(&case)));
+            let mut input = range.input()?;
+            warn_of_uncommitted(&input);
+            input.evidence = Some(yoke_prove::prove_tests(&input, Parts::Tdd, &progress)?);
+            let mut checks = yoke_checks::run(&input, |name| *name == CheckName::TDD);
+            if checks.is_empty() {
+                checks.push(CheckResult::not_run(CheckName::TDD, dormant(&input)));
             }
             output.report(&Report {
-                task: case.item().map(|item| item.id.clone()),
-                sections,
+                task: input.item().map(|item| item.id.clone()),
+                checks,
             })
         }
     }
 }
 
-fn dormant(case: &yoke_checks::CheckInput) -> String {
-    if case.policy.tests.stacks.is_empty() {
+fn dormant(input: &yoke_checks::CheckInput) -> String {
+    if input.policy.tests.stacks.is_empty() {
         format!(
             "the base has no stack; run `yoke tdd init`, and commit {} to it",
             binding_path()
         )
-    } else if case.change.files.is_empty() {
+    } else if input.change.files.is_empty() {
         "the head has no changes that the base lacks; name another with --base".into()
     } else {
         "the change touches nothing that tests can tell".into()

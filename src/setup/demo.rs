@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail};
 use std::path::Path;
 use yoke_core::change::Repo;
-use yoke_core::domain::{Account, Decision, Proposal, short};
+use yoke_core::domain::{Account, Decision, Proposal};
 use yoke_core::output::text::{self, BOLD, DIM, paint};
 use yoke_council::provider::Models;
 use yoke_forge::local::LocalForge;
@@ -66,13 +66,13 @@ pub(crate) fn run(root: &Path, say: &dyn Fn(&str) -> Result<()>) -> Result<()> {
         Err(refusal) => demo.step(&format!("A merge is refused, since {refusal}."))?,
         Ok(_) => bail!("the merge went through without an approval"),
     }
-    let approval = format!("/yoke approve {}", short(&decision.head));
+    let approval = format!("/yoke approve {}", decision.head.short());
     demo.step(&format!("A maintainer comments: {approval}"))?;
     demo.forge.comment(passes, &maintainer, &approval)?;
     let approved = demo
         .reconcile(passes)?
         .context("the pull request closed by itself")?;
-    say(&text::standing(&approved, passes))?;
+    say(&text::state_line(&approved, passes))?;
     demo.forge.merge(passes, &maintainer, CONTEXT)?;
     demo.reconcile(passes)?;
     demo.step("The maintainer merges, and the gate records it.")

@@ -36,7 +36,7 @@ pub(crate) struct Replayed {
     pub base: Oid,
     pub head: Oid,
     pub title: String,
-    pub judgement: Report,
+    pub report: Report,
 }
 
 #[derive(Serialize)]
@@ -138,7 +138,7 @@ fn judge(repo: &Repo, policy: &Policy, base: Oid, commit: &Commit) -> Replayed {
     };
     let proposal = proposal(&commit.message);
     let title = proposal.title.clone();
-    let judgement = match run_checks(repo, policy, base, head, proposal) {
+    let report = match run_checks(repo, policy, base, head, proposal) {
         Ok(report) => report,
         Err(error) => Report::of(vec![CheckResult::could_not_run(
             "change",
@@ -150,7 +150,7 @@ fn judge(repo: &Repo, policy: &Policy, base: Oid, commit: &Commit) -> Replayed {
         base,
         head,
         title,
-        judgement,
+        report,
     }
 }
 
@@ -172,7 +172,7 @@ fn run_checks(
     let input = CheckInput::assemble(change, policy, base, trail, proposal, None)?;
     Ok(Report {
         task: input.item().map(|item| item.id.clone()),
-        sections: yoke_checks::run(&input, |_| true),
+        checks: yoke_checks::run(&input, |_| true),
     })
 }
 
@@ -211,7 +211,7 @@ impl Replayed {
     /// Its findings of this severity or worse, the worst first.
     pub(crate) fn findings(&self, least: Severity) -> Vec<&Finding> {
         let mut findings: Vec<_> = self
-            .judgement
+            .report
             .findings()
             .filter(|finding| finding.severity >= least)
             .collect();
@@ -226,7 +226,7 @@ impl Replay {
         let mut counts: BTreeMap<(&str, Severity), RuleCount> = BTreeMap::new();
         for change in &self.changes {
             let mut here: BTreeMap<_, usize> = BTreeMap::new();
-            for finding in change.judgement.findings() {
+            for finding in change.report.findings() {
                 *here
                     .entry((finding.rule.as_str(), finding.severity))
                     .or_default() += 1;

@@ -1,7 +1,7 @@
 //! The change as git has it, and the fingerprint that approvals bind to.
 
 use yoke_core::change::{Change, Content, Repo};
-use yoke_core::domain::Declarations;
+use yoke_core::domain::{Declarations, Fingerprint};
 use yoke_testkit::{Scratch, yoke};
 
 fn change(repo: &Scratch, base: &str, head: &str) -> Change {
@@ -14,7 +14,7 @@ fn change(repo: &Scratch, base: &str, head: &str) -> Change {
     .unwrap()
 }
 
-fn fingerprint(repo: &Scratch, head: &str) -> String {
+fn fingerprint(repo: &Scratch, head: &str) -> Fingerprint {
     change(repo, "main", head).fingerprint(None, &Declarations::default())
 }
 

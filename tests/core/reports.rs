@@ -114,7 +114,7 @@ fn hostile(random: &mut fastrand::Rng) -> String {
         .collect()
 }
 
-fn hostile_judgement(seed: u64) -> Report {
+fn hostile_report(seed: u64) -> Report {
     let mut random = fastrand::Rng::with_seed(seed);
     let mut text = || hostile(&mut random);
     let mut finding = Finding::custom(
@@ -143,7 +143,7 @@ fn hostile_judgement(seed: u64) -> Report {
     ];
     Report {
         task: Some(text()),
-        sections: vec![
+        checks: vec![
             CheckResult::ran(text(), vec![finding]).with_notes(notes),
             CheckResult::not_run(text(), text()),
         ],
@@ -153,7 +153,7 @@ fn hostile_judgement(seed: u64) -> Report {
 #[test]
 fn untrusted_text_stays_text_in_markdown() {
     for seed in 0..1500 {
-        let page = markdown::render(&hostile_judgement(seed));
+        let page = markdown::render(&hostile_report(seed));
         assert_eq!(syntax::parse(&page), [], "seed {seed}:\n{page}");
         let mut in_block = false;
         for event in Parser::new_ext(&page, Options::ENABLE_TABLES) {
@@ -182,8 +182,8 @@ fn untrusted_text_stays_text_in_markdown() {
 #[test]
 fn untrusted_text_stays_text_in_a_log() {
     for seed in 0..1500 {
-        let judgement = hostile_judgement(seed);
-        let styled = text::render(&judgement);
+        let report = hostile_report(seed);
+        let styled = text::render(&report);
         let log = anstream::adapter::strip_str(&styled).to_string();
         assert!(
             !styled.contains("\x1b[2J")
@@ -195,7 +195,7 @@ fn untrusted_text_stays_text_in_a_log() {
             log.lines().all(|line| !line.trim_start().starts_with("::")),
             "seed {seed}:\n{log}"
         );
-        let commands = workflow::annotations(&judgement);
+        let commands = workflow::annotations(&report);
         assert!(
             commands.lines().count() == 1
                 && commands.starts_with("::error file=")

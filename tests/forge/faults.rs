@@ -4,12 +4,13 @@ use crate::support::*;
 use base64::prelude::*;
 use serde_json::json;
 use std::time::{Duration, Instant};
+use yoke_core::domain::CommitSha;
 use yoke_forge::{Committed, Forge, Reaction, ReadOnly, StatusState};
 use yoke_testkit::github::{Fault, Hub, When};
 use yoke_testkit::http::{Response, Server};
 
 /// Makes every kind of write once.
-fn write_everything(forge: &dyn Forge, head: &str) {
+fn write_everything(forge: &dyn Forge, head: &CommitSha) {
     forge
         .set_status(head, &status(StatusState::Failure))
         .unwrap();
@@ -73,7 +74,7 @@ fn each_write_happens_once(fault: Fault) {
     for nth in 1.. {
         hub.restore(&start);
         hub.on(When::nth(nth), fault.clone());
-        write_everything(&*connect(&hub), &hub.head(1));
+        write_everything(&*connect(&hub), &hub.head(1).into());
         assert_eq!(written(&hub), expected, "with the fault at request {nth}");
         if hub.heal() > 0 {
             assert!(nth > 20);
@@ -97,12 +98,16 @@ fn an_earlier_comment_or_anothers_copy_is_not_taken_for_the_lost_one() {
     let hub = with_pull();
     let forge = connect(&hub);
     forge.post_comment(1, "Same").unwrap();
-    forge.post_review(1, &hub.head(1), "Same", &[]).unwrap();
+    forge
+        .post_review(1, &hub.head(1).into(), "Same", &[])
+        .unwrap();
     hub.comment(1, "agent", "Same");
     hub.on(When::next("POST", "/comments"), Fault::Drop);
     hub.on(When::next("POST", "/reviews"), Fault::Drop);
     forge.post_comment(1, "Same").unwrap();
-    forge.post_review(1, &hub.head(1), "Same", &[]).unwrap();
+    forge
+        .post_review(1, &hub.head(1).into(), "Same", &[])
+        .unwrap();
     assert_eq!(
         (hub.comments(1).len(), forge.reviews(1).unwrap().len()),
         (3, 2)
@@ -127,11 +132,11 @@ fn a_half_sent_check_run_does_not_pass_for_whole() {
     let forge = connect(&hub);
     hub.on(When::next("PATCH", "/check-runs"), Fault::Fail(422));
     fails(
-        forge.put_check_run(&hub.head(1), None, &check_run(60)),
+        forge.put_check_run(&hub.head(1).into(), None, &check_run(60)),
         "HTTP 422",
     );
     assert_ne!(
-        forge.check_runs(&hub.head(1)).unwrap().unwrap()[0].digest,
+        forge.check_runs(&hub.head(1).into()).unwrap().unwrap()[0].digest,
         check_run(60).digest
     );
 }
@@ -157,7 +162,9 @@ fn status_requests(state: StatusState, late_wait: &str, fault: Fault) -> (usize,
         ("YOKE_LATE_STATUS_WAIT", late_wait),
     ];
     let forge = try_connect(&hub, &limits).unwrap();
-    forge.set_status(&hub.head(1), &status(state)).unwrap();
+    forge
+        .set_status(&hub.head(1).into(), &status(state))
+        .unwrap();
     let log = hub.take_log();
     let sent = log.iter().filter(|request| request.is_write()).count();
     (sent, log.len() - sent)

@@ -4,14 +4,14 @@ use crate::gitea_server::{Repository, eventually};
 use crate::support::*;
 use serde_json::{Value, json};
 use yoke_core::change::Change;
-use yoke_core::domain::{Permission, ReviewState};
+use yoke_core::domain::{CommitSha, Login, Permission, ReviewState};
 use yoke_forge::{Committed, PullQuery, Reaction, ReadOnly, StatusState};
 
 #[test]
 #[ignore = "needs Gitea"]
 fn comments_reviews_and_statuses_are_posted_and_read_back() {
     let repo = Repository::create("conversation");
-    let head = repo.add("main", "work", &[("a.txt", "one\ntwo\nthree\n")]);
+    let head = CommitSha::from(repo.add("main", "work", &[("a.txt", "one\ntwo\nthree\n")]));
     repo.open("work", "WIP: Add a");
     let forge = repo.connect("gate");
     let pull = forge.pull(1).unwrap();
@@ -135,8 +135,8 @@ fn comments_reviews_and_statuses_are_posted_and_read_back() {
 fn permissions_and_teams_are_read_and_refusals_name_the_remedy() {
     let repo = Repository::create("people");
     let forge = repo.connect("gate");
-    let permissions =
-        ["owner", "gate", "agent", "stranger"].map(|login| forge.permission(login).unwrap());
+    let permissions = ["owner", "gate", "agent", "stranger"]
+        .map(|login| forge.permission(&login.into()).unwrap());
     assert_eq!(
         permissions,
         [
@@ -147,7 +147,7 @@ fn permissions_and_teams_are_read_and_refusals_name_the_remedy() {
         ]
     );
     fails(
-        repo.connect("agent").permission("owner"),
+        repo.connect("agent").permission(&"owner".into()),
         "make the token's account one",
     );
 
@@ -165,7 +165,7 @@ fn permissions_and_teams_are_read_and_refusals_name_the_remedy() {
         &format!("/teams/{team}/members/gate"),
         Value::Null,
     );
-    assert_eq!(forge.team("@acme/core").unwrap(), ["gate"]);
+    assert_eq!(forge.team("@acme/core").unwrap(), ["gate"].map(Login::from));
     fails(forge.team("acme/missing"), "there is no team");
 
     repo.api(
@@ -178,7 +178,7 @@ fn permissions_and_teams_are_read_and_refusals_name_the_remedy() {
     let main = tip(&*reader, "main");
     assert!(
         fails(
-            reader.set_status(&main.unwrap().to_string(), &status(StatusState::Success)),
+            reader.set_status(&main.unwrap().into(), &status(StatusState::Success)),
             "403"
         )
         .is::<ReadOnly>()
@@ -196,7 +196,7 @@ fn permissions_and_teams_are_read_and_refusals_name_the_remedy() {
 #[ignore = "needs Gitea"]
 fn a_merged_pull_request_keeps_its_range_after_its_branch_is_gone() {
     let repo = Repository::create("merged");
-    let head = repo.add("main", "work", &[("a.txt", "a\n")]);
+    let head = CommitSha::from(repo.add("main", "work", &[("a.txt", "a\n")]));
     let forge = repo.connect("gate");
     for _ in 0..2 {
         assert_eq!(
@@ -226,7 +226,7 @@ fn a_merged_pull_request_keeps_its_range_after_its_branch_is_gone() {
         ),
         ["a.txt"]
     );
-    assert_eq!(merge.by.unwrap().login, "owner");
+    assert_eq!(merge.by.unwrap().login.as_str(), "owner");
 
     // The branch's name is used again.
     repo.add("main", "work", &[("c.txt", "c\n")]);
@@ -261,7 +261,7 @@ fn a_forks_head_is_fetched_from_the_base_repository() {
         gitea: repo.gitea.clone(),
         name: "agent/forked".into(),
     };
-    let head = fork.add("main", "work", &[("a.txt", "a\n")]);
+    let head = CommitSha::from(fork.add("main", "work", &[("a.txt", "a\n")]));
     repo.open("agent:work", "Add a");
     let forge = repo.connect("gate");
     let found = forge

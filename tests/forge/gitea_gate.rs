@@ -170,7 +170,7 @@ fn a_push_makes_an_author_and_update_branch_does_not() {
         let head = eventually("the push is in the timeline", || {
             let pull = forge.pull(number).unwrap();
             let log = forge.pushes(&pull).unwrap().unwrap().newest_first;
-            (log.len() == pushes && log[0].after.to_string() == pull.head).then_some(pull.head)
+            (log.len() == pushes && log[0].after == pull.head.oid().unwrap()).then_some(pull.head)
         });
         gate(&repo, number);
         repo.comment(number, "owner", &format!("/yoke approve {head}"));

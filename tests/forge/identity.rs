@@ -1,6 +1,7 @@
 //! Whom the client acts as: the workflow token, a person, or an App.
 
 use crate::support::*;
+use yoke_core::domain::{CommitSha, Login};
 use yoke_forge::{Committed, Forge, Reaction, ReadOnly, StatusState};
 use yoke_testkit::github::{ACTIONS, Fault, GitHub, Hub, Options, Protection, When};
 
@@ -22,7 +23,7 @@ fn own_authors(hub: &Hub, forge: &dyn Forge) -> Vec<String> {
         .unwrap()
         .into_iter()
         .filter(|each| each.mine)
-        .map(|each| each.author.login)
+        .map(|each| each.author.login.to_string())
         .collect()
 }
 
@@ -38,7 +39,7 @@ fn a_personal_token_is_its_owner_and_has_no_check_runs() {
     let hub = with_pull();
     let forge = connect_as(&hub, &hub.personal_token("ada"));
     assert_eq!(own_authors(&hub, &*forge), ["ada"]);
-    assert!(forge.check_runs(&hub.head(1)).unwrap().is_none());
+    assert!(forge.check_runs(&hub.head(1).into()).unwrap().is_none());
     assert_eq!(api_requests(&hub), 2);
 }
 
@@ -90,7 +91,7 @@ fn an_app_signs_in_reads_teams_and_writes_to_a_protected_branch() {
             &[("INPUT_APP-ID", &id), ("INPUT_APP-PRIVATE-KEY", &key)],
         )
         .unwrap();
-        assert_eq!(forge.team("@acme/core").unwrap(), ["ada"]);
+        assert_eq!(forge.team("@acme/core").unwrap(), ["ada"].map(Login::from));
     }
     hub.take_log();
 
@@ -116,9 +117,15 @@ fn an_app_signs_in_reads_teams_and_writes_to_a_protected_branch() {
 
     // Another App's run of the same name is not the gate's to change.
     connect(&hub)
-        .put_check_run(&hub.head(1), None, &check_run(0))
+        .put_check_run(&hub.head(1).into(), None, &check_run(0))
         .unwrap();
-    assert!(forge.check_runs(&hub.head(1)).unwrap().unwrap().is_empty());
+    assert!(
+        forge
+            .check_runs(&hub.head(1).into())
+            .unwrap()
+            .unwrap()
+            .is_empty()
+    );
     fails(connect(&hub).team("acme/core"), "`members: read`");
 }
 
@@ -147,7 +154,7 @@ fn wrong_app_credentials_say_what_is_wrong() {
 #[test]
 fn a_refused_write_names_the_permission_to_grant() {
     let hub = with_pull();
-    let (comment, head) = (hub.comment(1, "ada", "Hello"), hub.head(1));
+    let (comment, head) = (hub.comment(1, "ada", "Hello"), CommitSha::from(hub.head(1)));
     let forge = connect_as(&hub, &hub.read_only_token());
     let refusals = [
         (

@@ -2,7 +2,7 @@
 
 use crate::support::*;
 use serde_json::json;
-use yoke_core::domain::{Permission, ReviewState};
+use yoke_core::domain::{CommitSha, Permission, ReviewState};
 use yoke_forge::{PullQuery, StatusState};
 use yoke_testkit::github::{Fault, GitHub, Method, Options, Protection, When};
 use yoke_testkit::http::{Response, Server};
@@ -15,7 +15,7 @@ fn each_read_costs_one_request_and_what_cannot_change_is_asked_once() {
     let pull = forge.pull(1).unwrap();
     assert_eq!(
         (pull.head.clone(), pull.fork, pull.merge, pull.open),
-        (hub.head(1), None, None, true)
+        (hub.head(1).into(), None, None, true)
     );
     forge.post_comment(1, "Summary").unwrap();
     assert_eq!(forge.default_branch().unwrap(), "main");
@@ -32,7 +32,7 @@ fn each_read_costs_one_request_and_what_cannot_change_is_asked_once() {
         .unwrap();
     assert_eq!(api_requests(&hub), 8);
     for login in ["ada", "ADA"] {
-        forge.permission(login).unwrap();
+        forge.permission(&login.into()).unwrap();
         forge.branch_rules("main").unwrap();
     }
     assert_eq!(api_requests(&hub), 3);
@@ -42,7 +42,7 @@ fn each_read_costs_one_request_and_what_cannot_change_is_asked_once() {
 fn every_list_is_read_to_its_last_page() {
     let hub = with_pull();
     hub.state().page_limit = 2;
-    let (forge, head) = (connect(&hub), hub.head(1));
+    let (forge, head) = (connect(&hub), CommitSha::from(hub.head(1)));
     for n in 0..5 {
         hub.comment(1, "ada", &format!("Comment {n}"));
         hub.review(1, "bob", "COMMENTED");
@@ -141,7 +141,7 @@ fn pull_requests_are_found_by_branch_and_commit_and_show_their_merge() {
     let merged = hub.merge(1, "olga", Method::Squash).unwrap();
     assert_eq!(
         forge
-            .find_pulls(&PullQuery::Commit(merged.clone()))
+            .find_pulls(&PullQuery::Commit(merged.as_str().into()))
             .unwrap()[0]
             .number,
         1
@@ -149,7 +149,7 @@ fn pull_requests_are_found_by_branch_and_commit_and_show_their_merge() {
     let merge = forge.pull(1).unwrap().merge.unwrap();
     assert_eq!(
         (merge.commit, merge.by.unwrap().login),
-        (Some(merged), "olga".into())
+        (Some(merged.into()), "olga".into())
     );
     fails(forge.pull(99), "check the repository and the number");
 }
@@ -186,7 +186,7 @@ fn edits_bots_pending_reviews_and_roles_are_told_apart() {
     hub.set_role("mia", "maintain");
     hub.set_role("tom", "triage");
     let permissions =
-        ["olga", "mia", "tom", "stranger"].map(|login| forge.permission(login).unwrap());
+        ["olga", "mia", "tom", "stranger"].map(|login| forge.permission(&login.into()).unwrap());
     assert_eq!(
         permissions,
         [

@@ -1,4 +1,4 @@
-use crate::support::{BASELINE, HOME, approve, case, clean_run, edit, evidence, png, site, touch};
+use crate::support::{BASELINE, HOME, approve, clean_run, edit, evidence, input, png, site, touch};
 use serde_json::json;
 use yoke_checks::{CheckInput, ui};
 use yoke_core::domain::Verdict;
@@ -9,12 +9,12 @@ const IMAGE: &str = ".git/yoke/ui/ui/chromium/index-desktop.png";
 
 /// Leaves what `yoke review ui` would, had the page looked like `image`.
 fn shown(repo: &Scratch, image: &[u8], tamper: impl FnOnce(&mut UiEvidence)) -> UiEvidence {
-    let case = case(repo);
-    let mut ui = clean_run(&case, image);
+    let input = input(repo);
+    let mut ui = clean_run(&input, image);
     tamper(&mut ui);
     repo.write(
         ".git/yoke/ui/evidence.json",
-        serde_json::to_vec(&evidence(&case, Some(ui.clone()))).unwrap(),
+        serde_json::to_vec(&evidence(&input, Some(ui.clone()))).unwrap(),
     );
     repo.write(IMAGE, image);
     ui
@@ -27,10 +27,10 @@ fn approval_commits_the_shown_image_and_the_same_evidence_passes() {
     for shade in [1, 2] {
         let seen = shown(&repo, &png(10, 10, shade), |_| {});
         let verdict = || {
-            let case = case(&repo);
+            let input = input(&repo);
             ui::member(&CheckInput {
-                evidence: Some(evidence(&case, Some(seen.clone()))),
-                ..case
+                evidence: Some(evidence(&input, Some(seen.clone()))),
+                ..input
             })
             .unwrap()
             .unwrap()

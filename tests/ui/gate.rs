@@ -1,6 +1,6 @@
 //! From the prove job's artifact, through the gate, to an approved baseline.
 
-use crate::support::{BASELINE, HOME, case, clean_run, edit, equipped, png, site, touch};
+use crate::support::{BASELINE, HOME, clean_run, edit, equipped, input, png, site, touch};
 use serde_json::{Value, json};
 use yoke_core::domain::Evidence;
 use yoke_core::domain::ui::Violation;
@@ -64,15 +64,15 @@ impl Pull {
 
     /// A prove run, with no browser, that saw a new page with a missing label.
     fn upload_unlabelled(&self) {
-        let (case, image) = (case(&self.repo), png(10, 10, 1));
-        let mut ui = clean_run(&case, &image);
+        let (input, image) = (input(&self.repo), png(10, 10, 1));
+        let mut ui = clean_run(&input, &image);
         let violation = json!({"rule": "label", "impact": "critical", "target": "#name", "help": "Label it", "html": "", "fix": ""});
         ui.visits[0].violations = Some(vec![
             serde_json::from_value::<Violation>(violation).unwrap(),
         ]);
         let evidence = Evidence {
             ui: Some(ui),
-            ..yoke_checks::evidence::blank(&case)
+            ..yoke_checks::evidence::blank(&input)
         };
         self.repo
             .write(format!("{OUT}/evidence.json"), json!(evidence).to_string())

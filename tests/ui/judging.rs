@@ -1,6 +1,6 @@
 //! The member's verdict on evidence made up here, as the gate would receive it.
 
-use crate::support::{BASELINE, HOME, case, clean_run, evidence, png, site, touch};
+use crate::support::{BASELINE, HOME, clean_run, evidence, input, png, site, touch};
 use serde_json::{Value, json};
 use yoke_checks::CheckInput;
 use yoke_checks::ui::{baselines_pending, member};
@@ -15,27 +15,27 @@ fn approved() -> Scratch {
     touch(repo)
 }
 
-fn judge(case: &CheckInput, image: &[u8], tamper: impl FnOnce(&mut UiEvidence)) -> CheckResult {
-    let mut ui = clean_run(case, image);
+fn judge(input: &CheckInput, image: &[u8], tamper: impl FnOnce(&mut UiEvidence)) -> CheckResult {
+    let mut ui = clean_run(input, image);
     tamper(&mut ui);
-    let sent = serde_json::to_string(&evidence(case, Some(ui))).unwrap();
+    let sent = serde_json::to_string(&evidence(input, Some(ui))).unwrap();
     member(&CheckInput {
         evidence: Some(serde_json::from_str(&sent).unwrap()),
-        ..case.clone()
+        ..input.clone()
     })
     .unwrap()
     .unwrap()
 }
 
 /// As `bounce: error ui/page-error, …`.
-fn told(section: &CheckResult) -> String {
-    let outcome = match &section.outcome {
+fn told(result: &CheckResult) -> String {
+    let outcome = match &result.outcome {
         Outcome::Ran { verdict } => verdict.name(),
         Outcome::NotRun { .. } => "not run",
         Outcome::Waiting { .. } => "waiting",
         Outcome::CouldNotRun { .. } => "could not run",
     };
-    let findings: Vec<_> = section
+    let findings: Vec<_> = result
         .findings
         .iter()
         .map(|found| format!("{} {}", found.severity.name(), found.rule))
@@ -67,7 +67,7 @@ fn request(kind: &str) -> Request {
 #[test]
 fn each_fact_has_its_verdict() {
     let repo = approved();
-    let case = case(&repo);
+    let input = input(&repo);
     type Tamper = fn(&mut UiEvidence);
     let facts: [(Tamper, &str); 10] = [
         (|_| {}, "pass: "),
@@ -128,14 +128,14 @@ fn each_fact_has_its_verdict() {
         ),
     ];
     for (tamper, expected) in facts {
-        assert_eq!(told(&judge(&case, &png(10, 10, 0), tamper)), expected);
+        assert_eq!(told(&judge(&input, &png(10, 10, 0), tamper)), expected);
     }
 }
 
 #[test]
 fn evidence_that_leaves_something_out_is_never_green() {
     let repo = approved();
-    let case = case(&repo);
+    let input = input(&repo);
     let gaps: [fn(&mut UiEvidence); 7] = [
         |ui| ui.visits.clear(),
         |ui| ui.visits[0].view.route = "/other/".into(),
@@ -158,23 +158,26 @@ fn evidence_that_leaves_something_out_is_never_green() {
         },
     ];
     for gap in gaps {
-        assert_eq!(told(&judge(&case, &png(10, 10, 0), gap)), "could not run: ");
+        assert_eq!(
+            told(&judge(&input, &png(10, 10, 0), gap)),
+            "could not run: "
+        );
     }
     let without_ui = CheckInput {
-        evidence: Some(evidence(&case, None)),
-        ..case.clone()
+        evidence: Some(evidence(&input, None)),
+        ..input.clone()
     };
     assert_eq!(
         told(&member(&without_ui).unwrap().unwrap()),
         "could not run: "
     );
-    assert_eq!(told(&member(&case).unwrap().unwrap()), "not run: ");
+    assert_eq!(told(&member(&input).unwrap().unwrap()), "not run: ");
 }
 
 #[test]
 fn axes_impacts_map_to_severities_and_none_escalates() {
     let repo = approved();
-    let case = case(&repo);
+    let input = input(&repo);
     let impacts = [
         ("critical", "bounce: error"),
         ("serious", "bounce: error"),
@@ -183,11 +186,11 @@ fn axes_impacts_map_to_severities_and_none_escalates() {
         ("new", "bounce: error"),
     ];
     for (impact, expected) in impacts {
-        let section = judge(&case, &png(10, 10, 0), |ui| {
+        let result = judge(&input, &png(10, 10, 0), |ui| {
             ui.visits[0].violations = Some(vec![violation("label", impact, "#a")])
         });
-        assert_eq!(told(&section), format!("{expected} ui/accessibility"));
-        assert_eq!(section.findings[0].path.as_deref(), Some(HOME));
+        assert_eq!(told(&result), format!("{expected} ui/accessibility"));
+        assert_eq!(result.findings[0].path.as_deref(), Some(HOME));
     }
 }
 
@@ -209,7 +212,7 @@ fn repeats_are_merged_and_ignored_elements_left_out() {
             ("region", "#a"),
         ];
         let all = elements.map(|(rule, target)| violation(rule, "serious", target));
-        judge(&case(&repo), b"", |ui| {
+        judge(&input(&repo), b"", |ui| {
             ui.visits
                 .iter_mut()
                 .for_each(|visit| visit.violations = Some(all.to_vec()))
@@ -234,23 +237,23 @@ fn a_flood_of_findings_is_cut_and_still_counts() {
     let flood = (0..5000)
         .map(|n| violation("label", "serious", &format!("#n{n}")))
         .collect();
-    let section = judge(&case(&approved()), &png(10, 10, 0), |ui| {
+    let result = judge(&input(&approved()), &png(10, 10, 0), |ui| {
         ui.visits[0].violations = Some(flood)
     });
-    assert_eq!(section.findings.len(), 201);
-    assert!(told(&section).ends_with("error ui/more"));
+    assert_eq!(result.findings.len(), 201);
+    assert!(told(&result).ends_with("error ui/more"));
 }
 
 #[test]
 fn a_screenshot_is_held_against_the_present_baseline() {
     let repo = approved();
-    let case = case(&repo);
+    let input = input(&repo);
     let compared = |image: Vec<u8>, baseline: Vec<u8>, pixels| {
         let compared = Some(Comparison {
             baseline: sha256(baseline),
             pixels,
         });
-        told(&judge(&case, &image, |ui| {
+        told(&judge(&input, &image, |ui| {
             ui.visits[0].shot.as_mut().unwrap().compared = compared
         }))
     };
@@ -272,15 +275,15 @@ fn a_screenshot_is_held_against_the_present_baseline() {
 
 #[test]
 fn a_page_that_bounces_still_waits_for_its_baseline() {
-    let section = judge(&case(&touch(site(json!({})))), &png(10, 10, 0), |ui| {
+    let result = judge(&input(&touch(site(json!({})))), &png(10, 10, 0), |ui| {
         ui.visits[0].errors.push("boom".into())
     });
     assert_eq!(
-        told(&section),
+        told(&result),
         "bounce: error ui/page-error, info ui/baseline-pending"
     );
     assert!(
-        baselines_pending(&section)
+        baselines_pending(&result)
             .unwrap()
             .contains("/yoke approve-baselines")
     );
@@ -291,9 +294,9 @@ fn a_change_cannot_bring_its_own_baseline() {
     let repo = touch(site(json!({})));
     repo.write(BASELINE, png(10, 10, 0))
         .commit("Approve myself");
-    let section = judge(&case(&repo), &png(10, 10, 0), |_| {});
+    let result = judge(&input(&repo), &png(10, 10, 0), |_| {});
     assert_eq!(
-        told(&section),
+        told(&result),
         "bounce: error ui/baseline-edited, info ui/baseline-pending"
     );
 
@@ -301,7 +304,7 @@ fn a_change_cannot_bring_its_own_baseline() {
         .branch("only-the-baseline")
         .write(BASELINE, png(10, 10, 0))
         .commit("For later");
-    let alone = case(&repo);
+    let alone = input(&repo);
     assert!(alone.policy.ui.touched_by(&alone.change));
     assert_eq!(
         told(&member(&alone).unwrap().unwrap()),
@@ -312,7 +315,7 @@ fn a_change_cannot_bring_its_own_baseline() {
     repo.branch("removal").git(&["rm", BASELINE]);
     repo.commit("Remove");
     assert_eq!(
-        told(&member(&case(&repo)).unwrap().unwrap()),
+        told(&member(&input(&repo)).unwrap().unwrap()),
         "pass: warning ui/baseline-removed"
     );
 }
@@ -326,18 +329,18 @@ fn pages_that_were_left_out_are_named() {
         ("src/pages/[id].astro", "c"),
     ];
     repo.branch("change").commit_files("Add", &pages);
-    let section = judge(&case(&repo), b"", |_| {});
+    let result = judge(&input(&repo), b"", |_| {});
     assert_eq!(
-        told(&section),
+        told(&result),
         "pass: warning ui/no-address, warning ui/capped"
     );
-    assert_eq!(section.findings[1].detail.as_deref(), Some("/b.html"));
+    assert_eq!(result.findings[1].detail.as_deref(), Some("/b.html"));
 }
 
 #[test]
 fn no_obstacle_goes_unread() {
-    let case = case(&approved());
-    let result = judge(&case, &png(10, 10, 0), |ui| {
+    let input = input(&approved());
+    let result = judge(&input, &png(10, 10, 0), |ui| {
         let (browser, log) = (Browser::Firefox, String::new());
         ui.obstacles = vec![Obstacle::Browser { browser, log }; 8];
         ui.obstacles.push(Obstacle::Tools {
@@ -357,6 +360,6 @@ fn removing_a_baseline_that_cannot_be_read_is_not_passed_over() {
     repo.commit("Link");
     repo.branch("change").git(&["rm", "-q", BASELINE]);
     repo.commit("Remove");
-    let result = member(&case(&repo)).unwrap().unwrap();
+    let result = member(&input(&repo)).unwrap().unwrap();
     assert_eq!(told(&result), "pass: warning ui/baseline-removed");
 }

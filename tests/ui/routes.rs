@@ -1,4 +1,4 @@
-use crate::support::{REVIEW, ROUTES, case};
+use crate::support::{REVIEW, ROUTES, input};
 use yoke_core::policy::ui::{Plan, slug};
 use yoke_testkit::Scratch;
 
@@ -29,9 +29,9 @@ fn plan(base: &[(&str, &str)], pages: &[&str], changed: &[&str]) -> Plan {
 }
 
 fn plan_of(repo: &Scratch) -> Plan {
-    let case = case(repo);
-    let plan = case.policy.ui.plan(&case.change).unwrap();
-    assert_eq!(case.policy.ui.touched_by(&case.change), !plan.is_empty());
+    let input = input(repo);
+    let plan = input.policy.ui.plan(&input.change).unwrap();
+    assert_eq!(input.policy.ui.touched_by(&input.change), !plan.is_empty());
     plan
 }
 

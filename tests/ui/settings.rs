@@ -1,4 +1,4 @@
-use crate::support::{REVIEW, ROUTES, case};
+use crate::support::{REVIEW, ROUTES, input};
 use yoke_testkit::{Scratch, yoke};
 
 #[test]
@@ -63,7 +63,7 @@ fn missing_keys_keep_their_defaults_in_a_file_saved_on_windows() {
         REVIEW,
         "\u{feff}{\r\n\t\"$comment\": \"ours\",\r\n\t\"visualDiff\": {\"threshold\": 0.3}\r\n}",
     )]);
-    let review = case(&repo).policy.ui.review;
+    let review = input(&repo).policy.ui.review;
     assert_eq!(
         (
             review.visual_diff.threshold,
@@ -105,8 +105,8 @@ fn cloverleafs_default_files_ask_for_the_same_visits_as_none() {
         repo.commit("Settings");
         repo.branch("change")
             .commit_files("Change", &[("src/lib/a.ts", "a")]);
-        let case = case(&repo);
-        format!("{:?}", case.policy.ui.plan(&case.change).unwrap())
+        let input = input(&repo);
+        format!("{:?}", input.policy.ui.plan(&input.change).unwrap())
     });
     assert!(plans[0].contains("/a/"));
     assert_eq!(plans[0], plans[1]);

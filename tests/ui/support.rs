@@ -11,7 +11,7 @@ pub(crate) const ROUTES: &str = ".cloverleaf/config/affected-routes.json";
 pub(crate) const HOME: &str = "src/pages/index.html";
 pub(crate) const BASELINE: &str = ".cloverleaf/baselines/chromium/index-desktop.png";
 
-pub(crate) fn case(repo: &Scratch) -> CheckInput {
+pub(crate) fn input(repo: &Scratch) -> CheckInput {
     CheckInput::local(&Repo::discover(repo.path()).unwrap(), &Range::default()).unwrap()
 }
 
@@ -54,7 +54,7 @@ pub(crate) fn png(width: u32, height: u32, shade: u8) -> Vec<u8> {
 }
 
 /// What a faultless run would report, if every page looked like `image`.
-pub(crate) fn clean_run(case: &CheckInput, image: &[u8]) -> UiEvidence {
+pub(crate) fn clean_run(input: &CheckInput, image: &[u8]) -> UiEvidence {
     let (width, height) = Image::size("image", image).unwrap_or((10, 10));
     let shot = Shot {
         sha256: sha256(image),
@@ -64,10 +64,10 @@ pub(crate) fn clean_run(case: &CheckInput, image: &[u8]) -> UiEvidence {
         cut: false,
         compared: None,
     };
-    let visits = case
+    let visits = input
         .policy
         .ui
-        .plan(&case.change)
+        .plan(&input.change)
         .unwrap()
         .visits
         .into_iter()
@@ -86,10 +86,10 @@ pub(crate) fn clean_run(case: &CheckInput, image: &[u8]) -> UiEvidence {
     }
 }
 
-pub(crate) fn evidence(case: &CheckInput, ui: Option<UiEvidence>) -> Evidence {
+pub(crate) fn evidence(input: &CheckInput, ui: Option<UiEvidence>) -> Evidence {
     Evidence {
         version: 1,
-        head: case.change.head.to_string(),
+        head: input.change.head.into(),
         ui,
         ..Evidence::default()
     }

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use yoke_core::domain::evidence::{FILE, VERSION};
 use yoke_core::domain::tdd::{Suite, TestEvidence, Verified};
 use yoke_core::domain::text::clip;
-use yoke_core::domain::{Evidence, digest, short};
+use yoke_core::domain::{CommitSha, Evidence, digest};
 use yoke_core::input::{self, InputError};
 use yoke_core::policy::tests::{QaRule, Stack};
 use yoke_secrets::Scanner;
@@ -15,29 +15,29 @@ use yoke_secrets::Scanner;
 pub const MAX_EVIDENCE: usize = 4 << 20;
 
 /// Whether the proof, a `verify` command, QA or the UI member has anything to run for this change.
-pub fn needed(case: &CheckInput) -> bool {
-    tdd::affected(case).next().is_some()
-        || !tdd::verify_commands(case).is_empty()
-        || !qa::rules(case).is_empty()
-        || case.policy.ui.touched_by(&case.change)
+pub fn needed(input: &CheckInput) -> bool {
+    tdd::affected(input).next().is_some()
+        || !tdd::verify_commands(input).is_empty()
+        || !qa::rules(input).is_empty()
+        || input.policy.ui.touched_by(&input.change)
 }
 
 /// The hash of everything, besides the two commits, that decides what is run.
-pub fn settings(case: &CheckInput) -> String {
+pub fn settings(input: &CheckInput) -> String {
     digest([
-        case.policy.tests.digest(),
-        &digest(tdd::verify_commands(case)),
-        &case.policy.ui.digest(),
+        input.policy.tests.digest(),
+        &digest(tdd::verify_commands(input)),
+        &input.policy.ui.digest(),
     ])
 }
 
 /// Evidence for this change that has no results yet.
-pub fn blank(case: &CheckInput) -> Evidence {
+pub fn blank(input: &CheckInput) -> Evidence {
     Evidence {
         version: VERSION,
-        head: case.change.head.to_string(),
-        merge_base: case.change.merge_base.to_string(),
-        settings: settings(case),
+        head: input.change.head.into(),
+        merge_base: input.change.merge_base.into(),
+        settings: settings(input),
         ..Evidence::default()
     }
 }
@@ -62,8 +62,8 @@ pub fn parse(bytes: &[u8]) -> Result<Evidence> {
 }
 
 /// Why `evidence` is not for this head, merge base and settings; `None` if it is.
-pub fn mismatch(case: &CheckInput, evidence: &Evidence) -> Option<String> {
-    let wanted = blank(case);
+pub fn mismatch(input: &CheckInput, evidence: &Evidence) -> Option<String> {
+    let wanted = blank(input);
     if evidence.version != wanted.version {
         return Some(format!(
             "it has version {}, not {VERSION}",
@@ -84,9 +84,9 @@ pub fn mismatch(case: &CheckInput, evidence: &Evidence) -> Option<String> {
     None
 }
 
-fn other_commit(what: &str, given: &str, wanted: &str) -> String {
-    let given = clip(short(given), 16);
-    format!("it is for the {what} {given}, not {}", short(wanted))
+fn other_commit(what: &str, given: &CommitSha, wanted: &CommitSha) -> String {
+    let given = clip(given.short(), 16);
+    format!("it is for the {what} {given}, not {}", wanted.short())
 }
 
 /// The reason for a run that the evidence should hold and does not.
@@ -97,8 +97,8 @@ pub(crate) fn left_out(what: &str) -> String {
 }
 
 /// Whether the evidence shows that `stack`'s tests ran on the head, all of them, and passed.
-pub fn shows_passing(case: &CheckInput, stack: &Stack) -> Result<bool> {
-    let Some(suite) = RecordedRuns::of(case)?.and_then(|runs| runs.stack(stack)) else {
+pub fn shows_passing(input: &CheckInput, stack: &Stack) -> Result<bool> {
+    let Some(suite) = RecordedRuns::of(input)?.and_then(|runs| runs.stack(stack)) else {
         return Ok(false);
     };
     Ok(suite.green.succeeded() && !suite.green.ran_nothing() && suite.green_gaps.is_empty())
@@ -123,13 +123,13 @@ static NO_RUNS: TestEvidence = TestEvidence {
 
 impl<'a> RecordedRuns<'a> {
     /// `None` if there is no evidence.
-    pub(crate) fn of(case: &'a CheckInput) -> Result<Option<Self>> {
-        let Some(evidence) = &case.evidence else {
+    pub(crate) fn of(input: &'a CheckInput) -> Result<Option<Self>> {
+        let Some(evidence) = &input.evidence else {
             return Ok(None);
         };
         Ok(Some(Self {
             tests: evidence.tests.as_ref().unwrap_or(&NO_RUNS),
-            scanner: Scanner::new(&case.policy.secrets)?,
+            scanner: Scanner::new(&input.policy.secrets)?,
         }))
     }
 

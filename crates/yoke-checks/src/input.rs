@@ -3,7 +3,7 @@
 use crate::TrustedBase;
 use anyhow::{Context, Result};
 use yoke_core::change::{Change, Oid, Repo};
-use yoke_core::domain::{Declarations, Evidence, Proposal};
+use yoke_core::domain::{Declarations, Evidence, Fingerprint, Proposal};
 use yoke_core::policy::Policy;
 use yoke_plans::trail::{Event, RecordedCommand, Trail};
 use yoke_plans::work::{Binding, Class, Work, WorkItem};
@@ -20,7 +20,7 @@ pub struct CheckInput {
     pub binding: Binding,
     pub proposal: Proposal,
     pub declarations: Declarations,
-    pub fingerprint: String,
+    pub fingerprint: Fingerprint,
     /// Already matched to this change. With `None`, the proof, QA and UI read "not run".
     pub evidence: Option<Evidence>,
 }
@@ -52,7 +52,7 @@ impl CheckInput {
             binding.item.as_ref().map(|item| item.id.as_str()),
             &declarations,
         );
-        let mut case = Self {
+        let mut input = Self {
             change,
             policy,
             policy_commit,
@@ -64,18 +64,18 @@ impl CheckInput {
             fingerprint,
             evidence: None,
         };
-        if let Some(item) = case.item() {
-            for entry in case.trail.record(&item.id)? {
+        if let Some(item) = input.item() {
+            for entry in input.trail.record(&item.id)? {
                 if let Event::Command {
                     command: RecordedCommand::ExtendScope { files, .. },
                     ..
                 } = entry.event
                 {
-                    case.extend_scope(&files);
+                    input.extend_scope(&files);
                 }
             }
         }
-        Ok(case)
+        Ok(input)
     }
 
     pub fn local(repo: &Repo, range: &Range) -> Result<Self> {

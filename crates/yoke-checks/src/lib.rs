@@ -21,39 +21,39 @@ pub use masking::mask;
 pub use trusted_base::{Tips, TrustedBase};
 
 use anyhow::Result;
-use yoke_core::domain::CheckResult;
+use yoke_core::domain::{CheckName, CheckResult};
 
 /// `None` is a check that does not apply: the repository has not set it up, or the change gives it nothing to judge.
 pub type Check = fn(&CheckInput) -> Result<Option<CheckResult>>;
 
 /// In the order shown. The approver sees changes to the policy first.
-pub const CHECKS: [(&str, Check); 7] = [
-    ("policy", policy::check),
-    ("secret", secret::check),
-    ("work", work::check),
-    ("prd", prd::check),
-    ("plan", plan::check),
-    ("scope", scope::check),
-    ("tdd", tdd::check),
+pub const CHECKS: [(CheckName, Check); 7] = [
+    (CheckName::POLICY, policy::check),
+    (CheckName::SECRET, secret::check),
+    (CheckName::WORK, work::check),
+    (CheckName::PRD, prd::check),
+    (CheckName::PLAN, plan::check),
+    (CheckName::SCOPE, scope::check),
+    (CheckName::TDD, tdd::check),
 ];
 
 /// Runs the checks that `wanted` names. One that fails is reported as such and stops no other.
-pub fn run(case: &CheckInput, wanted: impl Fn(&str) -> bool) -> Vec<CheckResult> {
+pub fn run(input: &CheckInput, wanted: impl Fn(&CheckName) -> bool) -> Vec<CheckResult> {
     let mut results = Vec::new();
     for (name, check) in CHECKS {
-        if !wanted(name) {
+        if !wanted(&name) {
             continue;
         }
-        let mut result = match check(case) {
+        let mut result = match check(input) {
             Ok(Some(result)) => result,
             Ok(None) => continue,
-            Err(error) => CheckResult::could_not_run(name, format!("{error:#}")),
+            Err(error) => CheckResult::could_not_run(name.clone(), format!("{error:#}")),
         };
-        if name == "policy" && result.verdict().is_some() {
-            result.add(own_rules::findings(case));
+        if name == CheckName::POLICY && result.verdict().is_some() {
+            result.add(own_rules::findings(input));
         }
-        tracing::info!(check = name, outcome = ?result.outcome, findings = result.findings.len(), "checked");
+        tracing::info!(check = name.as_str(), outcome = ?result.outcome, findings = result.findings.len(), "checked");
         results.push(result);
     }
-    masking::mask(case, results)
+    masking::mask(input, results)
 }

@@ -1,41 +1,46 @@
-//! Any finding may quote the change, so every section passes through here before it is shown or stored.
+//! Any finding may quote the change, so every check passes through here before it is shown or stored.
 
 use super::CheckInput;
-use yoke_core::domain::{CheckResult, Note, Outcome};
+use yoke_core::domain::{CheckName, CheckResult, Note, Outcome};
 use yoke_secrets::Scanner;
 
-pub fn mask(case: &CheckInput, mut sections: Vec<CheckResult>) -> Vec<CheckResult> {
-    let scanner = match Scanner::new(&case.policy.secrets) {
+pub fn mask(input: &CheckInput, mut checks: Vec<CheckResult>) -> Vec<CheckResult> {
+    let scanner = match Scanner::new(&input.policy.secrets) {
         Ok(scanner) => scanner,
-        Err(error) => return vec![CheckResult::could_not_run("secret", format!("{error:#}"))],
+        Err(error) => {
+            return vec![CheckResult::could_not_run(
+                CheckName::SECRET,
+                format!("{error:#}"),
+            )];
+        }
     };
     // The scan masks its own findings, and knows better where their values are.
-    for section in sections
+    for result in checks
         .iter_mut()
-        .filter(|section| section.name != "secret")
+        .filter(|result| result.name != CheckName::SECRET)
     {
-        for finding in &mut section.findings {
+        for finding in &mut result.findings {
             // Applying a masked suggestion would write the mask into the file.
             finding
                 .suggestion
                 .take_if(|suggestion| scanner.mask(suggestion) != *suggestion);
         }
-        for text in texts(section) {
+        for text in texts(result) {
             *text = scanner.mask(text);
         }
     }
-    sections
+    checks
 }
 
-fn texts(section: &mut CheckResult) -> Vec<&mut String> {
+fn texts(result: &mut CheckResult) -> Vec<&mut String> {
     let mut texts = Vec::new();
     if let Outcome::NotRun { reason }
     | Outcome::Waiting { reason }
-    | Outcome::CouldNotRun { reason } = &mut section.outcome
+    | Outcome::CouldNotRun { reason } = &mut result.outcome
     {
         texts.push(reason);
     }
-    for finding in &mut section.findings {
+    for finding in &mut result.findings {
         texts.push(&mut finding.message);
         texts.extend(
             [
@@ -48,7 +53,7 @@ fn texts(section: &mut CheckResult) -> Vec<&mut String> {
             .flatten(),
         );
     }
-    for note in &mut section.notes {
+    for note in &mut result.notes {
         match note {
             Note::Text { text }
             | Note::Mermaid { source: text, .. }

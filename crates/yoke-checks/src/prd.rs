@@ -4,7 +4,7 @@ use super::CheckInput;
 use super::plan::criteria;
 use anyhow::Result;
 use std::collections::HashSet;
-use yoke_core::domain::{CheckResult, Finding, Message, digest};
+use yoke_core::domain::{CheckName, CheckResult, Finding, Message, digest};
 use yoke_core::{message, rules};
 use yoke_plans::source::prd::{self, PATH, Prd, Story};
 use yoke_plans::work::{Progress, Source, introduced, some_of};
@@ -35,7 +35,7 @@ pub fn check(input: &CheckInput) -> Result<Option<CheckResult>> {
         findings.extend(own_criteria(input, &before, &after));
         findings.extend(removed(input, &before, &after));
     }
-    Ok(Some(CheckResult::ran("prd", findings)))
+    Ok(Some(CheckResult::ran(CheckName::PRD, findings)))
 }
 
 /// Stories that the change marks as passing without being their work.

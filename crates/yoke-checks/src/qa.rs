@@ -8,33 +8,31 @@ use crate::tdd::wording::{reproduce, tally, with_detail, withheld};
 use anyhow::Result;
 use std::collections::HashSet;
 use yoke_core::domain::tdd::{Exit, State, Suite};
-use yoke_core::domain::{CheckResult, Finding, Message, Note, Outcome};
+use yoke_core::domain::{CheckName, CheckResult, Finding, Message, Note, Outcome};
 use yoke_core::policy::tests::QaRule;
 use yoke_core::rules;
 
-const NAME: &str = "qa";
-
 /// The rules that match this change, each folder and command once.
-pub fn rules(case: &CheckInput) -> Vec<&QaRule> {
+pub fn rules(input: &CheckInput) -> Vec<&QaRule> {
     let mut seen = HashSet::new();
     let mut matching = Vec::new();
-    for rule in &case.policy.tests.qa {
-        if rule.applies_to(&case.change) && seen.insert((&rule.folder, &rule.command)) {
+    for rule in &input.policy.tests.qa {
+        if rule.applies_to(&input.change) && seen.insert((&rule.folder, &rule.command)) {
             matching.push(rule);
         }
     }
     matching
 }
 
-/// This council member's result, from `case.evidence`; `None` if the change gives it nothing to do.
-pub fn member(case: &CheckInput) -> Result<Option<CheckResult>> {
-    let rules = rules(case);
+/// This council member's result, from `input.evidence`; `None` if the change gives it nothing to do.
+pub fn member(input: &CheckInput) -> Result<Option<CheckResult>> {
+    let rules = rules(input);
     if rules.is_empty() {
         return Ok(None);
     }
-    let Some(runs) = RecordedRuns::of(case)? else {
+    let Some(runs) = RecordedRuns::of(input)? else {
         let reason = "no evidence; `yoke prove` runs the QA rules";
-        return Ok(Some(CheckResult::not_run(NAME, reason)));
+        return Ok(Some(CheckResult::not_run(CheckName::QA, reason)));
     };
     let mut findings = Vec::new();
     let mut rows = Vec::new();
@@ -45,7 +43,7 @@ pub fn member(case: &CheckInput) -> Result<Option<CheckResult>> {
             missing.get_or_insert(left_out(&format!("the QA rule `{}`", rule.command)));
             continue;
         };
-        findings.extend(judge(case, rule, suite)?);
+        findings.extend(judge(input, rule, suite)?);
         let folder = if rule.folder.is_empty() {
             "."
         } else {
@@ -54,7 +52,7 @@ pub fn member(case: &CheckInput) -> Result<Option<CheckResult>> {
         let result = tally(Some(&suite.green));
         rows.push(vec![rule.command.clone(), folder.to_owned(), result]);
     }
-    let mut result = CheckResult::ran(NAME, findings);
+    let mut result = CheckResult::ran(CheckName::QA, findings);
     if !rows.is_empty() {
         result.notes.push(Note::Table {
             title: "QA rules".into(),
@@ -75,12 +73,12 @@ enum Blame<'a> {
     ChangedDependency(&'a ChangedDependency),
 }
 
-fn judge(case: &CheckInput, rule: &QaRule, suite: &Suite) -> Result<Option<Finding>> {
+fn judge(input: &CheckInput, rule: &QaRule, suite: &Suite) -> Result<Option<Finding>> {
     let (run, command) = (&suite.green, &rule.command);
     if suite.green_succeeded() && !run.ran_nothing() {
         return Ok(None);
     }
-    let dependency = ChangedDependency::find(case, &rule.folder)?;
+    let dependency = ChangedDependency::find(input, &rule.folder)?;
     let failed = format!("The QA rule `{command}` failed: {}.", tally(Some(run)));
     let (broken_rule, mut text) = match blame(suite, dependency.as_ref()) {
         _ if suite.green_succeeded() => (
@@ -105,7 +103,7 @@ fn judge(case: &CheckInput, rule: &QaRule, suite: &Suite) -> Result<Option<Findi
     let mut key = format!("{} {command}", rule.folder);
     if run.exit == Exit::TimedOut {
         // A waiver of a time-out ends with the push.
-        key = format!("{key} {}", case.change.head);
+        key = format!("{key} {}", input.change.head);
     }
     let mut finding = Finding::new(broken_rule, Message::keyed(key, text));
     finding.reproduce = Some(reproduce(&rule.folder, command));

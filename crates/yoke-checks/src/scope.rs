@@ -2,7 +2,7 @@
 
 use super::CheckInput;
 use anyhow::Result;
-use yoke_core::domain::{CheckResult, Finding, Message, Severity, Side};
+use yoke_core::domain::{CheckName, CheckResult, Finding, Message, Severity, Side};
 use yoke_core::policy::work::Extension;
 use yoke_core::{message, rules};
 use yoke_plans::work::WorkItem;
@@ -45,7 +45,7 @@ pub fn check(input: &CheckInput) -> Result<Option<CheckResult>> {
             findings.extend(misspelt.map(|finding| finding.in_file(&owner.path)));
         }
     }
-    Ok(Some(CheckResult::ran("scope", findings)))
+    Ok(Some(CheckResult::ran(CheckName::SCOPE, findings)))
 }
 
 /// The item that the change names. One with a broken plan binds nothing, but its files are no rival's.

@@ -36,7 +36,7 @@ pub fn check(input: &CheckInput) -> Result<Option<CheckResult>> {
         scan.findings
             .in_text(&format!("The pull request's {part}"), text, None);
     }
-    Ok(Some(scan.findings.section()))
+    Ok(Some(scan.findings.into_result()))
 }
 
 struct ChangeScan<'a> {

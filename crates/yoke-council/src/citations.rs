@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 use yoke_core::change::{Change, LineKind};
 use yoke_core::domain::council::{Opinion, Role};
 use yoke_core::domain::text::clip;
-use yoke_core::domain::{Finding, Message, Severity, Side, Verdict};
+use yoke_core::domain::{Finding, Fingerprint, Message, Severity, Side, Verdict};
 use yoke_core::rules::{self, Rule};
 use yoke_plans::work::Criterion;
 
@@ -47,7 +47,7 @@ pub(crate) struct Citations<'a> {
     /// What the member is called in reports.
     pub label: &'a str,
     /// The change's. A finding that cites nothing holds for this change alone.
-    pub fingerprint: &'a str,
+    pub fingerprint: &'a Fingerprint,
 }
 
 impl Citations<'_> {
@@ -112,8 +112,13 @@ impl Citations<'_> {
         } else {
             summary
         };
-        self.finding(rules::REVIEW_OBJECTION, severity, message, self.fingerprint)
-            .into()
+        self.finding(
+            rules::REVIEW_OBJECTION,
+            severity,
+            message,
+            self.fingerprint.as_str(),
+        )
+        .into()
     }
 
     /// The finding that takes the place of dropped ones. A waiver covers only the words that were read.

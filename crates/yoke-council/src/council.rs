@@ -76,8 +76,8 @@ impl<'a> Council<'a> {
         if subject.gate == Gate::Review {
             overall.add(reviewers.unlisted_failures(&plan));
         }
-        run.sections.push(overall);
-        run.sections.extend(report.members());
+        run.checks.push(overall);
+        run.checks.extend(report.members());
         run.results.extend(report.cloverleaf_result());
 
         for review in reviews {

@@ -166,7 +166,7 @@ mod tests {
 
     #[test]
     fn only_a_pass_of_format_1_with_dropped_findings_is_asked_again() {
-        let mut opinion = Opinion::blank("security", "key", "head", "model");
+        let mut opinion = Opinion::blank("security", "key", "head".into(), "model");
         opinion.verdict = Verdict::Pass;
         assert!(!lost_its_text(&opinion));
         opinion.remarks = vec!["Dropped 1 finding that cited something not in the change.".into()];

@@ -33,7 +33,7 @@ use subject::{Gate, Subject};
 use yoke_checks::CheckInput;
 use yoke_core::domain::council::{CouncilResult, Opinion};
 use yoke_core::domain::text::{clip, nearest};
-use yoke_core::domain::{CheckResult, Note, Report};
+use yoke_core::domain::{CheckName, CheckResult, Note, Report};
 use yoke_core::policy::council::{BUILT_IN, CouncilConfig, Member, MemberKind};
 
 /// What the council knows beyond the change.
@@ -51,13 +51,13 @@ pub struct Memory {
 pub struct CouncilRun {
     /// The decisive result `council`, then one result (not decisive) for each member, then the same
     /// for each advisory council, none of it decisive. Empty if no council is bound.
-    pub sections: Vec<CheckResult>,
+    pub checks: Vec<CheckResult>,
     /// The `task.review` result first, then any advisory ones.
     pub results: Vec<CouncilResult>,
     /// The opinions paid for in this run, also when it could not finish.
     pub fresh: Vec<Opinion>,
     /// One line from each member that gave a verdict.
-    pub summaries: BTreeMap<String, String>,
+    pub summaries: BTreeMap<CheckName, String>,
 }
 
 /// Reviews the change. Call it only once the deterministic `checks` have passed. Every failure is a
@@ -72,15 +72,15 @@ pub fn convene(
     let council = match Council::new(input, checks, memory, models) {
         Ok(council) => council,
         Err(error) => {
-            let failed = CheckResult::could_not_run("council", format!("{error:#}"));
-            run.sections.push(failed);
+            let failed = CheckResult::could_not_run(CheckName::COUNCIL, format!("{error:#}"));
+            run.checks.push(failed);
             return run;
         }
     };
     council.review(&Subject::change(input, Gate::Review), &mut run);
 
     // Advice is for the approver, so it is not paid for while the change still has to be fixed.
-    if Report::of(run.sections.clone()).passed() {
+    if Report::of(run.checks.clone()).passed() {
         council.review(&Subject::change(input, Gate::Final), &mut run);
         match Subject::plans(input) {
             Ok(plans) => {
@@ -88,7 +88,7 @@ pub fn convene(
                     council.review(plan, &mut run);
                 }
             }
-            Err(error) => run.sections.push(CheckResult {
+            Err(error) => run.checks.push(CheckResult {
                 decisive: false,
                 ..CheckResult::could_not_run("council (plans)", format!("{error:#}"))
             }),
@@ -96,7 +96,7 @@ pub fn convene(
     }
 
     let cost = council.cost_note(memory.opinions.iter().chain(&run.fresh));
-    if let Some(first) = run.sections.first_mut() {
+    if let Some(first) = run.checks.first_mut() {
         first.notes.extend(cost);
     }
     run

@@ -8,10 +8,10 @@ use serde_json::Value;
 use std::collections::BTreeMap;
 use std::time::Duration;
 use yoke_checks::CheckInput;
-use yoke_core::change::{FileChange, Oid, Snapshot};
+use yoke_core::change::{FileChange, Snapshot};
 use yoke_core::domain::council::{Opinion, Role};
 use yoke_core::domain::text::clip;
-use yoke_core::domain::{CheckResult, Finding, Note, Outcome};
+use yoke_core::domain::{CheckResult, CommitSha, Finding, Note, Outcome};
 use yoke_core::input;
 use yoke_core::policy::council::{Member, MemberKind, template};
 
@@ -312,9 +312,9 @@ impl PromptWriter<'_> {
         since
     }
 
-    fn edits_since(&self, head: &str, path: &str) -> Result<String> {
+    fn edits_since(&self, head: &CommitSha, path: &str) -> Result<String> {
         let change = &self.input.change;
-        let then = change.repo.snapshot(Oid::from_str(head)?)?;
+        let then = change.repo.snapshot(head.oid()?)?;
         let old = self.masked_text(&then, path)?;
         let new = self.masked_text(&change.after, path)?;
         let diff = similar::TextDiff::configure()

@@ -248,7 +248,7 @@ impl<'a> Reviewers<'a> {
                 "The chair asks for a maintainer's decision. {}",
                 opinion.summary
             );
-            let message = Message::keyed(&self.writer.input.fingerprint, text);
+            let message = Message::keyed(self.writer.input.fingerprint.as_str(), text);
             let blocker = Finding::new(rules::REVIEW_CHAIR, message);
             opinion.findings.push(blocker);
         }
@@ -292,7 +292,7 @@ impl<'a> Reviewers<'a> {
             Ok(None) => CheckResult::not_run(label, "nothing to check in this change"),
             Err(error) => self.failure(label, &error),
         };
-        result.name = label.to_owned();
+        result.name = label.into();
 
         self.apply_waivers(&mut result.findings);
         let any_waived = result.findings.iter().any(|it| it.waived_by.is_some());
@@ -334,7 +334,7 @@ impl<'a> Reviewers<'a> {
 
         // Records hold this key, so a change to any of its parts pays for every open review again.
         let key = digest([
-            &input.fingerprint,
+            input.fingerprint.as_str(),
             &subject.digest(),
             id,
             prompt::SYSTEM,
@@ -353,7 +353,7 @@ impl<'a> Reviewers<'a> {
             let waiting = CheckResult::waiting(label, hold);
             return MemberReview::without_opinion(id, Source::NotAsked, waiting);
         }
-        let blank = Opinion::blank(&label, &key, &input.change.head.to_string(), &model.name());
+        let blank = Opinion::blank(&label, &key, input.change.head.into(), &model.name());
         self.pay_for(id, &*model, blank, fill_in)
     }
 

@@ -20,7 +20,7 @@ use jiff::Timestamp;
 use std::collections::BTreeMap;
 use std::time::Duration;
 use yoke_core::change::{Oid, Repo};
-use yoke_core::domain::{Account, Comment, Permission, PullRequest, Review};
+use yoke_core::domain::{Account, Comment, CommitSha, Login, Permission, PullRequest, Review};
 
 #[derive(Clone, Copy)]
 pub enum ForgeKind {
@@ -65,20 +65,20 @@ pub trait Forge {
     }
     /// Yoke's own inline comments.
     fn inline_comments(&self, number: u64) -> Result<Vec<PostedInline>>;
-    fn permission(&self, login: &str) -> Result<Permission>;
+    fn permission(&self, login: &Login) -> Result<Permission>;
     /// The logins in `org/slug`.
-    fn team(&self, team: &str) -> Result<Vec<String>>;
+    fn team(&self, team: &str) -> Result<Vec<Login>>;
     /// The login of the account that has this e-mail address, if the forge shows that.
-    fn login_of(&self, _address: &str) -> Result<Option<String>> {
+    fn login_of(&self, _address: &str) -> Result<Option<Login>> {
         Ok(None)
     }
     /// The newest status of each context.
-    fn statuses(&self, commit: &str) -> Result<Vec<Status>>;
+    fn statuses(&self, commit: &CommitSha) -> Result<Vec<Status>>;
     /// The newest check run of each name; `None` on a forge that has no check runs.
-    fn check_runs(&self, commit: &str) -> Result<Option<Vec<PostedCheck>>>;
+    fn check_runs(&self, commit: &CommitSha) -> Result<Option<Vec<PostedCheck>>>;
     fn branch_rules(&self, branch: &str) -> Result<BranchRules>;
     /// The runs of the workflow file on this head, newest first; `None` on a forge that has no workflows.
-    fn workflow_runs(&self, workflow: &str, head: &str) -> Result<Option<Vec<WorkflowRun>>>;
+    fn workflow_runs(&self, workflow: &str, head: &CommitSha) -> Result<Option<Vec<WorkflowRun>>>;
     /// The files of a run's artifact, by name; `None` if it has none of that name, or it expired.
     fn artifact(&self, run: u64, name: &str) -> Result<Option<BTreeMap<String, Vec<u8>>>>;
     /// The entries of the merge queue into `base`. Their commits are not fetched.
@@ -90,16 +90,21 @@ pub trait Forge {
         true
     }
 
-    fn set_status(&self, commit: &str, status: &Status) -> Result<()>;
+    fn set_status(&self, commit: &CommitSha, status: &Status) -> Result<()>;
     /// Adds a run, which takes the place of older ones of its name. With `update`, changes that run instead.
-    fn put_check_run(&self, commit: &str, update: Option<u64>, run: &CheckRun) -> Result<()>;
+    fn put_check_run(&self, commit: &CommitSha, update: Option<u64>, run: &CheckRun) -> Result<()>;
     fn post_comment(&self, number: u64, body: &str) -> Result<Comment>;
     fn edit_comment(&self, id: u64, body: &str) -> Result<()>;
     /// One that is gone already is no error.
     fn delete_comment(&self, id: u64) -> Result<()>;
     fn react(&self, comment: u64, reaction: Reaction) -> Result<()>;
-    fn post_review(&self, number: u64, commit: &str, body: &str, comments: &[Inline])
-    -> Result<()>;
+    fn post_review(
+        &self,
+        number: u64,
+        commit: &CommitSha,
+        body: &str,
+        comments: &[Inline],
+    ) -> Result<()>;
     fn edit_inline_comment(&self, id: u64, body: &str) -> Result<()>;
     fn delete_inline_comment(&self, id: u64) -> Result<()>;
     /// Moves a branch by compare-and-swap, never by force.

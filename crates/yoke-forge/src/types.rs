@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use yoke_core::change::Oid;
-use yoke_core::domain::{Account, Severity, Side};
+use yoke_core::domain::{Account, CommitSha, Severity, Side};
 use yoke_plans::work::Writes;
 
 /// The token may not write, as on a fork's `pull_request` event.
@@ -17,7 +17,7 @@ pub enum PullQuery {
     /// Those from this branch of this owner's repository, open or not.
     Branch { owner: String, branch: String },
     /// Those that hold this commit or were merged as it. A fork's may be missing.
-    Commit(String),
+    Commit(CommitSha),
     /// At most this many closed ones, the last changed first.
     Closed(usize),
 }

@@ -5,11 +5,13 @@ use super::{Status, StatusState};
 use anyhow::{Context, Result};
 use jiff::Timestamp;
 use serde::Deserialize;
-use yoke_core::domain::{self, Account, Merge, Permission, Proposal, PullRequest, ReviewState};
+use yoke_core::domain::{
+    self, Account, CommitSha, Login, Merge, Permission, Proposal, PullRequest, ReviewState,
+};
 
 #[derive(Clone, Deserialize)]
 pub(crate) struct User {
-    pub login: String,
+    pub login: Login,
     #[serde(default)]
     id: i64,
     #[serde(rename = "type")]
@@ -64,9 +66,9 @@ pub(crate) struct Pull {
     draft: Option<bool>,
     pub merged_at: Option<Timestamp>,
     merged_by: Option<User>,
-    merge_commit_sha: Option<String>,
+    merge_commit_sha: Option<CommitSha>,
     /// Gitea only.
-    pub merge_base: Option<String>,
+    pub merge_base: Option<CommitSha>,
     html_url: String,
 }
 
@@ -82,7 +84,7 @@ pub(crate) struct Tip {
     #[serde(rename = "ref")]
     pub branch: String,
     pub label: Option<String>,
-    pub sha: String,
+    pub sha: CommitSha,
     /// Null once a fork is deleted.
     repo: Option<Repository>,
 }
@@ -183,7 +185,7 @@ pub(crate) struct Review {
     pub user: Option<User>,
     body: Option<String>,
     state: ReviewStage,
-    commit_id: Option<String>,
+    commit_id: Option<CommitSha>,
     submitted_at: Option<Timestamp>,
     /// Gitea only, as is `comments_count`.
     #[serde(default)]

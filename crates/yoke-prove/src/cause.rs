@@ -14,19 +14,19 @@ pub(crate) struct Causes {
 }
 
 impl Causes {
-    pub(crate) fn of(survey: &StackDiff) -> Self {
+    pub(crate) fn of(diff: &StackDiff) -> Self {
         let mut sources = Vec::new();
-        for file in &survey.files {
+        for file in &diff.files {
             for path in file.change.paths() {
                 if file.source_lines > 0
-                    && let Some(relative) = survey.stack.relative(path)
+                    && let Some(relative) = diff.stack.relative(path)
                 {
                     sources.push(relative.to_owned());
                 }
             }
         }
         Self {
-            words: survey.changed_words(),
+            words: diff.changed_words(),
             sources,
         }
     }

@@ -53,21 +53,21 @@ struct Edit {
 }
 
 /// The change to prove; `None` for an edit after which the earlier evidence still fits.
-pub fn case(repo: &Repo, payload: &Path) -> Result<Option<CheckInput>> {
+pub fn input(repo: &Repo, payload: &Path) -> Result<Option<CheckInput>> {
     let name = payload.display().to_string();
     let bytes = input::read_file(&name, payload, MAX_PAYLOAD)?
         .with_context(|| format!("{name} does not exist"))?;
     let event: Event = input::json(&name, &input::text(&name, &bytes)?)
         .context("this is not a `pull_request` event's payload")?;
-    let case = event.check_input(repo, event.proposal())?;
+    let input = event.check_input(repo, event.proposal())?;
     if let Some(earlier) = event.proposal_before_edit() {
         let before = event.check_input(repo, earlier)?;
-        if evidence::settings(&before) == evidence::settings(&case) {
+        if evidence::settings(&before) == evidence::settings(&input) {
             tracing::info!("the edit changes nothing that is run");
             return Ok(None);
         }
     }
-    Ok(Some(case))
+    Ok(Some(input))
 }
 
 impl Event {

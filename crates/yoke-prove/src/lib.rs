@@ -46,38 +46,38 @@ pub enum Parts {
 }
 
 /// Everything that the gate needs for this change. It goes into the folder `out`, with the UI's images.
-pub fn prove(case: &CheckInput, out: &Path, progress: Progress) -> Result<Evidence> {
+pub fn prove(input: &CheckInput, out: &Path, progress: Progress) -> Result<Evidence> {
     let evidence = Evidence {
-        ui: ui::run(case, out)?,
-        ..prove_tests(case, Parts::Both, progress)?
+        ui: ui::run(input, out)?,
+        ..prove_tests(input, Parts::Both, progress)?
     };
     input::write_atomic(&out.join(evidence::FILE), serde_json::to_vec(&evidence)?)?;
     Ok(evidence)
 }
 
 /// Evidence of the tests alone. It writes nothing.
-pub fn prove_tests(case: &CheckInput, parts: Parts, progress: Progress) -> Result<Evidence> {
-    let mut evidence = yoke_checks::evidence::blank(case);
+pub fn prove_tests(input: &CheckInput, parts: Parts, progress: Progress) -> Result<Evidence> {
+    let mut evidence = yoke_checks::evidence::blank(input);
     let (mut stacks, mut commands, mut rules) = (Vec::new(), Vec::new(), Vec::new());
     if parts != Parts::Qa {
-        stacks.extend(yoke_checks::tdd::affected(case));
-        commands = yoke_checks::tdd::verify_commands(case);
+        stacks.extend(yoke_checks::tdd::affected(input));
+        commands = yoke_checks::tdd::verify_commands(input);
     }
     if parts != Parts::Tdd {
-        rules = yoke_checks::qa::rules(case);
+        rules = yoke_checks::qa::rules(input);
     }
     if stacks.is_empty() && commands.is_empty() && rules.is_empty() {
         return Ok(evidence);
     }
 
-    let change = &case.change;
+    let change = &input.change;
     let trees = Trees {
         base: Rc::new(Tree::of(&change.repo, change.merge_base)?),
         head: Rc::new(Tree::of(&change.repo, change.head)?),
     };
     let mut prover = Prover {
-        runner: runner(&change.repo, change.head, &case.policy, progress)?,
-        case,
+        runner: runner(&change.repo, change.head, &input.policy, progress)?,
+        input,
         trees,
         tests: TestEvidence::default(),
     };
@@ -85,14 +85,14 @@ pub fn prove_tests(case: &CheckInput, parts: Parts, progress: Progress) -> Resul
     prover.run_qa_rules(&rules)?;
     prover.verify(&commands)?;
     let mut tests = prover.tests;
-    tests.missing = prover.runner.workspace.missing_for_evidence(case);
+    tests.missing = prover.runner.workspace.missing_for_evidence(input);
     evidence.tests = Some(tests);
     Ok(evidence)
 }
 
 struct Prover<'a> {
     runner: Runner<'a>,
-    case: &'a CheckInput,
+    input: &'a CheckInput,
     trees: Trees,
     tests: TestEvidence,
 }
@@ -122,8 +122,8 @@ impl Prover<'_> {
     }
 
     fn prove_stack(&mut self, stack: &Stack) -> Result<Suite> {
-        let diff = StackDiff::of(self.case, stack)?;
-        ProofRun::stack(&mut self.runner, self.case, &self.trees, &diff)
+        let diff = StackDiff::of(self.input, stack)?;
+        ProofRun::stack(&mut self.runner, self.input, &self.trees, &diff)
     }
 
     fn run_qa_rules(&mut self, rules: &[&QaRule]) -> Result<()> {
@@ -133,7 +133,7 @@ impl Prover<'_> {
             });
             if !is_a_stacks_command {
                 let command = Tests::plain(&rule.folder, &rule.command);
-                let suite = ProofRun::qa_rule(&mut self.runner, self.case, &self.trees, command)?;
+                let suite = ProofRun::qa_rule(&mut self.runner, self.input, &self.trees, command)?;
                 self.tests.qa.push(suite);
             }
         }

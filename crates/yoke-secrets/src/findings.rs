@@ -3,7 +3,7 @@
 use super::{MAX_FILE, Scan, Scanner, Secret};
 use std::collections::{BTreeSet, HashMap};
 use yoke_core::domain::text::{clip, count};
-use yoke_core::domain::{CheckResult, Finding, Message, Note, Severity, digest};
+use yoke_core::domain::{CheckName, CheckResult, Finding, Message, Note, Severity, digest};
 use yoke_core::policy::secrets::{BASELINE, FINGERPRINT_DIGITS};
 use yoke_core::rules;
 
@@ -200,7 +200,7 @@ impl<'a> Findings<'a> {
         self.notes.push(text);
     }
 
-    pub fn section(self) -> CheckResult {
+    pub fn into_result(self) -> CheckResult {
         let mut notes = self.notes;
         if self.accepted > 0 {
             notes.push(format!(
@@ -216,7 +216,7 @@ impl<'a> Findings<'a> {
                 clip(&names, 500)
             ));
         }
-        CheckResult::ran("secret", self.findings)
+        CheckResult::ran(CheckName::SECRET, self.findings)
             .with_notes(notes.into_iter().map(|text| Note::Text { text }).collect())
     }
 

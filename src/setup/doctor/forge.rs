@@ -4,7 +4,7 @@ use super::{attempt, branches, checked, quoting};
 use crate::setup::workflow_file::Workflow;
 use anyhow::{Context, Result};
 use yoke_core::change::{Repo, Snapshot};
-use yoke_core::domain::{CheckResult, Finding, Severity};
+use yoke_core::domain::{CheckResult, CommitSha, Finding, Severity};
 use yoke_core::input::{MAX_FILE, decode, setting};
 use yoke_core::policy::tests::binding_path;
 use yoke_core::policy::{Policy, SETTINGS};
@@ -54,7 +54,7 @@ fn ask(repository: &str, policy: &Policy, workflows: &[Workflow]) -> Result<Vec<
         files: forge.repo().snapshot(tip)?,
         branch,
     };
-    let mut findings = token(&*forge, &tip.to_string(), policy)?;
+    let mut findings = token(&*forge, &tip.into(), policy)?;
     findings.extend(unpushed(&remote, policy, workflows));
     Ok(vec![
         checked(NAME, summary, findings),
@@ -75,7 +75,7 @@ fn reachable(repo: &Repo, given: Option<&str>) -> Result<String, String> {
 }
 
 /// Each read that the gate makes. A write cannot be tried without leaving a trace.
-fn token(forge: &dyn Forge, tip: &str, policy: &Policy) -> Result<Vec<Finding>> {
+fn token(forge: &dyn Forge, tip: &CommitSha, policy: &Policy) -> Result<Vec<Finding>> {
     let prove = &policy.settings.prove;
     let mut refusals = vec![
         forge.find_pulls(&PullQuery::Closed(1)).err(),

@@ -23,28 +23,28 @@ use yoke_plans::work::Work;
 pub(crate) fn examine(repo: &Repo, repository: Option<&str>) -> Result<Report> {
     let files = Snapshot::of_folder(repo.root()?);
     let policy = Policy::load_leniently(&files, &yoke_lang::KnownLanguages)?;
-    let mut sections = vec![attempt("settings", settings(&files, &policy))];
+    let mut checks = vec![attempt("settings", settings(&files, &policy))];
     let mut found = Vec::new();
     match Workflow::all(&files) {
         Ok(all) => {
             found = all;
-            sections.extend(workflows::examine(&found, &policy)?);
+            checks.extend(workflows::examine(&found, &policy)?);
         }
         Err(error) => {
             let finding = broken(rules::DOCTOR_WORKFLOW, &error.downcast()?);
-            sections.push(CheckResult::ran("workflows", vec![finding]));
+            checks.push(CheckResult::ran("workflows", vec![finding]));
         }
     }
-    sections.extend(forge::examine(repo, repository, &policy, &found));
-    sections.push(attempt("model", model(&policy)));
-    Ok(Report::of(sections))
+    checks.extend(forge::examine(repo, repository, &policy, &found));
+    checks.push(attempt("model", model(&policy)));
+    Ok(Report::of(checks))
 }
 
-fn attempt(name: &str, section: Result<CheckResult>) -> CheckResult {
-    section.unwrap_or_else(|error| CheckResult::could_not_run(name, format!("{error:#}")))
+fn attempt(name: &str, result: Result<CheckResult>) -> CheckResult {
+    result.unwrap_or_else(|error| CheckResult::could_not_run(name, format!("{error:#}")))
 }
 
-/// A section that ran, with a line on what is the case.
+/// A check that ran, with a line on what is the case.
 fn checked(name: &str, text: impl Into<String>, findings: Vec<Finding>) -> CheckResult {
     CheckResult::ran(name, findings).with_notes(vec![Note::Text { text: text.into() }])
 }

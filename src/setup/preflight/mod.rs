@@ -14,7 +14,7 @@ use yoke_plans::trail::record::{self, Record};
 use yoke_plans::trail::{Event, Route, Workspace};
 use yoke_plans::work::{Work, some_of};
 
-/// The version, if one was found, and a section for each check.
+/// The version, if one was found, and a result for each check.
 pub(crate) fn examine(
     release: Option<String>,
     since: &[String],
@@ -31,7 +31,7 @@ pub(crate) fn examine(
         .and_then(|remote| remote.default.clone())
         .or_else(|| repo.default_branch());
     let (version, found) = version::find(&files, release);
-    let mut sections = vec![
+    let mut checks = vec![
         checked("tree", clean(&repo)),
         checked("branch", on_default(&repo, default.as_deref())),
         match &remote {
@@ -40,7 +40,7 @@ pub(crate) fn examine(
         },
         checked("version", found),
     ];
-    sections.extend(match &version {
+    checks.extend(match &version {
         Some(version) => [
             checked("tag", version::untagged(&repo, known, version)),
             checked("changelog", version::noted(&files, version)),
@@ -52,8 +52,8 @@ pub(crate) fn examine(
         true => checked("overrides", overrides(&repo, &workspace, head)),
         false => CheckResult::not_run("overrides", "the trail does not verify"),
     };
-    sections.extend([trail, checked("work", open_work(&workspace)), overrides]);
-    Ok((version, Report::of(sections)))
+    checks.extend([trail, checked("work", open_work(&workspace)), overrides]);
+    Ok((version, Report::of(checks)))
 }
 
 /// What to say if nothing is wrong, and what is.

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::sync::MutexGuard;
 use std::time::Duration;
 use yoke_core::change::{Oid, Repo};
-use yoke_core::domain::{Account, Comment, Permission, PullRequest, Review};
+use yoke_core::domain::{Account, Comment, CommitSha, Login, Permission, PullRequest, Review};
 use yoke_forge::{
     BranchRules, CheckRun, Committed, Forge, Inline, NewCommit, PostedCheck, PostedInline,
     PullQuery, Push, PushLog, Reaction, Status, WorkflowRun,
@@ -101,7 +101,7 @@ impl Forge for MemoryForge {
         let push = Push {
             by: Account::person(AUTHOR),
             before: None,
-            after: pull.head.parse()?,
+            after: pull.head.oid()?,
         };
         Ok(Some(PushLog {
             newest_first: vec![push],
@@ -113,23 +113,23 @@ impl Forge for MemoryForge {
         Ok(Vec::new())
     }
 
-    fn permission(&self, login: &str) -> Result<Permission> {
-        if self.request()?.writers.contains(login) {
+    fn permission(&self, login: &Login) -> Result<Permission> {
+        if self.request()?.writers.contains(login.as_str()) {
             Ok(Permission::Write)
         } else {
             Ok(Permission::Read)
         }
     }
 
-    fn team(&self, team: &str) -> Result<Vec<String>> {
+    fn team(&self, team: &str) -> Result<Vec<Login>> {
         bail!("there is no team {team}")
     }
 
-    fn statuses(&self, commit: &str) -> Result<Vec<Status>> {
+    fn statuses(&self, commit: &CommitSha) -> Result<Vec<Status>> {
         Ok(Vec::from_iter(self.request()?.status(commit).cloned()))
     }
 
-    fn check_runs(&self, _: &str) -> Result<Option<Vec<PostedCheck>>> {
+    fn check_runs(&self, _: &CommitSha) -> Result<Option<Vec<PostedCheck>>> {
         Ok(None)
     }
 
@@ -137,7 +137,7 @@ impl Forge for MemoryForge {
         Ok(BranchRules::default())
     }
 
-    fn workflow_runs(&self, _: &str, _: &str) -> Result<Option<Vec<WorkflowRun>>> {
+    fn workflow_runs(&self, _: &str, _: &CommitSha) -> Result<Option<Vec<WorkflowRun>>> {
         Ok(None)
     }
 
@@ -145,13 +145,13 @@ impl Forge for MemoryForge {
         Ok(None)
     }
 
-    fn set_status(&self, commit: &str, status: &Status) -> Result<()> {
+    fn set_status(&self, commit: &CommitSha, status: &Status) -> Result<()> {
         self.request()?
             .set_status(commit, status, self.version.get());
         Ok(())
     }
 
-    fn put_check_run(&self, _: &str, _: Option<u64>, _: &CheckRun) -> Result<()> {
+    fn put_check_run(&self, _: &CommitSha, _: Option<u64>, _: &CheckRun) -> Result<()> {
         bail!("there are no check runs")
     }
 
@@ -179,7 +179,7 @@ impl Forge for MemoryForge {
         Ok(())
     }
 
-    fn post_review(&self, _: u64, _: &str, _: &str, _: &[Inline]) -> Result<()> {
+    fn post_review(&self, _: u64, _: &CommitSha, _: &str, _: &[Inline]) -> Result<()> {
         Ok(())
     }
 

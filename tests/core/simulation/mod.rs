@@ -14,6 +14,7 @@ use runs::{Run, SharedWorld, run_alone};
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 use world::{World, check_that_it_can_pass};
+use yoke_core::domain::Login;
 use yoke_plans::trail::{Event, RecordedCommand, Route};
 
 const QUICK_HISTORIES: u64 = 50;
@@ -167,7 +168,7 @@ fn check_trail(world: &World) {
             .version_of(line)
             .filter(|version| version.diff == world.version.diff);
         let approved =
-            |login: &String| version.is_some_and(|version| world.ever_approved(login, version));
+            |login: &Login| version.is_some_and(|version| world.ever_approved(login, version));
         assert!(
             approvers.iter().all(approved),
             "an approval is invented\n{world}"

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use tempfile::TempDir;
 use yoke_core::change::{Oid, Repo, commit_files};
+use yoke_core::domain::Fingerprint;
 use yoke_plans::work::Writes;
 use yoke_testkit::cloverleaf::{RFC, rfc, task, tree};
 
@@ -38,7 +39,7 @@ pub(super) struct Repository {
     pub repo: Repo,
     pub start: Oid,
     /// What the gate calls each version.
-    pub fingerprints: BTreeMap<String, Version>,
+    pub fingerprints: BTreeMap<Fingerprint, Version>,
     key: String,
     _folder: TempDir,
 }

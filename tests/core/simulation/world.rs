@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use yoke_core::change::Oid;
 use yoke_core::domain::{
-    Account, Comment, Merge, Proposal, PullRequest, Review, ReviewState, Verdict,
+    Account, Comment, CommitSha, Merge, Proposal, PullRequest, Review, ReviewState, Verdict,
 };
 use yoke_forge::{Status, StatusState};
 use yoke_plans::trail::{Entry, Event, RecordedCommand};
@@ -51,7 +51,7 @@ pub(super) struct World {
     clock: i64,
     ids: u64,
     pub version: Version,
-    statuses: BTreeMap<String, PostedStatus>,
+    statuses: BTreeMap<CommitSha, PostedStatus>,
     meant: Vec<Meant>,
     /// The ids of maintainers' revocations, rejections and escalations.
     holds: Vec<u64>,
@@ -81,7 +81,7 @@ impl World {
                     ..Proposal::default()
                 },
                 base: MAIN.into(),
-                base_commit: main.to_string(),
+                base_commit: main.into(),
                 default_branch: MAIN.into(),
                 author: Account::person(AUTHOR),
                 open: true,
@@ -116,7 +116,7 @@ impl World {
         Timestamp::from_second(self.clock).unwrap()
     }
 
-    pub(super) fn status(&self, commit: &str) -> Option<&Status> {
+    pub(super) fn status(&self, commit: &CommitSha) -> Option<&Status> {
         self.statuses.get(commit).map(|posted| &posted.status)
     }
 
@@ -203,10 +203,7 @@ impl World {
     pub(super) fn push(&mut self, diff: u8) {
         self.version.diff = diff;
         let id = self.note(format!("push of {:?}", self.version));
-        self.pull.head = self
-            .repository
-            .head(diff, &format!("Push {id}"))
-            .to_string();
+        self.pull.head = self.repository.head(diff, &format!("Push {id}")).into();
         if self.random.bool() {
             self.reviews
                 .iter_mut()
@@ -241,7 +238,7 @@ impl World {
 
     fn approve(&mut self, by: &'static str, name_the_commit: bool) {
         let commit = if name_the_commit {
-            self.pull.head[..12].to_owned()
+            self.pull.head.short().to_owned()
         } else {
             String::new()
         };
@@ -334,7 +331,7 @@ impl World {
             self.note(format!("comment {id} is deleted"));
         } else {
             (self.comments[index].body, self.comments[index].edited) =
-                (format!("/yoke approve {}", &self.pull.head[..12]), true);
+                (format!("/yoke approve {}", self.pull.head.short()), true);
             self.note(format!("comment {id} is edited into an approval"));
         }
     }
@@ -352,7 +349,7 @@ impl World {
     }
 
     /// At any moment, and whatever died: green goes only on a change that a maintainer approved and that can pass.
-    pub(super) fn set_status(&mut self, head: &str, status: &Status, version: Version) {
+    pub(super) fn set_status(&mut self, head: &CommitSha, status: &Status, version: Version) {
         self.note(format!(
             "{} on {head:.7}: {}",
             status.state, status.description

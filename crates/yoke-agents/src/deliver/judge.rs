@@ -9,7 +9,7 @@ use yoke_core::change::Oid;
 use yoke_core::domain::council::{Opinion, Tokens};
 use yoke_core::domain::text::tail;
 use yoke_core::domain::{
-    Account, CheckResult, Decision, Evidence, Finding, GateState, Report, Verdict,
+    Account, CheckName, CheckResult, Decision, Evidence, Finding, GateState, Report, Verdict,
 };
 use yoke_core::process::check_interrupt;
 use yoke_core::{input, message, rules};
@@ -19,7 +19,7 @@ use yoke_plans::source::prd::config::Command;
 use yoke_prove::{Parts, Workspace};
 use yoke_secrets::Scanner;
 
-/// Shared by every judgement, and held alone by a merge.
+/// Shared by every run of the gate, and held alone by a merge.
 pub(super) const GATE_LOCK: &str = "gate.lock";
 
 pub(super) fn author() -> Account {
@@ -33,45 +33,45 @@ impl Delivery<'_> {
     /// Proves the head, and has the gate decide on it.
     pub(super) fn judge(&mut self) -> Result<Decision> {
         self.say("review: proving the change");
-        let case = self.input_for(self.head)?;
+        let input = self.input_for(self.head)?;
         if self.journal.passed.take() != Some(self.head.to_string()) {
             self.journal.evidence.clear();
         }
-        let own = self.checks_beside_the_gate(&case)?;
+        let own = self.checks_beside_the_gate(&input)?;
         if !own.passed() {
-            let standing = match own.failure() {
+            let state = match own.failure() {
                 Some((name, reason)) => GateState::CouldNotRun {
                     reason: format!("{name}: {reason}"),
                 },
                 None => GateState::Bounced,
             };
             return Ok(Decision {
-                head: self.head.to_string(),
-                judgement: own,
-                standing,
+                head: self.head.into(),
+                report: own,
+                state,
                 advisory: false,
                 remarks: Vec::new(),
             });
         }
         let out = self.project.root.join(REPORTS).join(&self.claim.name);
         std::fs::create_dir_all(&out).with_context(|| format!("cannot make {}", out.display()))?;
-        let evidence = self.evidence(&case, |say| yoke_prove::prove(&case, &out, say))?;
+        let evidence = self.evidence(&input, |say| yoke_prove::prove(&input, &out, say))?;
 
         self.say("review: the gate and the council sit");
         let started = Instant::now();
         let turn = self.project.lock_file(GATE_LOCK)?;
         turn.lock_shared()?;
-        let done = self.reconcile(&case, Some(evidence), false)?;
+        let done = self.reconcile(&input, Some(evidence), false)?;
         drop(turn);
         check_interrupt()?;
         let mut decision = done
             .decision
             .context("the local pull request closed by itself")?;
-        self.note_opinions(&done.paid, decision.judgement.verdict(), started);
-        let sections = &mut decision.judgement.sections;
-        sections.retain(|section| own.sections.iter().all(|made| made.name != section.name));
-        sections.extend(own.sections);
-        if decision.judgement.passed() {
+        self.note_opinions(&done.paid, decision.report.verdict(), started);
+        let checks = &mut decision.report.checks;
+        checks.retain(|result| own.checks.iter().all(|made| made.name != result.name));
+        checks.extend(own.checks);
+        if decision.report.passed() {
             self.journal.passed = Some(self.head.to_string());
         }
         self.claim.write(&self.journal)?;
@@ -79,36 +79,36 @@ impl Delivery<'_> {
     }
 
     /// What a delivery asks of a change, and the gate does not.
-    fn checks_beside_the_gate(&mut self, case: &CheckInput) -> Result<Report> {
+    fn checks_beside_the_gate(&mut self, input: &CheckInput) -> Result<Report> {
         let mut report = Report {
             task: Some(self.item.id.clone()),
-            sections: Vec::new(),
+            checks: Vec::new(),
         };
         // Evidence is kept only for a head that has passed these commands.
         if self.journal.evidence.is_empty() {
-            report.sections.extend(self.verify(case)?);
+            report.checks.extend(self.verify(input)?);
         }
         // The gate takes its test command from the base, so the change that brings the first is proven here.
         let mut first = self.input_with_stack(self.head)?;
-        if case.policy.tests.stacks.is_empty() && !first.policy.tests.stacks.is_empty() {
+        if input.policy.tests.stacks.is_empty() && !first.policy.tests.stacks.is_empty() {
             let evidence = self.evidence(&first, |say| {
                 yoke_prove::prove_tests(&first, Parts::Tdd, say)
             })?;
             first.evidence = Some(evidence);
             report
-                .sections
-                .extend(yoke_checks::run(&first, |name| name == "tdd"));
+                .checks
+                .extend(yoke_checks::run(&first, |name| *name == CheckName::TDD));
         }
         Ok(report)
     }
 
-    /// The journal's evidence for `case`, else what `prove` makes.
+    /// The journal's evidence for `input`, else what `prove` makes.
     fn evidence(
         &mut self,
-        case: &CheckInput,
+        input: &CheckInput,
         prove: impl FnOnce(yoke_prove::Progress) -> Result<Evidence>,
     ) -> Result<Evidence> {
-        if let Some(known) = self.known_evidence(case) {
+        if let Some(known) = self.known_evidence(input) {
             return Ok(known);
         }
         let made = prove(&|line| self.say(line))?;
@@ -116,16 +116,16 @@ impl Delivery<'_> {
         Ok(made)
     }
 
-    pub(super) fn known_evidence(&self, case: &CheckInput) -> Option<Evidence> {
+    pub(super) fn known_evidence(&self, input: &CheckInput) -> Option<Evidence> {
         self.journal
             .evidence
             .iter()
-            .find(|evidence| yoke_checks::evidence::mismatch(case, evidence).is_none())
+            .find(|evidence| yoke_checks::evidence::mismatch(input, evidence).is_none())
             .cloned()
     }
 
     /// The `verify` and `perf` commands of `.yoke/config.yaml`, unless the proof runs them anyway.
-    fn verify(&self, case: &CheckInput) -> Result<Option<CheckResult>> {
+    fn verify(&self, input: &CheckInput) -> Result<Option<CheckResult>> {
         let config = self.runner.config();
         let tested = self.input_with_stack(self.head)?;
         let proven: Vec<_> = yoke_checks::tdd::affected(&tested)
@@ -138,21 +138,21 @@ impl Delivery<'_> {
                 && !proven.contains(&line)
             {
                 self.say(&format!("review: {line}"));
-                let failure = run_setting(case, self.head, command, &self.item.id)?;
+                let failure = run_setting(input, self.head, command, &self.item.id)?;
                 findings.get_or_insert_with(Vec::new).extend(failure);
             }
         }
-        Ok(findings.map(|findings| CheckResult::ran("verify", findings)))
+        Ok(findings.map(|findings| CheckResult::ran(CheckName::VERIFY, findings)))
     }
 
     /// With no evidence, the caller must know that the gate will not pass.
     pub(super) fn reconcile(
         &self,
-        case: &CheckInput,
+        input: &CheckInput,
         evidence: Option<Evidence>,
         unattended: bool,
     ) -> Result<Reconciled> {
-        let settings = &case.policy.settings.council;
+        let settings = &input.policy.settings.council;
         let chosen = settings.model.is_some()
             || !settings.models.is_empty()
             || input::setting("model", "YOKE_MODEL").is_some();
@@ -197,7 +197,7 @@ impl Delivery<'_> {
 
 /// Runs a command of `.yoke/config.yaml` on `commit`. Exit 0 on any try passes.
 pub(crate) fn run_setting(
-    case: &CheckInput,
+    input: &CheckInput,
     commit: Oid,
     command: &Command,
     story: &str,
@@ -205,7 +205,7 @@ pub(crate) fn run_setting(
     let Some(line) = &command.command else {
         return Ok(None);
     };
-    let workspace = Workspace::at(&case.change.repo, commit, &case.policy.tests)?;
+    let workspace = Workspace::at(&input.change.repo, commit, &input.policy.tests)?;
     let mut output = String::new();
     for _ in 0..=command.retries.unwrap_or(1) {
         let finished = workspace
@@ -225,7 +225,7 @@ pub(crate) fn run_setting(
     );
     let mut finding = Finding::new(rules::TDD_VERIFY_FAILED, message);
     // More is masked than shown, so that the cut cannot split a key before it is known as one.
-    let output = Scanner::new(&case.policy.secrets)?.mask(tail(&output, 16_000));
+    let output = Scanner::new(&input.policy.secrets)?.mask(tail(&output, 16_000));
     if !output.trim_end().is_empty() {
         finding.detail = Some(tail(output.trim_end(), 4000).to_owned());
     }

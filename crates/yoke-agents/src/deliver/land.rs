@@ -37,7 +37,7 @@ impl Delivery<'_> {
         check_interrupt()?;
         self.park()?;
         match judged {
-            Ok(decision) if decision.judgement.passed() => {
+            Ok(decision) if decision.report.passed() => {
                 self.conclude(Ending::Passed { needs_human: None }, Some(decision))
             }
             Ok(decision) => self.conclude(Ending::Stopped(refusal(&decision)), Some(decision)),
@@ -60,8 +60,8 @@ impl Delivery<'_> {
                 self.branch()
             )));
         }
-        let case = self.input_for(self.head)?;
-        let Some(evidence) = self.known_evidence(&case) else {
+        let input = self.input_for(self.head)?;
+        let Some(evidence) = self.known_evidence(&input) else {
             return Ok(Landed::Behind);
         };
         if self.journal.passed.is_none() || self.is_behind()? {
@@ -69,7 +69,7 @@ impl Delivery<'_> {
         }
         let (forge, pull) = (&self.project.forge, self.pull()?);
         let by = match lander {
-            Lander::Person(name) => Account::person(name),
+            Lander::Person(name) => Account::person(name.as_str()),
             Lander::Unattended => Account {
                 login: YOKE.into(),
                 bot: true,
@@ -79,10 +79,10 @@ impl Delivery<'_> {
             forge.comment(pull, &by, &format!("/yoke approve {}", self.head))?;
         }
         let decision = self
-            .reconcile(&case, Some(evidence), by.bot)?
+            .reconcile(&input, Some(evidence), by.bot)?
             .decision
             .context("the pull request closed by itself")?;
-        if !decision.standing.is_green() {
+        if !decision.state.is_green() {
             return Ok(Landed::Refused(refusal(&decision)));
         }
         self.journal.landing = Some(Landing {
@@ -132,7 +132,7 @@ fn finish(project: &Project, claim: &Claim, journal: &mut Journal) -> Result<boo
         return Ok(false);
     };
     let pull = project.forge.pull(number)?;
-    let head = Oid::from_str(&pull.head)?;
+    let head = pull.head.oid()?;
     if !project.repo.contains(project.tip()?, head) {
         journal.landing = None;
         claim.write(journal)?;

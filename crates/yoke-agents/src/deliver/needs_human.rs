@@ -5,8 +5,8 @@ use super::allowed_paths::is_documentation;
 use anyhow::Result;
 use yoke_checks::CheckInput;
 use yoke_core::domain::tdd::{State, TestEvidence, Verified};
-use yoke_core::domain::{Report, Severity};
-use yoke_core::policy::council::REVIEWER;
+use yoke_core::domain::{CheckName, Report, Severity};
+
 use yoke_core::policy::tests::binding_path;
 use yoke_core::rules;
 use yoke_plans::work::{CONTEXT, Class};
@@ -25,8 +25,8 @@ impl Delivery<'_> {
                 "it is a high-security change, and the security member did not sit".into(),
             ));
         }
-        let mut results = report.sections.iter();
-        if results.any(|result| result.name == REVIEWER && result.verdict().is_some()) {
+        let mut results = report.checks.iter();
+        if results.any(|result| result.name == CheckName::REVIEWER && result.verdict().is_some()) {
             return Ok(None);
         }
         if !input.declarations.changes_tests.is_empty() {

@@ -53,7 +53,7 @@ impl Delivery<'_> {
         let outcome = Outcome {
             ending,
             notes: self.notes()?,
-            report: decision.map(|decision| decision.judgement),
+            report: decision.map(|decision| decision.report),
         };
         input::write_atomic(
             &self.project.root.join(self.report_path()),
@@ -67,8 +67,8 @@ impl Delivery<'_> {
         let headline = escape::inline(&format!("{} {}", self.item.id, outcome.ending.headline()));
         let mut text = format!("### {headline}\n\n");
         text.extend(outcome.notes.iter().map(markdown::note));
-        if let Some(Report { sections, .. }) = &outcome.report {
-            text += &format!("### The gate\n\n{}\n", markdown::body(sections));
+        if let Some(Report { checks, .. }) = &outcome.report {
+            text += &format!("### The gate\n\n{}\n", markdown::body(checks));
         }
         if !whole {
             return text;

@@ -19,13 +19,13 @@ impl Delivery<'_> {
         self.keep_lessons()?;
         self.catch_up(true)?;
         let decision = last.insert(self.judge()?);
-        match &decision.standing {
+        match &decision.state {
             GateState::Bounced => {
-                self.bounce(&decision.judgement)?;
+                self.bounce(&decision.report)?;
                 Ok(None)
             }
             GateState::Escalated => {
-                let mut findings = decision.judgement.findings();
+                let mut findings = decision.report.findings();
                 let reason = match findings.find(|found| found.severity == Severity::Blocker) {
                     Some(blocker) => format!("{}: {}", blocker.rule, blocker.message),
                     None => "the council escalated it".into(),
@@ -40,7 +40,7 @@ impl Delivery<'_> {
             | GateState::Approved { .. }
             | GateState::Unattended
             | GateState::Overridden { .. } => Ok(Some(Ending::Passed {
-                needs_human: self.needs_human(&decision.judgement)?,
+                needs_human: self.needs_human(&decision.report)?,
             })),
         }
     }
@@ -77,9 +77,9 @@ impl Delivery<'_> {
                 worst.rule, worst.message
             ))?;
         }
-        self.journal.feedback = markdown::body(&report.sections);
-        let case = self.input_with_stack(self.head)?;
-        let retest = objections.iter().any(|found| faults_tests(&case, found));
+        self.journal.feedback = markdown::body(&report.checks);
+        let input = self.input_with_stack(self.head)?;
+        let retest = objections.iter().any(|found| faults_tests(&input, found));
         self.enter(match (self.is_test_driven(), retest) {
             (false, _) => Stage::Execute,
             (true, true) => Stage::Retest,
@@ -96,10 +96,10 @@ impl Delivery<'_> {
                 &author(),
                 &format!("/yoke escalate {reason}"),
             )?;
-            let case = self.input_for(self.head)?;
+            let input = self.input_for(self.head)?;
             let turn = self.project.lock_file(GATE_LOCK)?;
             turn.lock_shared()?;
-            let reconciled = self.reconcile(&case, self.known_evidence(&case), false)?;
+            let reconciled = self.reconcile(&input, self.known_evidence(&input), false)?;
             if let Some(decision) = reconciled.decision {
                 for remark in &decision.remarks {
                     self.say(remark);
@@ -175,7 +175,7 @@ impl Delivery<'_> {
 }
 
 /// Whether it takes a change to the tests to answer `finding`.
-fn faults_tests(case: &CheckInput, finding: &Finding) -> bool {
+fn faults_tests(input: &CheckInput, finding: &Finding) -> bool {
     let wants_a_test = [
         rules::TDD_NO_RED,
         rules::TDD_WRONG_RED,
@@ -190,7 +190,7 @@ fn faults_tests(case: &CheckInput, finding: &Finding) -> bool {
         return false;
     }
     match &finding.path {
-        Some(path) => matches!(case.policy.tests.role(path), Role::Test | Role::Runner),
+        Some(path) => matches!(input.policy.tests.role(path), Role::Test | Role::Runner),
         None => false,
     }
 }

@@ -46,34 +46,34 @@ impl Delivery<'_> {
 
     /// The change up to `commit`. Where the base has no stack, it takes the one that the change brings.
     pub(super) fn input_with_stack(&self, commit: Oid) -> Result<CheckInput> {
-        let mut case = self.input_for(commit)?;
-        if case.policy.tests.stacks.is_empty() {
-            let brought = case.change.after.bytes(&binding_path(), input::MAX_FILE)?;
-            let source = case.policy.source.edited([(binding_path(), brought)]);
-            case.policy.tests = TestConfig::load(
+        let mut input = self.input_for(commit)?;
+        if input.policy.tests.stacks.is_empty() {
+            let brought = input.change.after.bytes(&binding_path(), input::MAX_FILE)?;
+            let source = input.policy.source.edited([(binding_path(), brought)]);
+            input.policy.tests = TestConfig::load(
                 &source,
-                &case.policy.settings.tdd,
+                &input.policy.settings.tdd,
                 &yoke_lang::KnownLanguages,
             )?;
         }
-        Ok(case)
+        Ok(input)
     }
 
     /// RED: some test fails that did not before, and not for a mistake in the test itself.
     pub(super) fn fails(&self, commit: Oid) -> Result<Checked> {
-        let case = self.input_with_stack(commit)?;
-        if case.policy.tests.stacks.is_empty() {
+        let input = self.input_with_stack(commit)?;
+        if input.policy.tests.stacks.is_empty() {
             return Ok(Checked::Refused(
                 include_str!("prompts/no-runner.md").replace("{{path}}", &binding_path()),
             ));
         }
         let mut failing = Vec::new();
-        for stack in yoke_checks::tdd::affected(&case) {
-            let (run, failed) = self.run_tests(&case, commit, stack)?;
+        for stack in yoke_checks::tdd::affected(&input) {
+            let (run, failed) = self.run_tests(&input, commit, stack)?;
             if let Some(fault) = unusable(&run).or_else(|| broken_test(&run)) {
                 return Ok(Checked::Refused(with_output(&fault, &run)));
             }
-            if !run.succeeded() && !self.failed_before(&case, stack, &failed)? {
+            if !run.succeeded() && !self.failed_before(&input, stack, &failed)? {
                 failing.push(run);
             }
         }
@@ -87,14 +87,14 @@ impl Delivery<'_> {
 
     /// GREEN: every test passes, but for those that fail on the base too.
     pub(super) fn passes(&self, commit: Oid) -> Result<Checked> {
-        let case = self.input_with_stack(commit)?;
+        let input = self.input_with_stack(commit)?;
         let mut runs = Vec::new();
-        for stack in yoke_checks::tdd::affected(&case) {
-            let (run, failed) = self.run_tests(&case, commit, stack)?;
+        for stack in yoke_checks::tdd::affected(&input) {
+            let (run, failed) = self.run_tests(&input, commit, stack)?;
             if let Some(fault) = unusable(&run) {
                 return Ok(Checked::Refused(with_output(&fault, &run)));
             }
-            if !run.succeeded() && !self.failed_before(&case, stack, &failed)? {
+            if !run.succeeded() && !self.failed_before(&input, stack, &failed)? {
                 let what = if failed.is_empty() {
                     run.exit.to_string()
                 } else {
@@ -111,21 +111,21 @@ impl Delivery<'_> {
     }
 
     /// Whether the runner named the failures, and the base has them all.
-    fn failed_before(&self, case: &CheckInput, stack: &Stack, failed: &[String]) -> Result<bool> {
+    fn failed_before(&self, input: &CheckInput, stack: &Stack, failed: &[String]) -> Result<bool> {
         if failed.is_empty() || self.lacks_stack()? {
             return Ok(false);
         }
-        let (_, before) = self.run_tests(case, case.change.merge_base, stack)?;
+        let (_, before) = self.run_tests(input, input.change.merge_base, stack)?;
         Ok(failed.iter().all(|name| before.contains(name)))
     }
 
     fn run_tests(
         &self,
-        case: &CheckInput,
+        input: &CheckInput,
         commit: Oid,
         stack: &Stack,
     ) -> Result<(Run, Vec<String>)> {
-        yoke_prove::run_tests(&case.change.repo, commit, &case.policy, stack, &|line| {
+        yoke_prove::run_tests(&input.change.repo, commit, &input.policy, stack, &|line| {
             self.say(line)
         })
     }

@@ -6,7 +6,7 @@ mod picture;
 
 use super::{CheckInput, cloverleaf};
 use anyhow::Result;
-use yoke_core::domain::CheckResult;
+use yoke_core::domain::{CheckName, CheckResult};
 use yoke_core::rules;
 use yoke_plans::work::{Source, Work, introduced};
 
@@ -42,7 +42,8 @@ pub fn check(input: &CheckInput) -> Result<Option<CheckResult>> {
     }
     findings.extend(introduced(before.collisions(), after.collisions()));
     Ok(Some(
-        CheckResult::ran("plan", findings).with_notes(picture::notes(input, before, after)),
+        CheckResult::ran(CheckName::PLAN, findings)
+            .with_notes(picture::notes(input, before, after)),
     ))
 }
 

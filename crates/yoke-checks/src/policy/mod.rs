@@ -10,7 +10,7 @@ use anyhow::Result;
 use rule_files::{RuleFiles, TEST_COMMAND, kind_of, may_decide_stack};
 use std::collections::HashSet;
 use yoke_core::change::FileChange;
-use yoke_core::domain::{CheckResult, Finding, Message};
+use yoke_core::domain::{CheckName, CheckResult, Finding, Message};
 
 pub(super) fn check(input: &CheckInput) -> Result<Option<CheckResult>> {
     let mut findings = cloverleaf::tampering(input)?;
@@ -27,7 +27,7 @@ pub(super) fn check(input: &CheckInput) -> Result<Option<CheckResult>> {
     }
     findings.extend(warnings);
     findings.extend(input.policy.owners.warnings());
-    Ok(Some(CheckResult::ran("policy", findings)))
+    Ok(Some(CheckResult::ran(CheckName::POLICY, findings)))
 }
 
 /// Whether `path` is among the files that changes are judged by, or that instruct agents.

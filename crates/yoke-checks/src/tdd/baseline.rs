@@ -52,20 +52,20 @@ pub struct ChangedDependency {
 
 impl ChangedDependency {
     /// The first such file that bears on a command that runs in `folder`.
-    pub fn find(case: &CheckInput, folder: &str) -> Result<Option<Self>> {
+    pub fn find(input: &CheckInput, folder: &str) -> Result<Option<Self>> {
         let mut elsewhere = Vec::new();
-        for file in &case.change.files {
-            if !is_dependency(case, file)? {
+        for file in &input.change.files {
+            if !is_dependency(input, file)? {
                 continue;
             }
-            if file.paths().any(|path| bears_on(case, path, folder)) {
+            if file.paths().any(|path| bears_on(input, path, folder)) {
                 return Ok(Some(Self::at(file.path())));
             }
             elsewhere.extend(file.paths());
         }
         // Another stack's dependencies are this one's too, if this one imports its packages.
         match elsewhere.first() {
-            Some(path) if affected::depends_on(case, folder, &elsewhere) => {
+            Some(path) if affected::depends_on(input, folder, &elsewhere) => {
                 Ok(Some(Self::at(path)))
             }
             _ => Ok(None),
@@ -88,16 +88,16 @@ impl ChangedDependency {
     }
 }
 
-fn is_dependency(case: &CheckInput, file: &FileChange) -> Result<bool> {
-    let (before, after) = (&case.change.before, &case.change.after);
+fn is_dependency(input: &CheckInput, file: &FileChange) -> Result<bool> {
+    let (before, after) = (&input.change.before, &input.change.after);
     for (entry, files) in [(&file.old, before), (&file.new, after)] {
         let Some(entry) = entry else {
             continue;
         };
-        if entry.kind == EntryKind::Submodule || installs_tools(case, &entry.path) {
+        if entry.kind == EntryKind::Submodule || installs_tools(input, &entry.path) {
             return Ok(true);
         }
-        let role = match case.policy.tests.stack_of(&entry.path) {
+        let role = match input.policy.tests.stack_of(&entry.path) {
             Some(stack) => stack.role_in(files, &entry.path)?,
             None => Role::Other,
         };
@@ -105,7 +105,7 @@ fn is_dependency(case: &CheckInput, file: &FileChange) -> Result<bool> {
         if role != Role::Source && yoke_lang::files::names_dependencies(&entry.path) {
             return Ok(true);
         }
-        if role != Role::Inert && is_lfs_pointer(case, entry)? {
+        if role != Role::Inert && is_lfs_pointer(input, entry)? {
             return Ok(true);
         }
     }
@@ -113,16 +113,16 @@ fn is_dependency(case: &CheckInput, file: &FileChange) -> Result<bool> {
 }
 
 /// Whether `path` pins a toolchain, patches an installed package, or is the job that installs them.
-fn installs_tools(case: &CheckInput, path: &str) -> bool {
+fn installs_tools(input: &CheckInput, path: &str) -> bool {
     let pin = regex!(
         r"(?x) (^|/)( \.tool-versions | \.\w+-version | \.nvmrc | \.?mise\.toml | [\w-]+-toolchain(\.toml)?
         | \.gitmodules | \.lfsconfig | patches/[^/]+\.patch )$"
     );
-    pin.is_match(path) || path == case.policy.settings.prove.path()
+    pin.is_match(path) || path == input.policy.settings.prove.path()
 }
 
-fn is_lfs_pointer(case: &CheckInput, entry: &Entry) -> Result<bool> {
-    let repo = &case.change.repo;
+fn is_lfs_pointer(input: &CheckInput, entry: &Entry) -> Result<bool> {
+    let repo = &input.change.repo;
     if !entry.is_file() || repo.blob_size(&entry.path, entry.id)? > MAX_LFS_POINTER {
         return Ok(false);
     }
@@ -132,8 +132,8 @@ fn is_lfs_pointer(case: &CheckInput, entry: &Entry) -> Result<bool> {
 
 /// Whether what `path` installs may be used in `folder`. It is ruled out only where the settings
 /// give the two to separate stacks.
-fn bears_on(case: &CheckInput, path: &str, folder: &str) -> bool {
-    let tests = &case.policy.tests;
+fn bears_on(input: &CheckInput, path: &str, folder: &str) -> bool {
+    let tests = &input.policy.tests;
     let own = tests.stacks.iter().find(|stack| stack.folder == folder);
     let (Some(own), Some(owner)) = (own, tests.stack_of(path)) else {
         return true;

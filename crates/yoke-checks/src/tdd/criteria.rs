@@ -12,8 +12,8 @@ use yoke_core::rules;
 use yoke_plans::work::{Criterion, WorkItem};
 
 /// The bound item's `verify` commands, each once.
-pub fn verify_commands(case: &CheckInput) -> Vec<&str> {
-    let Some(item) = case.item() else {
+pub fn verify_commands(input: &CheckInput) -> Vec<&str> {
+    let Some(item) = input.item() else {
         return Vec::new();
     };
     let mut seen = HashSet::new();
@@ -32,7 +32,7 @@ fn holds(run: &Run) -> bool {
 
 /// One command of one criterion.
 struct Check<'a> {
-    case: &'a CheckInput,
+    input: &'a CheckInput,
     item: &'a WorkItem,
     criterion: &'a Criterion,
     command: &'a str,
@@ -42,21 +42,21 @@ struct Check<'a> {
 
 /// Judges each command once, and lists every check for the approver.
 pub(super) fn judge(
-    case: &CheckInput,
+    input: &CheckInput,
     runs: Option<&RecordedRuns>,
     out: &mut Findings,
 ) -> Result<()> {
-    let Some(item) = case.item() else {
+    let Some(item) = input.item() else {
         return Ok(());
     };
-    let is_comparable = runs.is_none() || ChangedDependency::find(case, "")?.is_none();
+    let is_comparable = runs.is_none() || ChangedDependency::find(input, "")?.is_none();
     let mut rows = Vec::new();
     let mut judged = HashSet::new();
     for criterion in &item.criteria {
         let label = format!("{} {}", criterion.id, criterion.text);
         for command in commands_of(criterion) {
             let check = Check {
-                case,
+                input,
                 item,
                 criterion,
                 command,
@@ -147,7 +147,7 @@ impl Check<'_> {
         let text = format!("{} {how} after the change. Make it pass.", self.subject());
         // A waiver of a time-out ends with the push.
         let key = match run.exit {
-            Exit::TimedOut => format!("{} {}", self.command, self.case.change.head),
+            Exit::TimedOut => format!("{} {}", self.command, self.input.change.head),
             Exit::Code(_) | Exit::Signal => self.command.to_owned(),
         };
         let finding = Finding::new(rules::TDD_VERIFY_FAILED, Message::keyed(key, text));

@@ -20,13 +20,13 @@ pub(super) enum RedExemption {
 
 impl RedExemption {
     /// What the author or the plan says, whatever the diff.
-    pub(super) fn declared(case: &CheckInput) -> Option<Self> {
+    pub(super) fn declared(input: &CheckInput) -> Option<Self> {
         for kind in ["refactor", "revert"] {
-            if case.declarations.is_kind(kind) {
+            if input.declarations.is_kind(kind) {
                 return Some(Self::DeclaredKind(kind));
             }
         }
-        match case.item() {
+        match input.item() {
             Some(item) if !item.needs_red => Some(Self::MechanicalWork(item.id.clone())),
             _ => None,
         }
@@ -71,9 +71,9 @@ pub(super) enum ChangeExemption<'a> {
 
 impl<'a> ChangeExemption<'a> {
     /// `names` are all that the test can be declared by.
-    pub(super) fn of(case: &'a CheckInput, is_revert: bool, names: &[String]) -> Self {
+    pub(super) fn of(input: &'a CheckInput, is_revert: bool, names: &[String]) -> Self {
         let mut found = Self::None;
-        for line in case
+        for line in input
             .declarations
             .changes_tests
             .iter()

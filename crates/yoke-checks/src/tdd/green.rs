@@ -72,7 +72,7 @@ impl Judge<'_> {
         let (run, command) = (&suite.green, self.command());
         let folder = &self.diff.stack.folder;
         if run.exit == Exit::TimedOut {
-            let limit = self.case.policy.tests.timeout.as_secs();
+            let limit = self.input.policy.tests.timeout.as_secs();
             let text = format!(
                 "`{command}` did not end within {limit} s. Mend the test that hangs, or raise `tdd.timeout` on the base."
             );
@@ -151,7 +151,7 @@ impl Judge<'_> {
 
     /// Whoever waives tests that did not run has read this head only, so the id ends with the push.
     fn about_this_push(&self, rule: Rule, suite: &Suite, text: String) -> Finding {
-        let key = format!("{} {}", self.diff.stack.folder, self.case.change.head);
+        let key = format!("{} {}", self.diff.stack.folder, self.input.change.head);
         let finding = Finding::new(rule, Message::keyed(key, text));
         with_detail(finding, &suite.green.output)
     }

@@ -12,7 +12,7 @@ use yoke_core::rules::Rule;
 use yoke_lang::Block;
 
 pub(super) struct Judge<'a> {
-    pub case: &'a CheckInput,
+    pub input: &'a CheckInput,
     pub diff: &'a StackDiff<'a>,
     pub is_revert: bool,
     pub changed_dependency: Option<ChangedDependency>,
@@ -26,12 +26,12 @@ pub(super) struct WrittenTest<'a> {
 }
 
 impl<'a> Judge<'a> {
-    pub(super) fn new(case: &'a CheckInput, diff: &'a StackDiff<'a>) -> Result<Self> {
+    pub(super) fn new(input: &'a CheckInput, diff: &'a StackDiff<'a>) -> Result<Self> {
         Ok(Self {
-            case,
+            input,
             diff,
-            is_revert: revert::is_revert(case),
-            changed_dependency: ChangedDependency::find(case, &diff.stack.folder)?,
+            is_revert: revert::is_revert(input),
+            changed_dependency: ChangedDependency::find(input, &diff.stack.folder)?,
         })
     }
 
@@ -83,7 +83,7 @@ impl<'a> Judge<'a> {
             finding = finding.at(&written.file.new.path, written.block.line);
         } else if let Some(path) = &test.file
             // A finding counts with or without a place, so an error here loses nothing.
-            && matches!(self.case.change.after.has(path), Ok(true))
+            && matches!(self.input.change.after.has(path), Ok(true))
         {
             finding = finding.in_file(path);
         }

@@ -185,7 +185,7 @@ impl<'a> Judge<'a> {
 
     fn test_changed(&self, changed: &ChangedTest<'a>, suite: &Suite) -> Finding {
         let names = self.declarable_names(changed);
-        let exemption = ChangeExemption::of(self.case, self.is_revert, &names);
+        let exemption = ChangeExemption::of(self.input, self.is_revert, &names);
         let advice = exemption.sentence(suggested_pattern(changed, &names));
         let (subject, fate) = (changed.subject(), changed.fate());
         let text = if changed.test.is_command() && changed.own_name().is_none() {
@@ -201,7 +201,7 @@ impl<'a> Judge<'a> {
         let mut key = format!("{subject} {}", digest(state));
         let timed_out = matches!(&suite.kept, Some(run) if run.exit == Exit::TimedOut);
         if timed_out && changed.test.is_command() {
-            key = format!("{key} {}", self.case.change.head);
+            key = format!("{key} {}", self.input.change.head);
         }
 
         let shown = match changed.old {
@@ -261,13 +261,13 @@ impl<'a> Judge<'a> {
             }
             let path = file.change.path();
             let names: Vec<_> = file.change.paths().map(str::to_owned).collect();
-            let exemption = ChangeExemption::of(self.case, self.is_revert, &names);
+            let exemption = ChangeExemption::of(self.input, self.is_revert, &names);
             let text = format!(
                 "The old tests did not all run on the new code ({why}), so nothing shows that they hold without the change to `{}`. {}",
                 clip(path, 200),
                 exemption.sentence(path)
             );
-            let key = format!("unfinished {}", self.case.change.head);
+            let key = format!("unfinished {}", self.input.change.head);
             let finding = Finding::new(rules::TDD_TEST_CHANGED, Message::keyed(key, text))
                 .with_severity(exemption.severity())
                 .in_file(path);

@@ -34,10 +34,9 @@ use judge::Judge;
 use stack_diff::StackDiff;
 use std::collections::{BTreeMap, HashMap};
 use wording::reproduce;
-use yoke_core::domain::{CheckResult, Finding, Message, Note, Outcome, Verdict, short};
+use yoke_core::domain::{CheckName, CheckResult, Finding, Message, Note, Outcome, Verdict, short};
 use yoke_core::policy::tests::Stack;
 
-const NAME: &str = "tdd";
 /// Past this many findings of one rule and severity, the rest are counted in one.
 const MAX_ALIKE: usize = 20;
 
@@ -52,39 +51,39 @@ struct Findings {
     gaps: Vec<String>,
 }
 
-pub fn check(case: &CheckInput) -> Result<Option<CheckResult>> {
-    let runs = RecordedRuns::of(case)?;
+pub fn check(input: &CheckInput) -> Result<Option<CheckResult>> {
+    let runs = RecordedRuns::of(input)?;
     let mut out = Findings::default();
-    let mut needs_runs = !verify_commands(case).is_empty();
-    for stack in affected(case) {
+    let mut needs_runs = !verify_commands(input).is_empty();
+    for stack in affected(input) {
         needs_runs = true;
         // A stack that cannot be judged must not take another's errors with it: an override
         // covers what could not be checked, and no more.
-        if let Err(error) = judge_stack(case, stack, runs.as_ref(), &mut out) {
+        if let Err(error) = judge_stack(input, stack, runs.as_ref(), &mut out) {
             out.gaps.push(format!("{error:#}"));
         }
     }
-    if !case.policy.tests.stacks.is_empty() {
+    if !input.policy.tests.stacks.is_empty() {
         out.findings
-            .extend(ignored_failures::ignored_failures(case));
+            .extend(ignored_failures::ignored_failures(input));
     }
-    if let Some(evidence) = &case.evidence
+    if let Some(evidence) = &input.evidence
         && let Some(tests) = &evidence.tests
     {
-        incomplete::judge(case, tests, &mut out);
+        incomplete::judge(input, tests, &mut out);
     }
-    out.notes.extend(affected::notes(case));
-    if let Err(error) = criteria::judge(case, runs.as_ref(), &mut out) {
+    out.notes.extend(affected::notes(input));
+    if let Err(error) = criteria::judge(input, runs.as_ref(), &mut out) {
         out.gaps.push(format!("{error:#}"));
     }
     if !needs_runs && out.findings.is_empty() && out.notes.is_empty() && out.gaps.is_empty() {
         return Ok(None);
     }
-    Ok(Some(out.into_result(case, needs_runs)))
+    Ok(Some(out.into_result(input, needs_runs)))
 }
 
 fn judge_stack(
-    case: &CheckInput,
+    input: &CheckInput,
     stack: &Stack,
     runs: Option<&RecordedRuns>,
     out: &mut Findings,
@@ -100,12 +99,12 @@ fn judge_stack(
         (Some(runs), None) => out.gaps.push(runs.why_unrun(stack)),
         (None, None) => {}
     }
-    let stack_diff = StackDiff::of(case, stack)?;
-    Judge::new(case, &stack_diff)?.judge(suite, out);
+    let stack_diff = StackDiff::of(input, stack)?;
+    Judge::new(input, &stack_diff)?.judge(suite, out);
     out.findings.extend(stack_diff.unparsed());
     out.findings.extend(weakened::changed_examples(&stack_diff));
     out.findings
-        .extend(test_aware::test_aware(case, &stack_diff)?);
+        .extend(test_aware::test_aware(input, &stack_diff)?);
     Ok(())
 }
 
@@ -114,15 +113,15 @@ impl Findings {
         self.notes.push(Note::Text { text });
     }
 
-    fn into_result(mut self, case: &CheckInput, needs_runs: bool) -> CheckResult {
+    fn into_result(mut self, input: &CheckInput, needs_runs: bool) -> CheckResult {
         let mut findings = capped(distinct(std::mem::take(&mut self.findings)));
-        let command = prove_command(case);
+        let command = prove_command(input);
         for finding in &mut findings {
             finding.reproduce.get_or_insert_with(|| command.clone());
         }
         let outcome = self.outcome(
             Verdict::of(&findings),
-            needs_runs && case.evidence.is_none(),
+            needs_runs && input.evidence.is_none(),
         );
         tracing::info!(?outcome, findings = findings.len(), "judged the test proof");
         if !self.rows.is_empty() {
@@ -136,7 +135,7 @@ impl Findings {
         CheckResult {
             findings,
             notes: self.notes,
-            ..CheckResult::new(NAME, outcome)
+            ..CheckResult::new(CheckName::TDD, outcome)
         }
     }
 
@@ -161,12 +160,12 @@ impl Findings {
 }
 
 /// The command that makes this proof again.
-fn prove_command(case: &CheckInput) -> String {
-    let change = &case.change;
+fn prove_command(input: &CheckInput) -> String {
+    let change = &input.change;
     // The policy's commit also brings the same settings, so it is the better base where it leads
     // to the same merge base.
-    let base = match change.repo.merge_base(case.policy_commit, change.head) {
-        Ok(Some(found)) if found == change.merge_base => case.policy_commit,
+    let base = match change.repo.merge_base(input.policy_commit, change.head) {
+        Ok(Some(found)) if found == change.merge_base => input.policy_commit,
         _ => change.merge_base,
     };
     format!(

@@ -57,7 +57,7 @@ impl Judge<'_> {
     }
 
     fn red_exemption(&self, suite: Option<&Suite>) -> Option<RedExemption> {
-        if let Some(declared) = RedExemption::declared(self.case) {
+        if let Some(declared) = RedExemption::declared(self.input) {
             Some(declared)
         } else if self.is_revert {
             Some(RedExemption::Revert)
@@ -71,7 +71,7 @@ impl Judge<'_> {
     /// No new test can need code that is gone. The old tests that miss it are judged in KEPT.
     fn removes_code_with_its_tests(&self, suite: &Suite) -> bool {
         let added: usize = self.diff.files.iter().map(|file| file.new_lines).sum();
-        let limit = self.case.policy.settings.tdd.untested_lines;
+        let limit = self.input.policy.settings.tdd.untested_lines;
         if added > limit || added * 2 >= self.diff.source_lines() {
             return false;
         }
@@ -130,7 +130,7 @@ impl Judge<'_> {
         );
         let message = Message::keyed(self.source_digest(), text);
         let mut finding = Finding::new(rules::TDD_UNTESTED, message).in_file(largest.change.path());
-        if lines <= self.case.policy.settings.tdd.untested_lines || self.diff.adds_doc_test() {
+        if lines <= self.input.policy.settings.tdd.untested_lines || self.diff.adds_doc_test() {
             finding = finding.with_severity(Severity::Warning);
         }
         if let Some((side, line)) = largest.change.first_changed_line() {

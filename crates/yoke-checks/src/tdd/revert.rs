@@ -16,9 +16,9 @@ const MAX_REVERTED: usize = 20;
 /// A file's kind and the id of its content. `None` stands for no file.
 type FileVersion = Option<(EntryKind, Oid)>;
 
-pub(super) fn is_revert(case: &CheckInput) -> bool {
+pub(super) fn is_revert(input: &CheckInput) -> bool {
     // A revert is an excuse, so whatever cannot be shown to be one is none.
-    match repeats_the_revert(case) {
+    match repeats_the_revert(input) {
         Ok(is_revert) => is_revert,
         Err(error) => {
             tracing::debug!("not taken for a revert: {error:#}");
@@ -27,19 +27,19 @@ pub(super) fn is_revert(case: &CheckInput) -> bool {
     }
 }
 
-fn repeats_the_revert(case: &CheckInput) -> Result<bool> {
-    let change = &case.change;
+fn repeats_the_revert(input: &CheckInput) -> Result<bool> {
+    let change = &input.change;
     let commits = reverted_commits(change)?;
     if commits.is_empty() {
         return Ok(false);
     }
-    let mut files = Files::of(case, change.merge_base)?;
+    let mut files = Files::of(input, change.merge_base)?;
     for commit in commits {
         let parents = change.repo.commit(commit)?.parents;
         let parent = *parents.first().context("a first commit has no parent")?;
-        files.undo(&Files::of(case, commit)?, &Files::of(case, parent)?)?;
+        files.undo(&Files::of(input, commit)?, &Files::of(input, parent)?)?;
     }
-    Ok(files.versions == Files::of(case, change.head)?.versions)
+    Ok(files.versions == Files::of(input, change.head)?.versions)
 }
 
 /// The commits that the messages name, newest first.
@@ -73,8 +73,8 @@ struct Files<'a> {
 }
 
 impl<'a> Files<'a> {
-    fn of(case: &'a CheckInput, commit: Oid) -> Result<Self> {
-        let repo = &case.change.repo;
+    fn of(input: &'a CheckInput, commit: Oid) -> Result<Self> {
+        let repo = &input.change.repo;
         let mut versions = BTreeMap::new();
         for delta in repo.deltas(None, commit)? {
             let Some(Entry {
@@ -86,7 +86,7 @@ impl<'a> Files<'a> {
             else {
                 continue;
             };
-            if case.policy.tests.role(&path) != Role::Inert {
+            if input.policy.tests.role(&path) != Role::Inert {
                 versions.insert(raw_path, (kind, id));
             }
         }

@@ -44,7 +44,7 @@ impl Judge<'_> {
         if test.more == 0 {
             names.push(id.clone());
         }
-        let exemption = ChangeExemption::of(self.case, self.is_revert, &names);
+        let exemption = ChangeExemption::of(self.input, self.is_revert, &names);
         let pattern = match &test.file {
             Some(file) => file,
             None if test.more > 0 => &test.unit,

@@ -11,8 +11,8 @@ use yoke_core::rules;
 const MAX_LOG: usize = 3000;
 
 /// `None` for missing tools, with which the member cannot run at all.
-pub(super) fn finding(case: &CheckInput, obstacle: &Obstacle) -> Option<Finding> {
-    let review = &case.policy.ui.review;
+pub(super) fn finding(input: &CheckInput, obstacle: &Obstacle) -> Option<Finding> {
+    let review = &input.policy.ui.review;
     // The keys keep the words from which stored ids were made, whatever the texts come to say.
     let (rule, key, text) = match obstacle {
         Obstacle::Tools { .. } => return None,
@@ -40,7 +40,7 @@ pub(super) fn finding(case: &CheckInput, obstacle: &Obstacle) -> Option<Finding>
         }
     };
     // Setting one aside lets pages through unseen, so that holds for this change alone.
-    let message = Message::keyed(format!("{key}{}", case.fingerprint), text);
+    let message = Message::keyed(format!("{key}{}", input.fingerprint), text);
     let mut finding = Finding::new(rule, message);
     let log = tail(obstacle.log().trim(), MAX_LOG);
     if !log.is_empty() {

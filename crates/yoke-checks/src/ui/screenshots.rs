@@ -25,15 +25,15 @@ impl Changed<'_> {
     }
 }
 
-pub(super) fn changes<'a>(case: &CheckInput, visited: &[Visited<'a>]) -> Result<Vec<Changed<'a>>> {
-    let allowed = case.policy.ui.review.visual_diff.max_diff_ratio;
+pub(super) fn changes<'a>(input: &CheckInput, visited: &[Visited<'a>]) -> Result<Vec<Changed<'a>>> {
+    let allowed = input.policy.ui.review.visual_diff.max_diff_ratio;
     let mut changes = Vec::new();
     for &page in visited {
         if page.planned.screenshot
             && page.visit.failure.is_none()
             && let Some(shot) = &page.visit.shot
         {
-            let comparison = BaselineMatch::of(&page.planned.view, shot, case.trail.view())?;
+            let comparison = BaselineMatch::of(&page.planned.view, shot, input.trail.view())?;
             if !comparison.matches(allowed) {
                 changes.push(Changed {
                     page,
@@ -92,12 +92,12 @@ fn listing(mut finding: Finding, views: &[&Changed]) -> Finding {
 
 /// Baselines that the change itself writes. They play no part in its own comparison, but once merged
 /// they would be what later changes are held to.
-pub(super) fn edited_baselines(case: &CheckInput) -> Vec<Finding> {
+pub(super) fn edited_baselines(input: &CheckInput) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for file in &case.change.files {
+    for file in &input.change.files {
         for path in file.paths().filter(|path| is_baseline(path)) {
-            let written = case.change.after.bytes(path, MAX_BYTES);
-            let approved = case.trail.view().bytes(path, MAX_BYTES);
+            let written = input.change.after.bytes(path, MAX_BYTES);
+            let approved = input.trail.view().bytes(path, MAX_BYTES);
             // What cannot be read is not known to be approved.
             let (rule, text) = match (written, approved) {
                 (Ok(written), Ok(approved)) if written == approved => continue,

@@ -5,7 +5,7 @@ mod unreadable;
 
 use super::CheckInput;
 use anyhow::Result;
-use yoke_core::domain::{CheckResult, Finding, Message, Severity};
+use yoke_core::domain::{CheckName, CheckResult, Finding, Message, Severity};
 use yoke_core::{message, rules};
 use yoke_plans::source::herder;
 use yoke_plans::work::{Progress, Spoiled, Work, WorkItem, some_of};
@@ -49,7 +49,9 @@ pub fn check(input: &CheckInput) -> Result<Option<CheckResult>> {
         findings.push(Finding::new(rules::WORK_EMPTY, message));
     }
     let notes = Vec::from_iter(input.item().and_then(WorkItem::manual_checks));
-    Ok(Some(CheckResult::ran("work", findings).with_notes(notes)))
+    Ok(Some(
+        CheckResult::ran(CheckName::WORK, findings).with_notes(notes),
+    ))
 }
 
 /// Plans and records have to reach the base somehow, and no work item can ask for them.

@@ -15,7 +15,7 @@ pub use repo::{Commit, Repo};
 pub use snapshot::Snapshot;
 pub use tree::{Delta, Entry, EntryKind};
 
-use crate::domain::{Declarations, Proposal, digest, short};
+use crate::domain::{Declarations, Fingerprint, Proposal, digest, short};
 use anyhow::{Result, bail};
 
 /// A change with more commits is refused, not cut.
@@ -100,7 +100,7 @@ impl Change {
 
     /// What the change does; [`Self::placement`] says where. A rebase that changes neither the lines nor
     /// their context leaves it equal.
-    pub fn fingerprint(&self, item: Option<&str>, declarations: &Declarations) -> String {
+    pub fn fingerprint(&self, item: Option<&str>, declarations: &Declarations) -> Fingerprint {
         let tests = declarations
             .changes_tests
             .iter()
@@ -112,5 +112,6 @@ impl Change {
             &digest(&declarations.kinds),
             &digest(tests),
         ])
+        .into()
     }
 }

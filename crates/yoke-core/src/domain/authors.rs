@@ -2,6 +2,7 @@
 //!
 //! The names in a commit are claims. Only what the forge attests counts here.
 
+use super::Login;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -33,8 +34,7 @@ pub enum Attestation {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Authors {
-    /// By login, in lower case.
-    known: BTreeMap<String, Contribution>,
+    known: BTreeMap<Login, Contribution>,
     pub attestation: Attestation,
 }
 
@@ -51,20 +51,20 @@ pub enum Authorship<'a> {
 
 impl Authors {
     /// False if they were known already.
-    pub fn add(&mut self, login: &str, how: Contribution) -> bool {
+    pub fn add(&mut self, login: &Login, how: Contribution) -> bool {
         if self.contains(login) {
             return false;
         }
-        self.known.insert(login.to_lowercase(), how);
+        self.known.insert(login.clone(), how);
         true
     }
 
-    pub fn contains(&self, login: &str) -> bool {
-        self.known.contains_key(&login.to_lowercase())
+    pub fn contains(&self, login: &Login) -> bool {
+        self.known.contains_key(login)
     }
 
-    pub fn of(&self, login: &str) -> Authorship<'_> {
-        if let Some(how) = self.known.get(&login.to_lowercase()) {
+    pub fn of(&self, login: &Login) -> Authorship<'_> {
+        if let Some(how) = self.known.get(login) {
             return Authorship::Yes(*how);
         }
         match &self.attestation {
@@ -82,15 +82,18 @@ mod tests {
     #[test]
     fn only_a_whole_log_clears_anyone() {
         let mut authors = Authors::default();
-        assert!(authors.add("Ann", Contribution::Pushed));
-        assert!(!authors.add("ANN", Contribution::StartedBot));
-        assert_eq!(authors.of("bob"), Authorship::No);
+        assert!(authors.add(&"Ann".into(), Contribution::Pushed));
+        assert!(!authors.add(&"ANN".into(), Contribution::StartedBot));
+        assert_eq!(authors.of(&"bob".into()), Authorship::No);
 
         authors.attestation = Attestation::EventsOnly;
-        assert_eq!(authors.of("bob"), Authorship::NotSeen);
+        assert_eq!(authors.of(&"bob".into()), Authorship::NotSeen);
 
         authors.attestation = Attestation::Unknown("it is down".into());
-        assert_eq!(authors.of("bob"), Authorship::Unknown("it is down"));
-        assert_eq!(authors.of("ann"), Authorship::Yes(Contribution::Pushed));
+        assert_eq!(authors.of(&"bob".into()), Authorship::Unknown("it is down"));
+        assert_eq!(
+            authors.of(&"ann".into()),
+            Authorship::Yes(Contribution::Pushed)
+        );
     }
 }

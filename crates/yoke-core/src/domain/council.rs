@@ -1,6 +1,6 @@
 //! What a council member said, and what the council made of it.
 
-use super::{Finding, Verdict};
+use super::{CommitSha, Finding, Verdict};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -32,7 +32,7 @@ pub struct Opinion {
     /// The hash of the fingerprint, work item, prompt and model. Equal key, same answer.
     pub key: String,
     /// The commit that the member saw.
-    pub head: String,
+    pub head: CommitSha,
     pub model: String,
     pub verdict: Verdict,
     pub summary: String,
@@ -62,11 +62,11 @@ pub struct Opinion {
 
 impl Opinion {
     /// An opinion still to be formed.
-    pub fn blank(member: &str, key: &str, head: &str, model: &str) -> Self {
+    pub fn blank(member: &str, key: &str, head: CommitSha, model: &str) -> Self {
         Self {
             member: member.to_owned(),
             key: key.to_owned(),
-            head: head.to_owned(),
+            head,
             model: model.to_owned(),
             verdict: Verdict::Bounce,
             summary: String::new(),

@@ -1,7 +1,7 @@
 //! Where a pull request stands.
 
-use super::Report;
 use super::text::count;
+use super::{CommitSha, Login, Report};
 use std::fmt;
 
 #[derive(Clone, Debug, PartialEq, Eq, strum::IntoStaticStr)]
@@ -21,12 +21,12 @@ pub enum GateState {
         wanted: Wanted,
     },
     Approved {
-        by: Vec<String>,
+        by: Vec<Login>,
     },
     /// It passed, and the settings ask for no person.
     Unattended,
     Overridden {
-        by: String,
+        by: Login,
     },
 }
 
@@ -56,7 +56,7 @@ impl GateState {
 pub enum Wanted {
     /// No approval by anyone else ends this wait.
     Changes {
-        requested_by: String,
+        requested_by: Login,
     },
     Owner {
         path: String,
@@ -101,9 +101,9 @@ impl fmt::Display for Wanted {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Decision {
-    pub head: String,
-    pub judgement: Report,
-    pub standing: GateState,
+    pub head: CommitSha,
+    pub report: Report,
+    pub state: GateState,
     /// It is reported, and blocks nothing.
     pub advisory: bool,
     /// What people should know beside the findings, such as why an approval does not count.
@@ -113,9 +113,9 @@ pub struct Decision {
 impl Decision {
     /// The same findings, with the verdict withheld. A bounce or an escalation says more, and stays.
     pub fn failed(mut self, reason: String) -> Self {
-        match self.standing {
+        match self.state {
             GateState::Escalated | GateState::Bounced => self.remarks.push(reason),
-            _ => self.standing = GateState::CouldNotRun { reason },
+            _ => self.state = GateState::CouldNotRun { reason },
         }
         self
     }

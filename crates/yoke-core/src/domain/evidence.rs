@@ -1,6 +1,6 @@
 //! What running a pull request's code showed. The gate reads it as untrusted input.
 
-use super::{tdd::TestEvidence, ui::UiEvidence};
+use super::{CommitSha, tdd::TestEvidence, ui::UiEvidence};
 use serde::{Deserialize, Serialize};
 
 pub const VERSION: u32 = 1;
@@ -11,8 +11,8 @@ pub const FILE: &str = "evidence.json";
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Evidence {
     pub version: u32,
-    pub head: String,
-    pub merge_base: String,
+    pub head: CommitSha,
+    pub merge_base: CommitSha,
     /// The hash of the settings and commands that it was made with.
     pub settings: String,
     /// The test proof, the `verify` commands and the QA rules.

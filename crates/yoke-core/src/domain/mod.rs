@@ -6,6 +6,7 @@ mod decision;
 pub mod declarations;
 pub mod evidence;
 mod finding;
+mod ids;
 mod message;
 pub mod missing;
 mod pull_request;
@@ -20,11 +21,12 @@ pub use decision::{Decision, GateState, Wanted};
 pub use declarations::Declarations;
 pub use evidence::Evidence;
 pub use finding::{Finding, Severity, Side, Verdict};
+pub use ids::{CheckName, CommitSha, Fingerprint, Login, join_logins};
 pub use message::Message;
 pub use pull_request::{
     Account, Comment, Merge, Permission, Proposal, PullRequest, Review, ReviewState,
 };
-pub use report::{CheckResult, Note, Outcome, Report};
+pub use report::{CheckResult, Note, Outcome, Report, ReportVerdict};
 
 use sha2::{Digest, Sha256};
 

@@ -1,5 +1,6 @@
 //! A pull request and its conversation, as any forge has them.
 
+use super::{CommitSha, Login};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -13,21 +14,20 @@ pub struct Proposal {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Account {
-    pub login: String,
+    pub login: Login,
     pub bot: bool,
 }
 
 impl Account {
-    pub fn person(login: impl Into<String>) -> Self {
+    pub fn person(login: impl Into<Login>) -> Self {
         Self {
             login: login.into(),
             bot: false,
         }
     }
 
-    /// Forges ignore letter case in logins.
     pub fn is(&self, login: &str) -> bool {
-        self.login.eq_ignore_ascii_case(login)
+        self.login.is(login)
     }
 }
 
@@ -47,12 +47,12 @@ pub struct PullRequest {
     pub author: Account,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub assignees: Vec<Account>,
-    pub head: String,
+    pub head: CommitSha,
     /// The branch it would merge into.
     pub base: String,
     /// The base's tip as the forge last saw it. It goes stale, so it serves only for a merged pull
     /// request, whose head the base may now contain.
-    pub base_commit: String,
+    pub base_commit: CommitSha,
     pub default_branch: String,
     /// `owner/name` of the head's repository, when that is another one.
     pub fork: Option<String>,
@@ -64,7 +64,7 @@ pub struct PullRequest {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Merge {
-    pub commit: Option<String>,
+    pub commit: Option<CommitSha>,
     /// Lists of pull requests leave this out; reading one by its number gives it.
     pub by: Option<Account>,
     pub at: Timestamp,
@@ -101,6 +101,6 @@ pub struct Review {
     #[serde(default)]
     pub body: String,
     /// The forge may rewrite this after a rebase.
-    pub commit: Option<String>,
+    pub commit: Option<CommitSha>,
     pub submitted_at: Timestamp,
 }

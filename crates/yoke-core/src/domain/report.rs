@@ -1,7 +1,7 @@
-//! What the checks and the council found, section by section.
+//! What the checks and the council found, one result for each.
 
 use super::council::Role;
-use super::{Finding, Verdict};
+use super::{CheckName, Finding, Verdict};
 use serde::{Deserialize, Serialize};
 
 /// Something to show beside the findings. All text is plain; the renderers escape it.
@@ -49,10 +49,10 @@ pub enum Outcome {
 /// One check or council member.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CheckResult {
-    pub name: String,
+    pub name: CheckName,
     #[serde(flatten)]
     pub outcome: Outcome,
-    /// False for a council member, whose verdict counts only through the `council` section.
+    /// False for a council member, whose verdict counts only through the `council` check.
     pub decisive: bool,
     /// Set for a member's review of the change itself: not for a check, nor for advice on a plan.
     #[serde(skip)]
@@ -64,7 +64,7 @@ pub struct CheckResult {
 }
 
 impl CheckResult {
-    pub fn new(name: impl Into<String>, outcome: Outcome) -> Self {
+    pub fn new(name: impl Into<CheckName>, outcome: Outcome) -> Self {
         Self {
             name: name.into(),
             outcome,
@@ -75,8 +75,8 @@ impl CheckResult {
         }
     }
 
-    /// A section whose verdict follows from its findings.
-    pub fn ran(name: impl Into<String>, findings: Vec<Finding>) -> Self {
+    /// A result whose verdict follows from its findings.
+    pub fn ran(name: impl Into<CheckName>, findings: Vec<Finding>) -> Self {
         let outcome = Outcome::Ran {
             verdict: Verdict::of(&findings),
         };
@@ -86,7 +86,7 @@ impl CheckResult {
         }
     }
 
-    pub fn not_run(name: impl Into<String>, reason: impl Into<String>) -> Self {
+    pub fn not_run(name: impl Into<CheckName>, reason: impl Into<String>) -> Self {
         Self::new(
             name,
             Outcome::NotRun {
@@ -95,7 +95,7 @@ impl CheckResult {
         )
     }
 
-    pub fn waiting(name: impl Into<String>, reason: impl Into<String>) -> Self {
+    pub fn waiting(name: impl Into<CheckName>, reason: impl Into<String>) -> Self {
         Self::new(
             name,
             Outcome::Waiting {
@@ -104,7 +104,7 @@ impl CheckResult {
         )
     }
 
-    pub fn could_not_run(name: impl Into<String>, reason: impl Into<String>) -> Self {
+    pub fn could_not_run(name: impl Into<CheckName>, reason: impl Into<String>) -> Self {
         Self::new(
             name,
             Outcome::CouldNotRun {
@@ -133,65 +133,89 @@ impl CheckResult {
     }
 }
 
+/// How a whole report came out: a [`Verdict`], or why there is none yet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, strum::Display, strum::IntoStaticStr)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum ReportVerdict {
+    Pass,
+    Bounce,
+    Escalate,
+    /// A check waits for something.
+    Pending,
+    /// A check could not run.
+    Error,
+}
+
+impl ReportVerdict {
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+}
+
 /// What a judging command prints, and what the gate decides on.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Report {
     /// The id of the bound work item.
     pub task: Option<String>,
-    pub sections: Vec<CheckResult>,
+    pub checks: Vec<CheckResult>,
 }
 
 impl Report {
-    pub fn of(sections: Vec<CheckResult>) -> Self {
-        Self {
-            task: None,
-            sections,
-        }
+    pub fn of(checks: Vec<CheckResult>) -> Self {
+        Self { task: None, checks }
     }
 
-    /// The worst verdict among the decisive sections that ran. A pass also needs [`Self::failure`]
+    /// The worst verdict among the decisive checks that ran. A pass also needs [`Self::failure`]
     /// and [`Self::waiting_for`] to be `None`.
     pub fn verdict(&self) -> Verdict {
-        let decisive = self.sections.iter().filter(|section| section.decisive);
+        let decisive = self.checks.iter().filter(|result| result.decisive);
         decisive
             .filter_map(CheckResult::verdict)
             .max()
             .unwrap_or(Verdict::Pass)
     }
 
-    /// The first decisive section that could not run, and why.
-    pub fn failure(&self) -> Option<(&str, &str)> {
-        self.sections
-            .iter()
-            .find_map(|section| match &section.outcome {
-                Outcome::CouldNotRun { reason } if section.decisive => {
-                    Some((section.name.as_str(), reason.as_str()))
-                }
-                _ => None,
-            })
+    /// The first decisive check that could not run, and why.
+    pub fn failure(&self) -> Option<(&CheckName, &str)> {
+        self.checks.iter().find_map(|result| match &result.outcome {
+            Outcome::CouldNotRun { reason } if result.decisive => {
+                Some((&result.name, reason.as_str()))
+            }
+            _ => None,
+        })
     }
 
     pub fn waiting_for(&self) -> Option<&str> {
-        self.sections
-            .iter()
-            .find_map(|section| match &section.outcome {
-                Outcome::Waiting { reason } if section.decisive => Some(reason.as_str()),
-                _ => None,
-            })
+        self.checks.iter().find_map(|result| match &result.outcome {
+            Outcome::Waiting { reason } if result.decisive => Some(reason.as_str()),
+            _ => None,
+        })
     }
 
     /// What the security member made of the change. `None` if it gave no verdict.
     pub fn security_verdict(&self) -> Option<Verdict> {
-        let mut sections = self.sections.iter();
-        let security = sections.find(|section| section.role == Some(Role::Security))?;
+        let mut checks = self.checks.iter();
+        let security = checks.find(|result| result.role == Some(Role::Security))?;
         security.verdict()
     }
 
+    /// A bounce or an escalation stands even if another check is unfinished. A pass does not.
+    pub fn overall(&self) -> ReportVerdict {
+        match self.verdict() {
+            Verdict::Escalate => ReportVerdict::Escalate,
+            Verdict::Bounce => ReportVerdict::Bounce,
+            Verdict::Pass if self.failure().is_some() => ReportVerdict::Error,
+            Verdict::Pass if self.waiting_for().is_some() => ReportVerdict::Pending,
+            Verdict::Pass => ReportVerdict::Pass,
+        }
+    }
+
     pub fn passed(&self) -> bool {
-        self.verdict() == Verdict::Pass && self.failure().is_none() && self.waiting_for().is_none()
+        self.overall() == ReportVerdict::Pass
     }
 
     pub fn findings(&self) -> impl Iterator<Item = &Finding> {
-        self.sections.iter().flat_map(|section| &section.findings)
+        self.checks.iter().flat_map(|result| &result.findings)
     }
 }

@@ -1,20 +1,16 @@
-//! A judgement as a checklist for the terminal, with a line for each check whether or not it found anything.
+//! A report as a checklist for the terminal, with a line for each check whether or not it found anything.
 
 use super::text::{BAD, BOLD, CAUTION, DIM, GOOD, paint};
 use crate::domain::text::{count, one_line, printable};
 use crate::domain::{CheckResult, Finding, Note, Outcome, Report, Severity, Verdict};
 
 pub fn render(found: &Report) -> String {
-    found.sections.iter().map(section).collect::<String>() + &conclusion(found)
+    found.checks.iter().map(check_lines).collect::<String>() + &conclusion(found)
 }
 
-fn section(section: &CheckResult) -> String {
-    let worst = section
-        .findings
-        .iter()
-        .map(|finding| finding.severity)
-        .max();
-    let (style, mark, said) = match (&section.outcome, section.notes.first()) {
+fn check_lines(result: &CheckResult) -> String {
+    let worst = result.findings.iter().map(|finding| finding.severity).max();
+    let (style, mark, said) = match (&result.outcome, result.notes.first()) {
         (Outcome::CouldNotRun { reason }, _) => {
             (BAD, "!", format!("could not be checked: {reason}"))
         }
@@ -33,11 +29,11 @@ fn section(section: &CheckResult) -> String {
         ) => (GOOD, "✓", text.clone()),
         _ => (BAD, "✗", String::new()),
     };
-    let line = printable(format!("{:12} {}", section.name, one_line(&said)).trim_end());
+    let line = printable(format!("{:12} {}", result.name, one_line(&said)).trim_end());
     format!(
         "{} {line}\n{}",
         paint(style, mark),
-        section.findings.iter().map(finding).collect::<String>()
+        result.findings.iter().map(finding).collect::<String>()
     )
 }
 
@@ -62,10 +58,10 @@ fn finding(finding: &Finding) -> String {
 
 fn conclusion(found: &Report) -> String {
     let unchecked: Vec<_> = found
-        .sections
+        .checks
         .iter()
-        .filter(|section| section.verdict().is_none())
-        .map(|section| section.name.as_str())
+        .filter(|result| result.verdict().is_none())
+        .map(|result| result.name.as_str())
         .collect();
     let unchecked = if unchecked.is_empty() {
         String::new()

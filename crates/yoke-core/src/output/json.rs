@@ -1,11 +1,11 @@
 //! The JSON report.
 
-use crate::domain::{CheckResult, Finding, Note, Outcome, Report};
+use crate::domain::{CheckResult, Finding, Note, Outcome, Report, ReportVerdict};
 use serde::Serialize;
 
 #[derive(Serialize)]
 pub struct JsonReport<'a> {
-    pub verdict: &'static str,
+    pub verdict: ReportVerdict,
     task: Option<&'a str>,
     findings: Vec<&'a Finding>,
     checks: Vec<JsonCheck<'a>>,
@@ -25,10 +25,10 @@ struct JsonCheck<'a> {
 
 pub fn render(report: &Report) -> JsonReport<'_> {
     JsonReport {
-        verdict: super::verdict_name(report),
+        verdict: report.overall(),
         task: report.task.as_deref(),
         findings: report.findings().collect(),
-        checks: report.sections.iter().map(check).collect(),
+        checks: report.checks.iter().map(check).collect(),
     }
 }
 

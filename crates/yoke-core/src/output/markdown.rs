@@ -1,4 +1,4 @@
-//! Findings, sections and notes as Markdown, within a forge's size limit.
+//! Findings, checks and notes as Markdown, within a forge's size limit.
 
 use super::escape::{block, cell, code, inline};
 use super::text::tally;
@@ -11,38 +11,35 @@ const MAX_BODY: usize = 56_000;
 const MAX_OPEN: usize = 10;
 const MAX_ROWS: usize = 100;
 
-pub fn render(judgement: &Report) -> String {
-    let task = judgement
+pub fn render(report: &Report) -> String {
+    let task = report
         .task
         .as_ref()
         .map_or(String::new(), |task| format!(" · {}", code(task)));
     format!(
         "### Yoke: {}{task}\n\n{}",
-        super::verdict_name(judgement),
-        body(&judgement.sections)
+        report.overall(),
+        body(&report.checks)
     )
 }
 
-/// What matters first, then one line for all sections, then the rest folded away.
-pub fn body(sections: &[CheckResult]) -> String {
-    let mut findings: Vec<_> = sections
-        .iter()
-        .flat_map(|section| &section.findings)
-        .collect();
-    // Among warnings the sections' order stays, which puts the policy's first.
+/// What matters first, then one line for all checks, then the rest folded away.
+pub fn body(checks: &[CheckResult]) -> String {
+    let mut findings: Vec<_> = checks.iter().flat_map(|result| &result.findings).collect();
+    // Among warnings the checks' order stays, which puts the policy's first.
     findings.sort_by_key(|finding| (!finding.stands(), std::cmp::Reverse(finding.severity)));
     let weighty = findings
         .iter()
         .take_while(|finding| finding.stands() && finding.severity > Severity::Info)
         .count();
     let (open, folded) = findings.split_at(weighty.min(MAX_OPEN));
-    let notes = sections.iter().flat_map(|section| &section.notes);
+    let notes = checks.iter().flat_map(|result| &result.notes);
     let (short_notes, long_notes): (Vec<_>, Vec<_>) =
         notes.partition(|note| matches!(note, Note::Text { .. } | Note::Link { .. }));
 
     let mut page = Page::default();
     let mut left_out = page.add_all(open.iter().map(|finding| item(finding)));
-    page.add(format!("\n{}\n\n", overview(sections)));
+    page.add(format!("\n{}\n\n", overview(checks)));
     let mut notes_left_out = page.add_all(short_notes.into_iter().chain(long_notes).map(note));
     if !folded.is_empty() {
         page.text += &format!(
@@ -159,13 +156,13 @@ fn item(finding: &Finding) -> String {
     item
 }
 
-/// The sections that ran on one line, then one line for each reason why others did not.
-fn overview(sections: &[CheckResult]) -> String {
+/// The checks that ran on one line, then one line for each reason why others did not.
+fn overview(checks: &[CheckResult]) -> String {
     let mut ran = Vec::new();
     let mut others: Vec<(String, Vec<String>)> = Vec::new();
-    for section in sections {
-        let name = inline(&clip(&section.name, 60));
-        let why = match &section.outcome {
+    for result in checks {
+        let name = inline(&clip(&result.name, 60));
+        let why = match &result.outcome {
             Outcome::Ran { verdict } => {
                 ran.push(format!(
                     "{} {name}",
@@ -196,9 +193,9 @@ fn overview(sections: &[CheckResult]) -> String {
         .join("<br>")
 }
 
-/// A section's result in a few words.
-pub fn title(section: &CheckResult) -> String {
-    let tally = tally(&section.findings);
+/// A check's result in a few words.
+pub fn title(result: &CheckResult) -> String {
+    let tally = tally(&result.findings);
     if tally.is_empty() {
         "No findings".into()
     } else {

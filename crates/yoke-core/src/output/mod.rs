@@ -1,4 +1,4 @@
-//! Renders a judgement. Text from a pull request or a model is escaped here and nowhere else.
+//! Renders a report. Text from a pull request or a model is escaped here and nowhere else.
 
 pub mod checklist;
 pub mod escape;
@@ -20,20 +20,11 @@ pub enum Format {
     Markdown,
 }
 
-pub fn render(judgement: &Report, format: Format) -> String {
+pub fn render(report: &Report, format: Format) -> String {
     match format {
-        Format::Text => text::render(judgement),
-        Format::Json => format!("{:#}\n", serde_json::json!(json::render(judgement))),
-        Format::Sarif => format!("{:#}\n", sarif::render(judgement)),
-        Format::Markdown => markdown::render(judgement),
-    }
-}
-
-/// The one word for how a judgement came out.
-pub fn verdict_name(judgement: &Report) -> &'static str {
-    match judgement.verdict() {
-        crate::domain::Verdict::Pass if judgement.failure().is_some() => "error",
-        crate::domain::Verdict::Pass if judgement.waiting_for().is_some() => "pending",
-        verdict => verdict.name(),
+        Format::Text => text::render(report),
+        Format::Json => format!("{:#}\n", serde_json::json!(json::render(report))),
+        Format::Sarif => format!("{:#}\n", sarif::render(report)),
+        Format::Markdown => markdown::render(report),
     }
 }

@@ -54,7 +54,7 @@ pub fn render(report: &Report) -> Value {
             .or_insert_with(|| descriptor(finding));
     }
     let mut failures = Vec::new();
-    for check in &report.sections {
+    for check in &report.checks {
         if let Outcome::CouldNotRun { reason } = &check.outcome {
             let text = format!("{}: {reason}", check.name);
             failures.push(json!({"level": "error", "message": {"text": text}}));

@@ -3,7 +3,10 @@
 use super::escape::{code, inline};
 use super::{markdown, text::tally};
 use crate::domain::text::{clip, count};
-use crate::domain::{Decision, Finding, GateState, Severity, Wanted, short};
+use crate::domain::{
+    CommitSha, Decision, Finding, GateState, ReportVerdict, Severity, Wanted, join_logins,
+};
+use crate::rules::{self, Rule};
 use serde_json::{Value, json};
 
 const ADVISORY: &str = "(Advisory) ";
@@ -13,24 +16,37 @@ const OVERRIDDEN: &str = "Overridden";
 
 fn objections(decision: &Decision) -> impl Iterator<Item = &Finding> {
     decision
-        .judgement
+        .report
         .findings()
         .filter(|finding| finding.stands() && finding.severity > Severity::Info)
 }
 
-/// The standing in one plain line.
+fn with_tally(word: &str, decision: &Decision) -> String {
+    let tally = tally(objections(decision));
+    if tally.is_empty() {
+        word.to_owned()
+    } else {
+        format!("{word}: {tally}")
+    }
+}
+
+fn objects_under(decision: &Decision, rule: &Rule) -> bool {
+    objections(decision).any(|finding| finding.rule == rule.name)
+}
+
+fn has_leak(decision: &Decision) -> bool {
+    objections(decision).any(|finding| rules::is_about_a_secret(&finding.rule))
+}
+
+/// The state in one plain line.
 pub fn headline(decision: &Decision) -> String {
-    let with_tally = |word: &str| match tally(objections(decision)) {
-        tally if tally.is_empty() => word.to_owned(),
-        tally => format!("{word}: {tally}"),
-    };
-    let line = match &decision.standing {
-        GateState::Escalated => with_tally("Escalated"),
-        GateState::Bounced => with_tally("Bounced"),
+    let line = match &decision.state {
+        GateState::Escalated => with_tally("Escalated", decision),
+        GateState::Bounced => with_tally("Bounced", decision),
         GateState::CouldNotRun { reason } => format!("Could not run: {reason}"),
         GateState::Waiting { reason } => format!("Waiting for {reason}"),
         GateState::NeedsApproval { wanted } => format!("Passed, waiting for {wanted}"),
-        GateState::Approved { by } => format!("{APPROVED} by `{}`", by.join("`, `")),
+        GateState::Approved { by } => format!("{APPROVED} by `{}`", join_logins(by, "`, `")),
         GateState::Unattended => UNATTENDED.into(),
         GateState::Overridden { by } => format!("{OVERRIDDEN} by `{by}`: not checked in full"),
     };
@@ -42,14 +58,13 @@ pub fn headline(decision: &Decision) -> String {
 }
 
 pub fn next_step(decision: &Decision) -> String {
-    let has = |prefix: &str| objections(decision).any(|finding| finding.rule.starts_with(prefix));
-    match &decision.standing {
-        GateState::Escalated if has("secret/") => {
+    match &decision.state {
+        GateState::Escalated if has_leak(decision) => {
             "Revoke the leaked credential and take it out of the branch. Then a maintainer comments `/yoke reopen REASON`.".into()
         }
         GateState::Escalated => "A maintainer deals with the blockers, then comments `/yoke reopen REASON`. No push lifts this.".into(),
-        GateState::Bounced if has("hold/rejected") => "Whoever rejected this approves it, or a maintainer comments `/yoke reopen REASON`.".into(),
-        GateState::Bounced if has("hold/revise") => "Revise it and push.".into(),
+        GateState::Bounced if objects_under(decision, &rules::HOLD_REJECTED) => "Whoever rejected this approves it, or a maintainer comments `/yoke reopen REASON`.".into(),
+        GateState::Bounced if objects_under(decision, &rules::HOLD_REVISE) => "Revise it and push.".into(),
         GateState::Bounced => "Fix what is listed and push. If a finding is wrong, a maintainer comments `/yoke waive ID REASON`.".into(),
         GateState::CouldNotRun { .. } => {
             "Mend the cause, then comment `/yoke status` to run the gate again. In an outage, an admin can comment `/yoke override REASON`.".into()
@@ -61,14 +76,14 @@ pub fn next_step(decision: &Decision) -> String {
         GateState::NeedsApproval { .. } => {
             let warnings = objections(decision).count();
             let first = if warnings == 0 { "the change".into() } else { format!("the {} below", count(warnings, "warning")) };
-            format!("A maintainer reads {first}, then comments `/yoke approve {}`.", short(&decision.head))
+            format!("A maintainer reads {first}, then comments `/yoke approve {}`.", decision.head.short())
         }
         GateState::Approved { .. } | GateState::Unattended | GateState::Overridden { .. } => "Merge it.".into(),
     }
 }
 
-fn icon(standing: &GateState) -> &'static str {
-    match standing {
+fn icon(state: &GateState) -> &'static str {
+    match state {
         GateState::Escalated => "🛑",
         GateState::Bounced => "❌",
         GateState::CouldNotRun { .. } | GateState::Overridden { .. } => "⚠️",
@@ -81,7 +96,7 @@ fn icon(standing: &GateState) -> &'static str {
 /// The verdict and the next step.
 pub fn opening(decision: &Decision) -> String {
     let (icon, headline) = (
-        icon(&decision.standing),
+        icon(&decision.state),
         inline(&clip(&headline(decision), 700)),
     );
     format!(
@@ -99,13 +114,13 @@ pub fn comment(decision: &Decision, footnote: Option<&str>) -> String {
         .map(|remark| format!("> {}\n\n", inline(&clip(remark, 400))))
         .collect();
     let task = decision
-        .judgement
+        .report
         .task
         .as_ref()
         .map_or("no work item".into(), |task| code(&clip(task, 100)));
     let footnote = footnote.map_or(String::new(), |note| format!(" · {}", inline(note)));
-    let approve = code(&format!("/yoke approve {}", short(&decision.head)));
-    let body = markdown::body(&decision.judgement.sections);
+    let approve = code(&format!("/yoke approve {}", decision.head.short()));
+    let body = markdown::body(&decision.report.checks);
     format!(
         "{}{remarks}{body}<sub>Yoke · {task} · {approve} · `/yoke help`{footnote}</sub>\n",
         opening(decision)
@@ -119,28 +134,28 @@ pub fn json(decision: &Decision, number: u64) -> Value {
         #[serde(flatten)]
         report: super::json::JsonReport<'a>,
         pull_request: u64,
-        head: &'a str,
+        head: &'a CommitSha,
         mergeable: bool,
         headline: String,
         next_step: String,
     }
-    let mut report = super::json::render(&decision.judgement);
+    let mut report = super::json::render(&decision.report);
     report.verdict = verdict(decision);
     json!(GateReport {
         report,
         pull_request: number,
         head: &decision.head,
-        mergeable: decision.standing.is_green(),
+        mergeable: decision.state.is_green(),
         headline: headline(decision),
         next_step: next_step(decision),
     })
 }
 
-/// `pass`, `bounce`, `escalate`, `pending` or `error`.
-pub fn verdict(decision: &Decision) -> &'static str {
-    match decision.standing {
-        GateState::CouldNotRun { .. } => "error",
-        GateState::Waiting { .. } => "pending",
-        _ => super::verdict_name(&decision.judgement),
+/// The report's verdict, unless the gate itself could not run or waits.
+pub fn verdict(decision: &Decision) -> ReportVerdict {
+    match decision.state {
+        GateState::CouldNotRun { .. } => ReportVerdict::Error,
+        GateState::Waiting { .. } => ReportVerdict::Pending,
+        _ => decision.report.overall(),
     }
 }

@@ -4,7 +4,8 @@
 use super::summary;
 use crate::domain::text::{clip, count, one_line, printable};
 use crate::domain::{
-    CheckResult, Decision, Finding, GateState, Note, Outcome, Report, Severity, Verdict, short,
+    CheckResult, Decision, Finding, GateState, Note, Outcome, Report, ReportVerdict, Severity,
+    Verdict, short,
 };
 use anstyle::{AnsiColor, Style};
 
@@ -19,18 +20,18 @@ pub fn paint(style: Style, text: &str) -> String {
     format!("{style}{}{style:#}", printable(text))
 }
 
-pub fn render(judgement: &Report) -> String {
-    body(judgement) + &verdict_line(judgement)
+pub fn render(report: &Report) -> String {
+    body(report) + &verdict_line(report)
 }
 
 /// The findings, then the gate's decision on pull request `number`.
 pub fn decision(decision: &Decision, number: u64) -> String {
-    body(&decision.judgement) + &standing(decision, number)
+    body(&decision.report) + &state_line(decision, number)
 }
 
 /// Where pull request `number` stands, and the next step.
-pub fn standing(decision: &Decision, number: u64) -> String {
-    let style = match decision.standing {
+pub fn state_line(decision: &Decision, number: u64) -> String {
+    let style = match decision.state {
         GateState::Escalated | GateState::Bounced | GateState::CouldNotRun { .. } => BAD,
         GateState::Waiting { .. } | GateState::NeedsApproval { .. } => CAUTION,
         _ => GOOD,
@@ -45,32 +46,27 @@ pub fn standing(decision: &Decision, number: u64) -> String {
     format!("Pull request {number}: {headline}\n{remarks}Next: {next}\n")
 }
 
-fn body(judgement: &Report) -> String {
-    let mut out: String = judgement
+fn body(report: &Report) -> String {
+    let mut out: String = report
         .findings()
         .map(|found| finding(found) + "\n")
         .collect();
     out.extend(
-        judgement
-            .sections
+        report
+            .checks
             .iter()
-            .flat_map(|section| &section.notes)
+            .flat_map(|result| &result.notes)
             .map(|shown| note(shown) + "\n"),
     );
-    // With one section that ran, its line would only repeat the verdict.
-    if !matches!(&judgement.sections[..], [only] if only.verdict().is_some()) {
-        let width = judgement
-            .sections
+    // With one check that ran, its line would only repeat the verdict.
+    if !matches!(&report.checks[..], [only] if only.verdict().is_some()) {
+        let width = report
+            .checks
             .iter()
-            .map(|section| section.name.chars().count())
+            .map(|result| result.name.chars().count())
             .max()
             .unwrap_or(0);
-        out.extend(
-            judgement
-                .sections
-                .iter()
-                .map(|section| section_line(section, width)),
-        );
+        out.extend(report.checks.iter().map(|result| check_line(result, width)));
         out.push('\n');
     }
     out
@@ -175,12 +171,12 @@ fn cell(text: impl AsRef<str>) -> String {
     printable(&clip(&one_line(text.as_ref()), 100))
 }
 
-fn section_line(section: &CheckResult, width: usize) -> String {
-    let (style, mark, said) = match &section.outcome {
+fn check_line(result: &CheckResult, width: usize) -> String {
+    let (style, mark, said) = match &result.outcome {
         Outcome::Ran {
             verdict: Verdict::Pass,
-        } => (GOOD, "✓", tally(&section.findings)),
-        Outcome::Ran { .. } => (BAD, "✗", tally(&section.findings)),
+        } => (GOOD, "✓", tally(&result.findings)),
+        Outcome::Ran { .. } => (BAD, "✗", tally(&result.findings)),
         Outcome::NotRun { reason } => (DIM, "-", format!("not run: {reason}")),
         Outcome::Waiting { reason } => (CAUTION, "…", format!("waiting for {reason}")),
         Outcome::CouldNotRun { reason } => (BAD, "!", format!("could not run: {reason}")),
@@ -188,7 +184,7 @@ fn section_line(section: &CheckResult, width: usize) -> String {
     format!(
         "{} {}\n",
         paint(style, mark),
-        printable(format!("{:width$}  {}", section.name, one_line(&said)).trim_end())
+        printable(format!("{:width$}  {}", result.name, one_line(&said)).trim_end())
     )
 }
 
@@ -221,19 +217,19 @@ pub fn tally<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
         .join(", ")
 }
 
-fn verdict_line(judgement: &Report) -> String {
-    let (style, word) = match super::verdict_name(judgement) {
-        "pass" => (GOOD, "✓ pass"),
-        "bounce" => (BAD, "✗ bounce"),
-        "escalate" => (BAD, "✗ escalate"),
-        "pending" => (CAUTION, "… pending"),
-        _ => (BAD, "! could not run"),
+fn verdict_line(report: &Report) -> String {
+    let (style, word) = match report.overall() {
+        ReportVerdict::Pass => (GOOD, "✓ pass"),
+        ReportVerdict::Bounce => (BAD, "✗ bounce"),
+        ReportVerdict::Escalate => (BAD, "✗ escalate"),
+        ReportVerdict::Pending => (CAUTION, "… pending"),
+        ReportVerdict::Error => (BAD, "! could not run"),
     };
-    let task = judgement
+    let task = report
         .task
         .as_ref()
         .map_or(String::new(), |task| format!(" {}", printable(task)));
-    let tally = tally(judgement.findings());
+    let tally = tally(report.findings());
     format!(
         "{}{task}{}{tally}\n",
         paint(style, word),

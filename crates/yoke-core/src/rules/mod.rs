@@ -61,6 +61,11 @@ pub use tdd::*;
 pub use ui::*;
 pub use work::*;
 
+/// Whether a rule belongs to the secret scan. A team's own patterns do too, and no table has them.
+pub fn is_about_a_secret(name: &str) -> bool {
+    name.starts_with("secret/")
+}
+
 pub fn all() -> impl Iterator<Item = &'static Rule> {
     let families = [
         doctor::FAMILY,

@@ -18,7 +18,7 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use url::Url;
-use yoke_core::domain::{Account, Permission, PullRequest};
+use yoke_core::domain::{Account, Login, Permission, PullRequest};
 
 /// Says whether an account is the one that the token acts as.
 pub(crate) type IsMe<'a> = &'a dyn Fn(&Account) -> Result<bool>;
@@ -72,7 +72,7 @@ pub(crate) struct Client {
     pub mirror: Mirror,
     pub location: Location,
     default_branch: OnceCell<String>,
-    permissions: RefCell<BTreeMap<String, Permission>>,
+    permissions: RefCell<BTreeMap<Login, Permission>>,
     /// What existed before a write, and so is not that write's result.
     known_comments: RefCell<BTreeSet<u64>>,
     known_reviews: RefCell<BTreeSet<u64>>,
@@ -122,18 +122,22 @@ impl Client {
         Ok(pull)
     }
 
-    pub(crate) fn permission(&self, login: &str) -> Result<Permission> {
-        let key = login.to_lowercase();
-        if let Some(permission) = self.permissions.borrow().get(&key) {
+    pub(crate) fn permission(&self, login: &Login) -> Result<Permission> {
+        if let Some(permission) = self.permissions.borrow().get(login) {
             return Ok(*permission);
         }
-        let path = self.path(format_args!("/collaborators/{}/permission", escape(login)));
+        let path = self.path(format_args!(
+            "/collaborators/{}/permission",
+            escape(&login.to_lowercase())
+        ));
         let permission = match self.api.find::<wire::Access>(&path, &[404])? {
             Some(access) => access.into(),
             // There is no such account, or no longer.
             None => Permission::None,
         };
-        self.permissions.borrow_mut().insert(key, permission);
+        self.permissions
+            .borrow_mut()
+            .insert(login.clone(), permission);
         Ok(permission)
     }
 

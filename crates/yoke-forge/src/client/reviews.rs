@@ -5,7 +5,7 @@ use crate::wire;
 use anyhow::Result;
 use http::Method;
 use serde_json::{Value, json};
-use yoke_core::domain::Review;
+use yoke_core::domain::{CommitSha, Review};
 
 impl Client {
     pub(crate) fn raw_reviews(&self, number: u64) -> Result<Vec<wire::Review>> {
@@ -34,7 +34,7 @@ impl Client {
     pub(crate) fn post_review(
         &self,
         number: u64,
-        commit: &str,
+        commit: &CommitSha,
         body: &str,
         inline: &[Value],
         is_me: IsMe<'_>,

@@ -15,6 +15,7 @@ use serde::de::IgnoredAny;
 use serde_json::json;
 use std::collections::BTreeMap;
 use std::time::Instant;
+use yoke_core::domain::CommitSha;
 
 /// How often Yoke looks for a green status whose answer a gateway gave up on.
 const LOOKS: u32 = 15;
@@ -33,7 +34,12 @@ struct NewStatus<'a> {
 
 impl Client {
     /// The newest of each context, from the list at `/commits/{commit}/{list}`.
-    pub(crate) fn statuses(&self, commit: &str, list: &str, pages: Pages) -> Result<Vec<Status>> {
+    pub(crate) fn statuses(
+        &self,
+        commit: &CommitSha,
+        list: &str,
+        pages: Pages,
+    ) -> Result<Vec<Status>> {
         let path = self.path(format_args!("/commits/{}/{list}", escape(commit)));
         let mut all: Vec<wire::CommitStatus> = self.api.pages(&path, pages)?;
         all.sort_by_key(|status| status.id);
@@ -44,14 +50,19 @@ impl Client {
         Ok(newest.into_values().collect())
     }
 
-    pub(crate) fn set_status(&self, commit: &str, status: &Status, posted: Posted) -> Result<()> {
+    pub(crate) fn set_status(
+        &self,
+        commit: &CommitSha,
+        status: &Status,
+        posted: Posted,
+    ) -> Result<()> {
         self.api.http.once(
             || self.try_status(commit, status, posted),
             || Ok(posted()?.contains(status).then_some(())),
         )
     }
 
-    fn try_status(&self, commit: &str, status: &Status, posted: Posted) -> Result<()> {
+    fn try_status(&self, commit: &CommitSha, status: &Status, posted: Posted) -> Result<()> {
         let path = self.path(format_args!("/statuses/{}", escape(commit)));
         let body = json!(NewStatus {
             context: &status.context,

@@ -19,7 +19,9 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use yoke_core::change::{Oid, Repo};
-use yoke_core::domain::{Account, Comment, Permission, PullRequest, Review, Side};
+use yoke_core::domain::{
+    Account, Comment, CommitSha, Login, Permission, PullRequest, Review, Side,
+};
 
 static DIALECT: Dialect = Dialect {
     accept: "application/json",
@@ -181,11 +183,11 @@ impl Forge for Gitea {
         Ok(mine)
     }
 
-    fn permission(&self, login: &str) -> Result<Permission> {
+    fn permission(&self, login: &Login) -> Result<Permission> {
         self.client.permission(login)
     }
 
-    fn login_of(&self, address: &str) -> Result<Option<String>> {
+    fn login_of(&self, address: &str) -> Result<Option<Login>> {
         #[derive(Deserialize)]
         struct Found {
             data: Vec<wire::User>,
@@ -204,7 +206,7 @@ impl Forge for Gitea {
         Ok(None)
     }
 
-    fn team(&self, team: &str) -> Result<Vec<String>> {
+    fn team(&self, team: &str) -> Result<Vec<Login>> {
         let (org, name) = split_team(team)?;
         let teams: Vec<Team> = self
             .client
@@ -222,11 +224,11 @@ impl Forge for Gitea {
         Ok(members.into_iter().map(|member| member.login).collect())
     }
 
-    fn statuses(&self, commit: &str) -> Result<Vec<Status>> {
+    fn statuses(&self, commit: &CommitSha) -> Result<Vec<Status>> {
         self.client.statuses(commit, "statuses", Pages::default())
     }
 
-    fn check_runs(&self, _commit: &str) -> Result<Option<Vec<PostedCheck>>> {
+    fn check_runs(&self, _commit: &CommitSha) -> Result<Option<Vec<PostedCheck>>> {
         Ok(None)
     }
 
@@ -252,7 +254,11 @@ impl Forge for Gitea {
         Ok(rules)
     }
 
-    fn workflow_runs(&self, _workflow: &str, _head: &str) -> Result<Option<Vec<WorkflowRun>>> {
+    fn workflow_runs(
+        &self,
+        _workflow: &str,
+        _head: &CommitSha,
+    ) -> Result<Option<Vec<WorkflowRun>>> {
         Ok(None)
     }
 
@@ -260,12 +266,17 @@ impl Forge for Gitea {
         Ok(None)
     }
 
-    fn set_status(&self, commit: &str, status: &Status) -> Result<()> {
+    fn set_status(&self, commit: &CommitSha, status: &Status) -> Result<()> {
         self.client
             .set_status(commit, status, &|| self.statuses(commit))
     }
 
-    fn put_check_run(&self, _commit: &str, _update: Option<u64>, _run: &CheckRun) -> Result<()> {
+    fn put_check_run(
+        &self,
+        _commit: &CommitSha,
+        _update: Option<u64>,
+        _run: &CheckRun,
+    ) -> Result<()> {
         bail!("Gitea has no check runs")
     }
 
@@ -290,7 +301,7 @@ impl Forge for Gitea {
     fn post_review(
         &self,
         number: u64,
-        commit: &str,
+        commit: &CommitSha,
         body: &str,
         comments: &[Inline],
     ) -> Result<()> {

@@ -4,7 +4,7 @@ use crate::client::Client;
 use crate::rest::{Pages, escape};
 use crate::{PullQuery, wire};
 use anyhow::{Context, Result};
-use yoke_core::domain::PullRequest;
+use yoke_core::domain::{CommitSha, PullRequest};
 
 /// Gitea cannot list pull requests by branch, so only this many closed ones are searched.
 const RECENTLY_CLOSED: usize = 200;
@@ -84,7 +84,7 @@ fn convert(client: &Client, listed: Vec<wire::Pull>) -> Result<Vec<PullRequest>>
     let heads = client.mirror.refs(&closed_heads)?;
     for pull in &mut pulls {
         if let Some(head) = heads.get(&head_ref(pull)) {
-            pull.head = head.to_string();
+            pull.head = CommitSha::from(*head);
         }
     }
     Ok(pulls)

@@ -12,8 +12,8 @@ use serde::Deserialize;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::io::{Cursor, Read};
-use yoke_core::domain::sha256;
 use yoke_core::domain::text::clip;
+use yoke_core::domain::{CommitSha, sha256};
 
 const MAX_ZIP: u64 = 128 << 20;
 const MAX_UNPACKED: u64 = 256 << 20;
@@ -24,7 +24,7 @@ struct Run {
     id: u64,
     event: RunCause,
     head_branch: Option<String>,
-    head_sha: String,
+    head_sha: CommitSha,
     status: Option<RunStatus>,
     conclusion: Option<RunConclusion>,
     updated_at: jiff::Timestamp,
@@ -40,7 +40,7 @@ struct Artifact {
     digest: Option<String>,
 }
 
-pub(super) fn runs(client: &Client, workflow: &str, head: &str) -> Result<Vec<WorkflowRun>> {
+pub(super) fn runs(client: &Client, workflow: &str, head: &CommitSha) -> Result<Vec<WorkflowRun>> {
     let file = escape(workflow.rsplit('/').next().unwrap_or(workflow));
     let path = client.path(format_args!(
         "/actions/workflows/{file}/runs?head_sha={}",
@@ -53,7 +53,7 @@ pub(super) fn runs(client: &Client, workflow: &str, head: &str) -> Result<Vec<Wo
             ..Pages::under("workflow_runs")
         },
     )?;
-    runs.retain(|run| run.head_sha == head);
+    runs.retain(|run| run.head_sha == *head);
     runs.sort_by_key(|run| Reverse(run.id));
     Ok(runs.into_iter().map(WorkflowRun::from).collect())
 }

@@ -5,11 +5,12 @@ use crate::rest::escape;
 use crate::wire::User;
 use anyhow::Result;
 use serde::Deserialize;
+use yoke_core::domain::Login;
 
 /// A search also finds addresses that are only alike, and each costs a request to rule out.
 const MAX_CANDIDATES: usize = 3;
 
-pub(super) fn login_of(client: &Client, address: &str) -> Result<Option<String>> {
+pub(super) fn login_of(client: &Client, address: &str) -> Result<Option<Login>> {
     match by_commit(client, address)? {
         Some(login) => Ok(Some(login)),
         None => by_profile(client, address),
@@ -26,7 +27,7 @@ struct ListedCommit {
 /// For an address that no account has, this may be an empty object.
 #[derive(Deserialize)]
 struct Linked {
-    login: Option<String>,
+    login: Option<Login>,
 }
 
 #[derive(Deserialize)]
@@ -40,7 +41,7 @@ struct Signature {
 }
 
 /// Works for a private address too, if a commit on the default branch has it.
-fn by_commit(client: &Client, address: &str) -> Result<Option<String>> {
+fn by_commit(client: &Client, address: &str) -> Result<Option<Login>> {
     let query = escape(address);
     let path = client.path(format_args!("/commits?author={query}&per_page=1"));
     let listed: Option<Vec<ListedCommit>> = client.api.find(&path, &[404])?;
@@ -59,7 +60,7 @@ struct Found {
     items: Vec<User>,
 }
 
-fn by_profile(client: &Client, address: &str) -> Result<Option<String>> {
+fn by_profile(client: &Client, address: &str) -> Result<Option<Login>> {
     let query = escape(&format!("{address} in:email type:user"));
     let path = format!("/search/users?q={query}&per_page={MAX_CANDIDATES}");
     let Some(Found { items }) = client.api.find(&path, &[404])? else {

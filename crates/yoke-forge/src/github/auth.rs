@@ -14,7 +14,7 @@ use serde_json::json;
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
-use yoke_core::domain::Account;
+use yoke_core::domain::{Account, Login};
 
 const ACTIONS_BOT: &str = "github-actions[bot]";
 /// Requests an hour. Only the workflow token has so few: Apps and people get 5,000 or more.
@@ -56,7 +56,7 @@ enum Holder {
 pub(super) struct Identity {
     pub token: Token,
     holder: Holder,
-    login: OnceCell<String>,
+    login: OnceCell<Login>,
     /// Known only with App credentials.
     pub app_slug: Option<String>,
 }
@@ -129,7 +129,7 @@ impl Identity {
         Ok(Self {
             token: Rc::new(move || minter.token()),
             holder: Holder::App,
-            login: OnceCell::from(format!("{app_slug}[bot]")),
+            login: OnceCell::from(Login::from(format!("{app_slug}[bot]"))),
             app_slug: Some(app_slug),
         })
     }
@@ -154,7 +154,7 @@ impl Identity {
         Ok(account.is(self.login.get_or_init(|| login)))
     }
 
-    fn ask(&self, api: &Api) -> Result<String> {
+    fn ask(&self, api: &Api) -> Result<Login> {
         if self.holder != Holder::Person && api.allowance.get() == Some(WORKFLOW_ALLOWANCE) {
             return Ok(ACTIONS_BOT.into());
         }

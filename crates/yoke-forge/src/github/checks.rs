@@ -8,8 +8,8 @@ use http::Method;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
-use yoke_core::domain::Severity;
 use yoke_core::domain::text::clip;
+use yoke_core::domain::{CommitSha, Severity};
 
 const BATCH: usize = 50;
 const MAX_TEXT: usize = 65_535;
@@ -48,11 +48,15 @@ struct RunUpdate<'a> {
 struct NewRun<'a> {
     #[serde(flatten)]
     fields: &'a RunUpdate<'a>,
-    head_sha: &'a str,
+    head_sha: &'a CommitSha,
 }
 
 /// With `app`, only that App's runs: it may change no others.
-pub(super) fn list(client: &Client, commit: &str, app: Option<&str>) -> Result<Vec<PostedCheck>> {
+pub(super) fn list(
+    client: &Client,
+    commit: &CommitSha,
+    app: Option<&str>,
+) -> Result<Vec<PostedCheck>> {
     let commit = escape(commit);
     let path = client.path(format_args!("/commits/{commit}/check-runs?filter=latest"));
     let mut runs: Vec<Run> = client.api.pages(&path, Pages::under("check_runs"))?;
@@ -79,7 +83,7 @@ pub(super) fn list(client: &Client, commit: &str, app: Option<&str>) -> Result<V
 /// up, where a repeat would double its annotations, and a half-sent run never passes for unchanged.
 pub(super) fn put(
     client: &Client,
-    commit: &str,
+    commit: &CommitSha,
     mut id: Option<u64>,
     run: &CheckRun,
     app: Option<&str>,
@@ -105,7 +109,12 @@ pub(super) fn put(
 }
 
 /// Gives the new run's id.
-fn create(client: &Client, commit: &str, fields: &RunUpdate, app: Option<&str>) -> Result<u64> {
+fn create(
+    client: &Client,
+    commit: &CommitSha,
+    fields: &RunUpdate,
+    app: Option<&str>,
+) -> Result<u64> {
     let path = client.path("/check-runs");
     let body = json!(NewRun {
         fields,

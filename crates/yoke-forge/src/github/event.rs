@@ -10,6 +10,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 use yoke_core::change::Oid;
+use yoke_core::domain::CommitSha;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Trigger {
@@ -20,7 +21,7 @@ pub enum Trigger {
     },
     /// A workflow or a check ran on this commit.
     Commit {
-        commit: String,
+        commit: CommitSha,
         source: Option<SourceBranch>,
         /// There may be new evidence.
         ended: bool,
@@ -29,7 +30,7 @@ pub enum Trigger {
     Group(QueueEntry),
     /// The default branch moved, perhaps by a merge.
     Push {
-        commit: String,
+        commit: CommitSha,
     },
     Sweep,
     /// Why there is nothing to do.
@@ -76,8 +77,8 @@ impl Trigger {
         })
     }
 
-    fn group(branch: &str, commit: &str) -> Result<Self> {
-        if let Ok(id) = Oid::from_str(commit)
+    fn group(branch: &str, commit: &CommitSha) -> Result<Self> {
+        if let Ok(id) = commit.oid()
             && let Some(entry) = queue::entry(branch, id)
         {
             return Ok(Self::Group(entry));
@@ -161,7 +162,7 @@ struct GroupEvent {
 #[derive(Deserialize)]
 struct MergeGroup {
     head_ref: String,
-    head_sha: String,
+    head_sha: CommitSha,
 }
 
 #[derive(Deserialize)]
@@ -175,7 +176,7 @@ struct RunEvent {
 struct Run {
     #[serde(default)]
     event: RunCause,
-    head_sha: String,
+    head_sha: CommitSha,
     head_branch: Option<String>,
     head_repository: Option<HeadRepository>,
 }
@@ -206,7 +207,7 @@ impl RunEvent {
         let owner = run.head_repository.and_then(|repository| repository.owner);
         let source = match (owner, run.head_branch) {
             (Some(owner), Some(branch)) => Some(SourceBranch {
-                owner: owner.login,
+                owner: owner.login.to_string(),
                 branch,
             }),
             _ => None,
@@ -227,14 +228,14 @@ struct CheckEvent {
 
 #[derive(Deserialize)]
 struct Check {
-    head_sha: String,
+    head_sha: CommitSha,
 }
 
 #[derive(Deserialize)]
 struct PushEvent {
     #[serde(rename = "ref", default)]
     reference: String,
-    after: String,
+    after: CommitSha,
     repository: Option<PushedRepository>,
 }
 
@@ -273,7 +274,7 @@ mod tests {
 
     #[test]
     fn only_the_sender_of_a_push_has_pushed() {
-        assert_eq!(push_in("synchronize").unwrap().by.login, "ann");
+        assert_eq!(push_in("synchronize").unwrap().by.login.as_str(), "ann");
         assert_eq!(push_in("edited"), None);
     }
 
@@ -281,7 +282,7 @@ mod tests {
     fn a_check_suite_names_its_commit_as_a_check_run_does() {
         for name in ["check_run", "check_suite"] {
             let trigger = Trigger::of(name, &json!({ name: { "head_sha": "abc" } })).unwrap();
-            assert!(matches!(trigger, Trigger::Commit { commit, .. } if commit == "abc"));
+            assert!(matches!(trigger, Trigger::Commit { commit, .. } if commit.as_str() == "abc"));
         }
     }
 }

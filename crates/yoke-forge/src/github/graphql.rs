@@ -7,6 +7,7 @@ use http::Method;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
+use yoke_core::domain::Login;
 
 const EDITS: &str = "query($ids:[ID!]!){nodes(ids:$ids){...on IssueComment{lastEditedAt}}}";
 const MAX_IDS: usize = 100;
@@ -51,15 +52,12 @@ enum CommentNode {
 }
 
 /// The App that an installation token acts as.
-pub(super) fn bot_login(api: &Api) -> Result<String> {
+pub(super) fn bot_login(api: &Api) -> Result<Login> {
     let answer: Answer<ViewerData> = ask(api, &json!({ "query": "{viewer{login}}" }))?;
     let data = answer
         .data
         .context("GitHub named no account; run the gate again")?;
-    Ok(format!(
-        "{}[bot]",
-        data.viewer.login.trim_end_matches("[bot]")
-    ))
+    Ok(format!("{}[bot]", data.viewer.login.trim_end_matches("[bot]")).into())
 }
 
 /// Marks the commands and replies that only seem edited. REST's `updated_at` can move on a comment

@@ -30,7 +30,9 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use yoke_core::change::{Oid, Repo};
-use yoke_core::domain::{Account, Comment, Permission, PullRequest, Review, Side};
+use yoke_core::domain::{
+    Account, Comment, CommitSha, Login, Permission, PullRequest, Review, Side,
+};
 
 static DIALECT: Dialect = Dialect {
     accept: "application/vnd.github+json",
@@ -41,7 +43,7 @@ static DIALECT: Dialect = Dialect {
 pub(crate) struct GitHub {
     client: Client,
     identity: Identity,
-    teams: RefCell<BTreeMap<String, Vec<String>>>,
+    teams: RefCell<BTreeMap<String, Vec<Login>>>,
     rules: RefCell<BTreeMap<String, BranchRules>>,
 }
 
@@ -169,15 +171,15 @@ impl Forge for GitHub {
         Ok(mine)
     }
 
-    fn permission(&self, login: &str) -> Result<Permission> {
+    fn permission(&self, login: &Login) -> Result<Permission> {
         self.client.permission(login)
     }
 
-    fn login_of(&self, address: &str) -> Result<Option<String>> {
+    fn login_of(&self, address: &str) -> Result<Option<Login>> {
         addresses::login_of(&self.client, address)
     }
 
-    fn team(&self, team: &str) -> Result<Vec<String>> {
+    fn team(&self, team: &str) -> Result<Vec<Login>> {
         if let Some(logins) = self.teams.borrow().get(team) {
             return Ok(logins.clone());
         }
@@ -200,7 +202,7 @@ impl Forge for GitHub {
         Ok(logins)
     }
 
-    fn statuses(&self, commit: &str) -> Result<Vec<Status>> {
+    fn statuses(&self, commit: &CommitSha) -> Result<Vec<Status>> {
         // An earlier head may be gone, as from a repository that was moved.
         self.client.statuses(
             commit,
@@ -212,7 +214,7 @@ impl Forge for GitHub {
         )
     }
 
-    fn check_runs(&self, commit: &str) -> Result<Option<Vec<PostedCheck>>> {
+    fn check_runs(&self, commit: &CommitSha) -> Result<Option<Vec<PostedCheck>>> {
         // Only Apps may make check runs. With a person's token the status and the comment have to do.
         if self.identity.is_person() {
             return Ok(None);
@@ -231,7 +233,7 @@ impl Forge for GitHub {
         Ok(rules)
     }
 
-    fn workflow_runs(&self, workflow: &str, head: &str) -> Result<Option<Vec<WorkflowRun>>> {
+    fn workflow_runs(&self, workflow: &str, head: &CommitSha) -> Result<Option<Vec<WorkflowRun>>> {
         actions::runs(&self.client, workflow, head).map(Some)
     }
 
@@ -252,12 +254,12 @@ impl Forge for GitHub {
         }
     }
 
-    fn set_status(&self, commit: &str, status: &Status) -> Result<()> {
+    fn set_status(&self, commit: &CommitSha, status: &Status) -> Result<()> {
         self.client
             .set_status(commit, status, &|| self.statuses(commit))
     }
 
-    fn put_check_run(&self, commit: &str, update: Option<u64>, run: &CheckRun) -> Result<()> {
+    fn put_check_run(&self, commit: &CommitSha, update: Option<u64>, run: &CheckRun) -> Result<()> {
         checks::put(&self.client, commit, update, run, self.app_slug())
     }
 
@@ -282,7 +284,7 @@ impl Forge for GitHub {
     fn post_review(
         &self,
         number: u64,
-        commit: &str,
+        commit: &CommitSha,
         body: &str,
         comments: &[Inline],
     ) -> Result<()> {
@@ -304,7 +306,7 @@ impl Forge for GitHub {
     fn commit(&self, commit: &NewCommit<'_>) -> Result<Committed> {
         let new = commit::create(&self.client, commit)?;
         if let Some(status) = commit.status {
-            self.set_status(&new.to_string(), status)?;
+            self.set_status(&new.into(), status)?;
         }
         commit::publish(&self.client, commit, new)
     }

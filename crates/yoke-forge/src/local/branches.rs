@@ -33,8 +33,8 @@ pub(super) fn tip(git: &Repository, branch: &str) -> Result<Option<Oid>> {
 pub(super) fn merge(repo: &Repo, pull: &PullRequest) -> Result<Oid> {
     let git = repo.git();
     let branch = &pull.proposal.branch;
-    let base = git.find_commit(Oid::from_str(&pull.base_commit)?)?;
-    let head = git.find_commit(Oid::from_str(&pull.head)?)?;
+    let base = git.find_commit(pull.base_commit.oid()?)?;
+    let head = git.find_commit(pull.head.oid()?)?;
     let mut index = git.merge_commits(&base, &head, None)?;
     if let Some(conflict) = index
         .conflicts()?

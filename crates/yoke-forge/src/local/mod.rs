@@ -13,7 +13,9 @@ use jiff::Timestamp;
 use std::collections::BTreeMap;
 use store::{State, Store};
 use yoke_core::change::{Oid, Repo};
-use yoke_core::domain::{Account, Comment, Merge, Permission, Proposal, PullRequest, Review};
+use yoke_core::domain::{
+    Account, Comment, CommitSha, Login, Merge, Permission, Proposal, PullRequest, Review,
+};
 
 /// The login that Yoke itself acts as here.
 pub const YOKE: &str = "yoke";
@@ -70,7 +72,7 @@ impl LocalForge {
                 number,
                 proposal,
                 author: author.clone(),
-                head: head.to_string(),
+                head: head.into(),
                 base: base.to_owned(),
                 default_branch: self.default_branch.clone(),
                 open: true,
@@ -123,7 +125,7 @@ impl LocalForge {
             }
             let commit = branches::merge(&self.repo, &pull)?;
             pull.merge = Some(Merge {
-                commit: Some(commit.to_string()),
+                commit: Some(commit.into()),
                 by: Some(by.clone()),
                 at: self.now(),
             });
@@ -161,10 +163,10 @@ impl LocalForge {
             return Ok(pull);
         }
         if let Some(tip) = self.tip(&pull.proposal.branch)? {
-            pull.head = tip.to_string();
+            pull.head = tip.into();
         }
         if let Some(tip) = self.tip(&pull.base)? {
-            pull.base_commit = tip.to_string();
+            pull.base_commit = tip.into();
         }
         Ok(pull)
     }
@@ -225,7 +227,7 @@ impl Forge for LocalForge {
         let push = Push {
             by: pull.author.clone(),
             before: None,
-            after: Oid::from_str(&pull.head)?,
+            after: pull.head.oid()?,
         };
         Ok(Some(PushLog {
             newest_first: vec![push],
@@ -238,15 +240,15 @@ impl Forge for LocalForge {
     }
 
     /// Whoever can run Yoke here can already change the repository.
-    fn permission(&self, _: &str) -> Result<Permission> {
+    fn permission(&self, _: &Login) -> Result<Permission> {
         Ok(Permission::Admin)
     }
 
-    fn team(&self, team: &str) -> Result<Vec<String>> {
+    fn team(&self, team: &str) -> Result<Vec<Login>> {
         bail!("only the real forge knows who is in `{team}`; open a pull request there")
     }
 
-    fn statuses(&self, commit: &str) -> Result<Vec<Status>> {
+    fn statuses(&self, commit: &CommitSha) -> Result<Vec<Status>> {
         Ok(self
             .store
             .read()?
@@ -255,7 +257,7 @@ impl Forge for LocalForge {
             .unwrap_or_default())
     }
 
-    fn check_runs(&self, _: &str) -> Result<Option<Vec<PostedCheck>>> {
+    fn check_runs(&self, _: &CommitSha) -> Result<Option<Vec<PostedCheck>>> {
         Ok(None)
     }
 
@@ -263,7 +265,7 @@ impl Forge for LocalForge {
         Ok(BranchRules::default())
     }
 
-    fn workflow_runs(&self, _: &str, _: &str) -> Result<Option<Vec<WorkflowRun>>> {
+    fn workflow_runs(&self, _: &str, _: &CommitSha) -> Result<Option<Vec<WorkflowRun>>> {
         Ok(None)
     }
 
@@ -271,7 +273,7 @@ impl Forge for LocalForge {
         Ok(None)
     }
 
-    fn set_status(&self, commit: &str, status: &Status) -> Result<()> {
+    fn set_status(&self, commit: &CommitSha, status: &Status) -> Result<()> {
         self.store.change(|state| {
             let statuses = state.statuses.entry(commit.to_owned()).or_default();
             statuses.retain(|old| old.context != status.context);
@@ -280,7 +282,7 @@ impl Forge for LocalForge {
         })
     }
 
-    fn put_check_run(&self, _: &str, _: Option<u64>, _: &CheckRun) -> Result<()> {
+    fn put_check_run(&self, _: &CommitSha, _: Option<u64>, _: &CheckRun) -> Result<()> {
         Ok(())
     }
 
@@ -315,7 +317,7 @@ impl Forge for LocalForge {
         Ok(())
     }
 
-    fn post_review(&self, _: u64, _: &str, _: &str, _: &[Inline]) -> Result<()> {
+    fn post_review(&self, _: u64, _: &CommitSha, _: &str, _: &[Inline]) -> Result<()> {
         Ok(())
     }
 
@@ -369,9 +371,9 @@ fn yoke_account() -> Account {
     }
 }
 
-fn was_merged_as(pull: &PullRequest, commit: &str) -> bool {
+fn was_merged_as(pull: &PullRequest, commit: &CommitSha) -> bool {
     let merge = pull.merge.as_ref();
-    merge.is_some_and(|merge| merge.commit.as_deref() == Some(commit))
+    merge.is_some_and(|merge| merge.commit.as_ref() == Some(commit))
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use yoke_core::domain::{Comment, PullRequest};
+use yoke_core::domain::{Comment, CommitSha, PullRequest};
 use yoke_core::input;
 
 const MAX_SIZE: usize = 256 << 20;
@@ -17,7 +17,7 @@ pub(super) struct State {
     /// By pull request.
     pub comments: BTreeMap<u64, Vec<Comment>>,
     /// By commit.
-    pub statuses: BTreeMap<String, Vec<Status>>,
+    pub statuses: BTreeMap<CommitSha, Vec<Status>>,
 }
 
 impl State {

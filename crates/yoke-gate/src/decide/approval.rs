@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use std::collections::BTreeMap;
 use yoke_core::domain::council::Role;
 use yoke_core::domain::{
-    Account, Authorship, GateState, Report, ReviewState, Severity, Verdict, Wanted,
+    Account, Authorship, GateState, Login, Report, ReviewState, Severity, Verdict, Wanted,
 };
 use yoke_core::policy::gate::Required;
 use yoke_plans::trail::{Event, RecordedCommand};
@@ -58,13 +58,13 @@ pub fn verified_author<'a>(facts: &'a Facts, given: &CommandEntry) -> Option<&'a
 }
 
 /// When each writer whose last review asks for changes did so.
-pub(super) fn requests_for_changes(facts: &Facts) -> BTreeMap<&str, Timestamp> {
+pub(super) fn requests_for_changes(facts: &Facts) -> BTreeMap<&Login, Timestamp> {
     let mut requests = BTreeMap::new();
     for review in &facts.reviews {
         if facts.require_writer(&review.author).is_err() {
             continue;
         }
-        let login = review.author.login.as_str();
+        let login = &review.author.login;
         match review.state {
             ReviewState::ChangesRequested => {
                 requests.insert(login, review.submitted_at);
@@ -104,7 +104,7 @@ pub(super) fn decide(facts: &Facts, report: &Report) -> Outcome {
 struct Approvals<'a> {
     valid: Vec<CommandEntry<'a>>,
     /// Why the last approval of each of these people does not count.
-    void: BTreeMap<&'a str, Refusal>,
+    void: BTreeMap<&'a Login, Refusal>,
 }
 
 impl<'a> Approvals<'a> {
@@ -127,7 +127,7 @@ impl<'a> Approvals<'a> {
             if facts.require_writer(&review.author).is_ok()
                 && let Err(why) = accept_review(facts, review)
             {
-                void.insert(review.author.login.as_str(), why);
+                void.insert(&review.author.login, why);
             }
         }
         for given in &valid {
@@ -137,11 +137,10 @@ impl<'a> Approvals<'a> {
     }
 
     /// Each person once, in the order in which they approved.
-    fn approvers(&self) -> Vec<String> {
-        let mut approvers: Vec<String> = Vec::new();
+    fn approvers(&self) -> Vec<Login> {
+        let mut approvers = Vec::new();
         for given in &self.valid {
-            let mut known = approvers.iter();
-            if !known.any(|login| login.eq_ignore_ascii_case(given.by)) {
+            if !approvers.contains(given.by) {
                 approvers.push(given.by.to_owned());
             }
         }
@@ -149,10 +148,10 @@ impl<'a> Approvals<'a> {
     }
 
     /// Someone who asked for changes, and has not commented `/yoke approve` since.
-    fn first_open_request(&self, facts: &'a Facts) -> Option<&'a str> {
-        for (login, asked_at) in requests_for_changes(facts) {
+    fn first_open_request(&self, facts: &'a Facts) -> Option<&'a Login> {
+        for (login, asked_at) in by_spelling(requests_for_changes(facts)) {
             let mut approvals = self.valid.iter();
-            if !approvals.any(|given| given.by.eq_ignore_ascii_case(login) && given.at > asked_at) {
+            if !approvals.any(|given| given.by == login && given.at > asked_at) {
                 return Some(login);
             }
         }
@@ -200,7 +199,14 @@ fn security_notice_time(facts: &Facts) -> Option<Timestamp> {
     None
 }
 
-fn missing_approval(facts: &Facts, approvers: &[String]) -> Option<Wanted> {
+/// The order in which people are shown: capitals first.
+fn by_spelling<'a, T>(people: impl IntoIterator<Item = (&'a Login, T)>) -> Vec<(&'a Login, T)> {
+    let mut people = Vec::from_iter(people);
+    people.sort_by_key(|(login, _)| login.as_str());
+    people
+}
+
+fn missing_approval(facts: &Facts, approvers: &[Login]) -> Option<Wanted> {
     for (owners, path) in &facts.owners {
         let mut logins = approvers.iter();
         if !logins.any(|login| facts.people.include(owners, login)) {
@@ -238,7 +244,7 @@ fn needs_nobody(facts: &Facts, report: &Report) -> bool {
 
 fn why_still_waiting(facts: &Facts, approvals: &Approvals) -> Vec<String> {
     let mut remarks = Vec::new();
-    for (login, why) in &approvals.void {
+    for (login, why) in by_spelling(approvals.void.iter().map(|(login, why)| (*login, why))) {
         remarks.push(format!("The approval by `{login}` does not count. {why}"));
     }
     if facts.approval.required == Required::OnRisk
@@ -250,7 +256,7 @@ fn why_still_waiting(facts: &Facts, approvals: &Approvals) -> Vec<String> {
 }
 
 /// Says so if an approver could be an author for all that the forge will ever show.
-fn unchecked_approvers(facts: &Facts, approvers: &[String]) -> Vec<String> {
+fn unchecked_approvers(facts: &Facts, approvers: &[Login]) -> Vec<String> {
     let mut remarks = Vec::new();
     for login in approvers {
         if facts.authors.of(login) == Authorship::NotSeen && !facts.may_pass_own_work(login) {

@@ -5,7 +5,7 @@ use super::refusal::Refusal;
 use super::version::{Likeness, Version};
 use jiff::Timestamp;
 use std::collections::BTreeSet;
-use yoke_core::domain::{Review, Verdict, short};
+use yoke_core::domain::{CommitSha, Review, Verdict, short};
 use yoke_plans::trail::{Entry, Event};
 
 /// For `/yoke approve`, written at `time`, with or without the first digits of a commit.
@@ -25,8 +25,8 @@ pub(super) fn of_comment(
     // An approval of an outdated change would do nothing, and its giver should be told.
     if facts.compare(&version, &facts.version()) != Likeness::Same {
         return Err(Refusal::Outdated {
-            shown: short(&version.head).to_owned(),
-            head: present_head(facts),
+            shown: version.head.short().to_owned(),
+            head: facts.pull.head.clone(),
         });
     }
     Ok(Version {
@@ -63,7 +63,7 @@ fn only_passed_version(facts: &Facts, time: Timestamp) -> Result<Version, Refusa
             passed.push(Version::of(entry));
         }
     }
-    let head = present_head(facts);
+    let head = facts.pull.head.clone();
     let Some(last) = passed.pop() else {
         return Err(Refusal::NothingPassed { head });
     };
@@ -78,7 +78,7 @@ fn only_passed_version(facts: &Facts, time: Timestamp) -> Result<Version, Refusa
 fn named_version(facts: &Facts, commit: &str, time: Timestamp) -> Result<Version, Refusal> {
     let mut entries = readable_entries(facts);
     entries.retain(|entry| entry.head.starts_with(commit));
-    let mut heads: BTreeSet<&String> = entries.iter().map(|entry| &entry.head).collect();
+    let mut heads: BTreeSet<&CommitSha> = entries.iter().map(|entry| &entry.head).collect();
     if facts.pull.head.starts_with(commit) {
         heads.insert(&facts.pull.head);
     }
@@ -88,7 +88,7 @@ fn named_version(facts: &Facts, commit: &str, time: Timestamp) -> Result<Version
     if heads.is_empty() {
         return Err(Refusal::ForeignCommit {
             named: short(commit).to_owned(),
-            head: present_head(facts),
+            head: facts.pull.head.clone(),
         });
     }
     // The pull request's text can change under one commit. What counts is the version that was on show.
@@ -108,8 +108,4 @@ fn readable_entries(facts: &Facts) -> Vec<&Entry> {
         .verdict_entries()
         .filter(|entry| !entry.fingerprint.is_empty())
         .collect()
-}
-
-fn present_head(facts: &Facts) -> String {
-    short(&facts.pull.head).to_owned()
 }

@@ -80,11 +80,11 @@ fn apply_post(
         match outcome {
             Ok(accepted) => record(facts, by, source, pending.written_at, accepted),
             Err(refusal) if refusal.is_temporary() => {
-                tracing::info!(by = by.login, %source, "a command has to wait");
+                tracing::info!(by = by.login.as_str(), %source, "a command has to wait");
                 postponed.push(refusal);
             }
             Err(refusal) => {
-                tracing::info!(by = by.login, %source, "refused a command");
+                tracing::info!(by = by.login.as_str(), %source, "refused a command");
                 answer.refusals.push(refusal);
             }
         }
@@ -123,7 +123,7 @@ fn record(
     written_at: Timestamp,
     Accepted { command, version }: Accepted,
 ) {
-    tracing::info!(by = by.login, %source, "accepted a command");
+    tracing::info!(by = by.login.as_str(), %source, "accepted a command");
     let mut entry = facts.entry(Event::Command {
         by: by.login.clone(),
         source: source.to_string(),

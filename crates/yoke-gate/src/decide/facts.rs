@@ -6,7 +6,9 @@ use super::source::CommandSource;
 use jiff::{SignedDuration, Timestamp};
 use std::collections::BTreeMap;
 use yoke_core::change::Placement;
-use yoke_core::domain::{Authors, CheckResult, Comment, PullRequest, Review};
+use yoke_core::domain::{
+    Authors, CheckResult, Comment, CommitSha, Fingerprint, Login, PullRequest, Review,
+};
 use yoke_core::policy::gate::{Approval, Mode, Required};
 use yoke_plans::trail::{Entry, Event, RecordedCommand, entry::VERSION};
 
@@ -22,9 +24,9 @@ pub struct Facts {
     pub now: Timestamp,
     pub mode: Mode,
     pub approval: Approval,
-    pub policy_commit: String,
+    pub policy_commit: CommitSha,
     /// Empty if the change could not be read.
-    pub fingerprint: String,
+    pub fingerprint: Fingerprint,
     pub placement: Placement,
     /// The bound work item's id.
     pub task: Option<String>,
@@ -46,7 +48,7 @@ pub struct Facts {
 #[derive(Clone)]
 pub struct CommandEntry<'a> {
     pub entry: &'a Entry,
-    pub by: &'a str,
+    pub by: &'a Login,
     pub source: CommandSource,
     pub command: &'a RecordedCommand,
     /// When it was written, which may be long before it was recorded.

@@ -4,7 +4,7 @@ use super::facts::{CommandEntry, Facts};
 use super::refusal::Refusal;
 use super::version::Likeness;
 use jiff::Timestamp;
-use yoke_core::domain::{CheckResult, Finding, Message, Severity, Verdict};
+use yoke_core::domain::{CheckName, CheckResult, Finding, Message, Severity, Verdict};
 use yoke_core::rules::{self, Rule};
 use yoke_plans::trail::{Entry, Event, RecordedCommand};
 
@@ -40,7 +40,7 @@ pub(super) fn check(facts: &Facts, present: &[CheckResult]) -> Option<CheckResul
     if findings.is_empty() {
         return None;
     }
-    Some(CheckResult::ran("hold", findings))
+    Some(CheckResult::ran(CheckName::HOLD, findings))
 }
 
 /// What a reopening written at `time` lifts: only what its giver could have seen.
@@ -214,7 +214,7 @@ fn rejections(facts: &Facts) -> Vec<Hold> {
         let is_lifted = commands[index + 1..]
             .iter()
             .any(|later| match later.command {
-                RecordedCommand::Approve => later.by.eq_ignore_ascii_case(by),
+                RecordedCommand::Approve => later.by == by,
                 RecordedCommand::Reopen { findings, .. } => findings.contains(&hold.key),
                 _ => false,
             });

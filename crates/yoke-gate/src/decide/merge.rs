@@ -6,7 +6,7 @@ use super::approval::{commands_in_force, verified_author};
 use super::commands;
 use super::facts::{CommandEntry, Facts};
 use super::version::Likeness;
-use yoke_core::domain::{Merge, Verdict};
+use yoke_core::domain::{Login, Merge, Verdict};
 use yoke_core::policy::gate::Required;
 use yoke_plans::trail::entry::PlanDecision;
 use yoke_plans::trail::{Event, RecordedCommand, Route};
@@ -96,7 +96,7 @@ fn record_merge(facts: &mut Facts, merge: Merge, ending: &Ending) {
     // Only a person may complete some items, and an unknown merger is not known to be one.
     let (by, by_bot) = match merge.by {
         Some(account) => (account.login, account.bot),
-        None => ("unknown".to_owned(), true),
+        None => (Login::from("unknown"), true),
     };
     facts.remember(facts.entry(Event::Merge {
         commit: merge.commit,
@@ -108,7 +108,7 @@ fn record_merge(facts: &mut Facts, merge: Merge, ending: &Ending) {
 }
 
 /// Who approved the change that merged, in order of their logins.
-fn approvers(facts: &Facts) -> Vec<String> {
+fn approvers(facts: &Facts) -> Vec<Login> {
     let mut approvers = Vec::new();
     for given in commands_in_force(facts) {
         if *given.command == RecordedCommand::Approve
@@ -118,12 +118,13 @@ fn approvers(facts: &Facts) -> Vec<String> {
             approvers.push(given.by.to_owned());
         }
     }
-    approvers.sort();
+    // The record has them by spelling, with capitals first.
+    approvers.sort_by(|one, other| one.as_str().cmp(other.as_str()));
     approvers.dedup();
     approvers
 }
 
-fn route(facts: &Facts, ending: &Ending, passed: bool, approvers: &[String]) -> Route {
+fn route(facts: &Facts, ending: &Ending, passed: bool, approvers: &[Login]) -> Route {
     let was_overridden = commands_in_force(facts).iter().any(|given| {
         matches!(given.command, RecordedCommand::Override { .. })
             && given.entry.head == facts.pull.head
@@ -145,7 +146,7 @@ fn route(facts: &Facts, ending: &Ending, passed: bool, approvers: &[String]) -> 
 /// What someone decided about the pull request, and so about each plan in it.
 struct PersonsDecision {
     decision: PlanDecision,
-    by: String,
+    by: Login,
     comment: String,
 }
 

@@ -47,16 +47,16 @@ const HOLD: &str = "the hold to be lifted";
 /// The checks' results and what the council should remember. `None` if the checks did not pass, so
 /// that no model is paid.
 pub fn council_request(facts: &Facts) -> Option<(Vec<CheckResult>, Memory)> {
-    let checks = Report::of(checks(facts));
-    if !checks.passed() {
+    let report = Report::of(checks(facts));
+    if !report.passed() {
         return None;
     }
     let memory = Memory {
         opinions: recorded_opinions(facts),
         waived: Waivers::of(facts).into_map(),
-        hold: reason_not_to_pay(facts, &checks).map(str::to_owned),
+        hold: reason_not_to_pay(facts, &report).map(str::to_owned),
     };
-    Some((checks.sections, memory))
+    Some((report.checks, memory))
 }
 
 fn recorded_opinions(facts: &Facts) -> Vec<Opinion> {
@@ -89,7 +89,7 @@ fn reason_not_to_pay(facts: &Facts, checks: &Report) -> Option<&'static str> {
     if facts.is_from_outsider() && !is_invited {
         return Some(INVITATION);
     }
-    if holds::check(facts, &checks.sections).is_some() {
+    if holds::check(facts, &checks.checks).is_some() {
         return Some(HOLD);
     }
     None
@@ -128,14 +128,14 @@ pub fn decide(facts: &mut Facts, council: &CouncilRun) -> Decision {
 
     tracing::info!(
         pull = facts.pull.number,
-        head = facts.pull.head,
+        head = facts.pull.head.as_str(),
         state = <&str>::from(&outcome.state),
         "decided"
     );
     Decision {
         head: facts.pull.head.clone(),
-        judgement: report,
-        standing: outcome.state,
+        report,
+        state: outcome.state,
         advisory: facts.mode == Mode::Advisory,
         remarks: outcome.remarks,
     }
@@ -150,14 +150,14 @@ fn checks(facts: &Facts) -> Vec<CheckResult> {
 
 /// The holds, then the checks, then the council.
 fn report(facts: &Facts, council: &CouncilRun) -> Report {
-    let mut sections = checks(facts);
-    sections.extend_from_slice(&council.sections);
-    if let Some(holds) = holds::check(facts, &sections) {
-        sections.insert(0, holds);
+    let mut checks = checks(facts);
+    checks.extend_from_slice(&council.checks);
+    if let Some(holds) = holds::check(facts, &checks) {
+        checks.insert(0, holds);
     }
     Report {
         task: facts.task.clone(),
-        sections,
+        checks,
     }
 }
 

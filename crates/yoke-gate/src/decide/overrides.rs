@@ -113,6 +113,6 @@ fn has_judged_again(facts: &Facts, report: &Report, member: &str) -> bool {
         let checks = Report::of(facts.checks.clone());
         return checks.failure().is_none() && checks.waiting_for().is_none();
     }
-    let mut results = report.sections.iter();
-    results.any(|result| result.name == member && result.verdict().is_some())
+    let mut results = report.checks.iter();
+    results.any(|result| result.name.as_str() == member && result.verdict().is_some())
 }

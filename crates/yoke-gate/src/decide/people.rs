@@ -3,38 +3,37 @@
 use super::facts::Facts;
 use super::refusal::Refusal;
 use std::collections::BTreeMap;
-use yoke_core::domain::{Account, Authorship, CheckResult, Permission};
+use yoke_core::domain::{Account, Authorship, CheckName, CheckResult, Login, Permission};
 use yoke_core::policy::codeowners::is_address;
 use yoke_core::policy::gate::Author;
 
-/// Logins, teams and addresses are in lower case.
+/// Teams and addresses are in lower case.
 #[derive(Clone, Debug, Default)]
 pub struct People {
-    pub permissions: BTreeMap<String, Permission>,
-    pub teams: BTreeMap<String, Vec<String>>,
+    pub permissions: BTreeMap<Login, Permission>,
+    pub teams: BTreeMap<String, Vec<Login>>,
     /// The login behind each code owner's e-mail address, where the forge could tell.
-    pub addresses: BTreeMap<String, String>,
+    pub addresses: BTreeMap<String, Login>,
     /// Whether a team or an address could not be looked up.
     pub incomplete: bool,
 }
 
 impl People {
-    pub fn permission(&self, login: &str) -> Permission {
-        match self.permissions.get(&login.to_lowercase()) {
+    pub fn permission(&self, login: &Login) -> Permission {
+        match self.permissions.get(login) {
             Some(permission) => *permission,
             None => Permission::None,
         }
     }
 
     /// Whether any of `names`, each a login, a team or an address, stands for `login`.
-    pub(super) fn include(&self, names: &[String], login: &str) -> bool {
-        let login = login.to_lowercase();
+    pub(super) fn include(&self, names: &[String], login: &Login) -> bool {
         for name in names {
             let name = name.trim_start_matches('@').to_lowercase();
             let members = self.teams.get(&name).map_or(&[][..], Vec::as_slice);
-            if name == login
-                || members.contains(&login)
-                || self.addresses.get(&name) == Some(&login)
+            if login.is(&name)
+                || members.contains(login)
+                || self.addresses.get(&name) == Some(login)
             {
                 return true;
             }
@@ -55,7 +54,7 @@ impl Facts {
     }
 
     /// Whether `login` is known to have had a hand in the change.
-    pub(super) fn is_author(&self, login: &str) -> bool {
+    pub(super) fn is_author(&self, login: &Login) -> bool {
         self.pull.author.is(login) || self.authors.contains(login)
     }
 
@@ -91,7 +90,7 @@ impl Facts {
         self.require_non_author(&who.login)
     }
 
-    fn require_non_author(&self, login: &str) -> Result<(), Refusal> {
+    fn require_non_author(&self, login: &Login) -> Result<(), Refusal> {
         if self.may_pass_own_work(login) {
             return Ok(());
         }
@@ -107,7 +106,7 @@ impl Facts {
     }
 
     /// Whether `approval.author` makes it all the same if `login` is an author.
-    pub(super) fn may_pass_own_work(&self, login: &str) -> bool {
+    pub(super) fn may_pass_own_work(&self, login: &Login) -> bool {
         match self.approval.author {
             Author::Never => false,
             Author::Admin => self.people.permission(login) == Permission::Admin,
@@ -120,7 +119,7 @@ impl Facts {
         [&self.approval.people[..], &self.approval.teams].concat()
     }
 
-    pub(super) fn is_named_approver(&self, login: &str) -> bool {
+    pub(super) fn is_named_approver(&self, login: &Login) -> bool {
         let named = self.named_approvers();
         named.is_empty() || self.people.include(&named, login)
     }
@@ -137,7 +136,7 @@ impl Facts {
                     "CODEOWNERS gives `{path}` to `{}`, and the forge shows no account with that e-mail address. Make it public in the owner's profile, or write `@login` in its place.",
                     owners.join("`, `")
                 );
-                return Some(CheckResult::could_not_run("approval", reason));
+                return Some(CheckResult::could_not_run(CheckName::APPROVAL, reason));
             }
         }
         None

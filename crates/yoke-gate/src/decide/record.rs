@@ -4,7 +4,7 @@ use super::facts::Facts;
 use std::cmp::Reverse;
 use yoke_core::domain::council::Tokens;
 use yoke_core::domain::text::{clip, one_line};
-use yoke_core::domain::{Finding, GateState, Outcome, Report, Severity, Verdict};
+use yoke_core::domain::{CheckName, Finding, GateState, Outcome, Report, Severity, Verdict};
 use yoke_council::CouncilRun;
 use yoke_plans::trail::Event;
 use yoke_plans::trail::entry::Feedback;
@@ -19,7 +19,7 @@ const MAX_MESSAGE: usize = 1000;
 /// Why there is no verdict yet.
 pub(super) enum Unfinished {
     Waiting { reason: String },
-    CouldNotRun { check: String, reason: String },
+    CouldNotRun { check: CheckName, reason: String },
 }
 
 impl Unfinished {
@@ -51,7 +51,7 @@ impl Unfinished {
     }
 }
 
-fn outage_prefix(check: &str) -> String {
+fn outage_prefix(check: &CheckName) -> String {
     format!("could not run {check}: ")
 }
 
@@ -134,7 +134,7 @@ impl<'a> Gist<'a> {
 fn verdict_event(facts: &Facts, report: &Report, council: &CouncilRun) -> Event {
     let findings = findings_to_keep(report);
     let mut not_run = Vec::new();
-    for result in &report.sections {
+    for result in &report.checks {
         if let Outcome::NotRun { reason } = &result.outcome {
             not_run.push(format!("{}: {reason}", result.name));
         }
@@ -185,13 +185,13 @@ fn without_details(finding: &Finding) -> Finding {
 fn all_feedback(report: &Report, council: &CouncilRun, kept: &[&Finding]) -> Vec<Feedback> {
     let mut all = Vec::new();
     // The report ends with the council's results.
-    let checks = &report.sections[..report.sections.len() - council.sections.len()];
+    let checks = &report.checks[..report.checks.len() - council.checks.len()];
     let findings: Vec<_> = checks.iter().flat_map(|check| &check.findings).collect();
     let verdict = Verdict::of(findings.iter().copied());
     if verdict != Verdict::Pass {
         all.push(feedback(CHECKS_MEMBER, verdict, "", &findings, kept));
     }
-    for member in &council.sections {
+    for member in &council.checks {
         if !member.decisive
             && let Some(verdict) = member.verdict()
         {

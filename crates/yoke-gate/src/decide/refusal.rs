@@ -1,5 +1,6 @@
 //! Why a command is not obeyed, or an approval does not count. Each text is shown to its giver.
 
+use yoke_core::domain::CommitSha;
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub(super) enum Refusal {
     /// The line is no command, or what it asks for could not be fetched.
@@ -41,26 +42,26 @@ pub(super) enum Refusal {
     Withdrawn,
 
     #[error("Nothing had passed yet when you wrote this. {}", how_to_approve(head))]
-    NothingPassed { head: String },
+    NothingPassed { head: CommitSha },
     #[error(
         "More than one version has passed, so name the one you read. {}",
         how_to_approve(head)
     )]
-    SeveralPassed { head: String },
+    SeveralPassed { head: CommitSha },
     #[error("Two commits of this pull request start with those digits. Give the whole id.")]
     AmbiguousCommit,
     #[error(
         "`{named}` is not a head of this pull request. {}",
         how_to_approve(head)
     )]
-    ForeignCommit { named: String, head: String },
+    ForeignCommit { named: String, head: CommitSha },
     #[error("The change could not be read, so it cannot be approved.")]
     Unreadable,
     #[error(
         "The change is no longer the one that was shown as `{shown}`. Read it again. {}",
         how_to_approve(head)
     )]
-    Outdated { shown: String, head: String },
+    Outdated { shown: String, head: CommitSha },
     #[error("It was for an earlier version.")]
     EarlierVersion,
     #[error("It was for another commit, and this edit fits in more than one place of its file.")]
@@ -106,6 +107,7 @@ impl Refusal {
     }
 }
 
-fn how_to_approve(head: &str) -> String {
+fn how_to_approve(head: &CommitSha) -> String {
+    let head = head.short();
     format!("To approve the present change, comment `/yoke approve {head}`.")
 }

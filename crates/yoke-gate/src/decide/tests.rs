@@ -4,8 +4,8 @@ use super::facts::Facts;
 use super::{commands, decide};
 use jiff::SignedDuration;
 use yoke_core::domain::{
-    Account, Attestation, CheckResult, Comment, Contribution, Decision, Finding, GateState,
-    Message, Permission, Review, ReviewState, Severity,
+    Account, Attestation, CheckName, CheckResult, Comment, Contribution, Decision, Finding,
+    Fingerprint, GateState, Message, Permission, Review, ReviewState, Severity,
 };
 use yoke_core::policy::gate::Author;
 use yoke_council::CouncilRun;
@@ -22,12 +22,12 @@ impl Pull {
     fn new() -> Self {
         let mut facts = Facts::default();
         facts.pull.author = Account::person("agent");
-        facts.pull.head = "a".repeat(40);
+        facts.pull.head = "a".repeat(40).into();
         facts.fingerprint = "edit".into();
         facts.people.permissions.extend([
-            ("ann".to_owned(), Permission::Write),
-            ("bob".to_owned(), Permission::Write),
-            ("olga".to_owned(), Permission::Admin),
+            ("ann".into(), Permission::Write),
+            ("bob".into(), Permission::Write),
+            ("olga".into(), Permission::Admin),
         ]);
         Self {
             facts,
@@ -92,7 +92,7 @@ fn passed() -> Pull {
 }
 
 fn is_green(decision: Decision) -> bool {
-    decision.standing.is_green()
+    decision.state.is_green()
 }
 
 fn finding(severity: Severity) -> Finding {
@@ -135,31 +135,34 @@ fn an_override_passes_a_warning_and_no_error_in_a_check_that_could_not_run() {
 #[test]
 fn an_override_does_not_pass_one_members_error_while_another_is_down() {
     let mut pull = Pull::new();
-    pull.council.sections = vec![
+    pull.council.checks = vec![
         member(CheckResult::ran("reviewer", vec![finding(Severity::Error)])),
         outage("council", Vec::new()),
     ];
     pull.run();
     assert!(!is_green(pull.comment("olga", "/yoke override down")));
-    pull.council.sections[0].findings.clear();
+    pull.council.checks[0].findings.clear();
     assert!(is_green(pull.run()));
 }
 
 #[test]
 fn an_outage_does_not_hide_the_error_that_this_change_had_before_it() {
     let mut pull = Pull::new();
-    pull.facts.checks = vec![CheckResult::ran("scope", vec![finding(Severity::Error)])];
-    assert_eq!(pull.run().standing, GateState::Bounced);
+    pull.facts.checks = vec![CheckResult::ran(
+        CheckName::SCOPE,
+        vec![finding(Severity::Error)],
+    )];
+    assert_eq!(pull.run().state, GateState::Bounced);
 
     pull.facts.checks = vec![outage("change", Vec::new())];
-    pull.facts.fingerprint.clear();
+    pull.facts.fingerprint = Fingerprint::default();
     pull.run();
     assert!(!is_green(pull.comment("olga", "/yoke override down")));
 
     // The checks run again and find nothing. Only the council is down.
     pull.facts.checks.clear();
     pull.facts.fingerprint = "edit".into();
-    pull.council.sections = vec![outage("council", Vec::new())];
+    pull.council.checks = vec![outage("council", Vec::new())];
     assert!(is_green(pull.run()));
 }
 
@@ -168,8 +171,8 @@ fn a_request_to_revise_holds_while_the_change_cannot_be_read() {
     let mut pull = passed();
     pull.comment("ann", "/yoke revise split it");
     pull.facts.checks = vec![outage("change", Vec::new())];
-    pull.facts.fingerprint.clear();
-    assert_eq!(pull.run().standing, GateState::Bounced);
+    pull.facts.fingerprint = Fingerprint::default();
+    assert_eq!(pull.run().state, GateState::Bounced);
     assert!(!is_green(pull.comment("olga", "/yoke override down")));
 }
 
@@ -177,13 +180,13 @@ fn a_request_to_revise_holds_while_the_change_cannot_be_read() {
 fn whoever_pushed_or_started_the_bot_is_an_author() {
     for how in [Contribution::Pushed, Contribution::StartedBot] {
         let mut pull = passed();
-        pull.facts.authors.add("Ann", how);
+        pull.facts.authors.add(&"Ann".into(), how);
         assert!(!is_green(pull.comment("ann", "/yoke approve")));
         assert!(pull.replies.contains("one of its authors"));
         assert!(!is_green(pull.review("ann", ReviewState::Approved, "")));
         assert!(is_green(pull.comment("bob", "/yoke approve")));
 
-        pull.facts.authors.add("bob", how);
+        pull.facts.authors.add(&"bob".into(), how);
         assert!(!is_green(pull.run()));
         pull.facts.approval.author = Author::Write;
         assert!(is_green(pull.run()));
@@ -224,7 +227,7 @@ fn a_hold_in_a_review_counts_once() {
         let mut pull = passed();
         assert!(is_green(pull.comment("bob", "/yoke approve")));
         let decision = pull.review("ann", state, "/yoke reject it drops the log");
-        assert_eq!(decision.standing, GateState::Bounced);
+        assert_eq!(decision.state, GateState::Bounced);
         assert!(is_green(pull.comment("ann", "/yoke approve")));
         assert!(is_green(pull.run()) && pull.replies.is_empty());
     }
@@ -261,7 +264,7 @@ fn the_fifty_first_command_holds_or_is_refused() {
     ));
     assert!(pull.replies.contains("50 commands"));
     let decision = pull.comment("ann", &format!("{fifty}/yoke escalate stop"));
-    assert_eq!(decision.standing, GateState::Escalated);
+    assert_eq!(decision.state, GateState::Escalated);
 }
 
 #[test]
@@ -269,7 +272,7 @@ fn an_owners_address_stands_for_the_account_behind_it() {
     let mut pull = Pull::new();
     let address = "ann@example.com".to_owned();
     pull.facts.owners.insert(vec![address.clone()], "a".into());
-    let state = pull.run().standing;
+    let state = pull.run().state;
     assert!(matches!(state, GateState::CouldNotRun { reason } if reason.contains(&address)));
 
     pull.facts.people.addresses.insert(address, "ann".into());

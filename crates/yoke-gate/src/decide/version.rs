@@ -1,14 +1,15 @@
 //! Whether two lines of the record are about the same change.
 
 use super::facts::Facts;
+use yoke_core::domain::{CommitSha, Fingerprint};
 use yoke_plans::trail::Entry;
 
 /// One state of a pull request's change.
 #[derive(Clone, Debug)]
 pub(super) struct Version {
-    pub head: String,
+    pub head: CommitSha,
     /// Empty if the change could not be read.
-    pub fingerprint: String,
+    pub fingerprint: Fingerprint,
     /// Empty if there is nothing to place, or if the line was recorded without it.
     pub placement: String,
 }

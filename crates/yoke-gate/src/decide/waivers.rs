@@ -20,11 +20,11 @@ impl Waivers {
         for given in facts.commands() {
             match given.command {
                 RecordedCommand::Waive { finding, .. } => {
-                    waivers.waived.insert(finding.clone(), given.by.to_owned());
+                    waivers.waived.insert(finding.clone(), given.by.to_string());
                 }
                 RecordedCommand::Reopen { findings, .. } => {
                     for id in findings {
-                        waivers.reopened.insert(id.clone(), given.by.to_owned());
+                        waivers.reopened.insert(id.clone(), given.by.to_string());
                     }
                 }
                 _ => {}

@@ -8,7 +8,7 @@ use crate::decide::facts::Facts;
 use anyhow::Result;
 use yoke_checks::TrustedBase;
 use yoke_core::change::{Oid, Repo};
-use yoke_core::domain::{Account, Attestation, Contribution, PullRequest, short};
+use yoke_core::domain::{Account, Attestation, Contribution, PullRequest};
 use yoke_core::policy::gate::Author;
 use yoke_forge::{Forge, Push, PushLog};
 use yoke_plans::trail::Event;
@@ -51,7 +51,7 @@ fn search(
         forge: gate.forge,
         pull,
         base: base.tip(&pull.base)?,
-        head: Oid::from_str(&pull.head)?,
+        head: pull.head.oid()?,
         facts,
     };
     let attestation = search.ask_forge();
@@ -114,7 +114,7 @@ impl Search<'_> {
         if !is_empty && log.newest_first.iter().all(|push| push.after != head) {
             return Ok(Attestation::Unknown(format!(
                 "the forge does not say who pushed {}; run the gate again, or push a commit",
-                short(&self.pull.head)
+                self.pull.head.short()
             )));
         }
         if !reached_start {
@@ -144,7 +144,7 @@ impl Search<'_> {
             }
             // In doubt they count as authors, but only for this run: the next may see the commits.
             Err(error) => {
-                tracing::warn!(by = push.by.login, "cannot read a push: {error:#}");
+                tracing::warn!(by = push.by.login.as_str(), "cannot read a push: {error:#}");
                 for person in &people {
                     self.facts.authors.add(&person.login, how);
                 }
@@ -192,7 +192,11 @@ impl Search<'_> {
         if !self.is_new(person) {
             return;
         }
-        tracing::info!(login = person.login, ?how, "found a further author");
+        tracing::info!(
+            login = person.login.as_str(),
+            ?how,
+            "found a further author"
+        );
         self.facts.authors.add(&person.login, how);
         let by = person.login.clone();
         self.facts

@@ -8,12 +8,11 @@ use std::collections::BTreeMap;
 use yoke_checks::CheckInput;
 use yoke_checks::evidence::{mismatch, needed, parse};
 use yoke_core::domain::evidence::{ARTIFACT, FILE};
-use yoke_core::domain::{CheckResult, Evidence, Note};
+use yoke_core::domain::{CheckName, CheckResult, Evidence, Note};
 use yoke_forge::{Forge, RunConclusion, WorkflowRun};
 use yoke_plans::trail::{Entry, Event};
 use yoke_secrets::Scanner;
 
-pub(crate) const SECTION: &str = "evidence";
 /// Edits of the title or text start runs that upload nothing; this many runs are searched.
 const MAX_RUNS: usize = 30;
 /// In the record, the run of evidence that no workflow made.
@@ -62,7 +61,10 @@ pub(super) fn gather(
                 // Older evidence does not stand in: the run that cannot be read may contradict it.
                 Err(error) => {
                     let reason = format!("{error:#}");
-                    return Ok(Some(CheckResult::could_not_run(SECTION, reason)));
+                    return Ok(Some(CheckResult::could_not_run(
+                        CheckName::EVIDENCE,
+                        reason,
+                    )));
                 }
             }
         }
@@ -82,14 +84,16 @@ pub(super) fn gather(
         (Search::NoSource, None) => return Ok(None),
         (Search::StillRunning, None) => {
             let awaited = "the prove job's evidence";
-            return Ok(Some(CheckResult::waiting(SECTION, awaited)));
+            return Ok(Some(CheckResult::waiting(CheckName::EVIDENCE, awaited)));
         }
-        (Search::Missing(why), None) => return Ok(Some(CheckResult::could_not_run(SECTION, why))),
+        (Search::Missing(why), None) => {
+            return Ok(Some(CheckResult::could_not_run(CheckName::EVIDENCE, why)));
+        }
     };
     tracing::debug!(run = found.run, "using the evidence of a prove run");
     let link = link_to(&found, &facts.pull.url);
     input.evidence = Some(*found.evidence);
-    Ok(link.map(|link| CheckResult::ran(SECTION, Vec::new()).with_notes(vec![link])))
+    Ok(link.map(|link| CheckResult::ran(CheckName::EVIDENCE, Vec::new()).with_notes(vec![link])))
 }
 
 /// The newest recorded evidence that fits.

@@ -19,7 +19,7 @@ use yoke_checks::{CheckInput, TrustedBase};
 use yoke_core::change::{Change, Oid};
 use yoke_core::domain::council::Opinion;
 use yoke_core::domain::evidence::ARTIFACT;
-use yoke_core::domain::{CheckResult, Decision, PullRequest};
+use yoke_core::domain::{CheckName, CheckResult, Decision, PullRequest};
 use yoke_council::CouncilRun;
 use yoke_forge::Forge;
 use yoke_plans::trail::{Entry, Event, RecordedCommand, Trail, with_writes};
@@ -82,7 +82,7 @@ impl Attempt {
             now: forge.now(),
             mode: settings.mode,
             approval: settings.approval.clone(),
-            policy_commit: base.policy_commit.to_string(),
+            policy_commit: base.policy_commit.into(),
             ..Facts::default()
         };
         // Until the change says otherwise, new lines go where this pull request's last one went.
@@ -117,7 +117,9 @@ impl Attempt {
         pull: &PullRequest,
         onto: Oid,
     ) -> Result<CheckInput, ReadChangeError> {
-        let head = Oid::from_str(&pull.head)
+        let head = pull
+            .head
+            .oid()
             .context("the forge named a head that is no commit id")
             .map_err(ReadChangeError::Fetch)?;
         forge
@@ -149,7 +151,7 @@ impl Attempt {
         let mut own_results = Vec::new();
         if !SummaryState::read(&self.facts.comments).is_in_record(&self.facts) {
             own_results.push(CheckResult::could_not_run(
-                "trail",
+                CheckName::TRAIL,
                 "lines that were recorded for this pull request are gone from the trail. Restore the branch that held them.",
             ));
         }
@@ -164,7 +166,7 @@ impl Attempt {
             }
             Err(error) => {
                 let reason = self.scanner.mask(&format!("{error:#}"));
-                own_results.push(CheckResult::could_not_run("change", reason));
+                own_results.push(CheckResult::could_not_run(CheckName::CHANGE, reason));
             }
         }
         self.keep_opinions(paid);
@@ -173,7 +175,10 @@ impl Attempt {
         people::look_up_permissions(gate.forge, &mut self.facts)?;
         let teams = people::look_up_teams(gate.forge, &mut self.facts);
         if let Err(error) = teams.and(people::look_up_addresses(gate.forge, &mut self.facts)) {
-            own_results.push(CheckResult::could_not_run("approval", format!("{error:#}")));
+            own_results.push(CheckResult::could_not_run(
+                CheckName::APPROVAL,
+                format!("{error:#}"),
+            ));
         }
         self.take_commands(gate.forge);
         self.apply_commands(base)?;

@@ -5,7 +5,7 @@ use crate::decide::facts::Facts;
 use crate::decide::{pending_commands, verified_author};
 use anyhow::Result;
 use std::collections::BTreeSet;
-use yoke_core::domain::Account;
+use yoke_core::domain::{Account, Login};
 use yoke_core::policy::codeowners::is_address;
 use yoke_forge::Forge;
 use yoke_plans::trail::RecordedCommand;
@@ -32,8 +32,7 @@ pub(super) fn look_up_teams(forge: &dyn Forge, facts: &mut Facts) -> Result<()> 
     for team in teams {
         match forge.team(&team) {
             Ok(members) => {
-                let members = members.iter().map(|login| login.to_lowercase());
-                facts.people.teams.insert(team, members.collect());
+                facts.people.teams.insert(team, members);
             }
             Err(error) => {
                 tracing::warn!(team, "cannot list the team, so approvals wait");
@@ -52,7 +51,6 @@ pub(super) fn look_up_addresses(forge: &dyn Forge, facts: &mut Facts) -> Result<
     for address in addresses {
         match forge.login_of(address) {
             Ok(Some(login)) => {
-                let login = login.to_lowercase();
                 facts.people.addresses.insert(address.clone(), login);
             }
             Ok(None) => tracing::info!("no account shows a code owner's address"),
@@ -65,8 +63,8 @@ pub(super) fn look_up_addresses(forge: &dyn Forge, facts: &mut Facts) -> Result<
     Ok(())
 }
 
-/// In lower case. Each costs a request, so bots and bystanders are left out.
-fn logins_that_matter(facts: &Facts) -> BTreeSet<String> {
+/// Each costs a request, so bots and bystanders are left out.
+fn logins_that_matter(facts: &Facts) -> BTreeSet<Login> {
     let mut accounts: Vec<Account> = Vec::new();
     for pending in pending_commands(facts) {
         accounts.push(pending.author);
@@ -91,5 +89,5 @@ fn logins_that_matter(facts: &Facts) -> BTreeSet<String> {
         }
     }
     let people = accounts.iter().filter(|account| !account.bot);
-    people.map(|account| account.login.to_lowercase()).collect()
+    people.map(|account| account.login.clone()).collect()
 }

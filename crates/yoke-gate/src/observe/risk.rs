@@ -10,13 +10,13 @@ use yoke_core::policy::tests::Role;
 use yoke_lang::{DependencyFile, Language};
 use yoke_plans::work::Class;
 
-/// `case` has its evidence by now.
-pub(super) fn of(case: &CheckInput) -> Risk {
+/// `input` has its evidence by now.
+pub(super) fn of(input: &CheckInput) -> Risk {
     // Nothing else asks, and lock files are large.
-    if case.policy.settings.approval.required != Required::OnRisk {
+    if input.policy.settings.approval.required != Required::OnRisk {
         return Risk::High;
     }
-    match profile(case) {
+    match profile(input) {
         Ok(profile) => risk::assess(&profile),
         Err(error) => {
             tracing::warn!("cannot tell the change's risk: {error:#}");
@@ -25,42 +25,42 @@ pub(super) fn of(case: &CheckInput) -> Risk {
     }
 }
 
-fn profile(case: &CheckInput) -> Result<Profile> {
+fn profile(input: &CheckInput) -> Result<Profile> {
     let mut files = Vec::new();
-    for file in &case.change.files {
+    for file in &input.change.files {
         for path in file.paths() {
-            let kind = kind_of(case, file, path)?;
+            let kind = kind_of(input, file, path)?;
             let path = path.to_owned();
             files.push(ChangedFile { path, kind });
         }
     }
     let mut unproven_commands = Vec::new();
-    for stack in yoke_checks::tdd::affected(case) {
-        if !yoke_checks::evidence::shows_passing(case, stack)? {
+    for stack in yoke_checks::tdd::affected(input) {
+        if !yoke_checks::evidence::shows_passing(input, stack)? {
             unproven_commands.push(stack.binding.test_command.clone());
         }
     }
     Ok(Profile {
-        is_classed_low: case.risk() == Class::Low && case.security() == Class::Low,
-        has_item: case.item().is_some(),
-        changes_plans: !yoke_checks::cloverleaf::planning(case)?.is_empty(),
+        is_classed_low: input.risk() == Class::Low && input.security() == Class::Low,
+        has_item: input.item().is_some(),
+        changes_plans: !yoke_checks::cloverleaf::planning(input)?.is_empty(),
         files,
         unproven_commands,
     })
 }
 
 /// `path` is one of `file`'s names.
-fn kind_of(case: &CheckInput, file: &FileChange, path: &str) -> Result<FileKind> {
+fn kind_of(input: &CheckInput, file: &FileChange, path: &str) -> Result<FileKind> {
     // A link or a submodule stands for other files than its name says.
     if !file.old.iter().chain(&file.new).all(Entry::is_file) {
         return Ok(FileKind::Untested);
     }
     if let Some(format) = DependencyFile::of(path)
-        && is_bump(case, file, format)?
+        && is_bump(input, file, format)?
     {
         return Ok(FileKind::Bump);
     }
-    let stack = case.policy.tests.stack_of(path);
+    let stack = input.policy.tests.stack_of(path);
     let role = stack.map(|stack| stack.role(path));
     if matches!(role, Some(Role::Manifest | Role::Runner))
         || yoke_lang::is_manifest(path)
@@ -86,7 +86,7 @@ fn kind_of(case: &CheckInput, file: &FileChange, path: &str) -> Result<FileKind>
     })
 }
 
-fn is_bump(case: &CheckInput, file: &FileChange, format: &DependencyFile) -> Result<bool> {
+fn is_bump(input: &CheckInput, file: &FileChange, format: &DependencyFile) -> Result<bool> {
     let Some(new) = &file.new else {
         return Ok(false);
     };
@@ -98,14 +98,14 @@ fn is_bump(case: &CheckInput, file: &FileChange, format: &DependencyFile) -> Res
         return Ok(false);
     }
     let old = match &file.old {
-        Some(old) => Some(text_of(case, old)?),
+        Some(old) => Some(text_of(input, old)?),
         None => None,
     };
-    Ok(format.is_bump(old.as_deref(), &text_of(case, new)?))
+    Ok(format.is_bump(old.as_deref(), &text_of(input, new)?))
 }
 
-fn text_of(case: &CheckInput, entry: &Entry) -> Result<String> {
-    let bytes = case
+fn text_of(input: &CheckInput, entry: &Entry) -> Result<String> {
+    let bytes = input
         .change
         .repo
         .blob(&entry.path, entry.id, MAX_DIFF_FILE)?;

@@ -1,11 +1,10 @@
 //! One check run for each check and council member that ran, and one for the verdict.
 
-use crate::observe::evidence;
 use anyhow::Result;
 use std::cmp::Reverse;
 use yoke_core::domain::text::{clip, one_line};
 use yoke_core::domain::{
-    CheckResult, Decision, Finding, GateState, Severity, Side, Verdict, digest,
+    CheckName, CheckResult, Decision, Finding, GateState, Severity, Side, Verdict, digest,
 };
 use yoke_core::output::{markdown, summary};
 use yoke_forge::{Annotation, CheckRun, Conclusion, Forge, PostedCheck};
@@ -13,7 +12,7 @@ use yoke_forge::{Annotation, CheckRun, Conclusion, Forge, PostedCheck};
 const PREFIX: &str = "yoke / ";
 const VERDICT_CHECK: &str = "yoke / verdict";
 /// These only sum up or point elsewhere; the verdict's run shows them.
-const WITHOUT_A_RUN: [&str; 3] = ["council", "hold", evidence::SECTION];
+const WITHOUT_A_RUN: [CheckName; 3] = [CheckName::COUNCIL, CheckName::HOLD, CheckName::EVIDENCE];
 /// More would cost a request for every fifty, and nobody reads them.
 const MAX_ANNOTATIONS: usize = 500;
 
@@ -37,9 +36,9 @@ pub(crate) fn post(forge: &dyn Forge, decision: &Decision) -> Result<()> {
 
 fn wanted(decision: &Decision, posted: &[PostedCheck]) -> Vec<CheckRun> {
     let mut runs = Vec::new();
-    for result in &decision.judgement.sections {
+    for result in &decision.report.checks {
         if let Some(verdict) = result.verdict()
-            && !WITHOUT_A_RUN.contains(&result.name.as_str())
+            && !WITHOUT_A_RUN.contains(&result.name)
         {
             runs.push(check_run(result, verdict, decision.advisory));
         }
@@ -62,8 +61,8 @@ fn wanted(decision: &Decision, posted: &[PostedCheck]) -> Vec<CheckRun> {
 }
 
 fn verdict_run(decision: &Decision) -> CheckRun {
-    let conclusion = match decision.standing {
-        _ if decision.standing.is_green() => Some(Conclusion::Success),
+    let conclusion = match decision.state {
+        _ if decision.state.is_green() => Some(Conclusion::Success),
         _ if decision.advisory => Some(Conclusion::Neutral),
         GateState::Waiting { .. } => None,
         GateState::NeedsApproval { .. } => Some(Conclusion::ActionRequired),

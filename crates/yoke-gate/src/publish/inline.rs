@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 use yoke_core::change::{Change, FileChange};
 use yoke_core::domain::text::{count, is_hidden};
-use yoke_core::domain::{CheckResult, Decision, Finding, Severity, Side, short};
+use yoke_core::domain::{CheckName, CheckResult, Decision, Finding, Severity, Side};
 use yoke_core::output::{escape, markdown};
 use yoke_forge::{Forge, Inline, PostedInline};
 use yoke_secrets::Scanner;
@@ -16,8 +16,6 @@ use yoke_secrets::Scanner;
 /// Open threads on one pull request. The summary and the annotations hold the other findings.
 const MAX_THREADS: usize = 30;
 const MAX_SUGGESTION: usize = 10_000;
-/// A thread of this check could only ever show a secret.
-const SECRET_CHECK: &str = "secret";
 
 /// The marker stores the name.
 #[derive(Clone, Copy, PartialEq, strum::EnumString, strum::IntoStaticStr)]
@@ -50,7 +48,7 @@ pub(crate) fn post(
     let mut open = 0;
     for thread in posted.iter().filter_map(Thread::of) {
         // A double comes of two runs that raced. A secret's thread is an earlier release's.
-        if thread.check == SECRET_CHECK || !finding_ids.insert(thread.finding_id) {
+        if thread.check == CheckName::SECRET.as_str() || !finding_ids.insert(thread.finding_id) {
             forge.delete_inline_comment(thread.comment.id)?;
         } else if thread.update(forge, decision)? == ThreadState::Open {
             open += 1;
@@ -82,7 +80,7 @@ pub(crate) fn post(
     let body = format!(
         "{} in `{}`. The summary comment has the verdict.",
         count(new.len(), "new finding"),
-        short(&decision.head)
+        decision.head.short()
     );
     let body = marker::mark("review", &[], &body);
     forge.post_review(number, &decision.head, &body, &new)
@@ -99,8 +97,9 @@ struct Candidate<'a> {
 /// The worst first.
 fn candidates<'a>(decision: &'a Decision, change: &'a Change) -> Vec<Candidate<'a>> {
     let mut candidates = Vec::new();
-    for check in &decision.judgement.sections {
-        if check.name == SECRET_CHECK {
+    for check in &decision.report.checks {
+        // A thread of this check could only ever show a secret.
+        if check.name == CheckName::SECRET {
             continue;
         }
         for finding in &check.findings {
@@ -183,8 +182,8 @@ impl<'a> Thread<'a> {
 
     /// Makes the thread say what became of its finding, and gives that.
     fn update(&self, forge: &dyn Forge, decision: &Decision) -> Result<ThreadState> {
-        let report = &decision.judgement;
-        let head = short(&decision.head);
+        let report = &decision.report;
+        let head = decision.head.short();
         let finding = report.findings().find(|found| found.id == self.finding_id);
         let (state, lead) = match finding.map(|finding| &finding.waived_by) {
             Some(Some(by)) => (
@@ -207,7 +206,7 @@ impl<'a> Thread<'a> {
     }
 
     fn check_ran_in(&self, decision: &Decision) -> bool {
-        let mut checks = decision.judgement.sections.iter();
+        let mut checks = decision.report.checks.iter();
         checks.any(|check| marker_field(check) == self.check && check.verdict().is_some())
     }
 

@@ -5,7 +5,7 @@ use anyhow::Result;
 use std::convert::Infallible;
 use std::str::FromStr;
 use yoke_core::domain::text::{clip, one_line};
-use yoke_core::domain::{Decision, GateState};
+use yoke_core::domain::{CommitSha, Decision, GateState};
 use yoke_core::output::summary;
 use yoke_forge::{Forge, Status, StatusState};
 
@@ -22,8 +22,8 @@ pub(crate) fn context(base: &str, trusted: bool) -> String {
 }
 
 pub(crate) fn of_decision(context: &str, decision: &Decision, url: Option<String>) -> Status {
-    let state = match decision.standing {
-        _ if decision.advisory || decision.standing.is_green() => StatusState::Success,
+    let state = match decision.state {
+        _ if decision.advisory || decision.state.is_green() => StatusState::Success,
         GateState::Escalated | GateState::Bounced => StatusState::Failure,
         GateState::CouldNotRun { .. } => StatusState::Error,
         _ => StatusState::Pending,
@@ -79,7 +79,7 @@ impl FromStr for Green {
 /// The statuses on one commit, as last known.
 pub(crate) struct Statuses<'a> {
     forge: &'a dyn Forge,
-    commit: String,
+    commit: CommitSha,
     known: Vec<Status>,
     /// False if they could not be read, so that any of them may be green.
     were_read: bool,
@@ -87,7 +87,7 @@ pub(crate) struct Statuses<'a> {
 }
 
 impl<'a> Statuses<'a> {
-    pub(crate) fn read(forge: &'a dyn Forge, commit: &str) -> Result<Self> {
+    pub(crate) fn read(forge: &'a dyn Forge, commit: &CommitSha) -> Result<Self> {
         Ok(Self {
             known: forge.statuses(commit)?,
             were_read: true,
@@ -95,7 +95,7 @@ impl<'a> Statuses<'a> {
         })
     }
 
-    pub(crate) fn unknown(forge: &'a dyn Forge, commit: &str) -> Self {
+    pub(crate) fn unknown(forge: &'a dyn Forge, commit: &CommitSha) -> Self {
         Self {
             forge,
             commit: commit.to_owned(),
@@ -105,7 +105,7 @@ impl<'a> Statuses<'a> {
         }
     }
 
-    pub(crate) fn commit(&self) -> &str {
+    pub(crate) fn commit(&self) -> &CommitSha {
         &self.commit
     }
 
@@ -134,7 +134,7 @@ impl<'a> Statuses<'a> {
             return Ok(());
         }
         tracing::info!(
-            commit = self.commit,
+            commit = self.commit.as_str(),
             context = status.context,
             state = %status.state,
             "setting the status"
@@ -185,9 +185,9 @@ mod tests {
         for state in states {
             let earned = state.is_green();
             let decision = Decision {
-                head: String::new(),
-                judgement: Report::default(),
-                standing: state,
+                head: CommitSha::default(),
+                report: Report::default(),
+                state,
                 advisory: true,
                 remarks: Vec::new(),
             };

@@ -128,7 +128,11 @@ pub(crate) fn post(
 }
 
 fn anchor(entry: &Entry) -> String {
-    let mut anchor = digest([&entry.at.to_string(), &entry.head, &entry.fingerprint]);
+    let mut anchor = digest([
+        entry.at.to_string().as_str(),
+        entry.head.as_str(),
+        entry.fingerprint.as_str(),
+    ]);
     anchor.truncate(12);
     anchor
 }

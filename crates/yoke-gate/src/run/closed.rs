@@ -7,7 +7,6 @@ use crate::publish::record::Saved;
 use crate::publish::status::Statuses;
 use anyhow::Result;
 use yoke_checks::TrustedBase;
-use yoke_core::change::Oid;
 use yoke_core::domain::PullRequest;
 
 impl Run<'_> {
@@ -70,7 +69,7 @@ impl Run<'_> {
         base: &TrustedBase,
         attempt: &mut Attempt,
     ) -> Result<Vec<String>> {
-        let onto = Oid::from_str(&pull.base_commit)?;
+        let onto = pull.base_commit.oid()?;
         let input = match attempt.read_change(self.gate.forge, base, pull, onto) {
             Ok(input) => input,
             Err(ReadChangeError::Fetch(error)) => return Err(error),

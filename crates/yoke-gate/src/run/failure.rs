@@ -30,8 +30,8 @@ impl FailureContext {
             Some(decision) => decision.clone().failed(reason),
             None => Decision {
                 head: pull.head.clone(),
-                judgement: Report::default(),
-                standing: GateState::CouldNotRun { reason },
+                report: Report::default(),
+                state: GateState::CouldNotRun { reason },
                 advisory: self.advisory,
                 remarks: Vec::new(),
             },

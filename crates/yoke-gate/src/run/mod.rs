@@ -21,7 +21,7 @@ use failure::FailureContext;
 use std::collections::BTreeSet;
 use std::time::Duration;
 use yoke_checks::TrustedBase;
-use yoke_core::domain::{PullRequest, short};
+use yoke_core::domain::{CommitSha, PullRequest, short};
 use yoke_core::policy::gate::Mode;
 
 /// In every round of a race one gate wins, so this outlasts that many rivals.
@@ -62,7 +62,7 @@ struct Run<'a> {
     attempts: u64,
     known: FailureContext,
     /// Each head that this run saw, and so may have turned green.
-    heads: BTreeSet<String>,
+    heads: BTreeSet<CommitSha>,
     /// Other pull requests, with which this one no longer shares a status.
     left_behind: BTreeSet<u64>,
 }

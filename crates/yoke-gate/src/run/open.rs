@@ -53,9 +53,9 @@ impl Run<'_> {
         let sharing = super::shared_head::with_head(&pull.head, &others);
         let shown = self.worst_decision(&own, &sharing)?;
         tracing::info!(
-            head = pull.head,
-            verdict = summary::verdict(&shown),
-            green = shown.standing.is_green(),
+            head = pull.head.as_str(),
+            verdict = summary::verdict(&shown).name(),
+            green = shown.state.is_green(),
             "decided"
         );
         self.done.decision = Some(shown.clone());
@@ -64,7 +64,7 @@ impl Run<'_> {
         }
 
         // First, take green away.
-        let blocks = !shown.standing.is_green() && !shown.advisory;
+        let blocks = !shown.state.is_green() && !shown.advisory;
         let loses_green = blocks && statuses.is_green(&context);
         // A run for an older head stops here.
         if (attempt.has_new_lines() || loses_green) && self.has_changed(pull)? {
@@ -96,7 +96,7 @@ impl Run<'_> {
         }
 
         // Only now post, the status last.
-        if shown.standing != own.standing {
+        if shown.state != own.state {
             own.remarks.push(format!(
                 "Another open pull request has the same head commit, and the status shows the worse of the two: {}.",
                 summary::headline(&shown)
@@ -141,7 +141,7 @@ impl Run<'_> {
     ) -> Result<bool> {
         let forge = self.gate.forge;
         let pull = &seen.pull;
-        let green = shown.standing.is_green();
+        let green = shown.state.is_green();
         let present = forge.pull(pull.number)?;
         if !same_pull(pull, &present) {
             return Ok(false);

@@ -6,7 +6,7 @@ use crate::publish::status::{self, Statuses};
 use crate::{Gate, Reconciled};
 use anyhow::{Result, ensure};
 use yoke_checks::TrustedBase;
-use yoke_core::domain::{Decision, PullRequest};
+use yoke_core::domain::{CommitSha, Decision, PullRequest};
 use yoke_core::output::summary;
 use yoke_core::policy::gate::Mode;
 use yoke_forge::{Forge, QueueEntry, StatusState};
@@ -24,7 +24,7 @@ pub(super) fn fail_groups_with(
         if group.iter().all(|entry| entry.number != pull.number) {
             continue;
         }
-        let mut statuses = Statuses::read(forge, &last.commit.to_string())?;
+        let mut statuses = Statuses::read(forge, &last.commit.into())?;
         if statuses.is_green(context) {
             let text = refusal(pull.number, &summary::headline(decision));
             statuses.set(status::saying(context, StatusState::Failure, &text))?;
@@ -41,7 +41,7 @@ pub(super) fn reconcile_group(gate: &Gate, last: &QueueEntry) -> Result<Vec<Reco
     let base = trusted_base(forge, &forge.default_branch()?, &last.base)?;
     let group = Group {
         gate,
-        commit: last.commit.to_string(),
+        commit: last.commit.into(),
         context: status::context(&last.base, base.trusted),
         entries: last.group(&queue),
         base,
@@ -56,7 +56,7 @@ pub(super) fn reconcile_group(gate: &Gate, last: &QueueEntry) -> Result<Vec<Reco
 struct Group<'a> {
     gate: &'a Gate<'a>,
     base: TrustedBase,
-    commit: String,
+    commit: CommitSha,
     context: String,
     /// The front of the queue last.
     entries: Vec<&'a QueueEntry>,
@@ -114,7 +114,7 @@ impl Group<'_> {
 
     fn objection_to(&self, pull: &Reconciled) -> Result<Option<String>> {
         Ok(match &pull.decision {
-            Some(decision) if decision.standing.is_green() => None,
+            Some(decision) if decision.state.is_green() => None,
             Some(decision) => Some(summary::headline(decision)),
             // One ahead in the queue may have merged meanwhile.
             None if self.gate.forge.pull(pull.number)?.merge.is_some() => None,

@@ -6,11 +6,11 @@ use crate::observe::{Attempt, Conversation, trusted_base};
 use crate::publish::status::{self, Statuses};
 use crate::{CONTEXT, EvidenceSource, Gate};
 use anyhow::Result;
-use yoke_core::domain::{Decision, GateState, PullRequest};
+use yoke_core::domain::{CommitSha, Decision, GateState, PullRequest};
 use yoke_forge::PullQuery;
 
-pub(super) fn with_head(commit: &str, pulls: &[PullRequest]) -> Vec<PullRequest> {
-    let sharing = pulls.iter().filter(|pull| pull.head == commit);
+pub(super) fn with_head(commit: &CommitSha, pulls: &[PullRequest]) -> Vec<PullRequest> {
+    let sharing = pulls.iter().filter(|pull| pull.head == *commit);
     sharing.cloned().collect()
 }
 
@@ -34,7 +34,7 @@ impl Run<'_> {
             let Some(theirs) = self.decide_for(other)? else {
                 continue;
             };
-            let order = theirs.standing.rank().cmp(&worst.standing.rank());
+            let order = theirs.state.rank().cmp(&worst.state.rank());
             if order.is_gt() || (order.is_eq() && other.number < worst_number) {
                 worst = theirs;
                 worst_number = other.number;
@@ -64,8 +64,8 @@ impl Run<'_> {
         attempt.examine(&gate, &base, other, &[])?;
         let mut decision = attempt.decide(&gate, Some(its_own_run.clone()), &mut Vec::new());
         // Green rests only on what is recorded.
-        if decision.standing.is_green() && attempt.has_new_lines() {
-            decision.standing = GateState::Waiting {
+        if decision.state.is_green() && attempt.has_new_lines() {
+            decision.state = GateState::Waiting {
                 reason: its_own_run,
             };
         }
@@ -80,7 +80,7 @@ impl Run<'_> {
         others: &[PullRequest],
         why: &str,
     ) -> Result<()> {
-        if let Some(other) = others.iter().find(|other| other.head == statuses.commit()) {
+        if let Some(other) = others.iter().find(|other| other.head == *statuses.commit()) {
             // The status is now that one's alone, and its own run sets it.
             self.left_behind.insert(other.number);
         } else if !self.known.advisory {

@@ -3,6 +3,7 @@
 use super::{queue, reconcile, sweep};
 use crate::{EvidenceSource, Gate, Reconciled};
 use anyhow::{Context, Result};
+use yoke_core::domain::CommitSha;
 use yoke_forge::github::{SourceBranch, Trigger};
 use yoke_forge::{Forge, PullQuery};
 
@@ -65,15 +66,19 @@ fn reconcile_one(gate: &Gate, number: u64) -> Result<Reconciled> {
 }
 
 /// A run's own list of pull requests is empty for forks, so they are looked up by branch.
-fn pulls_on(forge: &dyn Forge, commit: &str, source: Option<&SourceBranch>) -> Result<Vec<u64>> {
+fn pulls_on(
+    forge: &dyn Forge,
+    commit: &CommitSha,
+    source: Option<&SourceBranch>,
+) -> Result<Vec<u64>> {
     let mut pulls = Vec::new();
     if let Some(SourceBranch { owner, branch }) = source.cloned() {
         pulls = forge.find_pulls(&PullQuery::Branch { owner, branch })?;
-        pulls.retain(|pull| pull.open || pull.head == commit);
+        pulls.retain(|pull| pull.open || pull.head == *commit);
     }
     if pulls.is_empty() {
         pulls = forge.find_pulls(&PullQuery::Open)?;
-        pulls.retain(|pull| pull.head == commit);
+        pulls.retain(|pull| pull.head == *commit);
     }
     Ok(pulls.iter().map(|pull| pull.number).collect())
 }

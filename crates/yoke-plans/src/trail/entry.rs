@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use yoke_core::domain::council::{CouncilResult, Opinion, Tokens};
-use yoke_core::domain::{Contribution, Evidence, Finding, Verdict};
+use yoke_core::domain::{CommitSha, Contribution, Evidence, Finding, Fingerprint, Login, Verdict};
 
 pub const VERSION: u32 = 1;
 
@@ -16,16 +16,16 @@ pub struct Entry {
     pub pr: Option<u64>,
     #[serde(flatten)]
     pub event: Event,
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    pub head: String,
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    pub fingerprint: String,
+    #[serde(default, skip_serializing_if = "CommitSha::is_empty")]
+    pub head: CommitSha,
+    #[serde(default, skip_serializing_if = "Fingerprint::is_empty")]
+    pub fingerprint: Fingerprint,
     /// Where in their files the change's edits are, which the fingerprint leaves open.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub placement: String,
     /// The commit whose policy applied.
-    #[serde(default, skip_serializing_if = "String::is_empty")]
-    pub policy: String,
+    #[serde(default, skip_serializing_if = "CommitSha::is_empty")]
+    pub policy: CommitSha,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -64,7 +64,7 @@ pub enum Event {
     },
     /// What a person said, by comment or review.
     Command {
-        by: String,
+        by: Login,
         /// `comment/<id>` or `review/<id>`.
         source: String,
         said_at: Timestamp,
@@ -76,24 +76,24 @@ pub enum Event {
     },
     /// Someone other than its opener had a hand in the pull request, as the forge attested.
     Author {
-        by: String,
+        by: Login,
         how: Contribution,
     },
     /// A decision on an RFC or a plan. For a pull request, it is written at the merge.
     PlanDecision {
         item: String,
         decision: PlanDecision,
-        by: String,
+        by: Login,
         comment: String,
     },
     Merge {
-        commit: Option<String>,
-        by: String,
+        commit: Option<CommitSha>,
+        by: Login,
         /// Whether a bot or an unattended loop merged it.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         by_bot: bool,
         /// Empty unless a person approved this fingerprint.
-        approvers: Vec<String>,
+        approvers: Vec<Login>,
         route: Route,
     },
     /// Closed without a merge.

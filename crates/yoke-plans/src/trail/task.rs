@@ -10,7 +10,7 @@ use crate::source::cloverleaf::{
 use crate::work::Progress;
 use anyhow::Result;
 use yoke_core::domain::council::CouncilResult;
-use yoke_core::domain::{Verdict, short};
+use yoke_core::domain::{CommitSha, Fingerprint, Login, Verdict};
 use yoke_core::rules;
 
 /// Carries `entry` over to `task`. `earlier` is the record before it.
@@ -91,7 +91,7 @@ fn follow_merge(
     draft: &mut Draft,
     task: &mut Item,
     merge: &Entry,
-    approvers: &[String],
+    approvers: &[Login],
     route: Route,
 ) -> Result<()> {
     // Only a person may take the last edge. Without one, the task has got its mark instead.
@@ -117,8 +117,8 @@ fn follow_merge(
 #[derive(PartialEq)]
 struct Round<'a> {
     pr: Option<u64>,
-    head: &'a str,
-    fingerprint: &'a str,
+    head: &'a CommitSha,
+    fingerprint: &'a Fingerprint,
     verdict: Verdict,
     feedback: &'a [Feedback],
 }
@@ -230,7 +230,7 @@ fn set_security_verdict(task: &mut Item, verdict: Option<Verdict>) -> Result<()>
 }
 
 /// The person who answers for a merge: the first approver, else whoever merged.
-fn responsible_person(entry: &Entry) -> Option<&str> {
+fn responsible_person(entry: &Entry) -> Option<&Login> {
     let Event::Merge {
         by,
         by_bot,
@@ -247,7 +247,7 @@ fn responsible_person(entry: &Entry) -> Option<&str> {
     }
 }
 
-pub(super) fn is_person(login: &str) -> bool {
+pub(super) fn is_person(login: &Login) -> bool {
     !login.is_empty() && !login.ends_with("[bot]")
 }
 
@@ -258,7 +258,7 @@ fn place(entry: &Entry) -> String {
         None => "local change".to_owned(),
     };
     if !entry.head.is_empty() {
-        place += &format!(" at {}", short(&entry.head));
+        place += &format!(" at {}", entry.head.short());
     }
     place
 }

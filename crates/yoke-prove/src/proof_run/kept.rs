@@ -86,7 +86,7 @@ impl ProofRun<'_, '_> {
         if diff.old_tests().next().is_some() {
             return Ok(false);
         }
-        let paths = self.case.change.before.walk(&diff.stack.folder)?;
+        let paths = self.input.change.before.walk(&diff.stack.folder)?;
         Ok(paths.iter().all(|path| diff.stack.role(path) != Role::Test))
     }
 }

@@ -49,7 +49,7 @@ pub(crate) fn run_once(
 /// The runs of one command.
 pub(crate) struct ProofRun<'a, 'r> {
     runner: &'a mut Runner<'r>,
-    case: &'a CheckInput,
+    input: &'a CheckInput,
     tests: Tests<'a>,
     trees: &'a Trees,
     causes: Causes,
@@ -68,12 +68,12 @@ impl<'a, 'r> ProofRun<'a, 'r> {
     /// GREEN, RED and KEPT of one stack, as far as they can differ.
     pub(crate) fn stack(
         runner: &'a mut Runner<'r>,
-        case: &'a CheckInput,
+        input: &'a CheckInput,
         trees: &'a Trees,
         diff: &'a StackDiff<'a>,
     ) -> Result<Suite> {
         let tests = Tests::of(diff.stack);
-        let mut proof = Self::start(runner, case, trees, tests, "green")?;
+        let mut proof = Self::start(runner, input, trees, tests, "green")?;
         proof.causes = Causes::of(diff);
         // Every further run would hang as long, and the change cannot pass in any case.
         if proof.green.run.exit != Exit::TimedOut {
@@ -87,11 +87,11 @@ impl<'a, 'r> ProofRun<'a, 'r> {
     /// A QA rule's command on the head, and on the base if it fails.
     pub(crate) fn qa_rule(
         runner: &'a mut Runner<'r>,
-        case: &'a CheckInput,
+        input: &'a CheckInput,
         trees: &'a Trees,
         tests: Tests<'a>,
     ) -> Result<Suite> {
-        let mut proof = Self::start(runner, case, trees, tests, "qa")?;
+        let mut proof = Self::start(runner, input, trees, tests, "qa")?;
         if proof.green.run.exit != Exit::TimedOut {
             proof.explain_failures()?;
         }
@@ -100,7 +100,7 @@ impl<'a, 'r> ProofRun<'a, 'r> {
 
     fn start(
         runner: &'a mut Runner<'r>,
-        case: &'a CheckInput,
+        input: &'a CheckInput,
         trees: &'a Trees,
         tests: Tests<'a>,
         label: &str,
@@ -114,11 +114,11 @@ impl<'a, 'r> ProofRun<'a, 'r> {
         .run(runner)?;
         Ok(Self {
             runner,
-            case,
+            input,
             tests,
             trees,
             causes: Causes::default(),
-            base_is_comparable: ChangedDependency::find(case, tests.folder)?.is_none(),
+            base_is_comparable: ChangedDependency::find(input, tests.folder)?.is_none(),
             green,
             red: None,
             kept: None,

@@ -61,10 +61,10 @@ impl ProofRun<'_, '_> {
 
     /// `None` if a test file cannot be read, so that it may hold any test.
     fn tests_of_head(&self, diff: &StackDiff) -> Result<Option<Vec<Written>>> {
-        let (head, stack) = (&self.case.change.after, diff.stack);
+        let (head, stack) = (&self.input.change.after, diff.stack);
         let mut written = Vec::new();
         for path in head.walk(&stack.folder)? {
-            let owner = self.case.policy.tests.stack_of(&path);
+            let owner = self.input.policy.tests.stack_of(&path);
             let is_own = owner.is_some_and(|owner| owner.folder == stack.folder);
             if !is_own || stack.role(&path) != Role::Test || !can_be_silenced(&path) {
                 continue;

@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use yoke_checks::CheckInput;
 use yoke_core::change::{Repo, commit_files};
+use yoke_core::domain::CommitSha;
 use yoke_core::domain::evidence::FILE;
-use yoke_core::domain::short;
 use yoke_core::domain::ui::REPORT;
 use yoke_core::input;
 use yoke_plans::trail::baselines::MAX_BYTES;
@@ -20,7 +20,7 @@ const RECORD: &str = "BASELINES";
 const MAX_EVIDENCE: usize = 64 << 20;
 
 pub struct Approval {
-    case: CheckInput,
+    input: CheckInput,
     /// The baselines to write, checked.
     pub images: Writes,
     pub report: PathBuf,
@@ -28,8 +28,8 @@ pub struct Approval {
 
 impl Approval {
     /// Reads the results in `from`, or else those of the last `yoke review ui`.
-    pub fn prepare(mut case: CheckInput, from: Option<&Path>) -> Result<Self> {
-        let folder = from.map_or_else(|| super::local_folder(&case.change.repo), Path::to_owned);
+    pub fn prepare(mut input: CheckInput, from: Option<&Path>) -> Result<Self> {
+        let folder = from.map_or_else(|| super::local_folder(&input.change.repo), Path::to_owned);
         let bytes =
             input::read_file(FILE, &folder.join(FILE), MAX_EVIDENCE)?.with_context(|| {
                 format!(
@@ -38,43 +38,45 @@ impl Approval {
                 )
             })?;
         let evidence: yoke_core::domain::Evidence = input::json(FILE, &input::text(FILE, &bytes)?)?;
-        let head = case.change.head.to_string();
+        let head = CommitSha::from(input.change.head);
         ensure!(
             evidence.head == head,
             "the screenshots show commit {}, not {}; run `yoke review ui` again, or name that commit with --head",
-            short(&evidence.head),
-            short(&head)
+            evidence.head.short(),
+            head.short()
         );
         // The names come from the plan, so the evidence cannot point outside the folder.
         let mut artifact = BTreeMap::new();
-        for planned in case.policy.ui.plan(&case.change)?.visits {
+        for planned in input.policy.ui.plan(&input.change)?.visits {
             let name = planned.view.image();
             // Only the images that differ are kept, and `approve` misses any that it needs.
             if let Some(bytes) = input::read_file(&name, &folder.join(&name), MAX_BYTES)? {
                 artifact.insert(name, bytes);
             }
         }
-        case.evidence = Some(evidence);
+        input.evidence = Some(evidence);
         Ok(Self {
-            images: yoke_checks::ui::approve(&case, &artifact)?,
-            case,
+            images: yoke_checks::ui::approve(&input, &artifact)?,
+            input,
             report: folder.join(REPORT),
         })
     }
 
     pub fn branch(&self) -> &str {
-        self.case.policy.settings.state_branch()
+        self.input.policy.settings.state_branch()
     }
 
     /// Commits the images, with a line in the record that says who approved them.
     pub fn commit(&self) -> Result<Oid> {
-        let case = &self.case;
-        let person = case.change.repo.git().signature().ok();
+        let input = &self.input;
+        let person = input.change.repo.git().signature().ok();
         let person =
             person.context("git does not know who you are; set `user.name` and `user.email`")?;
-        let (now, head) = (jiff::Timestamp::now(), case.change.head.to_string());
+        let (now, head) = (jiff::Timestamp::now(), CommitSha::from(input.change.head));
         let event = Event::Command {
-            by: String::from_utf8_lossy(person.name_bytes()).into_owned(),
+            by: String::from_utf8_lossy(person.name_bytes())
+                .into_owned()
+                .into(),
             source: "local".into(),
             said_at: now,
             own: false,
@@ -82,8 +84,8 @@ impl Approval {
                 files: self.images.keys().cloned().collect(),
             },
         };
-        let message = format!("Approve the baselines of {} [skip ci]\n", short(&head));
-        let (fingerprint, policy) = (case.fingerprint.clone(), case.policy_commit.to_string());
+        let message = format!("Approve the baselines of {} [skip ci]\n", head.short());
+        let (fingerprint, policy) = (input.fingerprint.clone(), input.policy_commit.into());
         let entries = [Entry {
             v: entry::VERSION,
             at: now,
@@ -94,16 +96,22 @@ impl Approval {
             placement: String::new(),
             policy,
         }];
-        let record = case.item().map_or(RECORD, |item| &item.id);
+        let record = input.item().map_or(RECORD, |item| &item.id);
         let update = Update {
             record,
             item: None,
             entries: &entries,
             carries_events: false,
         };
-        let mut writes = case.trail.writes(&case.policy, &update)?;
+        let mut writes = input.trail.writes(&input.policy, &update)?;
         writes.extend(self.images.clone());
-        commit_to_branch(&case.change.repo, self.branch(), &writes, &person, &message)
+        commit_to_branch(
+            &input.change.repo,
+            self.branch(),
+            &writes,
+            &person,
+            &message,
+        )
     }
 }
 

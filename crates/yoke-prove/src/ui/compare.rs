@@ -14,7 +14,7 @@ const MARK: [u8; 3] = [224, 0, 72];
 
 /// Adds the screenshot to `visit` and to the gallery, and writes it to `out` if a person could approve it.
 pub(super) fn record(
-    case: &CheckInput,
+    input: &CheckInput,
     visit: &mut Visit,
     screenshot: &Screenshot,
     out: &Path,
@@ -28,13 +28,16 @@ pub(super) fn record(
             return Ok(());
         }
     };
-    let settings = &case.policy.ui.review.visual_diff;
-    let before = case.trail.view().bytes(&visit.view.baseline(), MAX_BYTES)?;
+    let settings = &input.policy.ui.review.visual_diff;
+    let before = input
+        .trail
+        .view()
+        .bytes(&visit.view.baseline(), MAX_BYTES)?;
     let difference = match &before {
         Some(before) => compare(&name, before, &after, settings.threshold, &mut shot)?,
         None => None,
     };
-    let comparison = BaselineMatch::of(&visit.view, &shot, case.trail.view())?;
+    let comparison = BaselineMatch::of(&visit.view, &shot, input.trail.view())?;
     let matches = comparison.matches(settings.max_diff_ratio);
     if !matches {
         input::write_atomic(&out.join(&name), &after)?;

@@ -18,7 +18,7 @@ use report::Gallery;
 use server::Server;
 use std::path::{Path, PathBuf};
 use yoke_checks::CheckInput;
-use yoke_checks::ui::NAME;
+
 use yoke_core::change::Repo;
 use yoke_core::domain::Evidence;
 use yoke_core::domain::evidence::FILE;
@@ -29,16 +29,16 @@ use yoke_secrets::Scanner;
 
 /// Looks at the head's site. Images and the report go into the folder `out`, beside `evidence.json`.
 /// `None` if the change touches no front end.
-pub(crate) fn run(case: &CheckInput, out: &Path) -> Result<Option<UiEvidence>> {
-    let plan = case.policy.ui.plan(&case.change)?;
+pub(crate) fn run(input: &CheckInput, out: &Path) -> Result<Option<UiEvidence>> {
+    let plan = input.policy.ui.plan(&input.change)?;
     if plan.visits.is_empty() {
-        if case.policy.ui.touched_by(&case.change) {
+        if input.policy.ui.touched_by(&input.change) {
             return Ok(Some(UiEvidence::default()));
         }
         return Ok(None);
     }
     let mut gallery = Gallery::default();
-    let mut evidence = match visit_pages(case, &plan, out, &mut gallery) {
+    let mut evidence = match visit_pages(input, &plan, out, &mut gallery) {
         Ok(evidence) => evidence,
         // An obstacle is a fact for the gate to judge. Any other error is Yoke's own.
         Err(error) => UiEvidence {
@@ -46,29 +46,29 @@ pub(crate) fn run(case: &CheckInput, out: &Path) -> Result<Option<UiEvidence>> {
             visits: Vec::new(),
         },
     };
-    let scanner = Scanner::new(&case.policy.secrets)?;
+    let scanner = Scanner::new(&input.policy.secrets)?;
     for text in evidence.texts() {
         *text = scanner.mask(text);
     }
-    if let Some(result) = yoke_checks::ui::judge(case, Some(&evidence))? {
-        input::write_atomic(&out.join(REPORT), report::render(case, &result, &gallery))?;
+    if let Some(result) = yoke_checks::ui::judge(input, Some(&evidence))? {
+        input::write_atomic(&out.join(REPORT), report::render(input, &result, &gallery))?;
     }
     Ok(Some(evidence))
 }
 
 fn visit_pages(
-    case: &CheckInput,
+    input: &CheckInput,
     plan: &Plan,
     out: &Path,
     gallery: &mut Gallery,
 ) -> Result<UiEvidence> {
     let driver = Driver::new()?;
-    let review = &case.policy.ui.review;
-    let checkout = Workspace::files_of(&case.change.repo, case.change.head)
+    let review = &input.policy.ui.review;
+    let checkout = Workspace::files_of(&input.change.repo, input.change.head)
         .context("cannot check out the head")?;
     for missing in checkout.missing() {
         // The pages would be judged without the very file that changed.
-        if case.change.paths().any(|path| missing.is_at(path)) {
+        if input.change.paths().any(|path| missing.is_at(path)) {
             bail!(Obstacle::Tools {
                 log: missing.to_string()
             });
@@ -87,7 +87,7 @@ fn visit_pages(
     let mut visits = Vec::new();
     for mut page in seen.pages {
         if let Some(screenshot) = &page.screenshot {
-            compare::record(case, &mut page.visit, screenshot, out, gallery)?;
+            compare::record(input, &mut page.visit, screenshot, out, gallery)?;
         }
         visits.push(page.visit);
     }
@@ -99,21 +99,21 @@ fn visit_pages(
 
 /// Where `yoke review ui` leaves its results: inside `.git`, where nothing can commit them by mistake.
 fn local_folder(repo: &Repo) -> PathBuf {
-    repo.git().path().join("yoke").join(NAME)
+    repo.git().path().join("yoke").join("ui")
 }
 
 /// Looks at the site for `yoke review ui`, and keeps the results for `yoke baselines approve`.
 /// Gives the evidence, and the report's path if there is one.
-pub fn review(case: &CheckInput) -> Result<(Evidence, Option<PathBuf>)> {
-    let out = local_folder(&case.change.repo);
+pub fn review(input: &CheckInput) -> Result<(Evidence, Option<PathBuf>)> {
+    let out = local_folder(&input.change.repo);
     let parent = out.parent().unwrap_or(&out);
     std::fs::create_dir_all(parent)
         .with_context(|| format!("cannot create {}", parent.display()))?;
     // Two runs at once each fill a folder of their own, and the later one's stays.
     let fresh = tempfile::tempdir_in(parent)?;
     let evidence = Evidence {
-        ui: run(case, fresh.path())?,
-        ..yoke_checks::evidence::blank(case)
+        ui: run(input, fresh.path())?,
+        ..yoke_checks::evidence::blank(input)
     };
     if evidence.ui.is_none() {
         return Ok((evidence, None));

@@ -68,7 +68,7 @@ impl Gallery {
     }
 }
 
-pub(super) fn render(case: &CheckInput, result: &CheckResult, gallery: &Gallery) -> String {
+pub(super) fn render(input: &CheckInput, result: &CheckResult, gallery: &Gallery) -> String {
     let (same, changed): (Vec<_>, Vec<_>) =
         gallery.pictures.iter().partition(|picture| picture.matches);
     let (class, word, reason) = match &result.outcome {
@@ -81,7 +81,7 @@ pub(super) fn render(case: &CheckInput, result: &CheckResult, gallery: &Gallery)
             ("error", "could not run", reason.clone())
         }
     };
-    let head = case.change.head.to_string();
+    let head = input.change.head.to_string();
     let body = [
         format!("<h1>UI report <span class=\"tag {class}\">{word}</span></h1>"),
         format!(

@@ -90,7 +90,7 @@ impl ScanTarget {
                 "Not followed, being links, pipes or devices: {names}."
             ));
         }
-        Ok(findings.section())
+        Ok(findings.into_result())
     }
 
     fn scan_file(&self, file: &File, buffer: &mut Vec<u8>) -> Scan {

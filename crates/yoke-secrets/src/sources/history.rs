@@ -127,7 +127,7 @@ impl ScanTarget {
             count(blobs.len(), "blob"),
             count(commits.len(), "commit")
         ));
-        Ok(findings.section())
+        Ok(findings.into_result())
     }
 
     /// Scans a commit's message, and adds the blobs that it brings.

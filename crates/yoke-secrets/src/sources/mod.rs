@@ -74,11 +74,11 @@ impl ScanTarget {
         let bytes = input::read_limited("standard input", std::io::stdin().lock(), MAX_FILE)?;
         let mut findings = Findings::new(&self.scanner);
         findings.file("-", &self.scanner.scan("", &bytes), None);
-        Ok(findings.section())
+        Ok(findings.into_result())
     }
 
-    /// Appends the findings of `section` to the baseline, and gives how many were new.
-    pub fn accept(&self, section: &CheckResult) -> Result<usize> {
+    /// Appends the findings of `result` to the baseline, and gives how many were new.
+    pub fn accept(&self, result: &CheckResult) -> Result<usize> {
         let path = self.root.join(BASELINE);
         let original = input::read_file(BASELINE, &path, input::MAX_FILE)?.unwrap_or_default();
         let mut text = input::text(BASELINE, &original)?;
@@ -86,7 +86,7 @@ impl ScanTarget {
             text.push('\n');
         }
         let mut added = HashSet::new();
-        for finding in &section.findings {
+        for finding in &result.findings {
             if let Some(fingerprint) = &finding.fingerprint
                 && added.insert(fingerprint)
             {

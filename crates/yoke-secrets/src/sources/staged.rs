@@ -38,7 +38,7 @@ impl ScanTarget {
             findings.file(&file.path, &scan, None);
         }
         findings.note(format!("Scanned {}.", count(files.len(), "staged file")));
-        Ok(findings.section())
+        Ok(findings.into_result())
     }
 }
 

@@ -2,14 +2,14 @@
 
 use crate::trail::{Entry, Event, RecordedCommand, Route};
 use yoke_core::domain::text::{clip, count};
-use yoke_core::domain::{Evidence, Finding, Severity, short};
+use yoke_core::domain::{Evidence, Finding, Severity, join_logins};
 
 /// An entry in one line.
 pub(in crate::trail) fn headline(entry: &Entry) -> String {
     let at = if entry.head.is_empty() {
         String::new()
     } else {
-        format!(" at {}", short(&entry.head))
+        format!(" at {}", entry.head.short())
     };
     match &entry.event {
         Event::Verdict { verdict, .. } => format!("{}{at}", verdict.name()),
@@ -41,13 +41,13 @@ pub(in crate::trail) fn headline(entry: &Entry) -> String {
             ..
         } => {
             let how = match route {
-                Route::Approved => format!("approved by {}", approvers.join(", ")),
+                Route::Approved => format!("approved by {}", join_logins(approvers, ", ")),
                 Route::Unattended => "with no approval asked for".to_owned(),
                 Route::Overridden => "on an admin's override".to_owned(),
                 Route::Bypassed => "BYPASSING the gate".to_owned(),
             };
             match commit {
-                Some(commit) => format!("merged by {by} as {}, {how}", short(commit)),
+                Some(commit) => format!("merged by {by} as {}, {how}", commit.short()),
                 None => format!("merged by {by}, {how}"),
             }
         }
