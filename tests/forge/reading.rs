@@ -196,6 +196,10 @@ fn edits_bots_pending_reviews_and_roles_are_told_apart() {
             Permission::None
         ]
     );
+    // The forge says that this is no user. Any other 404 leaves the permission unknown.
+    assert_eq!(forge.permission("ghost").unwrap(), Permission::None);
+    hub.on(When::next("GET", "/permission"), Fault::Fail(404));
+    fails(forge.permission("ada"), "HTTP 404");
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Whom the gate takes for an author, from what the forge attests.
 
 use crate::story::{BRANCH, Pr, Story, TASK, source};
-use yoke_testkit::github::{Fault, When};
+use yoke_testkit::github::{Fault, InlineComment, When};
 
 /// Each author in the record, as `login how`.
 fn recorded(story: &Story) -> Vec<String> {
@@ -116,4 +116,47 @@ fn calling_a_bot_makes_an_author_once_it_pushes() {
     push_as(&story, "claude[bot]", "// 5");
     pr.gate();
     assert_eq!(recorded(&story), ["ada started-bot"]);
+}
+
+#[test]
+fn calling_a_bot_on_a_line_of_the_diff_makes_an_author_too() {
+    let story = Story::planned();
+    let pr = story.propose().gate();
+    for (author, body) in [("ada", "**@claude** make it a digit"), ("bob", "Why five?")] {
+        let review = story.review(1, author, "COMMENTED");
+        let commit = pr.head();
+        let mut state = story.state();
+        let at = state.clock;
+        state.inline.push(InlineComment {
+            id: 9000 + review,
+            pull: 1,
+            review,
+            author: author.into(),
+            commit,
+            path: "src/a.rs".into(),
+            side: "RIGHT".into(),
+            start_line: None,
+            line: 5,
+            body: body.into(),
+            created_at: at,
+            updated_at: at,
+        });
+    }
+    push_as(&story, "claude[bot]", "// 5");
+    pr.gate().approved_by("ada").awaits_approval().refused("");
+    assert_eq!(recorded(&story), ["ada started-bot"]);
+    pr.approved_by("bob").is_green();
+    assert_eq!(pr.inline().len(), 2, "Yoke added none");
+}
+
+#[test]
+fn a_timeline_that_is_not_found_clears_nobody() {
+    let story = Story::planned();
+    let pr = opened_by(&story, "Copilot");
+    story.start_copilot(1, "ada", "copilot-swe-agent");
+    story.on(When::next("GET", "/timeline").always(), Fault::Fail(404));
+    assert_ne!(pr.gate().approved_by("ada").state(), "success");
+    story.heal();
+    pr.gate().awaits_approval().refused("");
+    pr.approved_by("bob").is_green();
 }

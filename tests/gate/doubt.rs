@@ -1,9 +1,9 @@
 //! Takes a pull request that bounces, and spoils any one answer or piece of evidence. It must never pass.
 
-use crate::story::{BRANCH, Pr, Story, THEIRS, source};
+use crate::story::{BRANCH, Pr, Story, TASK, THEIRS, source};
 use serde_json::Value;
 use std::collections::BTreeSet;
-use yoke_testkit::github::{Fault, When};
+use yoke_testkit::github::{Fault, Method, When};
 use yoke_testkit::shell::SHOP;
 use yoke_testkit::{Scratch, yoke};
 
@@ -120,6 +120,64 @@ fn no_spoilt_answer_hides_a_failing_test() {
     let pr = story.propose_on("price", &BREAKS);
     upload(pr, &prove(pr).to_string());
     spoil_each_answer(pr, 4);
+}
+
+#[test]
+fn a_rejection_waits_while_its_givers_permission_is_not_found() {
+    let story = Story::planned();
+    let pr = story.propose().gate().approved_by("ada").is_green();
+    story.comment(pr.number, "bob", "/yoke reject not this way");
+    story.on(
+        When::next("GET", "/bob/permission").always(),
+        Fault::Fail(404),
+    );
+    story.attempt(&pr.event());
+    assert_eq!(pr.state(), "error");
+    story.heal();
+    pr.gate().is_bounced("hold/rejected");
+}
+
+#[test]
+fn a_status_that_is_not_found_does_not_record_a_merge_as_bypassed() {
+    let story = Story::planned();
+    let pr = story.propose().gate().approved_by("ada").is_green();
+    story.merge(pr.number, "olga", Method::Squash).unwrap();
+    let status = format!("/commits/{}/status", pr.head());
+    story.on(When::next("GET", &status).always(), Fault::Fail(404));
+    story.gate(pr.number, &[]);
+    story.heal();
+    story.gate(pr.number, &[]);
+    let mut merges = story.record(TASK);
+    merges.retain(|line| line["event"] == "merge");
+    assert_eq!(merges.len(), 1);
+    assert_eq!(merges[0]["route"], "approved");
+}
+
+#[test]
+fn a_damaged_branch_is_not_taken_for_a_missing_one() {
+    let repo = Scratch::with(&[("a.txt", "a\n")]);
+    repo.git(&["branch", "master"]);
+    repo.branch("work");
+    repo.commit_files("Edit", &[("a.txt", "b\n")]);
+    let commands = [&["check"][..], &["state", "fold"], &["state", "verify"]];
+    for command in commands {
+        yoke!(&repo).run(command).exits(0);
+    }
+    for damage in ["junk".to_owned(), "1".repeat(40)] {
+        repo.write(".git/refs/heads/yoke/state", format!("{damage}\n"));
+        for command in commands {
+            let ran = yoke!(&repo).run(command).exits(2);
+            assert!(
+                ran.text().contains("refs/heads/yoke/state"),
+                "{}",
+                ran.text()
+            );
+        }
+    }
+    std::fs::remove_file(repo.path().join(".git/refs/heads/yoke/state")).unwrap();
+    repo.write(".git/refs/heads/main", "junk\n");
+    let ran = yoke!(&repo).run(&["check"]).exits(2);
+    assert!(ran.text().contains("refs/heads/main"), "{}", ran.text());
 }
 
 /// `value` with one key or one element left out, in each possible way, and where that was.

@@ -73,7 +73,7 @@ impl Project {
         )?;
         let state = policy.settings.state_branch();
         if state != self.base
-            && let Some(tip) = self.repo.branch_tip(state)
+            && let Some(tip) = self.repo.branch_tip(state)?
             && self.branch(state) != Some(tip)
         {
             self.repo.git().reference(

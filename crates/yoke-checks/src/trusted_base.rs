@@ -107,7 +107,7 @@ impl TrustedBase {
 fn local_tips(repo: &Repo, names: &[&str]) -> Result<Tips> {
     let mut tips = Tips::new();
     for &name in names {
-        if let Some(tip) = repo.branch_tip(name) {
+        if let Some(tip) = repo.branch_tip(name)? {
             tips.insert(name.to_owned(), tip);
         }
     }

@@ -154,7 +154,7 @@ impl<'a> Reviewers<'a> {
             source = ?review.source,
             outcome = ?review.result.outcome,
             findings = review.result.findings.len(),
-            "a member has answered"
+            "a member's result"
         );
         review
     }

@@ -41,7 +41,7 @@ pub fn locally(repo: &Repo, onto: Option<&str>) -> Result<Folded> {
     let base = repo.base(None)?;
     let policy = Policy::load(&repo.snapshot(base)?, &yoke_lang::KnownLanguages)?;
     let name = policy.settings.state_branch();
-    let Some(state) = repo.branch_tip(name) else {
+    let Some(state) = repo.branch_tip(name)? else {
         return Ok(Folded::NoState(name.to_owned()));
     };
     let files = unfolded(repo, &policy, base, state)?;

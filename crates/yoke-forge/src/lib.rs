@@ -63,6 +63,10 @@ pub trait Forge {
     fn bot_requesters(&self, _pull: &PullRequest) -> Result<Vec<Account>> {
         Ok(Vec::new())
     }
+    /// Everyone's comments on lines of the diff, on a forge where they can set a bot to work.
+    fn line_comments(&self, _number: u64) -> Result<Vec<LineComment>> {
+        Ok(Vec::new())
+    }
     /// Yoke's own inline comments.
     fn inline_comments(&self, number: u64) -> Result<Vec<PostedInline>>;
     fn permission(&self, login: &Login) -> Result<Permission>;

@@ -1,7 +1,7 @@
 //! A forge's REST API: addresses, the token, JSON, whole lists, and errors that name the remedy.
 
-use super::ReadOnly;
 use super::http::{Http, Lost, Reply, Request, RequestKind};
+use super::{NotFound, ReadOnly};
 use anyhow::{Result, anyhow, bail};
 use http::Method;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -21,6 +21,8 @@ pub(crate) struct Dialect {
     pub accept: &'static str,
     /// The query that asks for the largest page.
     pub page_size: &'static str,
+    /// How its 404 says that a login is nobody's. No status or code tells that from other 404s.
+    pub no_such_user: &'static str,
     /// What to grant a token that was refused this path.
     pub remedy: fn(path: &str, access: Access) -> String,
 }
@@ -112,6 +114,12 @@ impl Api {
             Some(reply) => self.parse(&reply).map(Some),
             None => Ok(None),
         })
+    }
+
+    /// Whether `error` is the forge's own word that there is no such account.
+    pub(crate) fn is_unknown_user(&self, error: &anyhow::Error) -> bool {
+        let not_found = error.downcast_ref::<NotFound>();
+        not_found.is_some_and(|reply| reply.complaint.contains(self.dialect.no_such_user))
     }
 
     /// One try at a write: wrap it in [`Http::once`].
@@ -235,9 +243,10 @@ impl Api {
             300..=399 => bail!("{what}; set GITHUB_API_URL to the address that it redirects to"),
             401 => bail!("{what}; the token or the App's credentials are wrong or have expired"),
             403 => bail!("{what}; {}", (self.dialect.remedy)(path, Access::Read)),
-            404 => bail!(
-                "{what}; check the repository and the number, and that the token may see them"
-            ),
+            404 => bail!(NotFound {
+                request: what,
+                complaint: reply.complaint()
+            }),
             _ => bail!(what),
         }
     }

@@ -10,6 +10,15 @@ use yoke_plans::work::Writes;
 #[error("{0}")]
 pub struct ReadOnly(pub String);
 
+/// A 404. A forge also gives one for what the token may not see, so by itself it proves no absence.
+#[derive(Debug, thiserror::Error)]
+#[error("{request}; check the repository and the number, and that the token may see them")]
+pub struct NotFound {
+    pub(crate) request: String,
+    /// The forge's own words.
+    pub(crate) complaint: String,
+}
+
 #[derive(Clone, Debug)]
 pub enum PullQuery {
     /// Every open one.
@@ -87,6 +96,13 @@ pub struct Inline {
     pub side: Side,
     pub line: u32,
     pub end_line: u32,
+    pub body: String,
+}
+
+/// Anyone's comment on a line of the diff.
+#[derive(Clone, Debug)]
+pub struct LineComment {
+    pub author: Account,
     pub body: String,
 }
 

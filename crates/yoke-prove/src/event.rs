@@ -101,7 +101,7 @@ impl Event {
         let default_branch = &self.repository.default_branch;
         for branch in [default_branch, &base.name] {
             ensure!(
-                repo.branch_tip(branch).is_some(),
+                repo.branch_tip(branch)?.is_some(),
                 "the branch `{branch}` is not in this clone; check out with `fetch-depth: 0`"
             );
         }

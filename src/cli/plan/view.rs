@@ -132,12 +132,14 @@ fn load(place: &Place) -> Result<Work> {
     let files = place.files();
     let mut policy = Policy::load(&files, &yoke_lang::KnownLanguages)?;
     policy.settings.work.plan_dir.clone_from(&place.dir);
-    let state = place
-        .repo
-        .as_ref()
-        .and_then(|repo| Some(repo.snapshot(repo.branch_tip(policy.settings.state_branch())?)));
+    let mut state = None;
+    if let Some(repo) = &place.repo
+        && let Some(tip) = repo.branch_tip(policy.settings.state_branch())?
+    {
+        state = Some(repo.snapshot(tip)?);
+    }
     Work::load(
-        Trail::open(&policy, &files, state.transpose()?.as_ref())?.view(),
+        Trail::open(&policy, &files, state.as_ref())?.view(),
         &policy,
     )
 }

@@ -86,45 +86,84 @@ impl Repo {
         Some(branch.to_owned())
     }
 
+    /// The commit at a full name such as `refs/heads/main`. A damaged ref is an error, since taking
+    /// it for a missing one would hide what the branch holds.
+    fn reference(&self, name: &str) -> Result<Option<Oid>> {
+        if name.contains('\0') {
+            return Ok(None);
+        }
+        let git = self.git();
+        let commit = match git.find_reference(name) {
+            Err(error) if matches!(error.code(), ErrorCode::NotFound | ErrorCode::InvalidSpec) => {
+                return Ok(None);
+            }
+            found => found.and_then(|reference| reference.peel_to_commit()),
+        };
+        match commit {
+            Ok(commit) => Ok(Some(commit.id())),
+            Err(error) => bail!(
+                "cannot read `{name}`: {}; run `git fsck`, or clone the repository again",
+                error.message()
+            ),
+        }
+    }
+
     /// The default branch's name: the one that `origin` names, else the first usual one that exists.
     pub fn default_branch(&self) -> Option<String> {
         if let Some(named) = self.branch_name("refs/remotes/origin/HEAD") {
             return Some(named);
         }
         for usual in ["main", "master", "trunk", "develop"] {
-            for place in ["heads", "remotes/origin"] {
-                if self.resolve(&format!("refs/{place}/{usual}")).is_ok() {
-                    return Some(usual.to_owned());
-                }
+            // A damaged branch exists too. Whoever reads its tip gets the error, and not another
+            // branch's policy.
+            if !matches!(self.branch_tip(usual), Ok(None)) {
+                return Some(usual.to_owned());
             }
         }
         None
     }
 
     /// The tip of `branch`: the local one, unless `origin`'s is ahead of it.
-    pub fn branch_tip(&self, branch: &str) -> Option<Oid> {
-        let local = self.resolve(&format!("refs/heads/{branch}")).ok();
-        let remote = self.resolve(&format!("refs/remotes/origin/{branch}")).ok();
-        match (local, remote) {
-            (Some(local), Some(remote)) if self.contains(remote, local) => Some(remote),
+    pub fn branch_tip(&self, branch: &str) -> Result<Option<Oid>> {
+        let local = self.reference(&format!("refs/heads/{branch}"))?;
+        let remote = self.reference(&format!("refs/remotes/origin/{branch}"))?;
+        Ok(match (local, remote) {
+            (Some(local), Some(remote)) if self.try_contains(remote, local)? => Some(remote),
             _ => local.or(remote),
-        }
+        })
     }
 
     /// The commit to compare with: `given`, else the default branch's tip.
     pub fn base(&self, given: Option<&str>) -> Result<Oid> {
-        match given {
-            Some(revision) => self.resolve(revision),
-            None => self
-                .default_branch()
-                .and_then(|branch| self.branch_tip(&branch))
-                .context("there is no main branch to compare with; name the base with --base"),
+        if let Some(revision) = given {
+            return self.resolve(revision);
         }
+        let tip = match self.default_branch() {
+            Some(branch) => self.branch_tip(&branch)?,
+            None => None,
+        };
+        tip.context("there is no main branch to compare with; name the base with --base")
     }
 
-    /// Whether `commit` is `tip` or one of its ancestors.
+    /// Whether `commit` is known to be `tip` or one of its ancestors. Only for a caller to whom "no"
+    /// is the safe answer; any other needs [`Self::try_contains`].
     pub fn contains(&self, tip: Oid, commit: Oid) -> bool {
-        tip == commit || self.git().graph_descendant_of(tip, commit).unwrap_or(false)
+        self.try_contains(tip, commit).unwrap_or(false)
+    }
+
+    /// Whether `commit` is `tip` or one of its ancestors, in the history that has been fetched.
+    pub fn try_contains(&self, tip: Oid, commit: Oid) -> Result<bool> {
+        if tip == commit {
+            return Ok(true);
+        }
+        let git = self.git();
+        let objects = git.odb()?;
+        if objects.exists(tip) && !objects.exists(commit) {
+            return Ok(false);
+        }
+        git.graph_descendant_of(tip, commit).with_context(|| {
+            format!("cannot read the history of {tip}; fetch it, or run `git fsck`")
+        })
     }
 
     pub fn merge_base(&self, one: Oid, other: Oid) -> Result<Option<Oid>> {

@@ -126,14 +126,12 @@ impl Client {
         if let Some(permission) = self.permissions.borrow().get(login) {
             return Ok(*permission);
         }
-        let path = self.path(format_args!(
-            "/collaborators/{}/permission",
-            escape(&login.to_lowercase())
-        ));
-        let permission = match self.api.find::<wire::Access>(&path, &[404])? {
-            Some(access) => access.into(),
-            // There is no such account, or no longer.
-            None => Permission::None,
+        let path = self.path(format_args!("/collaborators/{}/permission", escape(&login.to_lowercase())));
+        let permission = match self.api.get::<wire::Access>(&path) {
+            Ok(access) => access.into(),
+            Err(error) if self.api.is_unknown_user(&error) => Permission::None,
+            // Any other 404 may hide a writer, whose rejection would then be refused.
+            Err(error) => return Err(error),
         };
         self.permissions
             .borrow_mut()

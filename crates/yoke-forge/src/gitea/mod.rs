@@ -26,6 +26,7 @@ use yoke_core::domain::{
 static DIALECT: Dialect = Dialect {
     accept: "application/json",
     page_size: "limit=50",
+    no_such_user: "user does not exist",
     remedy,
 };
 

@@ -3,7 +3,7 @@
 use crate::client::Client;
 use crate::rest::{Pages, escape};
 use crate::{Push, PushLog, wire};
-use anyhow::Result;
+use anyhow::{Result, bail};
 use serde::Deserialize;
 use yoke_core::change::Oid;
 use yoke_core::domain::{Account, PullRequest};
@@ -101,9 +101,15 @@ pub(super) fn bot_requesters(client: &Client, pull: &PullRequest) -> Result<Vec<
         absent: &[404],
         ..Pages::default()
     };
+    let events = match client.api.find_pages(&path, pages)? {
+        Some(events) => events,
+        // The summary already says that such a token cannot rule out any author.
+        None if pushes(client, pull)?.is_none() => Vec::new(),
+        None => bail!("the forge did not show who set the bot to work; run the gate again"),
+    };
     let mut requesters = Vec::new();
     let mut unexplained = pull.assignees.clone();
-    for event in client.api.pages(&path, pages)? {
+    for event in events {
         match event {
             TimelineEvent::Assigned { actor, assignee } => {
                 let assignee = wire::account(assignee.as_ref());

@@ -19,8 +19,8 @@ use super::client::{Client, CommentKind, Location, split_team};
 use super::http::Http;
 use super::rest::{Access, Dialect, Pages, escape};
 use super::{
-    BranchRules, CheckRun, Committed, Forge, Inline, NewCommit, NewPull, PostedCheck, PostedInline,
-    PullQuery, PushLog, QueueEntry, Reaction, Settings, Status, WorkflowRun, wire,
+    BranchRules, CheckRun, Committed, Forge, Inline, LineComment, NewCommit, NewPull, PostedCheck,
+    PostedInline, PullQuery, PushLog, QueueEntry, Reaction, Settings, Status, WorkflowRun, wire,
 };
 use anyhow::{Context, Result};
 use auth::Identity;
@@ -37,6 +37,7 @@ use yoke_core::domain::{
 static DIALECT: Dialect = Dialect {
     accept: "application/vnd.github+json",
     page_size: "per_page=100",
+    no_such_user: "is not a user",
     remedy,
 };
 
@@ -157,6 +158,18 @@ impl Forge for GitHub {
         authors::bot_requesters(&self.client, pull)
     }
 
+    fn line_comments(&self, number: u64) -> Result<Vec<LineComment>> {
+        let mut comments = Vec::new();
+        let path = self.client.path(format_args!("/pulls/{number}/comments"));
+        for comment in self.client.api.list::<wire::Comment>(&path)? {
+            comments.push(LineComment {
+                author: comment.author(),
+                body: comment.body.unwrap_or_default(),
+            });
+        }
+        Ok(comments)
+    }
+
     fn inline_comments(&self, number: u64) -> Result<Vec<PostedInline>> {
         let mut mine = Vec::new();
         let path = self.client.path(format_args!("/pulls/{number}/comments"));
@@ -203,12 +216,12 @@ impl Forge for GitHub {
     }
 
     fn statuses(&self, commit: &CommitSha) -> Result<Vec<Status>> {
-        // An earlier head may be gone, as from a repository that was moved.
+        // With 422, GitHub says that it has no such commit.
         self.client.statuses(
             commit,
             "status",
             Pages {
-                absent: &[404, 422],
+                absent: &[422],
                 ..Pages::under("statuses")
             },
         )

@@ -136,7 +136,7 @@ impl Reply {
     }
 
     /// The forge's own words for a failure. A proxy's HTML page gives none.
-    pub(super) fn complaint(&self) -> String {
+    pub(crate) fn complaint(&self) -> String {
         let Ok(body) = serde_json::from_slice::<ErrorBody>(&self.body) else {
             let text = String::from_utf8_lossy(&self.body);
             if text.trim_start().starts_with('<') {

@@ -84,7 +84,7 @@ fn apply_post(
                 postponed.push(refusal);
             }
             Err(refusal) => {
-                tracing::info!(by = by.login.as_str(), %source, "refused a command");
+                tracing::info!(by = by.login.as_str(), %source, why = %refusal, "refused a command");
                 answer.refusals.push(refusal);
             }
         }

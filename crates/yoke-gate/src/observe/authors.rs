@@ -10,7 +10,7 @@ use yoke_checks::TrustedBase;
 use yoke_core::change::{Oid, Repo};
 use yoke_core::domain::{Account, Attestation, Contribution, PullRequest};
 use yoke_core::policy::gate::Author;
-use yoke_forge::{Forge, Push, PushLog};
+use yoke_forge::{Forge, LineComment, Push, PushLog};
 use yoke_plans::trail::Event;
 
 /// These work on a schedule, so their assignees and those who mention them are reviewers.
@@ -52,15 +52,20 @@ fn search(
         pull,
         base: base.tip(&pull.base)?,
         head: pull.head.oid()?,
+        line_comments: None,
         facts,
     };
     let attestation = search.ask_forge();
     // The event comes only once, so it counts even if the log cannot be read. One about commits
-    // that the branch no longer holds is left to the log.
+    // that the branch is known to hold no longer is left to the log.
     if let Some(push) = gate.push
-        && gate.forge.repo().contains(search.head, push.after)
+        && gate
+            .forge
+            .repo()
+            .try_contains(search.head, push.after)
+            .unwrap_or(true)
     {
-        search.credit(push);
+        search.credit(push)?;
     }
     attestation
 }
@@ -71,6 +76,8 @@ struct Search<'a> {
     /// The tip of the base branch.
     base: Oid,
     head: Oid,
+    /// Read when the first push by a bot is met.
+    line_comments: Option<Vec<LineComment>>,
     facts: &'a mut Facts,
 }
 
@@ -107,7 +114,7 @@ impl Search<'_> {
                 reached_start = true;
                 break;
             }
-            self.credit(push);
+            self.credit(push)?;
         }
         let head = self.head;
         let is_empty = self.forge.repo().contains(self.base, head);
@@ -126,14 +133,14 @@ impl Search<'_> {
         Ok(Attestation::Whole)
     }
 
-    fn credit(&mut self, push: &Push) {
+    fn credit(&mut self, push: &Push) -> Result<()> {
         let (people, how) = if push.by.bot {
-            (self.callers_of(&push.by), Contribution::StartedBot)
+            (self.callers_of(&push.by)?, Contribution::StartedBot)
         } else {
             (vec![push.by.clone()], Contribution::Pushed)
         };
         if !people.iter().any(|person| self.is_new(person)) {
-            return;
+            return Ok(());
         }
         match self.only_updates(push) {
             Ok(true) => {}
@@ -150,12 +157,13 @@ impl Search<'_> {
                 }
             }
         }
+        Ok(())
     }
 
     /// Whoever called on the bot by name, as in `@claude fix the test`.
-    fn callers_of(&self, bot: &Account) -> Vec<Account> {
+    fn callers_of(&mut self, bot: &Account) -> Result<Vec<Account>> {
         if !takes_requests(bot) {
-            return Vec::new();
+            return Ok(Vec::new());
         }
         let mut callers = Vec::new();
         for comment in &self.facts.comments {
@@ -168,7 +176,15 @@ impl Search<'_> {
                 callers.push(review.author.clone());
             }
         }
-        callers
+        if self.line_comments.is_none() {
+            self.line_comments = Some(self.forge.line_comments(self.pull.number)?);
+        }
+        for comment in self.line_comments.iter().flatten() {
+            if calls(&comment.body, &bot.login) {
+                callers.push(comment.author.clone());
+            }
+        }
+        Ok(callers)
     }
 
     fn only_updates(&self, push: &Push) -> Result<bool> {
@@ -226,13 +242,15 @@ fn takes_requests(account: &Account) -> bool {
 /// People call `copilot-swe-agent[bot]` as `@copilot`, and `google-labs-jules[bot]` as `@jules`.
 fn calls(text: &str, bot: &str) -> bool {
     let bot = bot.trim_end_matches("[bot]").to_lowercase();
-    for word in text.to_lowercase().split_whitespace() {
-        let Some(name) = word.strip_prefix('@') else {
+    let text = text.to_lowercase();
+    for (at, _) in text.match_indices('@') {
+        // An e-mail address or a piece of code mentions nobody.
+        if text[..at].ends_with(|c: char| c.is_alphanumeric() || c == '`') {
             continue;
-        };
-        let name = name
-            .trim_end_matches(|c: char| !c.is_alphanumeric())
-            .trim_end_matches("[bot");
+        }
+        let rest = &text[at + 1..];
+        let end = rest.find(|c: char| !c.is_alphanumeric() && !"-_/".contains(c));
+        let name = rest[..end.unwrap_or(rest.len())].trim_end_matches(['-', '_']);
         if name == bot || bot.split('-').any(|part| part == name) {
             return true;
         }
@@ -248,6 +266,15 @@ mod tests {
     fn a_bot_is_called_by_its_login_or_a_word_of_it() {
         assert!(calls("@Copilot, fix the test", "copilot-swe-agent[bot]"));
         assert!(calls("Please do it,\n@claude[bot].", "claude[bot]"));
+        for text in [
+            "**@claude** fix it",
+            "(@claude: fix it)",
+            "_@claude_",
+            "@claude,fix it",
+        ] {
+            assert!(calls(text, "claude[bot]"), "{text}");
+        }
+        assert!(!calls("Use `@claude`, or @claude/sdk", "claude[bot]"));
         assert!(!calls("@claudette should look", "claude[bot]"));
         assert!(!calls("claude did this; mail a@claude", "claude[bot]"));
     }

@@ -14,7 +14,7 @@ use anyhow::Result;
 use yoke_checks::TrustedBase;
 use yoke_core::domain::{Decision, PullRequest};
 use yoke_core::output::summary;
-use yoke_forge::ReadOnly;
+use yoke_forge::{NotFound, ReadOnly};
 
 impl Run<'_> {
     pub(super) fn judge(
@@ -56,7 +56,7 @@ impl Run<'_> {
             head = pull.head.as_str(),
             verdict = summary::verdict(&shown).name(),
             green = shown.state.is_green(),
-            "decided"
+            "chose the status for this head"
         );
         self.done.decision = Some(shown.clone());
         if gate.dry_run {
@@ -123,7 +123,15 @@ impl Run<'_> {
     fn leave_earlier_heads(&mut self, pull: &PullRequest, others: &[PullRequest]) -> Result<()> {
         for head in self.heads.clone() {
             if head != pull.head {
-                let mut statuses = Statuses::read(self.gate.forge, &head)?;
+                let mut statuses = match Statuses::read(self.gate.forge, &head) {
+                    Ok(statuses) => statuses,
+                    // It may be gone, as from a repository that was moved.
+                    Err(error) if error.is::<NotFound>() => {
+                        tracing::warn!(head, "an earlier head's status stays as it is: {error:#}");
+                        continue;
+                    }
+                    Err(error) => return Err(error),
+                };
                 self.leave(&mut statuses, others, "The pull request has a newer commit")?;
             }
         }

@@ -123,7 +123,7 @@ fn commit_to_branch(
     message: &str,
 ) -> Result<Oid> {
     let name = format!("refs/heads/{branch}");
-    let (local, tip) = (repo.resolve(&name).ok(), repo.branch_tip(branch));
+    let (local, tip) = (repo.resolve(&name).ok(), repo.branch_tip(branch)?);
     let git = repo.git();
     let in_use = git
         .find_branch(branch, git2::BranchType::Local)
