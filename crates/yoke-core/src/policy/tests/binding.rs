@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 /// Where `stack.json` is, from the repository's root.
 pub fn binding_path() -> String {
     let moved = input::variable_value("FORGEPLAN_TDD_DIR")
-        .and_then(|folder| super::inside_repository(&folder));
+        .and_then(|folder| super::inside_repository(&folder).ok());
     format!(
         "{}/stack.json",
         moved

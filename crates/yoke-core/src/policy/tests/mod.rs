@@ -10,7 +10,8 @@ pub use paths::{Languages, Role};
 pub use qa::{QA_RULES, QaRule};
 pub use variables::is_yokes_own_variable;
 
-use super::{SETTINGS, globs::Globs};
+use super::SETTINGS;
+use super::globs::{Globs, normalize};
 use crate::change::Snapshot;
 use crate::domain::digest;
 use crate::input::InputError;
@@ -133,11 +134,12 @@ impl Stack {
                 "`tdd.stacks.{folder}`: set `language` to one of {known}, or give `test-command` and the two globs"
             )));
         }
-        let Some(inside) = inside_repository(folder) else {
-            return Err(refusal(format!("`tdd.stacks.{folder}`: {OUTSIDE}")));
+        let inside = match inside_repository(folder) {
+            Ok(inside) => inside,
+            Err(problem) => return Err(refusal(format!("`tdd.stacks.{folder}`: {problem}"))),
         };
         let report = match &settings.report {
-            Some(pattern) => Some(Globs::new(SETTINGS, [pattern])?),
+            Some(pattern) => Some(report_files(pattern)?),
             None => None,
         };
         Ok(Self {
@@ -177,14 +179,33 @@ impl Stack {
 
 const OUTSIDE: &str = "this is outside the repository; give a path from its root, without `..`";
 
-/// `path` without `.` parts and doubled slashes; `None` if it could lead out of the repository.
-fn inside_repository(path: &str) -> Option<String> {
-    let parts: Vec<_> = path
-        .trim()
+const PATTERN: &str = "this takes no pattern; name each folder or file, such as `dir/part`";
+
+/// The one file or folder that `path` names, as git spells it; or why it names none.
+fn inside_repository(path: &str) -> Result<String, &'static str> {
+    let path = path.trim();
+    let mut parts: Vec<_> = path
         .split(['/', '\\'])
         .filter(|part| !matches!(*part, "" | "."))
         .collect();
-    (!path.starts_with('/') && !parts.contains(&"..")).then(|| parts.join("/"))
+    // `/dir/**` starts at the repository's root, but a plain `/dir` may mean the machine's.
+    let is_folder_pattern = parts.pop_if(|last| *last == "**").is_some();
+    if parts.contains(&"..") || (path.starts_with('/') && !is_folder_pattern) {
+        return Err(OUTSIDE);
+    }
+    if parts.iter().any(|part| part.contains(['*', '?'])) {
+        return Err(PATTERN);
+    }
+    Ok(parts.join("/"))
+}
+
+/// A folder stands for the XML files in it, since runners put logs beside their reports.
+fn report_files(written: &str) -> Result<Globs, InputError> {
+    let mut pattern = normalize(SETTINGS, written)?;
+    if pattern == "**" || pattern.ends_with("/**") {
+        pattern.push_str("/*.xml");
+    }
+    Globs::new(SETTINGS, [pattern])
 }
 
 #[derive(Clone)]
@@ -238,10 +259,15 @@ fn load_stacks(
 fn carried_paths(written: &[String]) -> Result<Vec<String>, InputError> {
     let mut paths = Vec::new();
     for path in written {
-        match inside_repository(path) {
-            Some(inside) if !inside.is_empty() => paths.push(inside),
-            _ => return Err(refusal(format!("`tdd.carry` holds `{path}`: {OUTSIDE}"))),
-        }
+        let problem = match inside_repository(path) {
+            Ok(inside) if !inside.is_empty() => {
+                paths.push(inside);
+                continue;
+            }
+            Ok(_) => OUTSIDE,
+            Err(problem) => problem,
+        };
+        return Err(refusal(format!("`tdd.carry` holds `{path}`: {problem}")));
     }
     Ok(paths)
 }
@@ -319,5 +345,21 @@ impl TestConfig {
     /// The hash of everything that decides what is run.
     pub fn digest(&self) -> &str {
         &self.digest
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_spelling_of_a_folder_names_it_and_a_pattern_is_refused() {
+        for written in ["dir/", "/dir/**", "./dir/**"] {
+            assert_eq!(inside_repository(written).as_deref(), Ok("dir"));
+            let reports = report_files(written).unwrap();
+            assert!(reports.matches("dir/a.xml") && !reports.matches("dir/a.txt"));
+        }
+        assert_eq!(inside_repository("packages/*"), Err(PATTERN));
+        assert_eq!(inside_repository("/../dir/**"), Err(OUTSIDE));
     }
 }

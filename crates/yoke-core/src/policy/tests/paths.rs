@@ -3,6 +3,7 @@
 use super::binding::Binding;
 use crate::change::Snapshot;
 use crate::input::InputError;
+use crate::policy::globs::normalize;
 use anyhow::Result;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use lazy_regex::regex;
@@ -180,6 +181,12 @@ struct ShellPatterns {
 
 impl ShellPatterns {
     fn new(file: &str, joined: &str) -> Result<Self, InputError> {
+        // The whole is checked too, since `|` would cut `@(a|b)` in two.
+        for pattern in joined.split('|').chain([joined]).map(str::trim) {
+            if !pattern.is_empty() {
+                normalize(file, pattern)?;
+            }
+        }
         Self::build(joined)
             .map_err(|error| InputError::new(file, None, format!("{error}; correct the pattern")))
     }
@@ -245,6 +252,14 @@ mod tests {
         for path in read {
             assert!(!is_inert(path), "{path}");
         }
+    }
+
+    #[test]
+    fn a_pattern_that_would_match_nothing_is_refused() {
+        for joined in ["*.py|!gen/*", "src\\*.py", "*.@(js|ts)", "../*.py"] {
+            assert!(ShellPatterns::new("", joined).is_err(), "{joined}");
+        }
+        assert!(ShellPatterns::new("", "app/(shop)/*|*.js|").is_ok());
     }
 
     #[test]

@@ -93,10 +93,9 @@ fn checked(number: usize, rule: Written) -> Result<QaRule, InputError> {
         let problem = format!("rule {number}: `command` is empty; give one, or remove the rule");
         return Err(InputError::new(QA_RULES, None, problem));
     }
-    let Some(folder) = super::inside_repository(&rule.cwd) else {
-        let problem = format!("rule {number}: `cwd`: {}", super::OUTSIDE);
-        return Err(InputError::new(QA_RULES, None, problem));
-    };
+    let folder = super::inside_repository(&rule.cwd).map_err(|problem| {
+        InputError::new(QA_RULES, None, format!("rule {number}: `cwd`: {problem}"))
+    })?;
     Ok(QaRule {
         folder,
         globs: Globs::literal_brackets(QA_RULES, &rule.patterns)?,
