@@ -161,14 +161,23 @@ impl Prover<'_> {
     }
 }
 
-/// One run of a stack's tests on a commit, with the names of those that failed.
+/// What one run of a stack's tests showed.
+pub struct TestRun {
+    pub run: Run,
+    /// The names of the tests and files that failed.
+    pub failed: Vec<String>,
+    /// Whether those are all that went wrong: every test ran, and nothing failed beside them.
+    pub is_whole: bool,
+}
+
+/// One run of a stack's tests on a commit.
 pub fn run_tests(
     repo: &Repo,
     commit: Oid,
     policy: &Policy,
     stack: &Stack,
     progress: Progress,
-) -> Result<(Run, Vec<String>)> {
+) -> Result<TestRun> {
     let mut runner = runner(repo, commit, policy, progress)?;
     let tree = Tree::of(repo, commit)?;
     let result = runner.again("tests", Tests::of(stack), &tree, &Selection::All)?;
@@ -180,7 +189,11 @@ pub fn run_tests(
             names.push(name);
         }
     }
-    Ok((result.run, names))
+    Ok(TestRun {
+        is_whole: result.gaps.is_empty() && names.len() == result.failures().count(),
+        run: result.run,
+        failed: names,
+    })
 }
 
 fn runner<'a>(

@@ -4,9 +4,8 @@ use super::Delivery;
 use super::allowed_paths::is_documentation;
 use anyhow::Result;
 use yoke_checks::CheckInput;
-use yoke_core::domain::tdd::{State, TestEvidence, Verified};
+use yoke_core::domain::tdd::{TestEvidence, Verified};
 use yoke_core::domain::{CheckName, Report, Severity};
-
 use yoke_core::policy::tests::binding_path;
 use yoke_core::rules;
 use yoke_plans::work::{CONTEXT, Class};
@@ -50,7 +49,7 @@ impl Delivery<'_> {
 
     /// Whether a test or a `verify` command fails without the change, and passes with it.
     fn is_shown_to_be_done(&self, report: &Report) -> bool {
-        // The evidence also lists failures that the gate does not take for RED, such as a lint step's.
+        // One stack's RED does not make up for another that lacks it.
         let no_red = [rules::TDD_NO_RED, rules::TDD_WRONG_RED, rules::TDD_UNTESTED];
         let lacks_red = report
             .findings()
@@ -86,8 +85,8 @@ fn is_first_stack(input: &CheckInput, path: &str) -> bool {
 }
 
 fn has_turned_green(evidence: &TestEvidence) -> bool {
-    let mut tests = evidence.stacks.iter().flat_map(|suite| &suite.tests);
-    tests.any(|test| test.red.is_some_and(State::is_failure) && test.green == Some(State::Passed))
+    let mut suites = evidence.stacks.iter();
+    suites.any(|suite| suite.red_tests().next().is_some())
 }
 
 fn failed_before(verified: &Verified) -> bool {

@@ -5,12 +5,14 @@ use super::attempt::Checked;
 use anyhow::Result;
 use lazy_regex::regex;
 use yoke_checks::CheckInput;
+use yoke_checks::tdd::baseline::ChangedDependency;
 use yoke_core::change::{Oid, Snapshot};
-use yoke_core::domain::tdd::{Exit, Run};
+use yoke_core::domain::tdd::{Exit, Reading, Run};
 use yoke_core::domain::text::tail;
 use yoke_core::input;
 use yoke_core::policy::tests::{Stack, TestConfig, binding_path};
 use yoke_plans::work::some_of;
+use yoke_prove::TestRun;
 
 const MAX_OUTPUT: usize = 4000;
 
@@ -69,11 +71,11 @@ impl Delivery<'_> {
         }
         let mut failing = Vec::new();
         for stack in yoke_checks::tdd::affected(&input) {
-            let (run, failed) = self.run_tests(&input, commit, stack)?;
+            let TestRun { run, failed, .. } = self.run_tests(&input, commit, stack)?;
             if let Some(fault) = unusable(&run).or_else(|| broken_test(&run)) {
                 return Ok(Checked::Refused(with_output(&fault, &run)));
             }
-            if !run.succeeded() && !self.failed_before(&input, stack, &failed)? {
+            if may_be_red(&run, &failed) && !self.failed_before(&input, stack, &failed)? {
                 failing.push(run);
             }
         }
@@ -90,11 +92,13 @@ impl Delivery<'_> {
         let input = self.input_with_stack(commit)?;
         let mut runs = Vec::new();
         for stack in yoke_checks::tdd::affected(&input) {
-            let (run, failed) = self.run_tests(&input, commit, stack)?;
-            if let Some(fault) = unusable(&run) {
-                return Ok(Checked::Refused(with_output(&fault, &run)));
+            let tested = self.run_tests(&input, commit, stack)?;
+            if let Some(fault) = unusable(&tested.run) {
+                return Ok(Checked::Refused(with_output(&fault, &tested.run)));
             }
-            if !run.succeeded() && !self.failed_before(&input, stack, &failed)? {
+            let is_green = tested.run.succeeded() || self.is_excused(&input, stack, &tested)?;
+            let TestRun { run, failed, .. } = tested;
+            if !is_green {
                 let what = if failed.is_empty() {
                     run.exit.to_string()
                 } else {
@@ -110,24 +114,42 @@ impl Delivery<'_> {
         Ok(Checked::Accepted(runs))
     }
 
+    /// As at the gate, an old failure excuses only on a base that has its own dependencies.
+    fn is_excused(&self, input: &CheckInput, stack: &Stack, tested: &TestRun) -> Result<bool> {
+        if !may_be_excused(tested) || ChangedDependency::find(input, &stack.folder)?.is_some() {
+            return Ok(false);
+        }
+        self.failed_before(input, stack, &tested.failed)
+    }
+
     /// Whether the runner named the failures, and the base has them all.
     fn failed_before(&self, input: &CheckInput, stack: &Stack, failed: &[String]) -> Result<bool> {
         if failed.is_empty() || self.lacks_stack()? {
             return Ok(false);
         }
-        let (_, before) = self.run_tests(input, input.change.merge_base, stack)?;
-        Ok(failed.iter().all(|name| before.contains(name)))
+        let before = self.run_tests(input, input.change.merge_base, stack)?;
+        Ok(failed.iter().all(|name| before.failed.contains(name)))
     }
 
-    fn run_tests(
-        &self,
-        input: &CheckInput,
-        commit: Oid,
-        stack: &Stack,
-    ) -> Result<(Run, Vec<String>)> {
+    fn run_tests(&self, input: &CheckInput, commit: Oid, stack: &Stack) -> Result<TestRun> {
         yoke_prove::run_tests(&input.change.repo, commit, &input.policy, stack, &|line| {
             self.say(line)
         })
+    }
+}
+
+/// Where the runner names its tests, a failure outside them is a lint step's or the like.
+fn may_be_red(run: &Run, failed: &[String]) -> bool {
+    !run.succeeded() && (run.reading != Reading::ByTest || !failed.is_empty())
+}
+
+/// An old failure must not cover for tests that did not run, or for a run in which none passes.
+fn may_be_excused(tested: &TestRun) -> bool {
+    match tested.run.reading {
+        Reading::ByTest => tested.is_whole && tested.run.passed > 0,
+        // Such a runner names only its failures. The gate looks for a pass in what it prints.
+        Reading::ExitStatus => tested.is_whole,
+        Reading::Unfinished => false,
     }
 }
 
@@ -164,4 +186,44 @@ fn with_output(fault: &str, run: &Run) -> String {
         "{fault}\n\n{}",
         yoke_core::output::escape::fenced("text", tail(&run.output, MAX_OUTPUT))
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn failing(reading: Reading, passed: usize, is_whole: bool) -> TestRun {
+        let run = Run {
+            command: String::new(),
+            exit: Exit::Code(1),
+            millis: 0,
+            reading,
+            passed,
+            failed: 1,
+            skipped: 0,
+            output: String::new(),
+        };
+        let failed = vec!["old".to_owned()];
+        TestRun {
+            run,
+            failed,
+            is_whole,
+        }
+    }
+
+    #[test]
+    fn an_old_failure_is_excused_only_in_a_whole_run_with_a_pass() {
+        assert!(may_be_excused(&failing(Reading::ByTest, 1, true)));
+        assert!(!may_be_excused(&failing(Reading::ByTest, 0, true)));
+        assert!(!may_be_excused(&failing(Reading::ByTest, 1, false)));
+        assert!(!may_be_excused(&failing(Reading::Unfinished, 1, true)));
+    }
+
+    #[test]
+    fn a_failure_outside_the_tests_is_red_only_for_an_unknown_runner() {
+        let named = failing(Reading::ByTest, 1, true);
+        assert!(may_be_red(&named.run, &named.failed));
+        assert!(!may_be_red(&named.run, &[]));
+        assert!(may_be_red(&failing(Reading::ExitStatus, 0, false).run, &[]));
+    }
 }
