@@ -1,16 +1,19 @@
 """Proves the last commits of a project that touch its code, each against its first parent.
 
 A blocked commit is proven again with the declarations that its findings ask for, since its author could
-not have written them. The clone must have its test dependencies installed, and ends on a detached commit.
+not have written them. The cost is the proof's CPU time over that of a plain run of the commit's tests.
+The clone must have its test dependencies installed, and ends on a detached commit.
 """
 
 import argparse
+import json
 import re
+import statistics
 from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from proof_support import git, must, prove
+from proof_support import git, must, prove, run
 
 
 def declarations(findings: list[dict[str, Any]]) -> str:
@@ -18,7 +21,8 @@ def declarations(findings: list[dict[str, Any]]) -> str:
     return "\n".join(sorted(set(re.findall(r"`(Kind: refactor|Changes-Tests: .* REASON)`", errors))))
 
 
-def judge(clone: Path, yoke: str, commit: str) -> str:
+def judge(clone: Path, yoke: str, commit: str) -> tuple[str, float]:
+    """The verdict, and the CPU time of the first proof."""
     ran, findings = prove(clone, yoke, "--base", "HEAD", "--head", commit)
     verdict = ["passed", "blocked", "could not run"][ran.code]
     if body := declarations(findings):
@@ -29,7 +33,7 @@ def judge(clone: Path, yoke: str, commit: str) -> str:
     for finding in findings:
         print(f"    {finding['severity']} {finding['rule']}: {finding['message']}")
     print(ran.output + ran.errors if ran.code == 2 else "", end="", flush=True)
-    return verdict
+    return verdict, ran.cpu
 
 
 def main() -> None:
@@ -45,14 +49,20 @@ def main() -> None:
     flags = ["--test-command", options.test_command] if options.test_command else []
     listed = git(clone, "rev-list", "--first-parent", f"-{options.count}", options.tip, "--", *options.pathspec)
     verdicts: Counter[str] = Counter()
+    costs: list[float] = []
     for commit in listed.split():
         # The stack goes on a child of the parent, so that the commit itself stays as it was published.
         git(clone, "checkout", "-q", "--detach", f"{commit}^")
         must(clone, yoke, "tdd", "init", "--yes", *flags)
         git(clone, "add", "--force", ".forgeplan")
         git(clone, "commit", "-q", "--no-verify", "-m", "Bind the stack")
-        verdicts[judge(clone, yoke, commit)] += 1
+        command = json.loads((clone / ".forgeplan/tdd/stack.json").read_text())["test_command"]
+        verdict, cpu = judge(clone, yoke, commit)
+        verdicts[verdict] += 1
+        git(clone, "checkout", "-q", "--detach", commit)
+        costs.append(cpu / run(clone, "sh", "-c", command).cpu)
     print(dict(verdicts))
+    print(f"cost: median {statistics.median(costs):.2f}, of", *(f"{cost:.2f}" for cost in sorted(costs)))
 
 
 if __name__ == "__main__":

@@ -119,7 +119,7 @@ fn one_step(args: &Args, discovery: &Discovery, id: &str, step: DiscoveryStep) -
                 say(&printable(&format!("Every unknown of {id} is answered.\n")))?
             }
             DiscoveryStep::Decide => {
-                drop(decide(args, discovery, &progress, progress.undecided()?)?)
+                decide(args, discovery, &progress, progress.undecided()?)?;
             }
             DiscoveryStep::Breakdown => drop(discovery.breakdown(&workspace, &progress)?),
         }
