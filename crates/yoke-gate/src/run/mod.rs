@@ -28,6 +28,11 @@ use yoke_core::policy::gate::Mode;
 const MAX_ATTEMPTS: u64 = 30;
 
 pub fn reconcile(gate: &Gate, number: u64) -> Result<Reconciled> {
+    reconcile_from(gate, number, None)
+}
+
+/// `just_read` is the pull request, if the caller has it from its last request.
+fn reconcile_from(gate: &Gate, number: u64, just_read: Option<PullRequest>) -> Result<Reconciled> {
     let _span = tracing::info_span!("reconcile", pull = number).entered();
     let mut run = Run {
         gate,
@@ -35,6 +40,7 @@ pub fn reconcile(gate: &Gate, number: u64) -> Result<Reconciled> {
             number,
             ..Reconciled::default()
         },
+        just_read,
         attempts: 1,
         known: FailureContext::default(),
         heads: BTreeSet::new(),
@@ -59,6 +65,8 @@ struct Run<'a> {
     gate: &'a Gate<'a>,
     /// Its paid opinions are kept across attempts, so that a lost race pays no model twice.
     done: Reconciled,
+    /// Saves the first attempt a request.
+    just_read: Option<PullRequest>,
     attempts: u64,
     known: FailureContext,
     /// Each head that this run saw, and so may have turned green.
@@ -86,7 +94,10 @@ impl Run<'_> {
     fn attempt(&mut self) -> Result<Next> {
         let forge = self.gate.forge;
         // If this fails there is no head to report on, unless an earlier attempt saw one.
-        let pull = forge.pull(self.done.number)?;
+        let pull = match self.just_read.take() {
+            Some(pull) => pull,
+            None => forge.pull(self.done.number)?,
+        };
         self.known = FailureContext {
             pull: Some(pull.clone()),
             context: status::context(&pull.base, pull.base == pull.default_branch),

@@ -1,9 +1,10 @@
 //! Finds the pull requests that an event is about, and reconciles each.
 
-use super::{queue, reconcile, sweep};
+use super::{queue, reconcile_from, sweep};
 use crate::{EvidenceSource, Gate, Reconciled};
 use anyhow::{Context, Result};
 use yoke_core::domain::CommitSha;
+use yoke_core::domain::PullRequest;
 use yoke_forge::github::{SourceBranch, Trigger};
 use yoke_forge::{Forge, PullQuery};
 
@@ -14,6 +15,7 @@ pub fn run_trigger(gate: &Gate, trigger: &Trigger) -> Result<Vec<Result<Reconcil
         evidence: gate.evidence.clone(),
         ..*gate
     };
+    let mut just_read = None;
     let numbers = match trigger {
         Trigger::Nothing(_) | Trigger::Sweep => Vec::new(),
         Trigger::Pull { number, push } => {
@@ -32,7 +34,15 @@ pub fn run_trigger(gate: &Gate, trigger: &Trigger) -> Result<Vec<Result<Reconcil
             if *ended {
                 gate.evidence = EvidenceSource::NewRun;
             }
-            pulls_on(forge, commit, source.as_ref())?
+            let pulls = pulls_on(forge, commit, source.as_ref())?;
+            // A list leaves out who merged, so it stands in only for an open one.
+            if let Some(first) = pulls.first()
+                && first.open
+                && first.head == *commit
+            {
+                just_read = Some(first.clone());
+            }
+            pulls.iter().map(|pull| pull.number).collect()
         }
         Trigger::Push { commit } => {
             let mut pulls = forge.find_pulls(&PullQuery::Commit(commit.clone()))?;
@@ -44,7 +54,7 @@ pub fn run_trigger(gate: &Gate, trigger: &Trigger) -> Result<Vec<Result<Reconcil
 
     let mut results = Vec::new();
     for &number in &numbers {
-        results.push(reconcile_one(&gate, number));
+        results.push(reconcile_one(&gate, number, just_read.take()));
     }
     // A push may have finished a dependency, freed a file or changed the policy.
     if matches!(trigger, Trigger::Sweep | Trigger::Push { .. }) {
@@ -54,15 +64,15 @@ pub fn run_trigger(gate: &Gate, trigger: &Trigger) -> Result<Vec<Result<Reconcil
                 break;
             }
             if !numbers.contains(&number) {
-                results.push(reconcile_one(&gate, number));
+                results.push(reconcile_one(&gate, number, None));
             }
         }
     }
     Ok(results)
 }
 
-fn reconcile_one(gate: &Gate, number: u64) -> Result<Reconciled> {
-    reconcile(gate, number).with_context(|| format!("pull request {number}"))
+fn reconcile_one(gate: &Gate, number: u64, just_read: Option<PullRequest>) -> Result<Reconciled> {
+    reconcile_from(gate, number, just_read).with_context(|| format!("pull request {number}"))
 }
 
 /// A run's own list of pull requests is empty for forks, so they are looked up by branch.
@@ -70,7 +80,7 @@ fn pulls_on(
     forge: &dyn Forge,
     commit: &CommitSha,
     source: Option<&SourceBranch>,
-) -> Result<Vec<u64>> {
+) -> Result<Vec<PullRequest>> {
     let mut pulls = Vec::new();
     if let Some(SourceBranch { owner, branch }) = source.cloned() {
         pulls = forge.find_pulls(&PullQuery::Branch { owner, branch })?;
@@ -80,5 +90,5 @@ fn pulls_on(
         pulls = forge.find_pulls(&PullQuery::Open)?;
         pulls.retain(|pull| pull.head == *commit);
     }
-    Ok(pulls.iter().map(|pull| pull.number).collect())
+    Ok(pulls)
 }
