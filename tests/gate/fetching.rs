@@ -180,5 +180,6 @@ fn a_deletion_is_commented_on_the_left_side() {
             .any(|thread| thread["path"] == THEIRS && thread["side"] == "LEFT"),
         "{threads:#?}"
     );
-    assert_eq!(pr.inline().len(), 2);
+    // The key gets none.
+    assert_eq!(pr.inline().len(), 1);
 }

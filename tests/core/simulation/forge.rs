@@ -26,6 +26,8 @@ pub(super) struct MemoryForge {
     version: Cell<Version>,
     /// The time of its last request.
     clock: Cell<Timestamp>,
+    /// The default branch's tip, as this run last saw it.
+    main: Cell<Option<Oid>>,
 }
 
 impl MemoryForge {
@@ -39,6 +41,7 @@ impl MemoryForge {
             dead: Cell::new(false),
             version: Cell::default(),
             clock: Cell::default(),
+            main: Cell::default(),
         }
     }
 
@@ -200,6 +203,7 @@ impl Forge for MemoryForge {
         }
         world.main = commit(&self.repo, new.parent, new.files, new.message);
         world.take_lines(new.files);
+        self.main.set(Some(world.main));
         Ok(Committed::Done(world.main))
     }
 
@@ -211,8 +215,14 @@ impl Forge for MemoryForge {
         &self.repo
     }
 
-    fn fetch_branches(&self, _: &[&str]) -> Result<BTreeMap<String, Oid>> {
-        Ok(BTreeMap::from([(MAIN.to_owned(), self.request()?.main)]))
+    fn fetch_branches(&self, branches: &[&str]) -> Result<BTreeMap<String, Oid>> {
+        let mut world = self.request()?;
+        let seen = self.main.replace(Some(world.main));
+        // The gate looks at the one branch just before it commits, and loses most races there.
+        if branches == [MAIN] && seen != Some(world.main) {
+            world.races += 1;
+        }
+        Ok(BTreeMap::from([(MAIN.to_owned(), world.main)]))
     }
 
     fn fetch_range(&self, _: Option<u64>, _: Oid, _: Oid) -> Result<()> {

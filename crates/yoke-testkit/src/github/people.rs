@@ -168,6 +168,13 @@ impl Hub {
     pub fn open(&self, author: &str, branch: &str, title: &str) -> u64 {
         let mut state = self.state();
         state.tick();
+        // A branch that git itself pushed has left no activity yet.
+        if state.activity.iter().all(|push| push.branch != branch)
+            && let Some(tip) = state.git.tip(branch)
+        {
+            state.git.delete_branch(branch);
+            state.move_branch(branch, tip);
+        }
         let [author, branch, title, base] =
             [author, branch, title, &state.default_branch].map(str::to_owned);
         state.add_pull(Pull {
