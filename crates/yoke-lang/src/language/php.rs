@@ -72,6 +72,8 @@ fn part(place: &Place) -> Part {
         "string" | "encapsed_string" | "heredoc" | "nowdoc" | "shell_command_expression" => {
             Part::Text
         }
+        // The space between two tags is printed.
+        "text_interpolation" => Part::Verbatim,
         "," if place.is_trailing_comma() => Part::Layout,
         _ => Part::Code,
     }

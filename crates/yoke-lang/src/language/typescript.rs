@@ -2,6 +2,7 @@
 
 use super::{Files, Idioms, Language, Preset, Reader, javascript};
 use crate::syntax::{Grammar, Part, Place, Quotes, ReadAtRunTime, children};
+use lazy_regex::regex;
 use tree_sitter::Node;
 
 pub(super) static TYPESCRIPT: Language = Language {
@@ -83,6 +84,8 @@ fn is_type(place: &Place) -> bool {
         return place.parent().and_then(|cast| cast.child(0)) != Some(place.node);
     }
     match place.kind {
+        // The compiler writes the values of a `const enum` wherever they are used.
+        "ambient_declaration" | "export_statement" if declares_const_enum(place) => false,
         "type_annotation"
         | "type_arguments"
         | "type_parameters"
@@ -114,6 +117,10 @@ fn is_type(place: &Place) -> bool {
         }
         kind => declares_type(kind),
     }
+}
+
+fn declares_const_enum(place: &Place) -> bool {
+    regex!(r"(?-u)^(export\s+)?declare\s+const\s+enum\b").is_match(place.text())
 }
 
 fn declares_type(kind: &str) -> bool {

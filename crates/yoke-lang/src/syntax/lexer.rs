@@ -7,7 +7,7 @@ use lazy_regex::regex;
 use regex::Regex;
 
 pub(crate) struct Lexer {
-    /// Finds strings, which start with a quote, and comments.
+    /// Finds comments, which start with a slash, and strings.
     pub literals: fn() -> &'static Regex,
     pub tests: Option<TestShape>,
 }
@@ -26,10 +26,10 @@ impl Lexer {
         }
         let mut literals = Vec::new();
         for found in (self.literals)().find_iter(text) {
-            let kind = if found.as_str().starts_with(['"', '\'']) {
-                TokenKind::Text
-            } else {
+            let kind = if found.as_str().starts_with('/') {
                 TokenKind::Comment
+            } else {
+                TokenKind::Text
             };
             literals.push(Literal {
                 kind,

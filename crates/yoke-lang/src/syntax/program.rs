@@ -80,6 +80,8 @@ enum Symbol<'a> {
     Open(&'a str),
     Close,
     Token(Cow<'a, str>),
+    /// Space or a separator in a file with no grammar. It may mean something, but adds no line to the count.
+    Layout(&'a str),
 }
 
 struct Step<'a> {
@@ -157,15 +159,34 @@ impl<'a> Program<'a> {
         Some(builder.finish())
     }
 
-    /// With no grammar, the tokens are all that is known.
+    /// With no grammar, nothing shows that a space, an indentation or a comma is mere layout.
     fn of_tokens(file: &'a SourceFile) -> Self {
         let mut program = Self::default();
+        let (mut read, mut previous, mut space) = (0, None, "");
         for token in file.code.tokens() {
-            if let Some(spelled) = file.code.spelled(token) {
-                program.push(Symbol::Token(spelled), token.at);
-            } else if token.kind == TokenKind::Comment && token.text.contains("\\\n") {
-                // In C, a backslash carries the comment on to the next line.
-                program.push(Symbol::Token(token.text.into()), token.at);
+            let gap = &file.code[read..token.at];
+            read = token.at + token.text.len();
+            // Around a comment, the last line break stands for all the space.
+            if let Some(line_break) = gap.rfind('\n') {
+                space = &gap[line_break..];
+            } else if space.is_empty() {
+                space = gap;
+            }
+            // In C, a backslash carries a comment on to the next line.
+            if token.kind == TokenKind::Comment && !token.text.contains("\\\n") {
+                continue;
+            }
+            match previous {
+                None => {}
+                Some("," | "=") if space.starts_with('\n') => {
+                    program.push(Symbol::Layout(" "), token.at);
+                }
+                Some(_) => program.push(Symbol::Layout(space), token.at),
+            }
+            (previous, space) = (Some(token.text), "");
+            match file.code.spelled(token) {
+                Some(spelled) => program.push(Symbol::Token(spelled), token.at),
+                None => program.push(Symbol::Layout(token.text), token.at),
             }
         }
         program

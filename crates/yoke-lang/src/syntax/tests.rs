@@ -50,6 +50,8 @@ fn comments_layout_and_unread_types_change_no_program() {
         ("a.php", "<?php function f() { return ['a']; }", "<?php\n/** @return array */\nfunction f()\n{\n    return [\"a\",]; # why\n}\n"),
         ("a.sh", "if a; then b 'c'; fi\n", "# Doc.\nif a\nthen\n  b \\\n  \"c\"\nfi\n"),
         ("a.kt", "fun f() = g(1)", "// Doc.\nfun f() =\n    g(1)\n"),
+        ("a.c", "int a;\n  int b;\n", "/* Doc. */\nint a; // why\n\n  /* Doc. */ int b;  \n"),
+        ("a.ts", "f()", "declare const a: 1;\nf()"),
         ("a.ex", "def f, do: g(1)", "def f,\n  do: g(1)\n"),
     ];
     for (path, old, new) in same {
@@ -65,6 +67,19 @@ fn what_runs_or_is_read_changes_the_program() {
     #[rustfmt::skip]
     let different = [
         ("a.py", "if a:\n    b()\n    c()\n", "    c", "c"),
+        ("a.vue", "<script>x.join(' ')</script>", "' '", "''"),
+        ("a.vue", "<script>x.split(',')</script>", ",", ";"),
+        ("a.scala", "if a then\n  b() // why\n  c()\n", "  c", "c"),
+        ("a.kt", "fun f() { return\n g() }", "\n", ""),
+        ("a.c", "#define F(x) x\n", "F(", "F ("),
+        ("a.c", "void f() { if (a) b(); }", "(a)", "(a);"),
+        ("a.cs", "var p = @\"c:\\\"; var u = \"http://a\";", "//a", "//b"),
+        ("a.cpp", "auto p = R\"(\nhttp://a\n)\";", "//a", "//b"),
+        ("a.php", "<b><?= $x ?> a</b>", " a", "a"),
+        ("a.ts", "declare const enum E { A = 1 }", "1", "2"),
+        ("a.py", "import ply.lex\ndef t_N(t):\n    r'a+'\n", "a+", "b+"),
+        ("a.py", "class A:\n    x: int\nA = dataclass(frozen=True)(A)\n", "x:", "y:"),
+        ("a.py", "f = singledispatch(h)\ndef g(x: int): pass\nf.register(g)\n", "int", "str"),
         ("a.py", "x = (a,)\n", ",", ""),
         ("a.py", "x = d[a,]\n", ",", ""),
         ("a.py", "(a,) = x\n", ",", ""),
