@@ -34,6 +34,13 @@ fn a_failure_on_the_base_excuses_nothing_once_the_dependencies_change() {
         "package.json",
         "uv.lock",
         "test/requirements.txt",
+        "requirements/dev.txt",
+        "dev-requirements.in",
+        "constraints.txt",
+        "pnpm-workspace.yaml",
+        "gradle.properties",
+        "environment.yml",
+        "mix.exs",
         ".nvmrc",
         ".github/workflows/yoke-prove.yml",
     ] {
@@ -49,6 +56,27 @@ fn a_failure_on_the_base_excuses_nothing_once_the_dependencies_change() {
 fn a_bump_that_breaks_nothing_passes() {
     let repo = shop(&[], &[("uv.lock", "version = 2")]);
     assert!(prove(&repo).exits(0).rules().is_empty());
+}
+
+#[test]
+#[ignore = "needs Node.js"]
+fn a_test_that_a_bump_may_have_switched_off_is_shown() {
+    let settings = "tdd: {stacks: {.: {language: javascript, test-command: node --test}}}";
+    let tests = "const test = require('node:test'), money = {version: 2};\n\
+        test('runs', () => {});\ntest('pays', {skip: money.version > 1}, () => {});\n";
+    for (package, rules) in [("money", &["warning tdd/test-silenced"][..]), ("time", &[])] {
+        let manifest = format!("{{\"dependencies\": {{\n\"{package}\": \"1.0\"\n}}}}");
+        let files = [
+            (SETTINGS, settings),
+            ("a.test.js", tests),
+            ("package.json", &manifest),
+        ];
+        let repo = Scratch::with(&files);
+        repo.branch("change")
+            .commit_files("Bump", &[("package.json", &manifest.replace('1', "2"))]);
+        let ran = prove(&repo).exits(0).says("The run skipped");
+        assert_eq!(ran.rules(), rules, "{package}");
+    }
 }
 
 #[test]

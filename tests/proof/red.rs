@@ -143,3 +143,25 @@ fn a_new_test_that_crashes_the_runner_without_the_change_is_red() {
         .says("test_total.py::test_total");
     assert!(ran.rules().is_empty());
 }
+
+#[test]
+#[ignore = "needs Node.js"]
+fn a_new_test_that_is_skipped_is_named_where_red_is_missing() {
+    let settings = "tdd: {stacks: {.: {language: javascript, test-command: node --test}}}";
+    let old = "const test = require('node:test');\ntest('runs', () => {});\n";
+    for is_skipped in [true, false] {
+        let repo = Scratch::with(&[(".yoke/gate.yaml", settings), ("a.test.js", old)]);
+        let new = format!("{old}test('pays', (t) => {{ if ({is_skipped}) t.skip(); }});\n");
+        let change = [
+            ("a.test.js", new.as_str()),
+            ("shop.js", "exports.fee = 1;\n"),
+        ];
+        repo.branch("change").commit_files("Add a fee", &change);
+        let ran = prove(&repo).exits(1).says("tdd/no-red");
+        if is_skipped {
+            ran.says("The runner skipped");
+        } else {
+            ran.never_says("The runner skipped");
+        }
+    }
+}

@@ -4,6 +4,7 @@ use crate::language::{BuildScript, Files, LANGUAGES};
 use crate::syntax::SourceFile;
 use anyhow::Result;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use lazy_regex::regex;
 use std::sync::LazyLock;
 use yoke_core::change::Snapshot;
 
@@ -68,6 +69,24 @@ pub fn names_dependencies(path: &str) -> bool {
     static PATTERNS: LazyLock<Patterns> =
         LazyLock::new(|| Patterns::of_all(|files| files.builds_with_dependencies));
     is_manifest(path) || is_lock_file(path) || PATTERNS.matches(path)
+}
+
+/// The packages that this line of a manifest or lock file seems to give a version, in lower case.
+pub fn packages_in(line: &str) -> Vec<String> {
+    let leading = regex!(r"^[^\w]*(?:gem |require )?['@]?(?:[\w.-]+/)*([A-Za-z][\w-]+)\D*\d");
+    let archive = regex!(r"/([A-Za-z][\w-]+?)-\d+\.\d");
+    let field = regex!(r"^(version|name|url|file|hash|source|path|resolved|requires-python)$");
+    let mut names = Vec::new();
+    for found in leading
+        .captures_iter(line)
+        .chain(archive.captures_iter(line))
+    {
+        let name = found[1].to_lowercase();
+        if !field.is_match(&name) {
+            names.push(name);
+        }
+    }
+    names
 }
 
 pub(crate) fn is_runner_settings(path: &str) -> bool {

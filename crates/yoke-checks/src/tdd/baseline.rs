@@ -5,6 +5,7 @@ use super::affected;
 use crate::CheckInput;
 use anyhow::Result;
 use lazy_regex::regex;
+use std::collections::HashSet;
 use yoke_core::change::{Entry, EntryKind, FileChange};
 use yoke_core::domain::tdd::{Exit, Reading, State, Suite, Test};
 use yoke_core::domain::text::clip;
@@ -72,6 +73,23 @@ impl ChangedDependency {
         }
     }
 
+    /// The packages whose lines the change touches in a manifest or a lock file, in lower case.
+    pub fn packages(case: &CheckInput) -> HashSet<String> {
+        let mut packages = HashSet::new();
+        for file in &case.change.files {
+            if yoke_lang::files::names_dependencies(file.path()) {
+                for line in file.added().chain(file.removed()) {
+                    packages.extend(yoke_lang::files::packages_in(&line.text));
+                }
+            }
+        }
+        packages
+    }
+
+    pub(crate) fn path(&self) -> String {
+        clip(&self.path, 200)
+    }
+
     fn at(path: &str) -> Self {
         tracing::debug!(path, "the base is not comparable");
         Self {
@@ -83,7 +101,7 @@ impl ChangedDependency {
     pub(crate) fn explanation(&self) -> String {
         format!(
             "It fails on the base too, but that is no excuse: this change touches `{}`, and the base ran with the new dependencies.",
-            clip(&self.path, 200)
+            self.path()
         )
     }
 }

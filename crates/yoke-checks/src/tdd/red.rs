@@ -53,6 +53,16 @@ impl Judge<'_> {
             out.findings.push(self.untested(largest));
         } else if !suite.tests.iter().any(|t| self.is_not_yet_green(t, suite)) {
             out.findings.push(self.no_red(suite, largest));
+            let mut skipped = suite
+                .tests
+                .iter()
+                .filter(|t| t.green == Some(State::Skipped));
+            if let Some(test) = skipped.find(|test| self.on_head(test).is_some()) {
+                out.note(format!(
+                    "The runner skipped {}, so it cannot be red. Give it what it needs to run; git-ignored files go in `tdd.carry`.",
+                    named(test)
+                ));
+            }
         }
     }
 

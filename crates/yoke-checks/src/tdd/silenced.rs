@@ -5,8 +5,9 @@ use super::exemptions::ChangeExemption;
 use super::judge::Judge;
 use super::weakened::Weakened;
 use super::wording::named;
-use yoke_core::domain::Finding;
 use yoke_core::domain::tdd::{Reading, State, Suite, Test};
+use yoke_core::domain::text::count;
+use yoke_core::domain::{Finding, Severity};
 use yoke_core::rules;
 
 impl Judge<'_> {
@@ -33,6 +34,33 @@ impl Judge<'_> {
                 out.findings
                     .push(self.about_test(rules::TDD_TEST_SKIPPED, test, text));
             }
+        }
+        self.judge_skips_after_a_bump(suite, out);
+    }
+
+    /// The base cannot be run with its old dependencies, so no run shows what it skipped.
+    fn judge_skips_after_a_bump(&self, suite: &Suite, out: &mut Findings) {
+        let Some(dependency) = &self.changed_dependency else {
+            return;
+        };
+        let path = dependency.path();
+        let mut suspects = suite.tests.iter().filter(|test| is_only_skipped(test));
+        if let Some(first) = suspects.next() {
+            let mut shown = first.clone();
+            for other in suspects {
+                shown.more = shown.more.saturating_add(other.more).saturating_add(1);
+            }
+            let text = format!(
+                "The run skipped {}, and the skip names a package that this change adds or updates. Check that `{path}` is not the cause.",
+                named(&shown)
+            );
+            let finding = self.about_test(rules::TDD_TEST_SILENCED, first, text);
+            out.findings.push(finding.with_severity(Severity::Warning));
+        } else if suite.green.skipped > 0 {
+            out.note(format!(
+                "The run skipped {}. Every run has the dependencies of this change's `{path}`, so none shows what was skipped before.",
+                count(suite.green.skipped, "test")
+            ));
         }
     }
 
@@ -68,6 +96,16 @@ impl Judge<'_> {
             Some(name) => name == old.block.name,
         })
     }
+}
+
+/// Under new dependencies, a test that neither passed nor failed in any run is in the evidence only
+/// because its skip names a changed package.
+fn is_only_skipped(test: &Test) -> bool {
+    let others = [test.red, test.kept, test.base];
+    test.green == Some(State::Skipped)
+        && others
+            .into_iter()
+            .all(|state| state.is_none() || did_not_run(state))
 }
 
 fn did_not_run(state: Option<State>) -> bool {

@@ -35,7 +35,11 @@ pub(super) static JAVA: Language = Language {
         lock_files: &["gradle.lockfile"],
         bumpable: crate::bump::java::FILES,
         build_files: &["settings.gradle{,.kts}"],
-        builds_with_dependencies: &["settings.gradle{,.kts}"],
+        builds_with_dependencies: &[
+            "*.gradle{,.kts}",
+            "{gradle,gradle-wrapper,maven-wrapper}.properties",
+            "*.versions.toml",
+        ],
         runner_settings: &[".mvn/maven.config", "junit-platform.properties"],
         tests: &["src/test/**"],
         test_settings: &[TestSettings {

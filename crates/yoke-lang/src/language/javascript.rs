@@ -43,7 +43,10 @@ pub(super) static JAVASCRIPT: Language = Language {
         ],
         bumpable: crate::bump::node::FILES,
         build_files: &[],
-        builds_with_dependencies: &[],
+        builds_with_dependencies: &[
+            "{pnpm-workspace.yaml,.pnpmfile.cjs,.npmrc,.yarnrc,.yarnrc.yml,bunfig.toml}",
+            "deno.json{,c}",
+        ],
         build_scripts: &[BuildScript {
             pattern: "vite.config.*",
             module_beside: &[],

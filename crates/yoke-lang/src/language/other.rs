@@ -20,6 +20,7 @@ pub(super) static C_LIKE: Language = Language {
         literals: || {
             regex!(
                 r#"(?x) //[^\n]* | (?s:/\*.*?\*/)
+                | @\$?"(?:[^"]|"")*" | R"[A-Za-z_]*\((?s:.*?)\)[A-Za-z_]*"
                 | (?s:"""(?:[^\\]|\\.)*?""") | "(?:[^"\\\n]|\\(?s:.))*" | '(?:[^'\\\n]|\\(?s:.))*'"#
             )
         },
@@ -38,6 +39,15 @@ pub(super) static UNKNOWN: Language = Language {
     files: Files {
         lock_files: &["*.lock"],
         build_files: &["makefile", "gnumakefile", "justfile"],
+        // Those of package managers that serve several languages, or one that Yoke has no file for.
+        builds_with_dependencies: &[
+            "{environment,conda}*.{yml,yaml}",
+            "{pixi.toml,flake.nix,shell.nix,brewfile,apt.txt}",
+            "{mix.exs,rebar.config,gleam.toml,pubspec.yaml,deps.edn,project.clj,build.sbt}",
+            "{package.swift,package.resolved,podfile,vcpkg.json,conanfile.txt,conanfile.py}",
+            "{stack.yaml,*.cabal,cabal.project*,*.rockspec,cpanfile,build.zig.zon,module.bazel}",
+            "{*.csproj,*.fsproj,directory.packages.props,packages.lock.json,packages.config}",
+        ],
         // Git applies its attributes to the files that a test reads.
         runner_settings: &[".gitattributes"],
         tests: &["*.snap"],

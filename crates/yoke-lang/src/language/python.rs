@@ -28,7 +28,12 @@ pub(super) static PYTHON: Language = Language {
         lock_files: &["uv.lock", "poetry.lock", "pdm.lock", "pipfile.lock"],
         bumpable: crate::bump::python::FILES,
         build_files: &["setup.cfg", "tox.ini"],
-        builds_with_dependencies: &["setup.{py,cfg}"],
+        builds_with_dependencies: &[
+            "setup.{py,cfg}",
+            "*{requirements,constraints}*.{txt,in}",
+            "{requirements,constraints}{,.d}/**/*.{txt,in}",
+            "{tox.ini,uv.toml,hatch.toml,pylock*.toml}",
+        ],
         build_scripts: &[
             BuildScript {
                 pattern: "setup.py",
@@ -135,10 +140,12 @@ const PLAIN_DECORATORS: &[&str] = &[
 fn read_at_run_time(_root: Node, text: &str) -> ReadAtRunTime {
     let reads_types = regex!(
         r"(?xm-u) __annotations__ | \b(get_type_hints|get_annotations|signature|getfullargspec)\( | \bdataclass\(\w+\s*[,)]
+        | \bdataclass\([\w\s=,]*\)\( | \bsingledispatch
         | ^[\ \t]*(from|import)\ +(pydantic|fastapi|typer|sqlalchemy|sqlmodel|msgspec|attrs?|beartype|typeguard
             |litestar|strawberry|injector|fire|cython)\b"
     );
-    let reads_docs = regex!(r"(?-u)__doc__|\bgetdoc\(");
+    let reads_docs =
+        regex!(r"(?m-u)__doc__|\bgetdoc\(|^[ \t]*(from|import) +(ply|cmd2?|argh|defopt)\b");
     let types = reads_types.is_match(text);
     ReadAtRunTime {
         types,

@@ -30,7 +30,7 @@ pub(super) static RUBY: Language = Language {
         lock_files: &["gemfile.lock"],
         bumpable: crate::bump::ruby::FILES,
         build_files: &["*.gemspec", "rakefile"],
-        builds_with_dependencies: &["*.gemspec"],
+        builds_with_dependencies: &["*.gemspec", "*.gemfile", "gems.{rb,locked}"],
         runner_settings: &[".rspec"],
         test_settings: &[TestSettings {
             pattern: "rakefile",

@@ -31,7 +31,9 @@ impl Picks {
 
     /// The names, if none holds a character that a runner's filter gives a meaning.
     pub(super) fn identifiers(&self) -> Option<Vec<&str>> {
-        let names = self.names()?;
+        let mut names = self.names()?;
+        let mut seen = std::collections::HashSet::new();
+        names.retain(|name| seen.insert(*name));
         let is_identifier = regex!(r"^\w[\w:]*$");
         if names.iter().all(|name| is_identifier.is_match(name)) {
             Some(names)

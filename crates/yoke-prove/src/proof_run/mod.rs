@@ -8,6 +8,7 @@ mod lookup;
 mod red;
 mod same_failure;
 mod silenced;
+mod skipped;
 mod suite;
 
 use crate::cause::Causes;

@@ -243,7 +243,7 @@ fn may_fail_by_chance(id: &TestId, red: &RedRun, diff: &StackDiff) -> bool {
 }
 
 /// Whether the base has no such test. An edited test is an old one.
-fn is_new_test(outcome: &Outcome, diff: &StackDiff) -> bool {
+pub(super) fn is_new_test(outcome: &Outcome, diff: &StackDiff) -> bool {
     for file in &diff.files {
         if !super::lookup::may_be_in(outcome, &file.new.path) {
             continue;

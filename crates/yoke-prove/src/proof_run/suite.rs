@@ -100,6 +100,10 @@ impl ProofRun<'_, '_> {
     fn subjects(&self, diff: Option<&StackDiff>) -> BTreeMap<&TestId, Subject<'_>> {
         let mut subjects = BTreeMap::new();
         if let Some(diff) = diff {
+            for (id, outcome) in self.skips_to_list(diff) {
+                let origin = &*self.green;
+                subjects.insert(id, Subject { outcome, origin });
+            }
             if let Some(origin) = &self.base {
                 for (id, outcome) in self.not_run_in_kept(diff) {
                     subjects.insert(id, Subject { outcome, origin });
