@@ -1,6 +1,7 @@
 //! What the checks and the council found, one result for each.
 
 use super::council::Role;
+use super::lines::LineProof;
 use super::{CheckName, Finding, Verdict};
 use serde::{Deserialize, Serialize};
 
@@ -61,6 +62,9 @@ pub struct CheckResult {
     pub findings: Vec<Finding>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<Note>,
+    /// Set by the test proof alone.
+    #[serde(skip)]
+    pub lines: Option<LineProof>,
 }
 
 impl CheckResult {
@@ -72,6 +76,7 @@ impl CheckResult {
             role: None,
             findings: Vec::new(),
             notes: Vec::new(),
+            lines: None,
         }
     }
 
@@ -213,6 +218,11 @@ impl Report {
 
     pub fn passed(&self) -> bool {
         self.overall() == ReportVerdict::Pass
+    }
+
+    /// The state of each changed source line. `None` if the test proof did not judge them.
+    pub fn lines(&self) -> Option<&LineProof> {
+        self.checks.iter().find_map(|result| result.lines.as_ref())
     }
 
     pub fn findings(&self) -> impl Iterator<Item = &Finding> {

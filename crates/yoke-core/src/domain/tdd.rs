@@ -1,6 +1,7 @@
 //! What running tests, `verify` commands and QA rules showed: facts, with no verdict. Nothing here
 //! depends on a declaration, so an edited pull request body is judged on the same evidence.
 
+use super::reach::LineEvidence;
 use super::run_gap::RunGap;
 use serde::{Deserialize, Serialize};
 
@@ -59,6 +60,9 @@ pub struct Suite {
     /// The variables that the command did not get. Listed only if it fails on the base and the head.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub withheld: Vec<String>,
+    /// `None` where nothing was measured, as in the evidence of earlier releases.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lines: Option<LineEvidence>,
 }
 
 impl Suite {

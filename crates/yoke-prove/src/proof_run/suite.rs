@@ -92,6 +92,7 @@ impl ProofRun<'_, '_> {
             } else {
                 Vec::new()
             },
+            lines: None,
         }
     }
 
