@@ -3,7 +3,8 @@
 conda llama 'llama.cpp=9222=cpu*'
 if [ ! -f "$YOKE_TOOLS/models/small.gguf" ]; then
   python3 -m venv "$YOKE_TOOLS/models/venv"
-  "$YOKE_TOOLS/models/venv/bin/pip" install -q --no-compile huggingface_hub==2.8.0 gguf==0.19.0 safetensors==0.8.0
+  # Newer clients list a model's files by commit, which not every mirror of the hub answers.
+  "$YOKE_TOOLS/models/venv/bin/pip" install -q --no-compile huggingface_hub==0.36.2 gguf==0.19.0 safetensors==0.8.0
   "$YOKE_TOOLS/models/venv/bin/python" ../shared/tools/to_gguf.py HuggingFaceTB/SmolLM2-135M-Instruct \
     "$YOKE_TOOLS/models/partial.gguf"
   mv "$YOKE_TOOLS/models/partial.gguf" "$YOKE_TOOLS/models/small.gguf"
