@@ -197,9 +197,9 @@ fn edits_bots_pending_reviews_and_roles_are_told_apart() {
         ]
     );
     // The forge says that this is no user. Any other 404 leaves the permission unknown.
-    assert_eq!(forge.permission("ghost").unwrap(), Permission::None);
+    assert_eq!(forge.permission(&"ghost".into()).unwrap(), Permission::None);
     hub.on(When::next("GET", "/permission"), Fault::Fail(404));
-    fails(forge.permission("ada"), "HTTP 404");
+    fails(forge.permission(&"ada".into()), "HTTP 404");
 }
 
 #[test]

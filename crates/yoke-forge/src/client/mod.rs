@@ -126,7 +126,10 @@ impl Client {
         if let Some(permission) = self.permissions.borrow().get(login) {
             return Ok(*permission);
         }
-        let path = self.path(format_args!("/collaborators/{}/permission", escape(&login.to_lowercase())));
+        let path = self.path(format_args!(
+            "/collaborators/{}/permission",
+            escape(&login.to_lowercase())
+        ));
         let permission = match self.api.get::<wire::Access>(&path) {
             Ok(access) => access.into(),
             Err(error) if self.api.is_unknown_user(&error) => Permission::None,

@@ -127,7 +127,7 @@ impl Run<'_> {
                     Ok(statuses) => statuses,
                     // It may be gone, as from a repository that was moved.
                     Err(error) if error.is::<NotFound>() => {
-                        tracing::warn!(head, "an earlier head's status stays as it is: {error:#}");
+                        tracing::warn!(%head, "an earlier head's status stays as it is: {error:#}");
                         continue;
                     }
                     Err(error) => return Err(error),

@@ -24,7 +24,7 @@ impl ProofRun<'_, '_> {
     /// installed. So this looks for a changed package in the reason, and in the skips of its file.
     fn skipped_for_a_changed_package(&self) -> Vec<(&TestId, &Outcome)> {
         let mut suspects = Vec::new();
-        let packages = ChangedDependency::packages(self.case);
+        let packages = ChangedDependency::packages(self.input);
         let mut by_file = HashMap::new();
         for (id, outcome) in &self.green.outcomes {
             if outcome.status != Status::Skipped {
@@ -45,7 +45,7 @@ impl ProofRun<'_, '_> {
 
     /// A file that cannot be read may skip for anything.
     fn file_skips_for(&self, path: &str, packages: &HashSet<String>) -> bool {
-        match self.case.change.after.text(path) {
+        match self.input.change.after.text(path) {
             Ok(Some(text)) => skips_for(&text, packages),
             Ok(None) => false,
             Err(_) => true,

@@ -349,7 +349,7 @@ impl TestConfig {
 }
 
 #[cfg(test)]
-mod tests {
+mod spellings {
     use super::*;
 
     #[test]
