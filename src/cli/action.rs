@@ -70,7 +70,10 @@ pub(super) fn run(_: Args) -> Result<Exit> {
     }
     job_summary(&all)?;
     // A sweep is about no pull request in particular.
-    let is_sweep = matches!(trigger, Trigger::Sweep | Trigger::Push { .. });
+    let is_sweep = matches!(
+        trigger,
+        Trigger::Sweep | Trigger::CatchUp | Trigger::Push { .. }
+    );
     outputs(if is_sweep { None } else { all.last() })?;
     Ok(exit)
 }

@@ -53,6 +53,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     let done = yoke_gate::reconcile(
         &Gate {
             dry_run: args.dry_run,
+            follows_merges: true,
             ..Gate::new(&*forge, &models)
         },
         args.pr,

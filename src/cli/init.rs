@@ -33,6 +33,9 @@ pub(super) struct Args {
     /// The project's language, in place of the detected one
     #[arg(long, value_name = "NAME")]
     language: Option<String>,
+    /// The id of the GitHub App that runs the gate. The printed ruleset then lets only it write the record
+    #[arg(long, value_name = "ID")]
+    app_id: Option<u64>,
 }
 
 const LONE: &str =
@@ -72,7 +75,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         tell("Nothing was written.\n");
         return Ok(Exit::Failed);
     }
-    say(&next_steps(&plan)).map(|()| Exit::Passed)
+    say(&next_steps(&plan, args.app_id)).map(|()| Exit::Passed)
 }
 
 fn overview(plan: &Plan) -> String {
@@ -112,7 +115,7 @@ fn contents(plan: &Plan) -> String {
     shown + "Nothing was written.\n"
 }
 
-fn next_steps(plan: &Plan) -> String {
+fn next_steps(plan: &Plan, app: Option<u64>) -> String {
     let Plan {
         branch,
         state_branch,
@@ -121,7 +124,7 @@ fn next_steps(plan: &Plan) -> String {
     let record = if state_branch == branch {
         String::new()
     } else {
-        protection::keep_record(state_branch)
+        protection::keep_record(state_branch, app)
     };
     let steps = format!(
         "1. Commit these files and get them onto `{branch}`. GitHub runs the gate only from there.

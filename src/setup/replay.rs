@@ -114,7 +114,7 @@ fn landed(repo: &Repo, tip: Oid, count: usize) -> Result<Vec<(Oid, Commit)>> {
 /// The gate's own commits were never pull requests.
 fn is_own_record(repo: &Repo, parent: Oid, commit: &Commit) -> Result<bool> {
     let subject = commit.message.lines().next().unwrap_or_default();
-    if !(subject.starts_with("cloverleaf: ") && subject.ends_with("[skip ci]")) {
+    if !subject.starts_with("cloverleaf: ") {
         return Ok(false);
     }
     let mut written = repo

@@ -109,13 +109,7 @@ fn a_draft_is_pending_until_it_is_ready_but_its_leak_escalates() {
         .approved_by("ada")
         .has_status("pending", "draft")
         .is_settled();
-    assert_eq!(
-        story
-            .check_run(&pr.head(), "yoke / verdict")
-            .unwrap()
-            .conclusion,
-        None
-    );
+    assert!(story.check_run(&pr.head(), "yoke / verdict").is_none());
     story.edit(1, |pull| pull.draft = false);
     pr.gate().is_green();
     story.edit(1, |pull| pull.draft = true);
@@ -365,7 +359,7 @@ fn the_default_branch_may_have_any_name_on_an_enterprise_server_over_tls() {
         .approved_by("ada")
         .merged_by("ada", Method::Merge);
     assert_eq!(story.told(TASK), ["pass", "approve", "merge approved"]);
-    assert_eq!((story.tip("main"), story.tip("yoke/state")), (None, None));
+    assert_eq!((story.tip("main"), story.folds().len()), (None, 1));
 }
 
 #[test]

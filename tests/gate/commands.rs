@@ -1,6 +1,6 @@
 //! Reading commands, answering them, and the ones that hold or release a pull request.
 
-use crate::story::{BRANCH, Story, TASK, THEIRS, source};
+use crate::story::{BRANCH, STATE, Story, TASK, THEIRS, source};
 use yoke_testkit::cloverleaf::{self, reference, task};
 use yoke_testkit::github::Method;
 
@@ -32,7 +32,7 @@ fn a_quoted_command_does_nothing_and_a_real_one_may_be_untidy() {
 fn a_mistyped_command_gets_one_reply_and_no_commit() {
     let story = Story::planned();
     let pr = story.propose().gate();
-    let main = story.tip("main");
+    let record = story.tip(STATE);
     pr.hears("ada", "/yoke aprove")
         .refused("/yoke approve")
         .is_settled();
@@ -43,7 +43,7 @@ fn a_mistyped_command_gets_one_reply_and_no_commit() {
     pr.hears("ada", "/yoke waive 0123456789 why")
         .refused("No finding")
         .awaits_approval();
-    assert_eq!(story.tip("main"), main);
+    assert_eq!(story.tip(STATE), record);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use yoke_testkit::cloverleaf::{RFC, rfc, task, tree};
 use yoke_testkit::github::Options;
 use yoke_testkit::{Scratch, yoke};
 
-const WORKFLOW: &str = "yoke-prove.yml";
+pub(crate) const WORKFLOW: &str = "yoke-prove.yml";
 const WORKFLOW_PATH: &str = ".github/workflows/yoke-prove.yml";
 const STACK: &str = ".forgeplan/tdd/stack.json";
 const GREETS: &str = "[ \"$(sh greet.sh)\" = hello ] || { echo FAIL; exit 1; }\n";
@@ -21,7 +21,7 @@ fn stack(command: &str) -> String {
 
 const RUN_ALL: &str = "for test in tests/*.sh; do sh $test || exit 1; done";
 
-fn tested() -> Story {
+pub(crate) fn tested() -> Story {
     let owned = ["greet.sh", "tests/", WORKFLOW_PATH];
     let story = Story::set(
         Options::default(),
@@ -37,7 +37,7 @@ fn tested() -> Story {
     story
 }
 
-fn honest(story: &Story) -> Pr<'_> {
+pub(crate) fn honest(story: &Story) -> Pr<'_> {
     story.propose_on(
         BRANCH,
         &[("greet.sh", "echo hello\n"), ("tests/greets.sh", GREETS)],
@@ -45,7 +45,7 @@ fn honest(story: &Story) -> Pr<'_> {
 }
 
 /// What the real `yoke prove` makes of the present head.
-fn prove(pr: Pr) -> Vec<u8> {
+pub(crate) fn prove(pr: Pr) -> Vec<u8> {
     let (clone, out) = (pr.story.checkout(), Scratch::folder());
     clone.switch(&pr.branch());
     yoke!(&clone).run(&[
@@ -81,13 +81,7 @@ fn the_gate_waits_while_the_prove_job_runs_and_then_accepts_its_evidence() {
     pr.approved_by("ada")
         .has_status("pending", "evidence")
         .is_settled();
-    assert_eq!(
-        story
-            .check_run(&pr.head(), "yoke / verdict")
-            .unwrap()
-            .conclusion,
-        None
-    );
+    assert!(story.check_run(&pr.head(), "yoke / verdict").is_none());
 
     story.upload(run, "yoke-evidence", &[("evidence.json", &prove(pr))]);
     story.finish_run(run, "success");
@@ -201,7 +195,7 @@ fn a_job_that_died_or_never_started_is_named_with_its_remedy() {
     let pr = honest(&story)
         .gate()
         .approved_by("ada")
-        .has_status("error", "")
+        .has_status("pending", "Waiting for a push")
         .shows("has not run");
     let run = story.start_run(WORKFLOW, "pull_request", BRANCH);
     story.finish_run(run, "timed_out");
@@ -238,8 +232,8 @@ fn evidence_from_another_workflow_or_event_is_not_even_read() {
     let story = tested();
     let pr = honest(&story);
     let evidence = prove(pr);
-    ran(pr, "mine.yml", "pull_request", &evidence).has_status("error", "");
-    ran(pr, WORKFLOW, "workflow_dispatch", &evidence).has_status("error", "");
+    ran(pr, "mine.yml", "pull_request", &evidence).has_status("pending", "has not run");
+    ran(pr, WORKFLOW, "workflow_dispatch", &evidence).has_status("pending", "has not run");
     ran(pr, WORKFLOW, "pull_request", &evidence).awaits_approval();
 }
 

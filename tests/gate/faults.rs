@@ -1,6 +1,6 @@
 //! What the gate does when GitHub fails it. `histories` tries each request in turn.
 
-use crate::story::{Story, TASK, THEIRS};
+use crate::story::{STATE, Story, TASK, THEIRS};
 use std::time::Duration;
 use yoke_testkit::github::{Fault, When};
 
@@ -26,8 +26,8 @@ fn a_write_whose_reply_was_lost_happens_once() {
         assert_eq!(story.heal(), 0);
         assert_eq!(story.told(TASK), ["pass", "escalate"]);
         assert_eq!(
-            (pr.inline().len(), story.commits(None, "main").len()),
-            (1, 3)
+            (pr.inline().len(), story.commits(None, STATE).len()),
+            (1, 2)
         );
     }
 }

@@ -239,14 +239,11 @@ impl History<'_> {
         let verdict = story
             .check_run(&pr.head(), "yoke / verdict")
             .map(|run| run.conclusion);
-        let events = story
-            .paths(None, "main")
-            .into_iter()
-            .filter(|path| path.starts_with(".cloverleaf/"));
+        let events = story.stored_paths();
         format!(
             "{} {verdict:?} {record:?} {comments:?} {:?}",
             pr.state(),
-            events.collect::<Vec<_>>()
+            (events, story.folds())
         )
     }
 

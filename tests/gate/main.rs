@@ -10,6 +10,7 @@ mod doubt;
 mod evidence;
 mod faults;
 mod fetching;
+mod folding;
 mod histories;
 mod leaks;
 mod moved;
@@ -18,10 +19,14 @@ mod pinned;
 mod plans;
 mod posting;
 mod released;
+mod runs;
 mod scale;
+mod stacks;
 mod stand_in;
 mod state;
 mod story;
+mod sweeping;
+mod tenancy;
 
 #[test]
 #[ignore = "needs ../shared"]

@@ -57,7 +57,7 @@ fn a_pull_request_is_bounced_fixed_approved_and_merged() {
             .iter()
             .any(|path| path.starts_with(".cloverleaf/feedback/DEMO-001-"))
     );
-    assert_eq!(story.tip("yoke/state"), None);
+    assert_eq!(story.folds(), ["cloverleaf: DEMO-001 merged"]);
     story.verify();
 }
 
@@ -386,5 +386,31 @@ fn a_pull_requests_text_cannot_issue_a_workflow_command_or_mention_anyone() {
         !prose.contains("@olga") && !prose.contains("<img"),
         "{}",
         pr.summary()
+    );
+}
+
+#[test]
+fn a_thread_is_resolved_while_its_finding_is_fixed() {
+    let story = Story::planned();
+    story.state().page_limit = 1;
+    let both = [(THEIRS, "// mine\n"), ("other/c.rs", "// mine\n")];
+    let pr = story.propose_on(BRANCH, &both).gate();
+    let threads = pr.inline();
+    let resolved = || Vec::from_iter(story.state().resolved.clone());
+    assert_eq!((threads.len(), resolved()), (2, vec![]));
+
+    pr.start_over(&both[..1]).gate().is_settled();
+    assert_eq!(resolved(), [threads[1].id]);
+    pr.pushes(&both[1..]);
+    assert_eq!(resolved(), [0; 0]);
+
+    story.on(When::next("POST", "/graphql").always(), Fault::Fail(403));
+    pr.start_over(&[("src/a.rs", "// only\n")]);
+    pr.run().ran.says("Could not post the inline findings");
+    pr.awaits_approval();
+    assert!(
+        pr.inline()
+            .iter()
+            .all(|thread| thread.body.contains("Fixed"))
     );
 }

@@ -38,11 +38,9 @@ fn rules_that_a_state_commit_would_break_or_upset_send_it_to_the_state_branch() 
         story
             .propose()
             .gate()
-            .shows(STATE)
             .approved_by("ada")
             .is_green()
-            .is_settled()
-            .shows(STATE);
+            .is_settled();
         assert_eq!(story.tip("main"), main);
         assert_eq!(story.told(TASK), ["pass", "approve"]);
     }
@@ -127,7 +125,7 @@ fn a_pull_request_cannot_write_its_own_approval_into_the_trail() {
     );
     pr.pushes(&[(
         path,
-        &format!("{}{line}\n", story.file("main", path).unwrap()),
+        &format!("{}{line}\n", story.file(STATE, path).unwrap()),
     )])
     .is_bounced("policy/");
     story.skim();
@@ -169,7 +167,7 @@ fn an_app_writes_signed_commits_to_a_protected_main_and_can_be_pinned() {
         .is_settled();
     assert_eq!(story.status(&pr.head(), "yoke").unwrap().author, app);
     pr.merged_by("ada", Method::Merge);
-    assert_eq!(story.tip(STATE), None);
+    assert_eq!(story.folds(), ["cloverleaf: DEMO-001 merged"]);
     let tip = story.tip("main").unwrap();
     assert!(
         story
@@ -185,12 +183,13 @@ fn when_main_moves_during_the_commit_both_changes_survive() {
     let story = Story::planned();
     let pr = story.propose();
     story.on(
-        When::next("PATCH", "/git/refs/"),
+        When::next("PATCH", "/git/refs/heads/main"),
         Fault::before(|hub| _ = hub.push("main", "Meanwhile", &[("x.md", "x\n")])),
     );
-    pr.gate().awaits_approval();
+    pr.gate().approved_by("ada").merged_by("ada", Method::Merge);
+    assert_eq!((story.heal(), story.folds().len()), (0, 1));
     assert!(story.file("main", "x.md").is_some());
-    assert_eq!(story.told(TASK), ["pass"]);
+    assert_eq!(story.told(TASK), ["pass", "approve", "merge approved"]);
 }
 
 #[test]
@@ -210,7 +209,7 @@ fn a_lost_race_is_decided_again_by_the_new_policy() {
 
 #[test]
 fn if_state_cannot_be_written_the_status_is_not_green() {
-    let forever_moving = Fault::before(|hub| _ = hub.push("main", "Meanwhile", &[]));
+    let forever_moving = Fault::before(|hub| _ = hub.push(STATE, "Meanwhile", &[]));
     for (target, fault) in [
         ("/git/trees", Fault::Fail(422)),
         ("/git/commits", Fault::Fail(403)),
@@ -371,7 +370,7 @@ fn the_sweep_leaves_alone_what_merged_before_yoke_came() {
 }
 
 #[test]
-fn twenty_gates_racing_on_one_main_lose_no_event() {
+fn twenty_gates_racing_on_one_branch_lose_no_event() {
     let ids: Vec<_> = (10..30).map(|n| format!("DEMO-0{n}")).collect();
     let more = ids
         .iter()
@@ -410,7 +409,7 @@ fn twenty_gates_racing_on_one_main_lose_no_event() {
         assert_eq!(told, ["approve", "pass"]);
         assert_eq!(story.item("tasks", id)["status"], "council");
     }
-    assert_eq!(story.commits(None, "main").len(), 21);
+    assert_eq!(story.commits(None, STATE).len(), 20);
     story.verify();
 }
 

@@ -229,7 +229,7 @@ fn it_says_where_the_record_goes_under_each_kind_of_protection() {
                 up_to_date: true,
                 ..yoke()
             },
-            "\"up to date\" rule",
+            "goes to `main` at each merge",
         ),
         (
             Protection {

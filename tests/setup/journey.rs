@@ -1,7 +1,7 @@
 //! From `yoke init` to a merge, with the token that the written workflow grants and nothing more.
 
 use crate::support::*;
-use yoke_testkit::github::{Event, GitHub, Protection};
+use yoke_testkit::github::{Event, GitHub, Method, Protection};
 use yoke_testkit::{Scratch, yoke};
 
 /// The `permissions` of the workflow's job, as the stand-in names scopes.
@@ -103,6 +103,9 @@ fn the_pair_waits_for_evidence_and_an_approval_and_keeps_its_record_where_the_do
         github.comment_event(github.comment(number, "ada", "/yoke approve")),
     );
     assert_eq!(status(&github, number), "success");
+    let before = github.tip("main").unwrap();
+    github.merge(number, "ada", Method::Squash).unwrap();
+    deliver(&github, &workflow, github.push_event("main", &before));
     assert!(github.file("main", ".cloverleaf/yoke/PR-1.jsonl").is_some());
 }
 

@@ -71,7 +71,7 @@ impl Project {
             &self.repo.snapshot(self.tip()?)?,
             &yoke_lang::KnownLanguages,
         )?;
-        let state = policy.settings.state_branch();
+        let state = policy.settings.state_branch_in(&self.repo)?;
         if state != self.base
             && let Some(tip) = self.repo.branch_tip(state)?
             && self.branch(state) != Some(tip)

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use std::collections::BTreeMap;
 use yoke_core::change::{Oid, Repo};
 use yoke_core::policy::Policy;
-use yoke_core::policy::gate::STATE_BRANCH;
+use yoke_core::policy::gate::{STATE_BRANCH, StateFold, own_state_branch};
 use yoke_plans::trail::Trail;
 
 /// The tip of each branch that exists, by name.
@@ -16,8 +16,7 @@ pub struct TrustedBase {
     pub default_branch: String,
     /// The default branch itself, if the settings say so.
     pub state_branch: String,
-    /// Whether `state-branch` is set.
-    pub state_branch_chosen: bool,
+    pub state_fold: StateFold,
     /// Of the default branch, the state branch and the base, as far as they exist.
     pub tips: Tips,
     /// Whether the base's own policy applies.
@@ -43,8 +42,11 @@ impl TrustedBase {
 
         // Only the default branch says where the trail is and which branches are trusted, since
         // anyone who may push can make a base of their own.
-        let state_branch = policy.settings.state_branch().to_owned();
-        let state_branch_chosen = policy.settings.state_branch.is_some();
+        let state_branch = match &policy.settings.state_branch {
+            Some(chosen) => chosen.clone(),
+            None => find_own_state_branch(&tips, &fetch)?,
+        };
+        let state_fold = policy.state_fold()?;
         let trusted = policy.settings.trusts(default_branch, base)?;
         if state_branch != STATE_BRANCH {
             tips.extend(fetch(&[&state_branch])?);
@@ -63,7 +65,7 @@ impl TrustedBase {
             repo: repo.clone(),
             default_branch: default_branch.to_owned(),
             state_branch,
-            state_branch_chosen,
+            state_fold,
             tips,
             trusted,
             policy,
@@ -86,6 +88,13 @@ impl TrustedBase {
         })
     }
 
+    /// Uses Yoke's own state branch, whichever the settings name.
+    pub fn use_own_state_branch(&mut self, fetch: impl Fn(&[&str]) -> Result<Tips>) -> Result<()> {
+        self.state_branch = find_own_state_branch(&self.tips, &fetch)?;
+        self.tips.extend(fetch(&[&self.state_branch])?);
+        Ok(())
+    }
+
     pub fn tip(&self, branch: &str) -> Result<Oid> {
         let tip = self.tips.get(branch).copied();
         tip.with_context(|| format!("the branch `{branch}` is gone; choose another base"))
@@ -102,6 +111,15 @@ impl TrustedBase {
         };
         Trail::open(&self.policy, &files, state.as_ref())
     }
+}
+
+/// `tips` has the usual state branch, if that exists.
+fn find_own_state_branch(tips: &Tips, fetch: impl Fn(&[&str]) -> Result<Tips>) -> Result<String> {
+    let name = own_state_branch(|name| match name {
+        STATE_BRANCH => Ok(tips.contains_key(name)),
+        _ => Ok(fetch(&[name])?.contains_key(name)),
+    })?;
+    Ok(name.to_owned())
 }
 
 fn local_tips(repo: &Repo, names: &[&str]) -> Result<Tips> {

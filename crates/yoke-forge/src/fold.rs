@@ -1,13 +1,14 @@
 //! Brings the state branch to the default branch, in a clone or through a forge.
 
 use super::local::branches::{checkout_of, has_checked_out};
-use super::{Committed, Forge, NewCommit, PullQuery, Status, StatusState};
+use super::{Committed, Forge, NewCommit, PullQuery, state_commit};
 use anyhow::{Context, Result, bail};
 use git2::build::CheckoutBuilder;
 use git2::{Repository, Signature};
 use yoke_core::change::{Oid, Repo, commit_files};
 use yoke_core::domain::short;
 use yoke_core::policy::Policy;
+use yoke_core::policy::gate::own_state_branch;
 use yoke_plans::trail::record::Record;
 use yoke_plans::trail::{Event, Trail};
 use yoke_plans::work::Writes;
@@ -40,7 +41,7 @@ pub fn locally(repo: &Repo, onto: Option<&str>) -> Result<Folded> {
         .context("there is no default branch to fold into; create `main`")?;
     let base = repo.base(None)?;
     let policy = Policy::load(&repo.snapshot(base)?, &yoke_lang::KnownLanguages)?;
-    let name = policy.settings.state_branch();
+    let name = policy.settings.state_branch_in(repo)?;
     let Some(state) = repo.branch_tip(name)? else {
         return Ok(Folded::NoState(name.to_owned()));
     };
@@ -62,7 +63,7 @@ pub fn locally(repo: &Repo, onto: Option<&str>) -> Result<Folded> {
         Ok(person) => person,
         Err(_) => Signature::now("Yoke", "yoke@users.noreply.invalid")?,
     };
-    let message = message(state, branch == default);
+    let message = message(state);
     let commit = commit_files(&git, Some(base), &files, &author, &message)?;
     check_out(&git, &reference, commit)?;
     git.reference_matching(
@@ -84,20 +85,16 @@ pub fn locally(repo: &Repo, onto: Option<&str>) -> Result<Folded> {
 /// opens a pull request.
 pub fn remotely(forge: &dyn Forge, context: &str) -> Result<Folded> {
     let default = forge.default_branch()?;
-    let description = "Yoke's own trail".to_owned();
-    let status = Status {
-        context: context.to_owned(),
-        state: StatusState::Success,
-        description,
-        url: None,
-    };
     for _ in 0..ATTEMPTS {
         let base = *forge
             .fetch_branches(&[&default])?
             .get(&default)
             .context("the default branch has no commit")?;
         let policy = Policy::load(&forge.repo().snapshot(base)?, &yoke_lang::KnownLanguages)?;
-        let name = policy.settings.state_branch();
+        let name = match &policy.settings.state_branch {
+            Some(chosen) => chosen.as_str(),
+            None => own_state_branch(|name| Ok(forge.fetch_branches(&[name])?.contains_key(name)))?,
+        };
         let Some(&state) = forge.fetch_branches(&[name])?.get(name) else {
             return Ok(Folded::NoState(name.to_owned()));
         };
@@ -105,16 +102,16 @@ pub fn remotely(forge: &dyn Forge, context: &str) -> Result<Folded> {
         if files.is_empty() {
             return Ok(Folded::UpToDate);
         }
-        let message = message(state, true);
+        let message = message(state);
         let new = NewCommit {
             branch: &default,
             parent: Some(base),
             create: false,
             message: &message,
             files: &files,
-            status: Some(&status),
+            status: None,
         };
-        match forge.commit(&new)? {
+        match state_commit::commit(forge, &new, context)? {
             Committed::Done(commit) => {
                 return Ok(Folded::Committed {
                     branch: default,
@@ -170,8 +167,6 @@ fn propose(forge: &dyn Forge, refused: &NewCommit, state: Oid) -> Result<String>
     let new = NewCommit {
         branch: &branch,
         create: true,
-        message: &message(state, false),
-        status: None,
         ..*refused
     };
     // A branch that exists is from a run that ended before it opened the pull request.
@@ -189,12 +184,9 @@ fn unfolded(repo: &Repo, policy: &Policy, base: Oid, state: Oid) -> Result<Write
     Ok(Trail::open(policy, &repo.snapshot(base)?, Some(&repo.snapshot(state)?))?.unfolded())
 }
 
-/// In a pull request, `[skip ci]` would keep the gate from running.
-fn message(state: Oid, skip_ci: bool) -> String {
-    format!(
-        "{TITLE}{}\n\nFrom the state branch at {state}.\n",
-        if skip_ci { " [skip ci]" } else { "" }
-    )
+/// It has no `[skip ci]`, which would silence a pull request or a tag that is made at the commit.
+fn message(state: Oid) -> String {
+    format!("{TITLE}\n\nFrom the state branch at {state}.\n")
 }
 
 /// Keeps the work tree in step with `reference`, if it is checked out. No edit on disk is overwritten.

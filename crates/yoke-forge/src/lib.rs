@@ -9,6 +9,7 @@ mod http;
 pub mod local;
 mod rest;
 mod settings;
+pub mod state_commit;
 mod types;
 mod wire;
 
@@ -83,6 +84,15 @@ pub trait Forge {
     fn branch_rules(&self, branch: &str) -> Result<BranchRules>;
     /// The runs of the workflow file on this head, newest first; `None` on a forge that has no workflows.
     fn workflow_runs(&self, workflow: &str, head: &CommitSha) -> Result<Option<Vec<WorkflowRun>>>;
+    /// One run, if it is of this workflow file and head. The list can lag behind; this does not.
+    fn workflow_run(
+        &self,
+        _id: u64,
+        _workflow: &str,
+        _head: &CommitSha,
+    ) -> Result<Option<WorkflowRun>> {
+        Ok(None)
+    }
     /// The files of a run's artifact, by name; `None` if it has none of that name, or it expired.
     fn artifact(&self, run: u64, name: &str) -> Result<Option<BTreeMap<String, Vec<u8>>>>;
     /// The entries of the merge queue into `base`. Their commits are not fetched.
@@ -92,6 +102,18 @@ pub trait Forge {
     /// False once so much of the token's allowance is used that the rest must be kept for events.
     fn has_requests_to_spare(&self) -> bool {
         true
+    }
+    /// Gives [`OutOfAllowance`] if too little is left for a run, and will be for longer than it waits.
+    fn ensure_allowance(&self) -> Result<()> {
+        Ok(())
+    }
+    /// Waits until the allowance is renewed, unless there are requests to spare.
+    fn wait_for_allowance(&self) -> Result<()> {
+        Ok(())
+    }
+    /// Whether its check runs are apart from those of the workflows, as an App's are.
+    fn has_own_check_suite(&self) -> bool {
+        false
     }
 
     fn set_status(&self, commit: &CommitSha, status: &Status) -> Result<()>;
@@ -111,6 +133,10 @@ pub trait Forge {
     ) -> Result<()>;
     fn edit_inline_comment(&self, id: u64, body: &str) -> Result<()>;
     fn delete_inline_comment(&self, id: u64) -> Result<()>;
+    /// Resolves or reopens the thread that this inline comment began, on a forge that can.
+    fn set_thread_resolved(&self, _number: u64, _comment: u64, _resolved: bool) -> Result<()> {
+        Ok(())
+    }
     /// Moves a branch by compare-and-swap, never by force.
     fn commit(&self, commit: &NewCommit) -> Result<Committed>;
     fn open_pull(&self, head: &str, base: &str, title: &str, body: &str) -> Result<PullRequest>;

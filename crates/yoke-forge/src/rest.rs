@@ -43,6 +43,8 @@ pub(crate) struct Api {
     pub allowance: Cell<Option<u64>>,
     /// What is left of it.
     pub remaining: Cell<Option<u64>>,
+    /// When it is renewed, in seconds since 1970.
+    pub reset: Cell<Option<u64>>,
 }
 
 impl Api {
@@ -54,6 +56,7 @@ impl Api {
             dialect,
             allowance: Cell::default(),
             remaining: Cell::default(),
+            reset: Cell::default(),
         }
     }
 
@@ -84,6 +87,16 @@ impl Api {
     /// One try, whatever its status.
     pub(crate) fn send_request(&self, request: &Request) -> Result<Reply> {
         let reply = self.http.send(request, None)?;
+        // GraphQL and the search have allowances of their own.
+        if reply
+            .header("x-ratelimit-resource")
+            .is_some_and(|name| name != "core")
+        {
+            return Ok(reply);
+        }
+        if let Some(reset) = reply.number("x-ratelimit-reset") {
+            self.reset.set(Some(reset));
+        }
         if let Some(allowance) = reply.number("x-ratelimit-limit") {
             self.allowance.set(Some(allowance));
         }

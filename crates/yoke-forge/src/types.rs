@@ -10,6 +10,16 @@ use yoke_plans::work::Writes;
 #[error("{0}")]
 pub struct ReadOnly(pub String);
 
+/// The token has too few requests left for a run.
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "the token is close to its rate limit until {}; the sweep catches up after that, and a GitHub App has five times the allowance",
+    .until.strftime("%H:%M UTC")
+)]
+pub struct OutOfAllowance {
+    pub until: jiff::Timestamp,
+}
+
 /// A 404. A forge also gives one for what the token may not see, so by itself it proves no absence.
 #[derive(Debug, thiserror::Error)]
 #[error("{request}; check the repository and the number, and that the token may see them")]
@@ -130,6 +140,8 @@ pub struct BranchRules {
     pub pull_request: bool,
     /// The branch can be neither deleted nor force-pushed.
     pub keeps_history: bool,
+    /// Only those who may bypass its rules can push to it.
+    pub restricts_updates: bool,
     /// It has classic protection, of which only the required statuses can be seen.
     pub classic: bool,
 }

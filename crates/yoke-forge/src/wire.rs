@@ -70,6 +70,19 @@ pub(crate) struct Pull {
     /// Gitea only.
     pub merge_base: Option<CommitSha>,
     html_url: String,
+    /// GitHub only.
+    stack: Option<Stack>,
+}
+
+#[derive(Deserialize)]
+struct Stack {
+    base: Trunk,
+}
+
+#[derive(Deserialize)]
+struct Trunk {
+    #[serde(rename = "ref")]
+    branch: String,
 }
 
 #[derive(Deserialize, PartialEq)]
@@ -106,8 +119,10 @@ impl From<Pull> for PullRequest {
             by,
             at,
         });
+        let trunk = pull.stack.map(|stack| stack.base.branch);
         Self {
             number: pull.number,
+            trunk: trunk.filter(|trunk| *trunk != pull.base.branch),
             proposal: Proposal {
                 title: pull.title,
                 body: pull.body.unwrap_or_default(),

@@ -15,6 +15,7 @@ pub use run::{reconcile, run_trigger};
 use yoke_core::domain::council::Opinion;
 use yoke_core::domain::{Decision, Evidence};
 use yoke_council::provider::Models;
+use yoke_forge::github::NamedRun;
 use yoke_forge::{Forge, Push};
 
 /// The one status that branch protection requires.
@@ -32,6 +33,10 @@ pub struct Gate<'a> {
     pub unattended: bool,
     /// The push whose event started this run.
     pub push: Option<&'a Push>,
+    /// The workflow run whose event started this run.
+    pub named_run: Option<&'a NamedRun>,
+    /// Recording a merge also judges the open pull requests that it bears on.
+    pub follows_merges: bool,
 }
 
 #[derive(Clone, Default)]
@@ -54,6 +59,18 @@ impl<'a> Gate<'a> {
             evidence: EvidenceSource::default(),
             unattended: false,
             push: None,
+            named_run: None,
+            follows_merges: false,
+        }
+    }
+
+    /// For another pull request than the one whose event or evidence this run was given.
+    fn for_another(&self) -> Self {
+        Self {
+            evidence: EvidenceSource::Recorded,
+            push: None,
+            named_run: None,
+            ..*self
         }
     }
 }

@@ -134,7 +134,7 @@ fn load(place: &Place) -> Result<Work> {
     policy.settings.work.plan_dir.clone_from(&place.dir);
     let mut state = None;
     if let Some(repo) = &place.repo
-        && let Some(tip) = repo.branch_tip(policy.settings.state_branch())?
+        && let Some(tip) = policy.settings.state_tip(repo)?
     {
         state = Some(repo.snapshot(tip)?);
     }

@@ -8,6 +8,7 @@ use crate::setup::workflow_file::Workflow;
 use anyhow::Result;
 use yoke_core::domain::{CheckResult, Finding, Severity};
 use yoke_core::policy::Policy;
+use yoke_core::policy::gate::{Required, StateFold, own_state_branch};
 use yoke_core::{message, rules};
 use yoke_forge::BranchRules;
 use yoke_gate::CONTEXT;
@@ -73,16 +74,16 @@ pub(super) fn required(remote: &Remote, workflows: &[Workflow]) -> Result<CheckR
 
 pub(super) fn record(remote: &Remote, policy: &Policy) -> Result<CheckResult> {
     let branch = remote.branch.as_str();
-    let state = policy.settings.state_branch();
-    let protection = remote.forge.branch_rules(branch)?;
-    let obstacle = obstacle(&protection);
-    let mut findings = Vec::new();
-    // The branches that may come to hold the record.
-    let mut holders = vec![state];
-    let summary = if policy.settings.state_branch.is_some() {
-        if state == branch
-            && let Some(why) = obstacle
-        {
+    let forge = &remote.forge;
+    let state = match &policy.settings.state_branch {
+        Some(chosen) => chosen.as_str(),
+        None => own_state_branch(|name| Ok(forge.fetch_branches(&[name])?.contains_key(name)))?,
+    };
+    let protection = forge.branch_rules(branch)?;
+    let mut findings = safety_of_record(remote, state)?;
+    if state == branch {
+        let upset = "its \"up to date\" rule would outdate every pull request at each commit";
+        if let Some(why) = obstacle(&protection).or(protection.up_to_date.then(|| upset.into())) {
             let message = message!(
                 "doctor-state-branch",
                 "`state-branch` is `{branch}`, but {why}; remove that setting",
@@ -91,32 +92,52 @@ pub(super) fn record(remote: &Remote, policy: &Policy) -> Result<CheckResult> {
             );
             findings.push(Finding::new(rules::DOCTOR_RECORD, message));
         }
-        format!("goes to `{state}`, as `state-branch` says")
-    } else if !remote.files.has(ROOT)? {
-        format!("goes to `{state}`, since `{branch}` has no {ROOT}/")
-    } else if let Some(why) = obstacle {
-        format!("goes to `{state}` and not `{branch}`, since {why}")
-    } else if protection.classic {
-        holders.push(branch);
-        format!(
-            "goes to `{branch}` if its classic protection, which only an admin can read, allows; else to `{state}`"
-        )
-    } else {
-        holders = vec![branch];
-        format!("goes to `{branch}`")
-    };
-    for holder in &holders {
-        findings.extend(safety_of_record(remote, holder)?);
+        let summary = format!("goes to `{state}`, as `state-branch` says");
+        return Ok(checked("record", summary, findings));
     }
-    if state != branch && holders.contains(&state) {
-        let message = message!(
-            "doctor-record-forgeable",
-            "anyone who may push can add lines to `{state}`, such as a council's verdict. To rule that out, run the gate as a GitHub App, and restrict updates of that branch to it",
-            state
-        );
-        findings.push(Finding::new(rules::DOCTOR_FORGEABLE, message));
+
+    let fold = policy.state_fold()?;
+    let is_chosen = policy.settings.state_fold.is_some();
+    let summary = if !is_chosen && !remote.files.has(ROOT)? {
+        format!("stays on `{state}`, since `{branch}` has no {ROOT}/")
+    } else if fold == StateFold::Never {
+        format!("stays on `{state}`, as the settings say")
+    } else if let Some(why) = obstacle(&protection) {
+        format!("stays on `{state}` and off `{branch}`, since {why}")
+    } else {
+        findings.extend(safety_of_record(remote, branch)?);
+        let when = match fold {
+            StateFold::Daily => "once a day",
+            _ => "at each merge",
+        };
+        let proviso = if protection.classic {
+            ", if its classic protection, which only an admin can read, allows"
+        } else {
+            ""
+        };
+        format!("waits on `{state}`, and goes to `{branch}` {when}{proviso}")
+    };
+    if !forge.branch_rules(state)?.restricts_updates {
+        findings.push(forgeable_record(state, policy));
     }
     Ok(checked("record", summary, findings))
+}
+
+fn forgeable_record(state: &str, policy: &Policy) -> Finding {
+    if policy.settings.approval.required == Required::OnRisk {
+        let message = message!(
+            "doctor-record-unattended",
+            "changes merge without a person on what `{state}` says, and anyone who may push can write evidence there. Run the gate as a GitHub App, and paste the ruleset that `yoke init --app-id ID` prints",
+            state
+        );
+        return Finding::new(rules::DOCTOR_RECORD, message);
+    }
+    let message = message!(
+        "doctor-record-forgeable",
+        "anyone who may push can add lines to `{state}`, such as a council's verdict. To rule that out, run the gate as a GitHub App, and restrict updates of that branch to it",
+        state
+    );
+    Finding::new(rules::DOCTOR_FORGEABLE, message)
 }
 
 fn safety_of_record(remote: &Remote, holder: &str) -> Result<Vec<Finding>> {
@@ -134,7 +155,7 @@ fn safety_of_record(remote: &Remote, holder: &str) -> Result<Vec<Finding>> {
             holder
         );
         let finding = Finding::new(rules::DOCTOR_RECORD, message);
-        findings.push(with_command(finding, protection::keep_record(holder)));
+        findings.push(with_command(finding, protection::keep_record(holder, None)));
     }
     if !is_default && (protection.pull_request || !protection.required_statuses.is_empty()) {
         let message = message!(
@@ -151,11 +172,6 @@ fn safety_of_record(remote: &Remote, holder: &str) -> Result<Vec<Finding>> {
 fn obstacle(protection: &BranchRules) -> Option<String> {
     if protection.merge_queue {
         return Some("each commit would upset its merge queue".into());
-    }
-    if protection.up_to_date {
-        return Some(
-            "its \"up to date\" rule would outdate every pull request at each commit".into(),
-        );
     }
     let needs = if protection.pull_request {
         "a pull request".to_owned()

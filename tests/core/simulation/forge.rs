@@ -5,15 +5,15 @@ use super::runs::{Leash, SharedWorld};
 use super::world::{AUTHOR, MAIN, World, YOKE};
 use anyhow::{Context, Result, bail};
 use jiff::Timestamp;
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::sync::MutexGuard;
 use std::time::Duration;
 use yoke_core::change::{Oid, Repo};
 use yoke_core::domain::{Account, Comment, CommitSha, Login, Permission, PullRequest, Review};
 use yoke_forge::{
-    BranchRules, CheckRun, Committed, Forge, Inline, NewCommit, PostedCheck, PostedInline,
-    PullQuery, Push, PushLog, Reaction, Status, WorkflowRun,
+    BranchRules, CheckRun, Committed, Forge, Inline, NewCommit, OutOfAllowance, PostedCheck,
+    PostedInline, PullQuery, Push, PushLog, Reaction, Status, WorkflowRun,
 };
 
 pub(super) struct MemoryForge {
@@ -26,8 +26,8 @@ pub(super) struct MemoryForge {
     version: Cell<Version>,
     /// The time of its last request.
     clock: Cell<Timestamp>,
-    /// The default branch's tip, as this run last saw it.
-    main: Cell<Option<Oid>>,
+    /// The branches' tips, as this run last saw them.
+    tips: RefCell<BTreeMap<String, Oid>>,
 }
 
 impl MemoryForge {
@@ -41,7 +41,7 @@ impl MemoryForge {
             dead: Cell::new(false),
             version: Cell::default(),
             clock: Cell::default(),
-            main: Cell::default(),
+            tips: RefCell::default(),
         }
     }
 
@@ -87,9 +87,9 @@ impl Forge for MemoryForge {
         Ok(world.pull.clone())
     }
 
-    /// There is no other pull request.
+    /// The only other one is a promotion, which no run judges.
     fn find_pulls(&self, _: &PullQuery) -> Result<Vec<PullRequest>> {
-        Ok(Vec::new())
+        Ok(Vec::from_iter(self.world.lock().unwrap().other_pull()))
     }
 
     fn comments(&self, _: u64) -> Result<Vec<Comment>> {
@@ -137,7 +137,18 @@ impl Forge for MemoryForge {
     }
 
     fn branch_rules(&self, _: &str) -> Result<BranchRules> {
-        Ok(BranchRules::default())
+        Ok(BranchRules {
+            required_statuses: vec![YOKE.into()],
+            up_to_date: true,
+            ..BranchRules::default()
+        })
+    }
+
+    fn ensure_allowance(&self) -> Result<()> {
+        if self.world.lock().unwrap().is_out_of_requests {
+            bail!(OutOfAllowance { until: self.now() });
+        }
+        Ok(())
     }
 
     fn workflow_runs(&self, _: &str, _: &CommitSha) -> Result<Option<Vec<WorkflowRun>>> {
@@ -195,16 +206,15 @@ impl Forge for MemoryForge {
     }
 
     fn commit(&self, new: &NewCommit) -> Result<Committed> {
-        assert_eq!(new.branch, MAIN);
         let mut world = self.request()?;
-        if new.parent != Some(world.main) {
+        if new.parent != world.tips.get(new.branch).copied() {
             world.races += 1;
             return Ok(Committed::Raced);
         }
-        world.main = commit(&self.repo, new.parent, new.files, new.message);
-        world.take_lines(new.files);
-        self.main.set(Some(world.main));
-        Ok(Committed::Done(world.main))
+        let id = commit(&self.repo, new.parent, new.files, new.message);
+        world.take_commit(new, id);
+        self.tips.replace(world.tips.clone());
+        Ok(Committed::Done(id))
     }
 
     fn open_pull(&self, _: &str, _: &str, _: &str, _: &str) -> Result<PullRequest> {
@@ -217,12 +227,14 @@ impl Forge for MemoryForge {
 
     fn fetch_branches(&self, branches: &[&str]) -> Result<BTreeMap<String, Oid>> {
         let mut world = self.request()?;
-        let seen = self.main.replace(Some(world.main));
-        // The gate looks at the one branch just before it commits, and loses most races there.
-        if branches == [MAIN] && seen != Some(world.main) {
+        let seen = self.tips.replace(world.tips.clone());
+        // The gate looks at the record's two branches around its commit, and loses most races there.
+        if branches.len() == 2 && seen != world.tips {
             world.races += 1;
         }
-        Ok(BTreeMap::from([(MAIN.to_owned(), world.main)]))
+        let mut tips = world.tips.clone();
+        tips.retain(|name, _| branches.contains(&name.as_str()));
+        Ok(tips)
     }
 
     fn fetch_range(&self, _: Option<u64>, _: Oid, _: Oid) -> Result<()> {

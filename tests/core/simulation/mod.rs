@@ -2,11 +2,12 @@
 //!
 //! People push, comment, edit, review and merge, while gate runs start late or never, overlap, and
 //! die between any two requests. The world keeps its own account of what each person saw and meant,
-//! and the gate's green is held against that.
+//! and the gate's green is held against that. Each seed has one of the ways of working in `setting`.
 
 mod forge;
 mod repository;
 mod runs;
+mod setting;
 mod world;
 
 use repository::{Repository, Version};
@@ -105,6 +106,7 @@ fn play(shared: &SharedWorld) {
 
 /// One undisturbed run makes all right, and another changes nothing.
 fn settle(shared: &SharedWorld) {
+    shared.lock().unwrap().is_out_of_requests = false;
     run_alone(shared);
     let before = {
         let world = shared.lock().unwrap();

@@ -8,6 +8,7 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 use yoke_council::provider::Models;
+use yoke_forge::OutOfAllowance;
 use yoke_gate::{Gate, reconcile};
 
 pub(super) type SharedWorld = Arc<Mutex<World>>;
@@ -69,7 +70,7 @@ pub(super) fn run_alone(world: &SharedWorld) {
 
 fn run_gate(forge: &MemoryForge) {
     let outcome = reconcile(&Gate::new(forge, &Ok(Models::default())), 1);
-    if !forge.is_dead() {
-        outcome.unwrap();
+    if let Err(error) = outcome {
+        assert!(forge.is_dead() || error.is::<OutOfAllowance>(), "{error:#}");
     }
 }

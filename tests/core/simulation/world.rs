@@ -2,6 +2,7 @@
 
 use super::repository::{Repository, Version, commit};
 use super::runs::{SharedWorld, run_alone};
+use super::setting::Setting;
 use jiff::Timestamp;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -9,13 +10,15 @@ use yoke_core::change::Oid;
 use yoke_core::domain::{
     Account, Comment, CommitSha, Merge, Proposal, PullRequest, Review, ReviewState, Verdict,
 };
-use yoke_forge::{Status, StatusState};
+use yoke_forge::{NewCommit, Status, StatusState};
 use yoke_plans::trail::{Entry, Event, RecordedCommand};
 use yoke_plans::work::Writes;
 
 pub(super) const MAIN: &str = "main";
 pub(super) const AUTHOR: &str = "author";
 pub(super) const YOKE: &str = "yoke";
+const LOWER: &str = "lower";
+const PRODUCTION: &str = "production";
 const MAINTAINERS: [&str; 2] = ["ann", "bob"];
 
 struct PostedStatus {
@@ -36,8 +39,8 @@ struct Meant {
 pub(super) struct World {
     pub random: fastrand::Rng,
     pub repository: Arc<Repository>,
-    /// The tip of the default branch.
-    pub main: Oid,
+    pub tips: BTreeMap<String, Oid>,
+    pub is_out_of_requests: bool,
     pub pull: PullRequest,
     pub comments: Vec<Comment>,
     pub reviews: Vec<Review>,
@@ -48,6 +51,9 @@ pub(super) struct World {
     pub greens: usize,
     pub races: usize,
     seed: u64,
+    setting: Setting,
+    /// The lines of each record, by branch and path.
+    stored: BTreeMap<(String, String), Vec<Entry>>,
     clock: i64,
     ids: u64,
     pub version: Version,
@@ -62,7 +68,11 @@ pub(super) struct World {
 impl World {
     pub(super) fn new(repository: &Arc<Repository>, seed: u64) -> Self {
         let approvals_needed = if seed.is_multiple_of(5) { 2 } else { 1 };
-        let settings = format!("approval:\n  count: {approvals_needed}\n");
+        let setting = Setting::of(seed);
+        let settings = format!(
+            "approval:\n  count: {approvals_needed}\n{}",
+            setting.lines()
+        );
         let settings = Writes::from([(".yoke/gate.yaml".to_owned(), settings.into_bytes())]);
         let main = commit(
             &repository.repo,
@@ -73,7 +83,12 @@ impl World {
         let mut world = Self {
             random: fastrand::Rng::with_seed(seed),
             repository: Arc::clone(repository),
-            main,
+            tips: BTreeMap::from([
+                (MAIN.into(), main),
+                (PRODUCTION.into(), main),
+                (LOWER.into(), repository.start),
+            ]),
+            is_out_of_requests: false,
             pull: PullRequest {
                 number: 1,
                 proposal: Proposal {
@@ -95,6 +110,8 @@ impl World {
             greens: 0,
             races: 0,
             seed,
+            setting,
+            stored: BTreeMap::new(),
             clock: 0,
             ids: 0,
             version: Version::default(),
@@ -104,8 +121,61 @@ impl World {
             reopenings: Vec::new(),
             story: Vec::new(),
         };
+        match setting {
+            Setting::Promotion => {
+                world.pull.proposal.branch = MAIN.into();
+                world.pull.base = PRODUCTION.into();
+            }
+            Setting::Layer => {
+                world.pull.trunk = Some(MAIN.into());
+                world.pull.base = LOWER.into();
+            }
+            _ => {}
+        }
+        world.set_lower_layer(StatusState::Success);
         world.push(0);
         world
+    }
+
+    pub(super) fn other_pull(&self) -> Option<PullRequest> {
+        let mut other = self.pull.clone();
+        (other.number, other.open, other.merge) = (2, true, None);
+        (other.proposal.branch, other.base) = (MAIN.into(), PRODUCTION.into());
+        other.head = self.tips[MAIN].into();
+        (self.setting == Setting::BesidePromotion).then_some(other)
+    }
+
+    fn set_lower_layer(&mut self, state: StatusState) {
+        let status = Status {
+            context: YOKE.into(),
+            state,
+            description: String::new(),
+            url: None,
+        };
+        let version = self.version;
+        self.statuses
+            .insert(self.tips[LOWER].into(), PostedStatus { status, version });
+    }
+
+    /// What happens in this setting alone.
+    fn change_the_setting(&mut self) {
+        let is_fair = self.random.u8(..3) > 0;
+        match self.setting {
+            Setting::FewRequests => self.is_out_of_requests = !is_fair,
+            Setting::Layer if is_fair => self.set_lower_layer(StatusState::Success),
+            Setting::Layer => self.set_lower_layer(StatusState::Pending),
+            _ => return,
+        }
+        self.note(format!("{:?}, all is well: {is_fair}", self.setting));
+    }
+
+    pub(super) fn take_commit(&mut self, new: &NewCommit, id: Oid) {
+        assert!(
+            new.branch != MAIN || self.setting.may_write_to_main(self.pull.merge.is_some()),
+            "a commit to the default branch\n{self}"
+        );
+        self.tips.insert(new.branch.to_owned(), id);
+        self.take_lines(new.branch, new.files);
     }
 
     pub(super) fn tick(&mut self) {
@@ -130,7 +200,7 @@ impl World {
     }
 
     /// Takes in what a commit adds to the record, which may only grow.
-    pub(super) fn take_lines(&mut self, files: &Writes) {
+    fn take_lines(&mut self, branch: &str, files: &Writes) {
         for (path, bytes) in files {
             if !path.starts_with(".cloverleaf/yoke/") || !path.ends_with(".jsonl") {
                 continue;
@@ -139,11 +209,17 @@ impl World {
             let mut lines: Vec<Entry> = lines
                 .map(|line| serde_json::from_str(line).unwrap())
                 .collect();
+            let earlier = self
+                .stored
+                .insert((branch.into(), path.clone()), lines.clone());
             for (_, known) in self.record.iter().filter(|(file, _)| file == path) {
-                let Some(index) = lines.iter().position(|line| line == known) else {
-                    panic!("a commit drops a line of {path}\n{self}");
-                };
-                lines.remove(index);
+                if let Some(index) = lines.iter().position(|line| line == known) {
+                    lines.remove(index);
+                } else {
+                    // The other branch may have gained it meanwhile, and keeps it.
+                    let was_here = earlier.iter().flatten().any(|line| line == known);
+                    assert!(!was_here, "a commit drops a line of {path}\n{self}");
+                }
             }
             self.record
                 .extend(lines.into_iter().map(|line| (path.clone(), line)));
@@ -161,6 +237,9 @@ impl World {
     pub(super) fn someone_acts(&mut self) {
         if !self.pull.open {
             return;
+        }
+        if self.random.u8(..4) == 0 {
+            self.change_the_setting();
         }
         let who = *self
             .random
@@ -410,6 +489,12 @@ impl World {
             self.statuses[&self.pull.head].version, self.version,
             "the green is another version's\n{self}"
         );
+        let lower = self.status(&self.tips[LOWER].into()).unwrap();
+        assert_eq!(
+            lower.state,
+            StatusState::Success,
+            "green on a layer that is not\n{self}"
+        );
         let recorded = |id: &u64| {
             self.record.iter().any(
                 |(_, line)| matches!(&line.event, Event::Command { source, .. } if *source == format!("comment/{id}")),
@@ -478,6 +563,7 @@ pub(super) fn check_that_it_can_pass(shared: &SharedWorld) {
     if !world().pull.open {
         return;
     }
+    world().set_lower_layer(StatusState::Success);
     world().writers.insert("bob");
     world().push(1);
     run_alone(shared);

@@ -358,19 +358,30 @@ impl Story {
             .filter(|request| request.is_write() && request.target.contains("/git/refs"))
         {
             assert_ne!(request.body["force"], true);
-            self.inspect_commit(request.body["sha"].as_str().unwrap());
+            let is_to_trunk = request
+                .target
+                .ends_with(&format!("/heads/{}", self.trunk()));
+            self.inspect_commit(request.body["sha"].as_str().unwrap(), is_to_trunk);
+        }
+        if !self.env.lock().unwrap().contains_key("INPUT_APP-ID") {
+            let mut bodies = run.requests.iter().map(|request| &request.body);
+            assert!(
+                bodies.all(|body| body["status"] != "in_progress"),
+                "the workflow token left a check run in progress"
+            );
         }
         run
     }
 
     #[track_caller]
-    fn inspect_commit(&self, commit: &str) {
+    fn inspect_commit(&self, commit: &str, is_to_trunk: bool) {
         let commits = self.commits(None, commit);
         let (parent, message) = (
             commits.iter().rev().nth(1).map(|(id, _)| id.as_str()),
             &commits.last().unwrap().1,
         );
-        assert!(message.contains("[skip ci]"), "{message}");
+        let is_fold = is_to_trunk && (message.contains(" merged") || message.contains("day's"));
+        assert_eq!(message.contains("[skip ci]"), !is_fold, "{message}");
         for path in self.paths(parent, commit) {
             let flag = [".yoke/prd.yaml", "herder-plans/README.md"].contains(&path.as_str());
             assert!(
@@ -394,11 +405,42 @@ impl Story {
         }
     }
 
-    /// A file of the trail, wherever the trail is kept.
+    /// A file of the trail, from the branch that changed it last.
     pub(crate) fn stored(&self, path: &str) -> Option<String> {
         let path = format!(".cloverleaf/{path}");
-        self.file(STATE, &path)
-            .or_else(|| self.file(&self.trunk(), &path))
+        let (trunk, moves) = (self.trunk(), self.state().activity.clone());
+        for moved in moves.iter().rev() {
+            if moved.branch != STATE && moved.branch != trunk {
+                continue;
+            }
+            let before = moved
+                .before
+                .and_then(|id| self.file(&id.to_string(), &path));
+            let after = self.file(&moved.after.to_string(), &path);
+            if after.is_some() && after != before {
+                return after;
+            }
+        }
+        None
+    }
+
+    /// The trail's paths on both of its branches.
+    pub(crate) fn stored_paths(&self) -> BTreeSet<String> {
+        let mut paths = BTreeSet::from_iter(self.paths(None, &self.trunk()));
+        if self.tip(STATE).is_some() {
+            paths.extend(self.paths(None, STATE));
+        }
+        paths.retain(|path| path.starts_with(".cloverleaf/"));
+        paths
+    }
+
+    /// The messages of Yoke's commits on the default branch.
+    pub(crate) fn folds(&self) -> Vec<String> {
+        let commits = self.commits(None, &self.trunk()).into_iter();
+        let messages = commits.map(|(_, message)| message);
+        messages
+            .filter(|text| text.starts_with("cloverleaf: "))
+            .collect()
     }
 
     #[track_caller]

@@ -150,7 +150,8 @@ fn finish(project: &Project, claim: &Claim, journal: &mut Journal) -> Result<boo
         number,
     )?;
     // The first merge finds no `.cloverleaf/` on the base, so its record went to the state branch.
-    if project.present()?.policy.settings.state_branch.is_none() {
+    let settings = project.present()?.policy.settings;
+    if settings.state_branch.is_none() && settings.state_fold.is_none() {
         fold::locally(&project.repo, None)
             .with_context(|| format!("{} is merged, but not yet marked as done", journal.id))?;
     }

@@ -54,12 +54,27 @@ pub struct PullRequest {
     /// request, whose head the base may now contain.
     pub base_commit: CommitSha,
     pub default_branch: String,
+    /// For an upper layer of a stack that the forge manages, the branch that the stack merges into.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trunk: Option<String>,
     /// `owner/name` of the head's repository, when that is another one.
     pub fork: Option<String>,
     pub draft: bool,
     pub open: bool,
     pub merge: Option<Merge>,
     pub url: String,
+}
+
+impl PullRequest {
+    /// The branch whose rules it must meet.
+    pub fn target(&self) -> &str {
+        self.trunk.as_deref().unwrap_or(&self.base)
+    }
+
+    /// Whether each commit to the default branch moves its head.
+    pub fn is_from_default_branch(&self) -> bool {
+        self.fork.is_none() && self.proposal.branch == self.default_branch
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

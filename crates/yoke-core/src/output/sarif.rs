@@ -1,6 +1,7 @@
 //! SARIF 2.1.0.
 
 use crate::domain::{Finding, Outcome, Report, Severity};
+use crate::policy::SETTINGS;
 use crate::rules;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
@@ -22,8 +23,7 @@ struct SarifResult<'a> {
     message: Value,
     partial_fingerprints: Value,
     properties: Value,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    locations: Vec<Value>,
+    locations: [Value; 1],
     #[serde(skip_serializing_if = "Vec::is_empty")]
     suppressions: Vec<Value>,
 }
@@ -116,20 +116,9 @@ fn result(finding: &Finding) -> SarifResult<'_> {
         message: json!({"text": text}),
         partial_fingerprints: json!({"yoke/v1": finding.id}),
         properties: json!({"severity": finding.severity}),
-        locations: Vec::new(),
+        locations: [json!({"physicalLocation": location(finding)})],
         suppressions: Vec::new(),
     };
-    if let Some(path) = &finding.path {
-        let place = PhysicalLocation {
-            artifact_location: json!({"uri": utf8_percent_encode(path, URI).to_string()}),
-            region: finding.line.map(|start_line| Region {
-                start_line,
-                end_line: finding.end_line,
-                start_column: finding.column,
-            }),
-        };
-        result.locations.push(json!({"physicalLocation": place}));
-    }
     if let Some(by) = &finding.waived_by {
         let justification = format!("waived by {by}");
         result
@@ -137,4 +126,27 @@ fn result(finding: &Finding) -> SarifResult<'_> {
             .push(json!({"kind": "external", "justification": justification}));
     }
     result
+}
+
+/// GitHub refuses a whole upload for one result with no location. So a finding that is in no file,
+/// such as a secret in a commit's message, is shown at Yoke's settings.
+fn location(finding: &Finding) -> PhysicalLocation {
+    let Some(path) = &finding.path else {
+        return PhysicalLocation {
+            artifact_location: json!({"uri": SETTINGS}),
+            region: Some(Region {
+                start_line: 1,
+                end_line: None,
+                start_column: None,
+            }),
+        };
+    };
+    PhysicalLocation {
+        artifact_location: json!({"uri": utf8_percent_encode(path, URI).to_string()}),
+        region: finding.line.map(|start_line| Region {
+            start_line,
+            end_line: finding.end_line,
+            start_column: finding.column,
+        }),
+    }
 }

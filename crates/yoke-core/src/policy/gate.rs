@@ -1,13 +1,25 @@
 //! The settings of the gate itself: its mode, who must approve, and where evidence comes from.
 
-use super::{SETTINGS, Settings, globs::Globs};
-use crate::change::Snapshot;
+use super::{Policy, SETTINGS, Settings, globs::Globs};
+use crate::change::{Oid, Repo, Snapshot};
 use crate::input::{self, InputError};
+use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-/// Takes the trail when the default branch cannot.
+/// Holds the record until the default branch takes it.
 pub const STATE_BRANCH: &str = "yoke/state";
+/// Takes the place of [`STATE_BRANCH`] beside a branch called `yoke`: git cannot have those two.
+pub const SPARE_STATE_BRANCH: &str = "yoke.state";
+
+/// How often the record is brought to the default branch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum StateFold {
+    Merge,
+    Daily,
+    Never,
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -94,6 +106,43 @@ impl Settings {
 
     pub fn state_branch(&self) -> &str {
         self.state_branch.as_deref().unwrap_or(STATE_BRANCH)
+    }
+
+    /// Like [`Self::state_branch`], but the spare one where this clone's branches call for it.
+    pub fn state_branch_in(&self, repo: &Repo) -> Result<&str> {
+        match &self.state_branch {
+            Some(chosen) => Ok(chosen),
+            None => own_state_branch(|name| Ok(repo.branch_tip(name)?.is_some())),
+        }
+    }
+
+    pub fn state_tip(&self, repo: &Repo) -> Result<Option<Oid>> {
+        repo.branch_tip(self.state_branch_in(repo)?)
+    }
+}
+
+/// The state branch where the settings name none. `exists` says whether there is such a branch.
+pub fn own_state_branch(mut exists: impl FnMut(&str) -> Result<bool>) -> Result<&'static str> {
+    if !exists(STATE_BRANCH)? && (exists(SPARE_STATE_BRANCH)? || exists("yoke")?) {
+        return Ok(SPARE_STATE_BRANCH);
+    }
+    Ok(STATE_BRANCH)
+}
+
+impl Policy {
+    /// Unasked, Yoke writes to no default branch that lacks its folder, or whose team has sent the
+    /// record elsewhere, or may have in settings that cannot be read.
+    pub fn state_fold(&self) -> Result<StateFold> {
+        if let Some(chosen) = self.settings.state_fold {
+            return Ok(chosen);
+        }
+        if self.settings.state_branch.is_some()
+            || self.broken.iter().any(|file| file.path == SETTINGS)
+            || !self.source.has(".cloverleaf")?
+        {
+            return Ok(StateFold::Never);
+        }
+        Ok(StateFold::Merge)
     }
 }
 

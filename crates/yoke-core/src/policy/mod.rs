@@ -29,8 +29,10 @@ pub struct Settings {
     pub mode: gate::Mode,
     /// Branches, besides the default one, whose policy is trusted for pull requests into them. Globs are allowed.
     pub branches: Vec<String>,
-    /// The branch that takes the trail, in place of Yoke's own choice.
+    /// The branch that takes the record, in place of `yoke/state`.
     pub state_branch: Option<String>,
+    /// How often the record is brought to the default branch: `merge` unless `state-branch` is set.
+    pub state_fold: Option<gate::StateFold>,
     pub approval: gate::Approval,
     pub prove: gate::Prove,
     pub work: work::WorkSettings,

@@ -9,6 +9,8 @@ rules! {
         "No workflow runs the gate, one cannot be read, or the prove job is not in the file that the gate trusts.";
     DOCTOR_EVENTS: "doctor/events", Error, "rules/doctor.md",
         "A push, command, review, merge group or finished prove run does not wake the gate, so its status goes stale.";
+    DOCTOR_OUTDATED: "doctor/outdated", Warning, "rules/doctor.md",
+        "The workflows work, but newer ones start fewer jobs, catch up by themselves, and cannot be switched off for idleness.";
     DOCTOR_NO_PROOF: "doctor/no-proof", Warning, "rules/doctor.md",
         "There is a test stack and no prove workflow, so no test is run.";
     DOCTOR_EDITABLE: "doctor/editable", Warning, "rules/doctor.md",

@@ -29,6 +29,8 @@ struct Run {
     conclusion: Option<RunConclusion>,
     updated_at: jiff::Timestamp,
     html_url: String,
+    /// The workflow's file, which may be followed by `@` and a ref.
+    path: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -38,6 +40,7 @@ struct Artifact {
     size_in_bytes: u64,
     expired: bool,
     digest: Option<String>,
+    created_at: Option<jiff::Timestamp>,
 }
 
 pub(super) fn runs(client: &Client, workflow: &str, head: &CommitSha) -> Result<Vec<WorkflowRun>> {
@@ -56,6 +59,29 @@ pub(super) fn runs(client: &Client, workflow: &str, head: &CommitSha) -> Result<
     runs.retain(|run| run.head_sha == *head);
     runs.sort_by_key(|run| Reverse(run.id));
     Ok(runs.into_iter().map(WorkflowRun::from).collect())
+}
+
+pub(super) fn run(
+    client: &Client,
+    id: u64,
+    workflow: &str,
+    head: &CommitSha,
+) -> Result<Option<WorkflowRun>> {
+    let path = client.path(format_args!("/actions/runs/{id}"));
+    let Some(run) = client.api.find::<Run>(&path, &[404])? else {
+        return Ok(None);
+    };
+    // A file may have `@` in its name, but its name ends as YAML's do.
+    let expected = format!(".github/workflows/{workflow}");
+    let suffix = run
+        .path
+        .as_deref()
+        .and_then(|path| path.strip_prefix(&expected));
+    let is_of_workflow = suffix.is_some_and(|suffix| {
+        suffix.is_empty()
+            || (suffix.starts_with('@') && !suffix.ends_with(".yml") && !suffix.ends_with(".yaml"))
+    });
+    Ok((is_of_workflow && run.head_sha == *head).then(|| run.into()))
 }
 
 impl From<Run> for WorkflowRun {
@@ -92,11 +118,11 @@ pub(super) fn artifact(
             ..Pages::under("artifacts")
         },
     )?;
-    // Each attempt of a run adds its own.
+    // Each attempt of a run adds its own, and their ids do not rise with time.
     let newest = listed
         .into_iter()
         .filter(|artifact| artifact.name == name)
-        .max_by_key(|artifact| artifact.id);
+        .max_by_key(|artifact| (artifact.created_at, artifact.id));
     let Some(artifact) = newest.filter(|artifact| !artifact.expired) else {
         return Ok(None);
     };

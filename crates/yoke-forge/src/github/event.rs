@@ -4,7 +4,7 @@
 //! to look, and who pushed.
 
 use super::queue;
-use crate::{Push, QueueEntry, wire};
+use crate::{Push, QueueEntry, RunConclusion, wire};
 use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -25,16 +25,29 @@ pub enum Trigger {
         source: Option<SourceBranch>,
         /// There may be new evidence.
         ended: bool,
+        run: Option<NamedRun>,
     },
     /// A merge queue asks for a verdict on the group that ends with this entry.
     Group(QueueEntry),
     /// The default branch moved, perhaps by a merge.
     Push {
+        before: Option<CommitSha>,
         commit: CommitSha,
     },
     Sweep,
+    /// A job of the gate failed, perhaps for want of requests.
+    CatchUp,
     /// Why there is nothing to do.
     Nothing(String),
+}
+
+/// The workflow run that an event is about.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct NamedRun {
+    pub id: u64,
+    pub updated_at: Option<jiff::Timestamp>,
+    /// It ran no job, as for a review or a closing.
+    pub was_skipped: bool,
 }
 
 /// A branch in this repository or in a fork.
@@ -70,6 +83,7 @@ impl Trigger {
                 commit: CheckEvent::deserialize(payload)?.check_run.head_sha,
                 source: None,
                 ended: true,
+                run: None,
             },
             "push" => PushEvent::deserialize(payload)?.trigger(),
             "schedule" | "workflow_dispatch" | "repository_dispatch" => Self::Sweep,
@@ -174,6 +188,9 @@ struct RunEvent {
 
 #[derive(Deserialize)]
 struct Run {
+    id: Option<u64>,
+    updated_at: Option<jiff::Timestamp>,
+    conclusion: Option<RunConclusion>,
     #[serde(default)]
     event: RunCause,
     head_sha: CommitSha,
@@ -187,6 +204,8 @@ struct Run {
 pub(super) enum RunCause {
     PullRequest,
     MergeGroup,
+    WorkflowRun,
+    IssueComment,
     #[default]
     #[serde(other)]
     Other,
@@ -204,6 +223,18 @@ impl RunEvent {
             let branch = run.head_branch.context("the run names no branch")?;
             return Trigger::group(&branch, &run.head_sha);
         }
+        // Only the gate's own workflow runs on these, and its commit is no pull request's.
+        if matches!(run.event, RunCause::WorkflowRun | RunCause::IssueComment) {
+            return Ok(match run.conclusion {
+                Some(RunConclusion::Other(_)) => Trigger::CatchUp,
+                _ => Trigger::Nothing("the run is about no commit, and has not failed".into()),
+            });
+        }
+        let named = run.id.map(|id| NamedRun {
+            id,
+            updated_at: run.updated_at,
+            was_skipped: run.conclusion == Some(RunConclusion::Skipped),
+        });
         let owner = run.head_repository.and_then(|repository| repository.owner);
         let source = match (owner, run.head_branch) {
             (Some(owner), Some(branch)) => Some(SourceBranch {
@@ -215,6 +246,7 @@ impl RunEvent {
         Ok(Trigger::Commit {
             commit: run.head_sha,
             source,
+            run: named,
             ended: self.action == Action::Completed && run.event == RunCause::PullRequest,
         })
     }
@@ -235,6 +267,7 @@ struct Check {
 struct PushEvent {
     #[serde(rename = "ref", default)]
     reference: String,
+    before: Option<CommitSha>,
     after: CommitSha,
     repository: Option<PushedRepository>,
 }
@@ -252,7 +285,10 @@ impl PushEvent {
         {
             return Trigger::Nothing("the push is not to the default branch".into());
         }
-        Trigger::Push { commit: self.after }
+        Trigger::Push {
+            before: self.before,
+            commit: self.after,
+        }
     }
 }
 

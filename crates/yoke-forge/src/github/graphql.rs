@@ -1,4 +1,4 @@
-//! The two things that only GitHub's GraphQL API can tell.
+//! GitHub's GraphQL API, and two things that only it can tell.
 
 use crate::rest::Api;
 use crate::wire;
@@ -89,6 +89,15 @@ fn is_command_or_reply(body: &str) -> bool {
         Some(marker) => marker.starts_with("reply"),
         None => body.to_ascii_lowercase().contains("/yoke"),
     }
+}
+
+/// The answer to `query`. Any refusal, even of a part, is an error.
+pub(super) fn data<T: DeserializeOwned>(api: &Api, query: &str, variables: &Value) -> Result<T> {
+    let answer: Answer<Value> = ask(api, &json!({ "query": query, "variables": variables }))?;
+    if let Some(refusal) = answer.errors.first() {
+        bail!("GitHub refused: {}", api.http.quote(&refusal.message));
+    }
+    serde_json::from_value(answer.data.unwrap_or_default()).context("cannot read GitHub's answer")
 }
 
 fn ask<T: DeserializeOwned>(api: &Api, request: &Value) -> Result<Answer<T>> {

@@ -2,6 +2,7 @@
 
 mod actions;
 mod addresses;
+mod allowance;
 mod auth;
 mod authors;
 mod checks;
@@ -11,8 +12,9 @@ mod graphql;
 mod origin;
 mod queue;
 mod rules;
+mod threads;
 
-pub use event::{SourceBranch, Trigger};
+pub use event::{NamedRun, SourceBranch, Trigger};
 pub use origin::repository;
 
 use super::client::{Client, CommentKind, Location, split_team};
@@ -27,7 +29,7 @@ use auth::Identity;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, btree_map};
 use std::rc::Rc;
 use yoke_core::change::{Oid, Repo};
 use yoke_core::domain::{
@@ -46,6 +48,8 @@ pub(crate) struct GitHub {
     identity: Identity,
     teams: RefCell<BTreeMap<String, Vec<Login>>>,
     rules: RefCell<BTreeMap<String, BranchRules>>,
+    /// By pull request.
+    threads: RefCell<BTreeMap<u64, Vec<threads::Thread>>>,
 }
 
 impl GitHub {
@@ -61,6 +65,7 @@ impl GitHub {
             identity,
             teams: RefCell::default(),
             rules: RefCell::default(),
+            threads: RefCell::default(),
         })
     }
 
@@ -250,6 +255,15 @@ impl Forge for GitHub {
         actions::runs(&self.client, workflow, head).map(Some)
     }
 
+    fn workflow_run(
+        &self,
+        id: u64,
+        workflow: &str,
+        head: &CommitSha,
+    ) -> Result<Option<WorkflowRun>> {
+        actions::run(&self.client, id, workflow, head)
+    }
+
     fn artifact(&self, run: u64, name: &str) -> Result<Option<BTreeMap<String, Vec<u8>>>> {
         actions::artifact(&self.client, run, name)
     }
@@ -259,12 +273,20 @@ impl Forge for GitHub {
     }
 
     fn has_requests_to_spare(&self) -> bool {
-        let api = &self.client.api;
-        match (api.remaining.get(), api.allowance.get()) {
-            (Some(remaining), Some(allowance)) => remaining > allowance / 2,
-            // An Enterprise Server has no limit unless its owner sets one.
-            _ => true,
-        }
+        allowance::has_requests_to_spare(&self.client.api)
+    }
+
+    fn ensure_allowance(&self) -> Result<()> {
+        allowance::ensure(&self.client.api)
+    }
+
+    fn wait_for_allowance(&self) -> Result<()> {
+        allowance::wait(&self.client.api)
+    }
+
+    /// A token that another step made may be an App's too, and "no" is the safe answer.
+    fn has_own_check_suite(&self) -> bool {
+        self.app_slug().is_some()
     }
 
     fn set_status(&self, commit: &CommitSha, status: &Status) -> Result<()> {
@@ -314,6 +336,19 @@ impl Forge for GitHub {
 
     fn delete_inline_comment(&self, id: u64) -> Result<()> {
         self.client.delete_comment(CommentKind::Inline, id)
+    }
+
+    fn set_thread_resolved(&self, number: u64, comment: u64, resolved: bool) -> Result<()> {
+        let mut known = self.threads.borrow_mut();
+        let listed = match known.entry(number) {
+            btree_map::Entry::Occupied(listed) => listed.into_mut(),
+            btree_map::Entry::Vacant(new) => new.insert(threads::list(&self.client, number)?),
+        };
+        match listed.iter_mut().find(|thread| thread.began_with(comment)) {
+            Some(thread) => thread.set_resolved(&self.client, resolved),
+            // It was deleted meanwhile.
+            None => Ok(()),
+        }
     }
 
     fn commit(&self, commit: &NewCommit<'_>) -> Result<Committed> {

@@ -22,6 +22,7 @@ enum RuleKind {
     MergeQueue,
     PullRequest,
     Deletion,
+    Update,
     NonFastForward,
     #[serde(other)]
     Other,
@@ -106,6 +107,7 @@ fn add_rulesets(rules: &mut BranchRules, listed: Vec<Rule>) {
     }
     rules.merge_queue = kinds.contains(&RuleKind::MergeQueue);
     rules.pull_request = kinds.contains(&RuleKind::PullRequest);
+    rules.restricts_updates = kinds.contains(&RuleKind::Update);
     rules.keeps_history =
         kinds.contains(&RuleKind::Deletion) && kinds.contains(&RuleKind::NonFastForward);
 }

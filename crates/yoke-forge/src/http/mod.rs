@@ -197,9 +197,19 @@ impl Http {
         Some(Duration::from_secs(seconds.max(1)))
     }
 
+    /// Whether the run may wait so much longer for a rate limit.
+    pub(crate) fn may_wait(&self, wait: Duration) -> bool {
+        self.waited.get().saturating_add(wait) <= self.limits.rate_limit_wait
+    }
+
+    pub(crate) fn wait(&self, wait: Duration) -> Result<()> {
+        tracing::info!(seconds = wait.as_secs(), "waiting out a rate limit");
+        self.waited.set(self.waited.get().saturating_add(wait));
+        sleep(wait)
+    }
+
     fn wait_out(&self, reply: &Reply, wait: Duration) -> Result<()> {
-        let total = self.waited.get().saturating_add(wait);
-        if total > self.limits.rate_limit_wait {
+        if !self.may_wait(wait) {
             self.spent.set(is_spent(reply));
             bail!(
                 "the forge's rate limit asks for a wait of {} s, and a run waits at most {} s in all \
@@ -209,9 +219,7 @@ impl Http {
                 self.describe(reply),
             );
         }
-        tracing::info!(seconds = wait.as_secs(), "waiting out a rate limit");
-        self.waited.set(total);
-        sleep(wait)
+        self.wait(wait)
     }
 }
 

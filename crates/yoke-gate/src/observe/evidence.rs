@@ -4,12 +4,13 @@ use crate::decide::facts::Facts;
 use crate::{EvidenceSource, Gate};
 use anyhow::{Context, Result, bail};
 use serde_json::Value;
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use yoke_checks::CheckInput;
 use yoke_checks::evidence::{mismatch, needed, parse};
 use yoke_core::domain::evidence::{ARTIFACT, FILE};
-use yoke_core::domain::{CheckName, CheckResult, Evidence, Note};
-use yoke_forge::{Forge, RunConclusion, WorkflowRun};
+use yoke_core::domain::{CheckName, CheckResult, CommitSha, Evidence, Note};
+use yoke_forge::{RunConclusion, WorkflowRun};
 use yoke_plans::trail::{Entry, Event};
 use yoke_secrets::Scanner;
 
@@ -29,7 +30,10 @@ enum Search {
     Found(RunEvidence),
     /// There is no prove workflow, so the proof reads "not run".
     NoSource,
-    StillRunning,
+    /// It is still to come. This completes "waiting for …".
+    Awaited(String),
+    /// The prove workflow has no run on this commit.
+    NotStarted,
     /// The runs were read and none left evidence that fits, for this reason.
     Missing(String),
 }
@@ -56,7 +60,7 @@ pub(super) fn gather(
         },
         EvidenceSource::Recorded if recorded.is_some() => Search::NoSource,
         EvidenceSource::Recorded | EvidenceSource::NewRun => {
-            match search_runs(gate.forge, input, facts) {
+            match search_runs(gate, input, facts) {
                 Ok(search) => search,
                 // Older evidence does not stand in: the run that cannot be read may contradict it.
                 Err(error) => {
@@ -82,10 +86,10 @@ pub(super) fn gather(
         }
         (_, Some(recorded)) => recorded,
         (Search::NoSource, None) => return Ok(None),
-        (Search::StillRunning, None) => {
-            let awaited = "the prove job's evidence";
+        (Search::Awaited(awaited), None) => {
             return Ok(Some(CheckResult::waiting(CheckName::EVIDENCE, awaited)));
         }
+        (Search::NotStarted, None) => return Ok(Some(not_started(input))),
         (Search::Missing(why), None) => {
             return Ok(Some(CheckResult::could_not_run(CheckName::EVIDENCE, why)));
         }
@@ -129,12 +133,43 @@ fn link_to(found: &RunEvidence, pull_url: &str) -> Option<Note> {
     })
 }
 
-fn search_runs(forge: &dyn Forge, input: &CheckInput, facts: &Facts) -> Result<Search> {
+fn not_started(input: &CheckInput) -> CheckResult {
+    let workflow = &input.policy.settings.prove.workflow;
+    let awaited = format!("a push, since `{workflow}` has not run on this commit");
+    let text = "The prove workflow starts at a push. So it has no run on a commit from before \
+                Yoke came, on one marked `[skip ci]`, or while there is a merge conflict.";
+    let why = Note::Text { text: text.into() };
+    CheckResult::waiting(CheckName::EVIDENCE, awaited).with_notes(vec![why])
+}
+
+/// The workflow's runs on `head`, newest first; `None` on a forge that has no workflows.
+fn runs_on(gate: &Gate, workflow: &str, head: &CommitSha) -> Result<Option<Vec<WorkflowRun>>> {
+    let Some(mut runs) = gate.forge.workflow_runs(workflow, head)? else {
+        return Ok(None);
+    };
+    // The list comes from an index that can lag: it may lack the event's run, or its last attempt.
+    if let Some(named) = gate.named_run {
+        let has_ended = matches!(gate.evidence, EvidenceSource::NewRun);
+        let is_listed = runs.iter().any(|run| {
+            run.id == named.id
+                && Some(run.updated_at) >= named.updated_at
+                && (run.conclusion.is_some() || !has_ended)
+        });
+        if !is_listed && let Some(run) = gate.forge.workflow_run(named.id, workflow, head)? {
+            runs.retain(|listed| listed.id != run.id);
+            runs.push(run);
+            runs.sort_by_key(|run| Reverse(run.id));
+        }
+    }
+    Ok(Some(runs))
+}
+
+fn search_runs(gate: &Gate, input: &CheckInput, facts: &Facts) -> Result<Search> {
     let prove = &input.policy.settings.prove;
     if !input.policy.source.has(&prove.path())? {
         return Ok(Search::NoSource);
     }
-    let Some(mut runs) = forge.workflow_runs(&prove.workflow, &facts.pull.head)? else {
+    let Some(mut runs) = runs_on(gate, &prove.workflow, &facts.pull.head)? else {
         return Ok(Search::NoSource);
     };
     // A run that anything else started may have used another version of the workflow.
@@ -146,7 +181,11 @@ fn search_runs(forge: &dyn Forge, input: &CheckInput, facts: &Facts) -> Result<S
         if let Some(known) = recorded_since(input, facts, run) {
             return Ok(Search::Found(known));
         }
-        let Some(files) = forge.artifact(run.id, ARTIFACT)? else {
+        // It ran no job, so it has no artifact to ask for.
+        if run.conclusion == Some(RunConclusion::Skipped) {
+            continue;
+        }
+        let Some(files) = gate.forge.artifact(run.id, ARTIFACT)? else {
             continue;
         };
         match accept(input, &files) {
@@ -166,10 +205,12 @@ fn search_runs(forge: &dyn Forge, input: &CheckInput, facts: &Facts) -> Result<S
         }
     }
     if runs.iter().any(|run| run.conclusion.is_none()) {
-        return Ok(Search::StillRunning);
+        return Ok(Search::Awaited("the prove job's evidence".into()));
     }
-    let why = first_refusal.unwrap_or_else(|| remedy(&prove.workflow, &runs));
-    Ok(Search::Missing(why))
+    Ok(match first_refusal {
+        Some(why) => Search::Missing(why),
+        None => without_evidence(&runs),
+    })
 }
 
 fn accept(input: &CheckInput, artifact: &BTreeMap<String, Vec<u8>>) -> Result<Evidence> {
@@ -196,32 +237,35 @@ fn recorded_since(input: &CheckInput, facts: &Facts, run: &WorkflowRun) -> Optio
     None
 }
 
-/// What to do when all of `runs` have ended without evidence.
-fn remedy(workflow: &str, runs: &[WorkflowRun]) -> String {
+/// What it means that all of `runs` have ended without evidence.
+fn without_evidence(runs: &[WorkflowRun]) -> Search {
     for run in runs {
         let url = &run.url;
         match &run.conclusion {
+            // As on Copilot's pull requests, and on a newcomer's fork.
             Some(RunConclusion::ActionRequired) => {
-                return format!(
-                    "the prove run needs a maintainer's permission to start. Give it at {url}"
-                );
+                return Search::Awaited(format!(
+                    "a maintainer to let the tests start, with \"Approve and run workflows\" at {url}"
+                ));
             }
             Some(RunConclusion::Other(conclusion)) => {
-                return format!(
+                return Search::Missing(format!(
                     "the prove run ended ({conclusion}) without evidence. Read its log and re-run it at {url}"
-                );
+                ));
             }
             Some(RunConclusion::Success | RunConclusion::Skipped) | None => {}
         }
     }
-    match runs.last() {
-        Some(oldest) => format!(
+    // Running a skipped one again would only skip it again.
+    match runs
+        .iter()
+        .rfind(|run| run.conclusion == Some(RunConclusion::Success))
+    {
+        Some(oldest) => Search::Missing(format!(
             "the prove run left no evidence, or it has expired. Re-run it at {}",
             oldest.url
-        ),
-        None => format!(
-            "`{workflow}` has not run on this commit. It does not run while there is a merge conflict: resolve any, or push again."
-        ),
+        )),
+        None => Search::NotStarted,
     }
 }
 

@@ -37,6 +37,19 @@ pub(crate) fn trusted_base(
     })
 }
 
+/// Likewise for a pull request. A layer of a stack is held to the rules of the stack's trunk.
+pub(crate) fn trusted_base_of(forge: &dyn Forge, pull: &PullRequest) -> Result<TrustedBase> {
+    let mut base = trusted_base(forge, &pull.default_branch, pull.target())?;
+    if pull.trunk.is_some() {
+        base.tips.extend(forge.fetch_branches(&[&pull.base])?);
+    }
+    // Each verdict would move its head, and so call for another.
+    if base.state_branch == base.default_branch && pull.is_from_default_branch() {
+        base.use_own_state_branch(|names| forge.fetch_branches(names))?;
+    }
+    Ok(base)
+}
+
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum ReadChangeError {
     /// The forge's fault, which a later run may not meet.
@@ -152,7 +165,10 @@ impl Attempt {
         if !SummaryState::read(&self.facts.comments).is_in_record(&self.facts) {
             own_results.push(CheckResult::could_not_run(
                 CheckName::TRAIL,
-                "lines that were recorded for this pull request are gone from the trail. Restore the branch that held them.",
+                format!(
+                    "lines that were recorded for this pull request are gone from the trail. Restore the branch that held them, `{}`.",
+                    base.state_branch
+                ),
             ));
         }
         match self.read_open_change(gate.forge, base, pull) {

@@ -21,6 +21,14 @@ pub(crate) fn post(forge: &dyn Forge, decision: &Decision) -> Result<()> {
         return Ok(());
     };
     for mut run in wanted(decision, &posted) {
+        // The workflow token's runs join a workflow's own suite, which one in progress may keep
+        // from ever ending. An earlier verdict must still give way.
+        if run.conclusion.is_none() && !forge.has_own_check_suite() {
+            if posted.iter().all(|old| old.name != run.name) {
+                continue;
+            }
+            run.conclusion = Some(Conclusion::ActionRequired);
+        }
         run.title = clip(&one_line(&run.title).replace('`', ""), 250);
         run.digest = digest([serde_json::to_string(&run)?]);
         let to_update = match posted.iter().find(|old| old.name == run.name) {

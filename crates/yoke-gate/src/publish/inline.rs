@@ -1,4 +1,4 @@
-//! Inline comments: each finding is posted once, and its thread says when it is fixed or waived.
+//! Inline comments: each finding is posted once, and its thread is resolved when it is fixed or waived.
 
 use super::leaks::LeakGuard;
 use crate::marker;
@@ -46,12 +46,22 @@ pub(crate) fn post(
     let posted = forge.inline_comments(number)?;
     let mut finding_ids = HashSet::new();
     let mut open = 0;
+    // A thread that cannot be resolved does not keep new findings from being posted.
+    let mut resolving = Ok(());
     for thread in posted.iter().filter_map(Thread::of) {
         // A double comes of two runs that raced. A secret's thread is an earlier release's.
         if thread.check == CheckName::SECRET.as_str() || !finding_ids.insert(thread.finding_id) {
             forge.delete_inline_comment(thread.comment.id)?;
-        } else if thread.update(forge, decision)? == ThreadState::Open {
+            continue;
+        }
+        let state = thread.update(forge, decision)?;
+        if state == ThreadState::Open {
             open += 1;
+        }
+        // Only at a change, so that what a person resolved or reopened stays so.
+        if state != thread.state && resolving.is_ok() {
+            let resolved = state != ThreadState::Open;
+            resolving = forge.set_thread_resolved(number, thread.comment.id, resolved);
         }
     }
 
@@ -75,7 +85,7 @@ pub(crate) fn post(
         }
     }
     if new.is_empty() {
-        return Ok(());
+        return resolving;
     }
     let body = format!(
         "{} in `{}`. The summary comment has the verdict.",
@@ -83,7 +93,8 @@ pub(crate) fn post(
         decision.head.short()
     );
     let body = marker::mark("review", &[], &body);
-    forge.post_review(number, &decision.head, &body, &new)
+    forge.post_review(number, &decision.head, &body, &new)?;
+    resolving
 }
 
 /// A finding on a line that the diff shows. One comment anywhere else would lose the whole review.

@@ -1,49 +1,21 @@
 //! Writes a run's lines to the trail in one commit, and chooses the branch that takes it.
 
-use super::status;
+use super::fold;
 use crate::CONTEXT;
-use crate::observe::{Attempt, trusted_base};
+use crate::observe::{Attempt, trusted_base_of};
 use anyhow::{Result, bail};
 use yoke_checks::TrustedBase;
 use yoke_checks::cloverleaf::carries_events;
 use yoke_core::change::Oid;
+use yoke_core::domain::PullRequest;
 use yoke_core::domain::text::one_line;
-use yoke_forge::{Committed, Forge, NewCommit, StatusState};
+use yoke_forge::{Committed, Forge, NewCommit, state_commit};
 use yoke_plans::source::cloverleaf::ItemKind;
 use yoke_plans::trail::history::is_history;
-use yoke_plans::trail::{Entry, Event, RecordedCommand, Update, record};
+use yoke_plans::trail::{Entry, Event, RecordedCommand, Trail, Update, record};
 use yoke_plans::work::{Work, Writes};
 
-const FOLDER: &str = ".cloverleaf";
-
-/// Where a commit went: to the default branch, or to the state branch for one of these reasons.
-/// The summary's marker stores the name.
-#[derive(Clone, Copy, Debug, PartialEq, strum::EnumString, strum::IntoStaticStr)]
-#[strum(serialize_all = "kebab-case")]
-pub(crate) enum Place {
-    Default,
-    Chosen,
-    NoFolder,
-    Queue,
-    UpToDate,
-    Refused,
-}
-
-impl Place {
-    /// Why the trail is on the state branch, if it is.
-    pub(super) fn reason(self) -> Option<&'static str> {
-        Some(match self {
-            Self::Default => return None,
-            Self::Chosen => "`state-branch` says so",
-            Self::NoFolder => "the default branch has no `.cloverleaf/`",
-            Self::Queue => "each commit to the default branch would upset its merge queue",
-            Self::UpToDate => {
-                "each commit to the default branch would put every pull request out of date"
-            }
-            Self::Refused => "the default branch's protection refused the commit",
-        })
-    }
-}
+const FOLDER: &str = ".cloverleaf/";
 
 pub(crate) enum Saved {
     Nothing,
@@ -51,48 +23,100 @@ pub(crate) enum Saved {
     Commit {
         branch: String,
         id: Oid,
-        place: Place,
+        /// Why the default branch did not take it, if it should have.
+        obstacle: Option<String>,
     },
 }
 
-pub(crate) fn save(forge: &dyn Forge, base: &TrustedBase, attempt: &Attempt) -> Result<Saved> {
+/// `others` are the other open pull requests.
+pub(crate) fn save(
+    forge: &dyn Forge,
+    base: &TrustedBase,
+    attempt: &Attempt,
+    others: &[PullRequest],
+) -> Result<Saved> {
     let lines = attempt.new_lines();
     let Some(last) = lines.last() else {
         return Ok(Saved::Nothing);
     };
     let mut files = files_for(&lines, base, attempt)?;
-    let message = format!(
-        "cloverleaf: {} {} [skip ci]",
-        one_line(&attempt.facts.record()),
-        subject(last)
-    );
+    let pull = &attempt.facts.pull;
+    let is_merge = matches!(last.event, Event::Merge { .. });
+    let record = one_line(&attempt.facts.record());
+    let mut message = format!("cloverleaf: {record} {}", subject(last));
 
-    let mut place = choose_place(forge, base, attempt)?;
-    if place == Place::Default {
-        // What waits on the state branch comes along.
-        let mut all = attempt.trail.unfolded();
-        all.extend(files.clone());
-        let branch = base.default_branch.clone();
-        match commit(forge, base, &branch, &message, &all)? {
-            Committed::Done(id) => return Ok(Saved::Commit { branch, id, place }),
-            Committed::Raced => return Ok(Saved::Raced),
-            Committed::Refused(why) if base.state_branch == branch => bail!(
-                "`{branch}` refused the commit ({why}); let Yoke's App bypass its rules, or change `state-branch`"
-            ),
-            Committed::Refused(_) => place = Place::Refused,
+    let mut obstacle = None;
+    if is_merge
+        && base.state_branch != base.default_branch
+        && fold::is_due(
+            forge,
+            base,
+            &attempt.trail,
+            pull.target() == base.default_branch,
+        )?
+    {
+        obstacle = fold::obstacle(forge, base, others)?;
+        if obstacle.is_none() {
+            let all = fold::files(base, &attempt.trail, others, &files)?;
+            let branch = base.default_branch.clone();
+            match commit(forge, base, &branch, &message, &all)? {
+                Committed::Done(id) => {
+                    return Ok(Saved::Commit {
+                        branch,
+                        id,
+                        obstacle,
+                    });
+                }
+                Committed::Raced => return Ok(Saved::Raced),
+                Committed::Refused(why) => {
+                    obstacle = Some(format!("it refused the commit ({why})"))
+                }
+            }
         }
     }
-    // Completion flags in other files belong to the default branch alone.
-    let folder = format!("{FOLDER}/");
-    files.retain(|path, _| path.starts_with(&folder));
+
     let branch = base.state_branch.clone();
+    let is_default = branch == base.default_branch;
+    if !is_default {
+        // Completion flags in other files belong to the default branch alone.
+        files.retain(|path, _| path.starts_with(FOLDER));
+    }
+    // A release is often tagged just after a merge, and this mark would silence the tag.
+    if !(is_default && is_merge) {
+        message += " [skip ci]";
+    }
     match commit(forge, base, &branch, &message, &files)? {
-        Committed::Done(id) => Ok(Saved::Commit { branch, id, place }),
+        Committed::Done(id) => Ok(Saved::Commit {
+            branch,
+            id,
+            obstacle,
+        }),
         Committed::Raced => Ok(Saved::Raced),
+        Committed::Refused(why) if is_default => bail!(
+            "`{branch}` refused the commit ({why}); let Yoke's App bypass its rules, or change `state-branch`"
+        ),
         Committed::Refused(why) => {
             bail!("`{branch}` refused the commit ({why}); let Yoke push to that branch")
         }
     }
+}
+
+/// Makes the day's commit to the default branch, if one is due and no merge has made it. What
+/// cannot go now waits for the next sweep.
+pub(crate) fn fold_daily(
+    forge: &dyn Forge,
+    base: &TrustedBase,
+    trail: &Trail,
+    open: &[PullRequest],
+) -> Result<()> {
+    if !fold::is_due(forge, base, trail, false)? || fold::obstacle(forge, base, open)?.is_some() {
+        return Ok(());
+    }
+    let files = fold::files(base, trail, open, &Writes::new())?;
+    let message = "cloverleaf: the day's record";
+    let outcome = commit(forge, base, &base.default_branch, message, &files)?;
+    tracing::info!(?outcome, "made the day's fold");
+    Ok(())
 }
 
 /// Moves `base` and `attempt` to the branches' present tips, if all that those gained is the
@@ -103,18 +127,9 @@ pub(crate) fn catch_up(
     attempt: &mut Attempt,
 ) -> Result<bool> {
     let pull = &attempt.facts.pull;
-    let newer = trusted_base(forge, &pull.default_branch, &pull.base)?;
-    if base.tips.keys().any(|old| !newer.tips.contains_key(old)) {
+    let newer = trusted_base_of(forge, pull)?;
+    if !gained_only_other_work(forge, base, &newer, &attempt.facts.record())? {
         return Ok(false);
-    }
-    let own_record = attempt.facts.record();
-    for (branch, tip) in &newer.tips {
-        for delta in forge.repo().deltas(base.tips.get(branch).copied(), *tip)? {
-            let mut sides = delta.old.iter().chain(&delta.new);
-            if !sides.all(|entry| is_progress_of_other_work(&entry.path, &own_record)) {
-                return Ok(false);
-            }
-        }
     }
     // Another record can gain a line that binds this pull request, such as an escalation.
     let trail = newer.trail()?;
@@ -124,6 +139,37 @@ pub(crate) fn catch_up(
     *base = newer;
     attempt.trail = trail;
     Ok(true)
+}
+
+fn gained_only_other_work(
+    forge: &dyn Forge,
+    base: &TrustedBase,
+    newer: &TrustedBase,
+    own_record: &str,
+) -> Result<bool> {
+    if base.tips.keys().any(|old| !newer.tips.contains_key(old)) {
+        return Ok(false);
+    }
+    for (branch, tip) in &newer.tips {
+        let old = base.tips.get(branch).copied();
+        for delta in forge.repo().deltas(old, *tip)? {
+            let mut sides = delta.old.iter().chain(&delta.new);
+            if !sides.all(|entry| is_progress_of_other_work(&entry.path, own_record)) {
+                return Ok(false);
+            }
+        }
+    }
+    Ok(true)
+}
+
+/// Whether the default branch or the state branch has left the tip in `base`. Asking git costs
+/// none of the token's allowance.
+pub(crate) fn has_moved(forge: &dyn Forge, base: &TrustedBase) -> Result<bool> {
+    let branches = [base.default_branch.as_str(), base.state_branch.as_str()];
+    let tips = forge.fetch_branches(&branches)?;
+    Ok(branches
+        .iter()
+        .any(|branch| tips.get(*branch) != base.tips.get(*branch)))
 }
 
 fn is_progress_of_other_work(path: &str, own_record: &str) -> bool {
@@ -151,26 +197,6 @@ fn files_for(lines: &[Entry], base: &TrustedBase, attempt: &Attempt) -> Result<W
     Ok(files)
 }
 
-fn choose_place(forge: &dyn Forge, base: &TrustedBase, attempt: &Attempt) -> Result<Place> {
-    if base.state_branch_chosen {
-        if base.state_branch == base.default_branch {
-            return Ok(Place::Default);
-        }
-        return Ok(Place::Chosen);
-    }
-    if !attempt.trail.base().has(FOLDER)? {
-        return Ok(Place::NoFolder);
-    }
-    let rules = forge.branch_rules(&base.default_branch)?;
-    Ok(if rules.merge_queue {
-        Place::Queue
-    } else if rules.up_to_date {
-        Place::UpToDate
-    } else {
-        Place::Default
-    })
-}
-
 fn commit(
     forge: &dyn Forge,
     base: &TrustedBase,
@@ -178,30 +204,24 @@ fn commit(
     message: &str,
     files: &Writes,
 ) -> Result<Committed> {
-    let parent = base.tips.get(branch).copied();
-    // Asking git costs none of the token's allowance, and a commit that loses the race costs four
-    // writes.
-    if forge.fetch_branches(&[branch])?.get(branch) != parent.as_ref() {
+    // The swap guards one branch, and the decision rests on both. A lost swap also costs writes.
+    if has_moved(forge, base)? {
         return Ok(Committed::Raced);
     }
-    // The default branch's protection asks for the status on every commit.
-    let status = if branch == base.default_branch {
-        Some(status::saying(
-            CONTEXT,
-            StatusState::Success,
-            "Yoke's own record",
-        ))
-    } else {
-        None
-    };
-    forge.commit(&NewCommit {
+    let parent = base.tips.get(branch).copied();
+    let new = NewCommit {
         branch,
         parent,
         create: parent.is_none(),
         message,
         files,
-        status: status.as_ref(),
-    })
+        status: None,
+    };
+    if branch == base.default_branch {
+        state_commit::commit(forge, &new, CONTEXT)
+    } else {
+        forge.commit(&new)
+    }
 }
 
 /// It names no `#N`, which would link each state commit into the pull request.
@@ -224,22 +244,6 @@ fn subject(entry: &Entry) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn places_keep_the_names_that_summaries_store() {
-        let stored = [
-            ("default", Place::Default),
-            ("chosen", Place::Chosen),
-            ("no-folder", Place::NoFolder),
-            ("queue", Place::Queue),
-            ("up-to-date", Place::UpToDate),
-            ("refused", Place::Refused),
-        ];
-        for (name, place) in stored {
-            assert_eq!(name.parse(), Ok(place));
-            assert_eq!(<&str>::from(place), name);
-        }
-    }
 
     #[test]
     fn only_other_works_records_and_tasks_are_its_progress() {

@@ -1,6 +1,5 @@
 //! The one summary comment, and what its hidden marker remembers from one run to the next.
 
-use super::record::Place;
 use crate::decide::Post;
 use crate::decide::facts::{CommandEntry, Facts};
 use crate::marker;
@@ -15,8 +14,6 @@ use yoke_plans::trail::Entry;
 pub(crate) struct SummaryState {
     /// Names a recorded line, by whose absence a vanished trail is noticed.
     anchor: String,
-    /// Which branch took the last commit, and why.
-    pub place: Option<Place>,
     /// How many of the recorded commands have had their reaction.
     acknowledged: usize,
 }
@@ -33,11 +30,10 @@ impl SummaryState {
         let Some(summary) = marker::summaries(comments).next() else {
             return state;
         };
-        // A field that cannot be read costs a footnote or a repeated reaction, and no verdict.
+        // A field that cannot be read costs a repeated reaction, and no verdict.
         for field in marker::fields("summary", &summary.body).unwrap_or_default() {
             match field.split_once('=') {
                 Some(("line", anchor)) => state.anchor = anchor.to_owned(),
-                Some(("place", place)) => state.place = place.parse().ok(),
                 Some(("heard", count)) => state.acknowledged = count.parse().unwrap_or(0),
                 _ => {}
             }
@@ -84,21 +80,14 @@ impl SummaryState {
     }
 
     /// The whole comment, marker included.
-    pub(crate) fn body(&self, decision: &Decision, state_branch: &str) -> String {
-        let footnote = self.place.and_then(Place::reason).map(|reason| {
-            format!(
-                "The trail is on `{state_branch}`, because {reason}; `yoke state fold` brings it over."
-            )
-        });
-        let place = self.place.map_or("", <&str>::from);
+    pub(crate) fn body(&self, decision: &Decision) -> String {
         marker::mark(
             "summary",
             &[
                 &format!("line={}", self.anchor),
-                &format!("place={place}"),
                 &format!("heard={}", self.acknowledged),
             ],
-            &summary::comment(decision, footnote.as_deref()),
+            &summary::comment(decision, None),
         )
     }
 }

@@ -1,6 +1,6 @@
 //! One attempt on a pull request that was merged or closed.
 
-use super::{Next, Run};
+use super::{Next, Run, stack, sweep};
 use crate::decide::merge::{self, Ending};
 use crate::observe::{Attempt, ReadChangeError, look_up_permissions};
 use crate::publish::record::Saved;
@@ -47,12 +47,20 @@ impl Run<'_> {
         if attempt.has_new_lines() && !ending.delivered && self.has_changed(pull)? {
             return Ok(Next::StartOver);
         }
-        if matches!(self.save(base, attempt)?, Saved::Raced) {
+        let others = self.other_open_pulls()?;
+        if matches!(self.save(base, attempt, &others)?, Saved::Raced) {
             return Ok(Next::StartOver);
         }
+        if ending.delivered
+            && self.gate.follows_merges
+            && let Some(item) = &attempt.facts.task
+        {
+            self.affected
+                .extend(sweep::bound_up_with(item, base, &attempt.trail, &others)?);
+        }
         if pull.merge.is_none() {
-            let others = self.other_open_pulls()?;
             self.leave(&mut statuses, &others, "The pull request was closed")?;
+            self.affected.extend(stack::layers_above(pull, &others));
             if statuses.changed && forge.pull(pull.number)?.open {
                 return Ok(Next::StartOver);
             }

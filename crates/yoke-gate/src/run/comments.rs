@@ -9,7 +9,6 @@ use crate::marker;
 use crate::observe::{Attempt, Conversation};
 use crate::publish::summary::{self, PostedSummary, SummaryState};
 use crate::publish::{inline, reactions};
-use yoke_checks::TrustedBase;
 use yoke_core::domain::{Comment, Decision};
 
 impl Run<'_> {
@@ -17,13 +16,12 @@ impl Run<'_> {
     pub(super) fn post_comments(
         &mut self,
         seen: &Conversation,
-        base: &TrustedBase,
         attempt: &Attempt,
         decision: &Decision,
-        mut state: SummaryState,
     ) -> Option<PostedSummary> {
         let forge = self.gate.forge;
         let number = seen.pull.number;
+        let mut state = SummaryState::read(&seen.comments);
         let due = reply::due(&attempt.answers);
 
         // Reactions come first: the summary's marker and the replies mark them as given.
@@ -38,7 +36,7 @@ impl Run<'_> {
         if !has_summary || !due.is_empty() {
             self.read_again(&mut comments);
         }
-        let body = state.body(decision, &base.state_branch);
+        let body = state.body(decision);
         let posted = summary::post(forge, number, &comments, &body);
         let summary = self.tolerate("post the summary", posted);
 

@@ -7,8 +7,7 @@ use crate::publish::status::{self, Statuses};
 use crate::publish::summary::{self, SummaryState};
 use anyhow::Result;
 use yoke_core::domain::{Decision, GateState, PullRequest, Report};
-use yoke_core::policy::gate::STATE_BRANCH;
-use yoke_forge::{Forge, ReadOnly};
+use yoke_forge::{Forge, OutOfAllowance, ReadOnly};
 
 /// As much as the latest attempt had learnt, for reporting its failure.
 #[derive(Default)]
@@ -17,8 +16,7 @@ pub(super) struct FailureContext {
     /// The status's name.
     pub context: String,
     pub advisory: bool,
-    /// `None` until the settings are read.
-    pub state_branch: Option<String>,
+    pub has_settings: bool,
     pub decision: Option<Decision>,
 }
 
@@ -26,15 +24,24 @@ impl FailureContext {
     /// The findings so far, with the verdict withheld.
     fn failed_decision(&self, pull: &PullRequest, error: &anyhow::Error) -> Decision {
         let reason = format!("{error:#}");
-        match &self.decision {
-            Some(decision) => decision.clone().failed(reason),
-            None => Decision {
-                head: pull.head.clone(),
-                report: Report::default(),
-                state: GateState::CouldNotRun { reason },
-                advisory: self.advisory,
-                remarks: Vec::new(),
+        if let Some(decision) = &self.decision {
+            return decision.clone().failed(reason);
+        }
+        let state = match error.downcast_ref() {
+            Some(OutOfAllowance { until }) => GateState::Waiting {
+                reason: format!(
+                    "the token's API allowance, which is used up until {}",
+                    until.strftime("%H:%M UTC")
+                ),
             },
+            None => GateState::CouldNotRun { reason },
+        };
+        Decision {
+            head: pull.head.clone(),
+            report: Report::default(),
+            state,
+            advisory: self.advisory,
+            remarks: Vec::new(),
         }
     }
 }
@@ -88,31 +95,29 @@ impl Run<'_> {
             }
             return Ok(());
         }
+        // The last requests are kept for other pull requests' statuses. The failed job starts the sweep.
+        if error.is::<OutOfAllowance>() {
+            return Err(error);
+        }
         // Without the settings it is unknown whether the base is trusted, and so which status is
         // its own.
-        if known.state_branch.is_none() && !known.advisory {
+        if !known.has_settings && !known.advisory {
             let withdrawn = statuses.withdraw(CONTEXT, "The gate could not run");
             self.tolerate("take back the status", withdrawn);
         }
         self.tolerate("post the check runs", check_runs::post(forge, &failed));
         // A newer head has a summary of its own.
         if present.is_some_and(|present| present.head == pull.head) {
-            let state_branch = known.state_branch.as_deref().unwrap_or(STATE_BRANCH);
-            let posted = post_summary(forge, pull.number, &failed, state_branch);
+            let posted = post_summary(forge, pull.number, &failed);
             self.tolerate("post the summary", posted);
         }
         Ok(())
     }
 }
 
-fn post_summary(
-    forge: &dyn Forge,
-    number: u64,
-    failed: &Decision,
-    state_branch: &str,
-) -> Result<()> {
+fn post_summary(forge: &dyn Forge, number: u64, failed: &Decision) -> Result<()> {
     let comments = forge.comments(number)?;
-    let body = SummaryState::read(&comments).body(failed, state_branch);
+    let body = SummaryState::read(&comments).body(failed);
     summary::post(forge, number, &comments, &body)?;
     Ok(())
 }

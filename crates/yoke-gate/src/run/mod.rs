@@ -7,12 +7,13 @@ mod failure;
 mod open;
 mod queue;
 mod shared_head;
+mod stack;
 mod sweep;
 mod trigger;
 
 pub use trigger::run_trigger;
 
-use crate::observe::{Attempt, Conversation, same_pull, trusted_base};
+use crate::observe::{Attempt, Conversation, same_pull, trusted_base_of};
 use crate::publish::record::{self, Saved};
 use crate::publish::status;
 use crate::{Gate, Reconciled};
@@ -28,11 +29,17 @@ use yoke_core::policy::gate::Mode;
 const MAX_ATTEMPTS: u64 = 30;
 
 pub fn reconcile(gate: &Gate, number: u64) -> Result<Reconciled> {
-    reconcile_from(gate, number, None)
+    reconcile_from(gate, number, JustRead::default())
 }
 
-/// `just_read` is the pull request, if the caller has it from its last request.
-fn reconcile_from(gate: &Gate, number: u64, just_read: Option<PullRequest>) -> Result<Reconciled> {
+/// What the caller has from its last request, so that the first attempt need not ask again.
+#[derive(Default)]
+struct JustRead {
+    pull: Option<PullRequest>,
+    open: Option<Vec<PullRequest>>,
+}
+
+fn reconcile_from(gate: &Gate, number: u64, just_read: JustRead) -> Result<Reconciled> {
     let _span = tracing::info_span!("reconcile", pull = number).entered();
     let mut run = Run {
         gate,
@@ -44,14 +51,16 @@ fn reconcile_from(gate: &Gate, number: u64, just_read: Option<PullRequest>) -> R
         attempts: 1,
         known: FailureContext::default(),
         heads: BTreeSet::new(),
-        left_behind: BTreeSet::new(),
+        affected: BTreeSet::new(),
     };
     if let Err(error) = run.attempt_until_settled() {
         run.fail(error)?;
         return Ok(run.done);
     }
-    for other in run.left_behind {
-        run.done.log.extend(reconcile(gate, other)?.log);
+    for other in run.affected {
+        run.done
+            .log
+            .extend(reconcile(&gate.for_another(), other)?.log);
     }
     Ok(run.done)
 }
@@ -65,14 +74,13 @@ struct Run<'a> {
     gate: &'a Gate<'a>,
     /// Its paid opinions are kept across attempts, so that a lost race pays no model twice.
     done: Reconciled,
-    /// Saves the first attempt a request.
-    just_read: Option<PullRequest>,
+    just_read: JustRead,
     attempts: u64,
     known: FailureContext,
     /// Each head that this run saw, and so may have turned green.
     heads: BTreeSet<CommitSha>,
-    /// Other pull requests, with which this one no longer shares a status.
-    left_behind: BTreeSet<u64>,
+    /// Other pull requests, whose status may have changed with this one.
+    affected: BTreeSet<u64>,
 }
 
 impl Run<'_> {
@@ -85,6 +93,7 @@ impl Run<'_> {
                 }
                 Next::StartOver => {
                     tracing::info!(attempt = self.attempts, "it changed, so starting over");
+                    self.just_read = JustRead::default();
                     self.back_off();
                 }
             }
@@ -94,13 +103,13 @@ impl Run<'_> {
     fn attempt(&mut self) -> Result<Next> {
         let forge = self.gate.forge;
         // If this fails there is no head to report on, unless an earlier attempt saw one.
-        let pull = match self.just_read.take() {
+        let pull = match self.just_read.pull.take() {
             Some(pull) => pull,
             None => forge.pull(self.done.number)?,
         };
         self.known = FailureContext {
             pull: Some(pull.clone()),
-            context: status::context(&pull.base, pull.base == pull.default_branch),
+            context: status::context(pull.target(), pull.target() == pull.default_branch),
             advisory: self.known.advisory,
             ..FailureContext::default()
         };
@@ -109,10 +118,13 @@ impl Run<'_> {
         // The comments come first: the trail is then at least as new as any summary among them.
         let conversation = Conversation::read(forge, pull)?;
         let pull = &conversation.pull;
-        let mut base = trusted_base(forge, &pull.default_branch, &pull.base)?;
-        self.known.context = status::context(&pull.base, base.trusted);
+        let mut base = trusted_base_of(forge, pull)?;
+        self.known.context = status::context(pull.target(), base.trusted);
         self.known.advisory = base.policy.settings.mode == Mode::Advisory;
-        self.known.state_branch = Some(base.state_branch.clone());
+        self.known.has_settings = true;
+        if !self.gate.dry_run {
+            forge.ensure_allowance()?;
+        }
 
         let mut attempt = Attempt::new(forge, &base, &conversation)?;
         attempt.facts.unattended = self.gate.unattended;
@@ -138,17 +150,32 @@ impl Run<'_> {
 
     /// A race lost to other work's record is run again at once, which costs no request but the
     /// commit's.
-    fn save(&mut self, base: &mut TrustedBase, attempt: &mut Attempt) -> Result<Saved> {
+    fn save(
+        &mut self,
+        base: &mut TrustedBase,
+        attempt: &mut Attempt,
+        others: &[PullRequest],
+    ) -> Result<Saved> {
         let forge = self.gate.forge;
         loop {
-            let saved =
-                record::save(forge, base, attempt).context("the record cannot be written")?;
+            let saved = record::save(forge, base, attempt, others)
+                .context("the record cannot be written")?;
             match &saved {
                 Saved::Nothing => return Ok(saved),
-                Saved::Commit { branch, id, .. } => {
+                Saved::Commit {
+                    branch,
+                    id,
+                    obstacle,
+                } => {
                     tracing::info!(branch, commit = %id, "wrote the record");
                     let line = format!("Recorded in {} on {branch}.", short(&id.to_string()));
                     self.done.log.push(line);
+                    if let Some(why) = obstacle {
+                        let default = &base.default_branch;
+                        self.done.log.push(format!(
+                            "The record waits there for `{default}`, since {why}. `yoke state fold` brings it over."
+                        ));
+                    }
                     base.tips.insert(branch.clone(), *id);
                     return Ok(saved);
                 }

@@ -1,14 +1,13 @@
 //! One attempt on an open pull request. The order keeps a run that dies at any point safe: green is
 //! taken away before the commit, and given only after it.
 
-use super::{Next, Run, queue};
+use super::{Next, Run, queue, stack};
 use crate::decide::facts::Facts;
 use crate::decide::verified_author;
-use crate::observe::{Attempt, Conversation, same_pull, trusted_base};
+use crate::observe::{Attempt, Conversation, same_pull, trusted_base_of};
 use crate::publish::check_runs;
-use crate::publish::record::Saved;
+use crate::publish::record::{self, Saved};
 use crate::publish::status::{self, Statuses};
-use crate::publish::summary::SummaryState;
 use crate::{CONTEXT, marker};
 use anyhow::Result;
 use yoke_checks::TrustedBase;
@@ -47,7 +46,13 @@ impl Run<'_> {
             }
         }
 
+        let paid_before = self.done.paid.len();
         let mut own = attempt.decide(gate, None, &mut self.done.paid);
+        if self.done.paid.len() > paid_before {
+            // The council took its time, so that list is old.
+            self.just_read.open = None;
+        }
+        stack::hold_for_layer_below(gate.forge, base, pull, &mut own)?;
         self.known.decision = Some(own.clone());
         let others = self.other_open_pulls()?;
         let sharing = super::shared_head::with_head(&pull.head, &others);
@@ -78,7 +83,7 @@ impl Run<'_> {
         if !base.trusted
             && sharing
                 .iter()
-                .all(|other| other.base != pull.default_branch)
+                .all(|other| other.target() != pull.default_branch)
         {
             statuses.withdraw(CONTEXT, "It no longer targets a trusted branch")?;
         }
@@ -88,11 +93,8 @@ impl Run<'_> {
         }
 
         // Then record.
-        let mut state = SummaryState::read(&seen.comments);
-        match self.save(base, attempt)? {
-            Saved::Raced => return Ok(Next::StartOver),
-            Saved::Commit { place, .. } => state.place = Some(place),
-            Saved::Nothing => {}
+        if matches!(self.save(base, attempt, &others)?, Saved::Raced) {
+            return Ok(Next::StartOver);
         }
 
         // Only now post, the status last.
@@ -104,12 +106,15 @@ impl Run<'_> {
         }
         let mut wrote = attempt.has_new_lines();
         let mut url = None;
-        if let Some(summary) = self.post_comments(seen, base, attempt, &own, state) {
+        if let Some(summary) = self.post_comments(seen, attempt, &own) {
             wrote |= summary.was_written;
             url = Some(summary.url).filter(|url| !url.is_empty());
         }
         self.tolerate("post the check runs", check_runs::post(gate.forge, &shown));
         statuses.set(status::of_decision(&context, &shown, url))?;
+        if statuses.changed || attempt.has_new_lines() {
+            self.affected.extend(stack::layers_above(pull, &others));
+        }
 
         // What this run wrote may have landed on top of a newer run's work.
         if (wrote || statuses.changed)
@@ -140,7 +145,7 @@ impl Run<'_> {
 
     /// Whether nothing has changed that another run may have posted about first.
     fn is_still_true(
-        &self,
+        &mut self,
         seen: &Conversation,
         base: &TrustedBase,
         facts: &Facts,
@@ -163,18 +168,23 @@ impl Run<'_> {
         }
         if green {
             let now = super::shared_head::with_head(&pull.head, &self.other_open_pulls()?);
-            if numbers(&now) != numbers(sharing) {
+            if numbers(&now) != numbers(sharing) || stack::awaited(forge, base, pull)?.is_some() {
                 return Ok(false);
             }
         }
-        let tips = forge.fetch_branches(&[&base.default_branch, &base.state_branch])?;
-        if tips
-            .iter()
-            .all(|(branch, tip)| base.tips.get(branch) == Some(tip))
-        {
+        if !record::has_moved(forge, base)? {
             return Ok(true);
         }
-        let trail = trusted_base(forge, &pull.default_branch, &pull.base)?.trail()?;
+        let newer = trusted_base_of(forge, pull)?;
+        // The rules may have changed. Where the record shares their branch, the commit's swap has
+        // seen to that.
+        if green
+            && base.state_branch != base.default_branch
+            && newer.policy_commit != base.policy_commit
+        {
+            return Ok(false);
+        }
+        let trail = newer.trail()?;
         Ok(sharing.is_empty() && trail.history(Some(pull.number))?.len() == facts.history.len())
     }
 }

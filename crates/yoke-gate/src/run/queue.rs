@@ -18,7 +18,7 @@ pub(super) fn fail_groups_with(
     context: &str,
     decision: &Decision,
 ) -> Result<()> {
-    let queue = forge.merge_queue(&pull.base)?;
+    let queue = forge.merge_queue(pull.target())?;
     for last in &queue {
         let group = last.group(&queue);
         if group.iter().all(|entry| entry.number != pull.number) {

@@ -1,10 +1,10 @@
 //! A status belongs to a commit, not to a pull request. So those with one head share it, and it
 //! stays behind when a pull request moves on.
 
-use super::Run;
-use crate::observe::{Attempt, Conversation, trusted_base};
+use super::{Run, stack};
+use crate::CONTEXT;
+use crate::observe::{Attempt, Conversation, trusted_base_of};
 use crate::publish::status::{self, Statuses};
-use crate::{CONTEXT, EvidenceSource, Gate};
 use anyhow::Result;
 use yoke_core::domain::{CommitSha, Decision, GateState, PullRequest};
 use yoke_forge::PullQuery;
@@ -15,8 +15,12 @@ pub(super) fn with_head(commit: &CommitSha, pulls: &[PullRequest]) -> Vec<PullRe
 }
 
 impl Run<'_> {
-    pub(super) fn other_open_pulls(&self) -> Result<Vec<PullRequest>> {
-        let mut open = self.gate.forge.find_pulls(&PullQuery::Open)?;
+    /// A list that the caller brought serves once, and each further call asks again.
+    pub(super) fn other_open_pulls(&mut self) -> Result<Vec<PullRequest>> {
+        let mut open = match self.just_read.open.take() {
+            Some(open) => open,
+            None => self.gate.forge.find_pulls(&PullQuery::Open)?,
+        };
         open.retain(|other| other.number != self.done.number);
         Ok(open)
     }
@@ -48,14 +52,11 @@ impl Run<'_> {
     fn decide_for(&self, other: &PullRequest) -> Result<Option<Decision>> {
         let forge = self.gate.forge;
         let conversation = Conversation::read(forge, other.clone())?;
-        let base = trusted_base(forge, &other.default_branch, &other.base)?;
-        if status::context(&other.base, base.trusted) != self.known.context {
+        let base = trusted_base_of(forge, other)?;
+        if status::context(other.target(), base.trusted) != self.known.context {
             return Ok(None);
         }
-        let gate = Gate {
-            evidence: EvidenceSource::Recorded,
-            ..*self.gate
-        };
+        let gate = self.gate.for_another();
         let its_own_run = format!(
             "the gate to run on pull request {}, which has the same head",
             other.number
@@ -63,6 +64,7 @@ impl Run<'_> {
         let mut attempt = Attempt::new(forge, &base, &conversation)?;
         attempt.examine(&gate, &base, other, &[])?;
         let mut decision = attempt.decide(&gate, Some(its_own_run.clone()), &mut Vec::new());
+        stack::hold_for_layer_below(forge, &base, other, &mut decision)?;
         // Green rests only on what is recorded.
         if decision.state.is_green() && attempt.has_new_lines() {
             decision.state = GateState::Waiting {
@@ -82,7 +84,7 @@ impl Run<'_> {
     ) -> Result<()> {
         if let Some(other) = others.iter().find(|other| other.head == *statuses.commit()) {
             // The status is now that one's alone, and its own run sets it.
-            self.left_behind.insert(other.number);
+            self.affected.insert(other.number);
         } else if !self.known.advisory {
             statuses.withdraw(&self.known.context, why)?;
             statuses.withdraw(CONTEXT, why)?;

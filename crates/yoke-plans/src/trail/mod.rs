@@ -26,6 +26,7 @@ use crate::work::{self, Source, WorkItem, Writes};
 use anyhow::Result;
 use draft::Draft;
 use record::Record;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use yoke_core::change::Snapshot;
 use yoke_core::domain::Verdict;
@@ -53,7 +54,7 @@ impl Trail {
     /// `state` is the tip of the state branch, an orphan that holds only `.cloverleaf/` files.
     pub fn open(policy: &Policy, base: &Snapshot, state: Option<&Snapshot>) -> Result<Self> {
         let unfolded = match state {
-            Some(state) => overlay::unfolded(policy, base, state)?,
+            Some(state) => overlay::unfolded(policy, base, state, &BTreeSet::new())?,
             None => Writes::new(),
         };
         tracing::debug!(
@@ -86,6 +87,31 @@ impl Trail {
     /// What a fold would write to the base, completion flags included.
     pub fn unfolded(&self) -> Writes {
         Writes::clone(&self.unfolded)
+    }
+
+    /// Like [`Self::unfolded`], without the records in `held` and what they did to their items.
+    pub fn unfolded_without(&self, policy: &Policy, held: &BTreeSet<String>) -> Result<Writes> {
+        match &self.state {
+            Some(state) if !held.is_empty() => overlay::unfolded(policy, &self.base, state, held),
+            _ => Ok(self.unfolded()),
+        }
+    }
+
+    /// The lines that the base lacks, but for opinions and evidence, each with its record's id.
+    pub fn unfolded_lines(&self) -> Result<Vec<(String, Entry)>> {
+        let mut lines = Vec::new();
+        for path in self.unfolded.keys() {
+            if record::named_id(path).is_none() {
+                continue;
+            }
+            let whole = Record::read(&self.view, path)?;
+            for line in whole.beyond(&Record::read(&self.base, path)?) {
+                if record::is_brief(line.text) {
+                    lines.push((whole.id(), whole.parse(line)?));
+                }
+            }
+        }
+        Ok(lines)
     }
 
     /// The lines of one record, oldest first.

@@ -21,10 +21,17 @@ use yoke_core::policy::Policy;
 const BASELINES: &str = ".cloverleaf/baselines";
 const MAX_BASELINE: usize = 64 << 20;
 
-pub(super) fn unfolded(policy: &Policy, base: &Snapshot, state: &Snapshot) -> Result<Writes> {
+/// The records in `held`, and their items' events and feedback, are left out.
+pub(super) fn unfolded(
+    policy: &Policy,
+    base: &Snapshot,
+    state: &Snapshot,
+    held: &BTreeSet<String>,
+) -> Result<Writes> {
     let mut overlay = Overlay {
         base,
         state,
+        held,
         draft: Draft::new(base, None, jiff::Timestamp::UNIX_EPOCH),
     };
     let records = overlay.merge_records()?;
@@ -108,6 +115,7 @@ struct NewEvent<'a> {
 struct Overlay<'a> {
     base: &'a Snapshot,
     state: &'a Snapshot,
+    held: &'a BTreeSet<String>,
     draft: Draft,
 }
 
@@ -125,7 +133,7 @@ impl Overlay<'_> {
                 .iter()
                 .map(|line| line.text)
                 .collect();
-            if new_lines.is_empty() {
+            if new_lines.is_empty() || self.held.contains(&on_state.id()) {
                 continue;
             }
             self.draft.write(path, on_base.with_lines(&new_lines)?);
@@ -195,7 +203,7 @@ impl Overlay<'_> {
 
     fn replay_all(&mut self, kind: ItemKind, moved: Option<&MovedItems>) -> Result<()> {
         let Some(moved) = moved else { return Ok(()) };
-        for id in &moved.ids {
+        for id in moved.ids.difference(self.held) {
             if self.state.has(&kind.path(id))?
                 && let Some(item) = self.draft.item(kind, id)
             {
@@ -277,7 +285,12 @@ impl Overlay<'_> {
         }
         let mut by_series: BTreeMap<&str, BTreeMap<u64, &str>> = BTreeMap::new();
         for path in &paths {
-            if let Some(name) = FeedbackName::parse(path) {
+            if let Some(name) = FeedbackName::parse(path)
+                && !self
+                    .held
+                    .iter()
+                    .any(|id| name.series.starts_with(&format!("{id}-")))
+            {
                 by_series
                     .entry(name.series)
                     .or_default()

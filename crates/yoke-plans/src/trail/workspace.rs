@@ -62,7 +62,7 @@ impl Workspace {
         let policy = Policy::load(&files, &yoke_lang::KnownLanguages)?;
         let mut state = None;
         if let Some(repo) = &repo
-            && let Some(tip) = state_tip(repo, &policy)?
+            && let Some(tip) = policy.settings.state_tip(repo)?
         {
             state = Some(repo.snapshot(tip)?);
         }
@@ -153,7 +153,7 @@ impl Workspace {
             findings.extend(history::rewrites(repo, head, &since, Growth::AtTheEnd)?);
         }
         // Where the head contains the state branch, its commits have been walked already.
-        if let Some(tip) = state_tip(repo, &self.policy)?
+        if let Some(tip) = self.policy.settings.state_tip(repo)?
             && head.is_none_or(|head| !repo.contains(head, tip))
         {
             findings.extend(history::rewrites(repo, tip, &since, Growth::Anywhere)?);
@@ -179,8 +179,4 @@ fn has_no_commit(repo: &Repo) -> bool {
     repo.git()
         .head()
         .is_err_and(|error| error.code() == git2::ErrorCode::UnbornBranch)
-}
-
-fn state_tip(repo: &Repo, policy: &Policy) -> Result<Option<Oid>> {
-    repo.branch_tip(policy.settings.state_branch())
 }

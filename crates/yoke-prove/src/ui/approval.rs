@@ -21,6 +21,7 @@ const MAX_EVIDENCE: usize = 64 << 20;
 
 pub struct Approval {
     input: CheckInput,
+    branch: String,
     /// The baselines to write, checked.
     pub images: Writes,
     pub report: PathBuf,
@@ -55,7 +56,9 @@ impl Approval {
             }
         }
         input.evidence = Some(evidence);
+        let branch = input.policy.settings.state_branch_in(&input.change.repo)?;
         Ok(Self {
+            branch: branch.to_owned(),
             images: yoke_checks::ui::approve(&input, &artifact)?,
             input,
             report: folder.join(REPORT),
@@ -63,7 +66,7 @@ impl Approval {
     }
 
     pub fn branch(&self) -> &str {
-        self.input.policy.settings.state_branch()
+        &self.branch
     }
 
     /// Commits the images, with a line in the record that says who approved them.

@@ -164,7 +164,11 @@ impl State {
             "html_url": self.web(format_args!("pull/{}", pull.number)),
             "_links": fill(json!({}), links, json!({ "href": url })),
         });
-        let body = fill(body, "assignee auto_merge milestone", Value::Null);
+        let mut body = fill(body, "assignee auto_merge milestone", Value::Null);
+        if let Some(trunk) = &pull.trunk {
+            let tip = self.git.tip(trunk).unwrap().to_string();
+            body["stack"] = json!({ "base": { "ref": trunk, "sha": tip } });
+        }
         linked(
             body,
             9000 + pull.number,

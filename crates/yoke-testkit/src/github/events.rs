@@ -72,6 +72,14 @@ impl Hub {
         self.event("workflow_run", payload)
     }
 
+    /// A job of the gate's workflow has failed, which starts the sweep's.
+    pub fn failed_job_event(&self) -> Event {
+        let branch = self.state().default_branch.clone();
+        let run = self.start_run("yoke.yml", "workflow_run", &branch);
+        self.finish_run(run, "failure");
+        self.run_event(run)
+    }
+
     pub fn push_event(&self, branch: &str, before: &str) -> Event {
         let commits = self.commits(Some(before), branch).into_iter();
         let commits: Vec<_> = commits

@@ -47,6 +47,7 @@ impl State {
         match self.protection.get(branch) {
             None => Ok(()),
             Some(rule) if rule.app_bypasses && self.is_installed_app(login) => Ok(()),
+            Some(rule) if rule.restricts_updates => Err("Cannot update this protected ref.".into()),
             Some(rule) if rule.merge_queue => {
                 Err("Changes must be made through the merge queue".into())
             }
@@ -60,7 +61,7 @@ impl State {
     /// Whether protection lets the pull request merge, or join the queue.
     fn ready(&self, number: u64) -> Result<(), String> {
         let pull = &self.pulls[&number];
-        let Some(rule) = self.protection.get(&pull.base) else {
+        let Some(rule) = self.protection.get(pull.target()) else {
             return Ok(());
         };
         if rule.up_to_date
@@ -102,7 +103,7 @@ impl State {
         method: Method,
         bypass: bool,
     ) -> Result<String, String> {
-        let base = self.pulls[&number].base.clone();
+        let base = self.pulls[&number].target().to_owned();
         if !bypass {
             self.ready(number)?;
             if self
@@ -123,7 +124,7 @@ impl State {
         let pull = self.pulls.get_mut(&number).unwrap();
         (pull.closed_at, pull.updated_at, pull.merged) =
             (Some(now), now, Some((commit.to_string(), by.to_owned())));
-        let base = pull.base.clone();
+        let base = pull.target().to_owned();
         pull.base_commit = self.git.tip(&base).unwrap().to_string();
         self.move_branch(&base, commit);
     }

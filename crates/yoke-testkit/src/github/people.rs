@@ -363,7 +363,9 @@ impl Hub {
             zip.write_all(bytes).unwrap();
         }
         let mut state = self.state();
-        let (id, at, zip) = (state.id(), state.tick(), zip.finish().unwrap().into_inner());
+        // GitHub's do not rise with time, so here they fall.
+        let id = 20_000_000_000 - state.id();
+        let (at, zip) = (state.tick(), zip.finish().unwrap().into_inner());
         state.artifacts.push(Artifact {
             id,
             run,
@@ -373,6 +375,12 @@ impl Hub {
             at,
         });
         id
+    }
+
+    /// From now on, lists show the runs as they are at present.
+    pub fn freeze_run_lists(&self) {
+        let mut state = self.state();
+        state.indexed_runs = Some(state.runs.clone());
     }
 
     pub fn expire_artifacts(&self) {

@@ -40,7 +40,11 @@ pub struct State {
     pub statuses: Vec<Status>,
     pub check_runs: Vec<CheckRun>,
     pub runs: Vec<WorkflowRun>,
+    /// While this is set, lists of runs come from it, as from an index that lags.
+    pub indexed_runs: Option<Vec<WorkflowRun>>,
     pub artifacts: Vec<Artifact>,
+    /// The ids of the inline comments whose threads are resolved.
+    pub resolved: BTreeSet<u64>,
     /// The commits that GitHub signed.
     pub signed: BTreeSet<Oid>,
     /// The workflow token's requests in each hour. `None` lifts every rate limit.
@@ -53,7 +57,7 @@ pub struct State {
     pub(super) tokens: BTreeMap<String, Grant>,
     pub(super) app: Option<App>,
     /// When the present hour began, and its requests and writes so far.
-    pub(super) hour: (i64, usize, usize),
+    pub hour: (i64, usize, usize),
     pub last_id: u64,
 }
 
@@ -76,6 +80,8 @@ pub struct Protection {
     /// Changes must come by pull request.
     pub pull_request: bool,
     pub merge_queue: bool,
+    /// Nobody may push, but for an App that bypasses.
+    pub restricts_updates: bool,
     /// The installed App may push past all this.
     pub app_bypasses: bool,
     /// Classic protection, which `rules/branches` does not list, instead of a ruleset.
@@ -104,6 +110,8 @@ pub struct Pull {
     pub base: String,
     /// As of the last push to the head, so usually stale.
     pub base_commit: String,
+    /// For a layer of a native stack, the branch whose rules it must meet, and which it merges into.
+    pub trunk: Option<String>,
     pub draft: bool,
     pub closed_at: Option<i64>,
     /// The commit, and who merged.
@@ -117,6 +125,10 @@ pub struct Pull {
 impl Pull {
     pub fn is_open(&self) -> bool {
         self.closed_at.is_none()
+    }
+
+    pub(super) fn target(&self) -> &str {
+        self.trunk.as_deref().unwrap_or(&self.base)
     }
 }
 
@@ -250,7 +262,9 @@ impl State {
             statuses: Vec::new(),
             check_runs: Vec::new(),
             runs: Vec::new(),
+            indexed_runs: None,
             artifacts: Vec::new(),
+            resolved: BTreeSet::new(),
             signed: BTreeSet::new(),
             hourly_limit: Some(1000),
             page_limit: 100,

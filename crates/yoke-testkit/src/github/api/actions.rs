@@ -1,6 +1,6 @@
 //! Workflow runs and their artifacts.
 
-use super::{Call, Reply, error, not_found};
+use super::{Call, Reply, error, not_found, ok};
 use crate::github::bodies::{linked, owner_and_branch, time};
 use crate::github::{Artifact, State, WorkflowRun};
 use crate::http::Response;
@@ -23,14 +23,20 @@ pub fn runs(state: &mut State, call: &Call) -> Reply {
             && call.admits("event", &run.event)
             && call.admits("branch", owner_and_branch(&run.branch).1)
     };
-    let runs = state
-        .runs
+    let indexed = state.indexed_runs.as_ref().unwrap_or(&state.runs);
+    let runs = indexed
         .iter()
         .rev()
         .filter(of_workflow)
         .filter(wanted)
         .collect();
     call.counted(state, "workflow_runs", runs, |run| state.workflow_run(run))
+}
+
+pub fn run(state: &mut State, call: &Call) -> Reply {
+    let id = call.id()?;
+    let run = state.runs.iter().find(|run| run.id == id);
+    ok(state.workflow_run(run.ok_or_else(not_found)?))
 }
 
 pub fn artifacts(state: &mut State, call: &Call) -> Reply {

@@ -7,6 +7,7 @@ mod git;
 mod pulls;
 mod repo;
 mod reviews;
+mod threads;
 
 pub(super) use actions::download;
 
@@ -111,6 +112,7 @@ const ROUTES: &[(&str, &str, &str, Handler)] = &[
     ("GET", "check-runs/*", "checks", checks::show),
     ("PATCH", "check-runs/*", "checks", checks::update),
     ("GET", "actions/runs", "actions", actions::runs),
+    ("GET", "actions/runs/*", "actions", actions::run),
     ("GET", "actions/workflows/*/runs", "actions", actions::runs),
     (
         "GET",
@@ -186,6 +188,7 @@ pub(super) fn answer(state: &mut State, request: &Request, target: &str) -> Opti
         ("POST", ["graphql"]) if call.body["query"] == pulls::EDITS_QUERY => {
             pulls::edits(state, &call)
         }
+        ("POST", ["graphql"]) if threads::is_about_threads(&call) => threads::answer(state, &call),
         ("GET", ["user"]) if call.grant.is_app() => Err(forbidden()),
         ("GET", ["user"]) => ok(state.user(&call.grant.login)),
         ("GET", ["search", "users"]) => addresses::search(state, &call),

@@ -55,6 +55,9 @@ pub fn rules(state: &mut State, call: &Call) -> Reply {
             json!({ "type": "deletion" }),
             json!({ "type": "non_fast_forward" }),
         ]);
+        if rule.restricts_updates {
+            rules.push(json!({ "type": "update" }));
+        }
         let pin = state.app.as_ref().filter(|_| rule.pinned_to_app);
         let pin = pin.map_or(json!({}), |app| json!({ "integration_id": app.id }));
         let checks: Value = rule
