@@ -1,6 +1,9 @@
-# Runs the pull request's code, so it holds no secret and no write token. Every run wakes the gate,
-# which knows this workflow by its name and takes evidence only from this file.
+# Runs the pull request's code, so it holds no secret and no write token. The gate
+# knows this workflow by its name and takes evidence only from this file.
 name: yoke prove
+# The gate runs when any of these runs ends, and also when a "Recheck" starts.
+run-name: >-
+  ${{ contains(fromJSON('["edited", "reopened"]'), github.event.action) && 'Recheck' || 'Prove' }}: ${{ github.event.pull_request.title || 'merge queue' }}
 
 on:
   pull_request:

@@ -9,9 +9,6 @@ on: # zizmor: ignore[dangerous-triggers] the gate reads a pull request only as d
   issue_comment:
   push:
     branches: ["main"]
-  # These two catch up on events that GitHub dropped.
-  schedule:
-    - cron: "17 */6 * * *"
   workflow_dispatch:
 
 permissions: {}
@@ -19,11 +16,15 @@ permissions: {}
 jobs:
   gate:
     name: gate
-    # Of all comments, only a person's command on a pull request starts a runner.
+    # Of all comments, only a person's command on a pull request starts a runner. The start of a
+    # prove run does so only if its head may be green already, or if it waits for a click.
     if: >-
-      github.event_name != 'issue_comment' || (
+      (github.event_name != 'issue_comment' || (
         github.event.issue.pull_request && github.event.sender.type != 'Bot' &&
         (contains(github.event.comment.body, '/yoke') || contains(github.event.changes.body.from, '/yoke'))
+      )) && (
+        github.event.action != 'requested' || github.event.workflow_run.conclusion == 'action_required' ||
+        !startsWith(github.event.workflow_run.display_title, 'Prove: ')
       )
     runs-on: ubuntu-latest
     timeout-minutes: 30
@@ -35,7 +36,7 @@ jobs:
       statuses: write # the required status `yoke`
     # Each run reads the whole present state, so a waiting run may give way to a newer one.
     concurrency:
-      group: yoke-${{ github.event.issue.number || github.event.workflow_run.head_sha || 'sweep' }}
+      group: yoke-${{ github.event.issue.number || github.event.workflow_run.head_sha || github.event.after || 'sweep' }}
     steps:
       - uses: org/yoke-action@v1 # zizmor: ignore[unpinned-uses] v1 follows the releases; pin a commit if you prefer
         # All optional: a variable or secret that the repository lacks counts as not given.

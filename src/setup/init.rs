@@ -179,6 +179,16 @@ impl Plan {
             }
             None => self.offer(workflows::GATE, GATE, workflows::gate(&self.branch))?,
         }
+        // A gate with a schedule of its own sweeps already, and one that runs alone has no sweep.
+        let is_paired =
+            |gate: &Workflow| gate.on("workflow_run").is_some() && gate.on("schedule").is_none();
+        if gate.is_none_or(is_paired) {
+            const SWEEP: &str = "catches up on what the gate missed";
+            match existing.iter().find(|workflow| workflow.is_sweep()) {
+                Some(sweep) => self.keep(&sweep.path, SWEEP),
+                None => self.offer(workflows::SWEEP, SWEEP, workflows::SWEEP_TEMPLATE.into())?,
+            }
+        }
         let path = policy.settings.prove.path();
         // Such a gate would wait for evidence, and nothing would tell it that the evidence is there.
         if let Some(gate) = gate

@@ -20,6 +20,8 @@ pub(super) struct Workflow {
     pub path: String,
     /// What `workflow_run` knows it by.
     pub name: String,
+    /// The title of its runs.
+    pub run_name: String,
     events: BTreeMap<String, Filters>,
     jobs: Vec<Job>,
 }
@@ -68,6 +70,8 @@ enum Names {
 #[derive(Default, Deserialize)]
 struct WrittenWorkflow {
     name: Option<Value>,
+    #[serde(rename = "run-name")]
+    run_name: Option<Value>,
     on: Option<WrittenEvents>,
     permissions: Option<Permissions>,
     #[serde(default)]
@@ -148,6 +152,7 @@ impl Workflow {
         Ok(Self {
             path: path.to_owned(),
             name: text_or(written.name, path),
+            run_name: text_or(written.run_name, ""),
             events,
             jobs,
         })
@@ -163,8 +168,22 @@ impl Workflow {
         None
     }
 
+    /// The sweep's workflow uses the gate's action too, and does not count as the gate's.
     pub(super) fn runs(&self, action: Action) -> bool {
-        self.job(action).is_some()
+        self.job(action).is_some() && !self.is_sweep()
+    }
+
+    /// Whether it only catches up, and hears of no pull request.
+    pub(super) fn is_sweep(&self) -> bool {
+        let others = [
+            "issue_comment",
+            "push",
+            "pull_request",
+            "pull_request_target",
+        ];
+        self.job(Action::Gate).is_some()
+            && self.on("schedule").is_some()
+            && others.iter().all(|event| self.on(event).is_none())
     }
 
     /// The filters of `event`, if the workflow runs on it.

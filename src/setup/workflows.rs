@@ -1,4 +1,4 @@
-//! The gate's two workflows: writing them for a project, and reading the ones that it has.
+//! The gate's workflows: writing them for a project, and reading the ones that it has.
 
 use anyhow::Result;
 use serde_json::Value;
@@ -9,7 +9,9 @@ use yoke_lang::toolchain::{Detected, detect};
 
 pub(crate) const FOLDER: &str = ".github/workflows";
 pub(crate) const GATE: &str = ".github/workflows/yoke.yml";
+pub(super) const SWEEP: &str = ".github/workflows/yoke-sweep.yml";
 
+pub(super) const SWEEP_TEMPLATE: &str = include_str!("../../templates/yoke-sweep.yml");
 const GATE_TEMPLATE: &str = include_str!("../../templates/yoke.yml");
 const PROVE_TEMPLATE: &str = include_str!("../../templates/yoke-prove.yml");
 /// The comment in the prove template after which the toolchain's steps go.
@@ -24,10 +26,11 @@ const FETCH_LFS_STEP: &str = r#"# The checkout has the head's large files. The p
     git -c "http.$GITHUB_SERVER_URL/.extraheader=$header" lfs fetch origin "$(git merge-base "$BASE" HEAD)"
 "#;
 
-/// The path and text of both workflows, for a project with these files and this default branch.
+/// The path and text of each workflow, for a project with these files and this default branch.
 pub(crate) fn pair(files: &Snapshot, branch: &str) -> Result<Vec<(String, String)>> {
     Ok(vec![
         (GATE.to_owned(), gate(branch)),
+        (SWEEP.to_owned(), SWEEP_TEMPLATE.to_owned()),
         (
             Prove::default().path(),
             prove(files, detect(files)?.first())?,

@@ -204,3 +204,15 @@ fn untrusted_text_stays_text_in_a_log() {
         );
     }
 }
+
+#[test]
+fn sarif_gives_a_location_even_to_a_finding_in_no_file() {
+    let repo = yoke_testkit::Scratch::with(&[]);
+    repo.branch("change");
+    repo.write("a.txt", "a\n");
+    repo.commit(&format!("Try with {}", yoke_testkit::live_key()));
+    let sarif = yoke!(&repo).run(&["check", "--format", "sarif"]).json();
+    let place = &sarif["runs"][0]["results"][0]["locations"][0]["physicalLocation"];
+    assert_eq!(place["artifactLocation"]["uri"], ".yoke/gate.yaml");
+    assert_eq!(place["region"]["startLine"], 1);
+}

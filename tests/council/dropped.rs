@@ -99,7 +99,7 @@ fn a_recorded_objection_blocks_until_a_maintainer_waives_it() {
 }
 
 fn record(hub: &GitHub) -> Vec<Value> {
-    let text = hub.file("main", RECORD).unwrap();
+    let text = hub.trail_file(RECORD).unwrap();
     let lines = text.lines().map(serde_json::from_str);
     lines.collect::<Result<_, _>>().unwrap()
 }
@@ -117,7 +117,7 @@ fn a_pass_that_format_1_recorded_over_dropped_findings_is_asked_for_again() {
         }
         text += &format!("{line}\n");
     }
-    hub.push("main", "Record", &[(RECORD, &text)]);
+    hub.push("yoke/state", "Record", &[(RECORD, &text)]);
 
     let model = only_from("security", misquotes("error"));
     for _ in 0..2 {

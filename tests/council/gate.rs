@@ -48,16 +48,14 @@ pub(crate) fn for_task(fields: Value, more: &[(&str, &str)]) -> GitHub {
 
 #[track_caller]
 fn file(hub: &GitHub, path: &str) -> Value {
-    let text = hub.file("main", &format!(".cloverleaf/{path}"));
-    serde_json::from_str(
-        &text.unwrap_or_else(|| panic!("no {path} in {:?}", hub.paths(None, "main"))),
-    )
-    .unwrap()
+    let text = hub.trail_file(&format!(".cloverleaf/{path}"));
+    serde_json::from_str(&text.unwrap_or_else(|| panic!("no {path} in {:?}", hub.trail_paths())))
+        .unwrap()
 }
 
 /// The council results of the task's last verdict.
 fn results(hub: &GitHub) -> Value {
-    let record = hub.file("main", ".cloverleaf/yoke/DEMO-001.jsonl").unwrap();
+    let record = hub.trail_file(".cloverleaf/yoke/DEMO-001.jsonl").unwrap();
     let mut lines = record
         .lines()
         .rev()

@@ -88,7 +88,7 @@ fn the_merge_is_refused_then_approved_allowed_and_recorded() {
     let everything = || {
         (
             list(&repo, "/issues/1/comments"),
-            file(&repo, "main", ".cloverleaf/yoke/DEMO-001.jsonl"),
+            file(&repo, "yoke/state", ".cloverleaf/yoke/DEMO-001.jsonl"),
         )
     };
     let before = everything();

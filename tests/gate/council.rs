@@ -1,6 +1,6 @@
 //! The council as the forge sees it: what it costs, and what its words can do.
 
-use crate::story::{BRANCH, Story, TASK, THEIRS, source};
+use crate::story::{BRANCH, STATE, Story, TASK, THEIRS, source};
 use serde_json::json;
 use yoke_testkit::github::{Fault, Hub, Method, When};
 use yoke_testkit::model::{Model, Reply, fails, finding, objects, passes, says};
@@ -68,10 +68,11 @@ fn a_lost_race_pays_no_model_twice() {
     let model = Model::passing();
     let story = seated(&model);
     story.on(
-        When::next("PATCH", "/git/refs/"),
-        Fault::before(|hub| _ = hub.push("main", "Meanwhile", &[("x.md", "x\n")])),
+        When::next("POST", "/git/refs"),
+        Fault::before(|hub| _ = hub.push(STATE, "Meanwhile", &[("x.md", "x\n")])),
     );
     story.propose().gate().awaits_approval().is_settled();
+    assert_eq!(story.heal(), 0);
     assert_eq!(model.seats(), ["reviewer"]);
 }
 

@@ -239,7 +239,7 @@ impl History<'_> {
         let verdict = story
             .check_run(&pr.head(), "yoke / verdict")
             .map(|run| run.conclusion);
-        let events = story.stored_paths();
+        let events = story.trail_paths();
         format!(
             "{} {verdict:?} {record:?} {comments:?} {:?}",
             pr.state(),

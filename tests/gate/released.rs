@@ -56,8 +56,8 @@ fn upload(pr: Pr, evidence: &[u8]) {
     pr.story.finish_run(run, "success");
 }
 
-/// Puts the stored trail on the state branch, and the people's comments back under their ids.
-fn restore(story: &Story) {
+/// Puts the stored trail on `branch`, and the people's comments back under their ids.
+fn restore(story: &Story, branch: &str) {
     let files = Scratch::with(&[]);
     files
         .copy(&root().join(FIXTURE).join("trail"), ".cloverleaf")
@@ -72,8 +72,8 @@ fn restore(story: &Story) {
             )
         })
         .collect();
-    story.set_branch(STATE, "main");
-    story.push_edits(STATE, "Record", &edits);
+    story.set_branch(branch, "main");
+    story.push_edits(branch, "Record", &edits);
 
     let comments: Vec<Value> =
         serde_json::from_str(&read(&format!("{FIXTURE}/comments.json"))).unwrap();
@@ -87,10 +87,15 @@ fn restore(story: &Story) {
 
 #[test]
 fn a_stored_trail_keeps_its_evidence_waivers_review_and_approval() {
+    carries_on_from(STATE);
+    carries_on_from("main");
+}
+
+fn carries_on_from(branch: &str) {
     let model = Model::passing();
     let story = repository(&model);
     let pr = propose(&story);
-    restore(&story);
+    restore(&story, branch);
     let stored = story.stored("yoke/DEMO-001.jsonl").unwrap();
 
     pr.gate()
@@ -120,7 +125,7 @@ fn what_was_stored_does_not_cover_another_change() {
     let model = Model::passing();
     let story = repository(&model);
     let pr = propose(&story);
-    restore(&story);
+    restore(&story, STATE);
     pr.pushes(&[("src/shop.sh", "price() { echo 12; }\n")]);
     story.skim();
     assert_ne!(pr.state(), "success");

@@ -13,7 +13,8 @@ fn stack(story: &Story) -> [Pr<'_>; 2] {
     for number in [1, 2] {
         story.edit(number, |pull| pull.trunk = Some("main".into()));
     }
-    [lower.gate(), upper.gate()]
+    upper.gate();
+    [lower.gate(), upper]
 }
 
 #[test]

@@ -60,7 +60,8 @@ fn an_apps_own_commit_starts_no_sweep() {
 #[test]
 fn a_merge_judges_those_that_share_or_need_its_item_or_its_files_and_no_others() {
     let story = Story::planned();
-    let needs = json!({ "relationships": [{ "type": "blocked_by", "target": reference(TASK) }] });
+    let needs =
+        json!({ "relationships": [{ "type": "is_blocked_by", "target": reference(TASK) }] });
     let (path, text) = file(&with(task("DEMO-003", &["new/"]), needs));
     story.push("main", "Plan", &[(&path, &text)]);
     let late = source(&[(35, "// else")]);

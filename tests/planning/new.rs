@@ -27,7 +27,7 @@ fn it_makes_a_repository_with_everything_in_one_commit() {
 
     let project = Scratch::folder();
     yoke!(&project).run(&["new", "."]).exits(0);
-    let files = ".github/workflows/yoke-prove.yml\n.github/workflows/yoke.yml\n.gitignore\n.yoke/config.yaml\n\
+    let files = ".github/workflows/yoke-prove.yml\n.github/workflows/yoke-sweep.yml\n.github/workflows/yoke.yml\n.gitignore\n.yoke/config.yaml\n\
         .yoke/context/PROJECT.md\n.yoke/prd.yaml\nCLAUDE.md\nREADME.md";
     assert_eq!(
         (project.git(&["ls-files"]), log(&project)),

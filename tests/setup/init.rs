@@ -11,11 +11,12 @@ fn changed(repo: &Scratch) -> String {
 #[test]
 fn it_writes_the_gate_and_ends_with_the_protection_step() {
     let repo = Scratch::with(GO);
-    let ran = init(&repo).says("go test ./...").says("Wrote 6 files");
+    let ran = init(&repo).says("go test ./...").says("Wrote 7 files");
     let written = [
         ".cloverleaf/README.md",
         STACK,
         PROVE,
+        SWEEP,
         GATE,
         SETTINGS,
         "AGENTS.md",

@@ -9,6 +9,7 @@ mod samples;
 mod saved;
 mod support;
 mod toolchains;
+mod upgrade;
 
 #[test]
 #[ignore = "needs ../shared"]

@@ -5,6 +5,7 @@ use yoke_testkit::{Ran, Scratch, Yoke, yoke};
 
 pub(crate) const GATE: &str = ".github/workflows/yoke.yml";
 pub(crate) const PROVE: &str = ".github/workflows/yoke-prove.yml";
+pub(crate) const SWEEP: &str = ".github/workflows/yoke-sweep.yml";
 pub(crate) const SETTINGS: &str = ".yoke/gate.yaml";
 pub(crate) const STACK: &str = ".forgeplan/tdd/stack.json";
 pub(crate) const ALONE: &str = include_str!("../../templates/yoke-alone.yml");

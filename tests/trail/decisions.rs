@@ -47,7 +47,7 @@ pub(crate) fn revised_and_approved() -> Hosted {
     hub.comment(pull, "ada", &format!("/yoke approve {}", hub.head(pull)));
     gate(pull);
     assert_eq!(
-        hub.file("main", ".cloverleaf/events/DEMO-100-001-status.json"),
+        hub.trail_file(".cloverleaf/events/DEMO-100-001-status.json"),
         None,
         "decisions wait for the merge"
     );

@@ -279,6 +279,14 @@ impl Hosted {
         self.gate(pull);
     }
 
+    /// Wherever the trail has it.
+    #[track_caller]
+    pub(crate) fn open_item(&self, folder: &str, id: &str) -> Value {
+        let text = self.trail_file(&format!(".cloverleaf/{folder}/{id}.json"));
+        serde_json::from_str(&text.unwrap()).unwrap()
+    }
+
+    /// As main has it.
     #[track_caller]
     pub(crate) fn item(&self, folder: &str, id: &str) -> Value {
         let path = format!(".cloverleaf/{folder}/{id}.json");

@@ -20,7 +20,7 @@ const MERGED: [&str; 3] = [
 ];
 
 fn feedback(hub: &Hosted, name: &str) -> Value {
-    hub.item("feedback", name)
+    hub.open_item("feedback", name)
 }
 
 fn bounced_mended_and_merged() -> Hosted {
@@ -29,7 +29,7 @@ fn bounced_mended_and_merged() -> Hosted {
         "cloverleaf/DEMO-001",
         &[("one.txt", "hello\n"), ("two.txt", "mine\n")],
     );
-    assert_eq!(hub.item("tasks", ONE)["status"], "implementing");
+    assert_eq!(hub.open_item("tasks", ONE)["status"], "implementing");
     hub.set_branch("cloverleaf/DEMO-001", "main");
     hub.push(
         "cloverleaf/DEMO-001",
@@ -37,7 +37,7 @@ fn bounced_mended_and_merged() -> Hosted {
         &[("one.txt", "hello\n"), ("extra.txt", "more\n")],
     );
     hub.gate(pull);
-    assert_eq!(hub.item("tasks", ONE)["status"], "council");
+    assert_eq!(hub.open_item("tasks", ONE)["status"], "council");
     hub.land(pull);
     hub
 }
@@ -77,9 +77,9 @@ fn escalated() -> Hosted {
         &[("one.txt", &format!("key = \"{key}\"\n"))],
     );
     assert!(
-        hub.paths(None, "main")
+        hub.trail_paths()
             .iter()
-            .all(|path| !hub.file("main", path).unwrap().contains(&key[12..]))
+            .all(|path| !hub.trail_file(path).unwrap().contains(&key[12..]))
     );
     let pull = hub.work_on(TWO, "two.txt");
     hub.say(pull, "ada", "/yoke escalate This needs a design first");
@@ -137,7 +137,7 @@ fn each_members_word_is_kept_as_feedback_and_the_security_class_is_raised() {
         ],
         ["pass"; 2]
     );
-    let task = hub.item("tasks", ONE);
+    let task = hub.open_item("tasks", ONE);
     assert_eq!(
         [
             &task["status"],

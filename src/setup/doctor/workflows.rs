@@ -34,6 +34,7 @@ pub(super) fn examine(all: &[Workflow], policy: &Policy) -> Result<Vec<CheckResu
     let summary = match prove {
         Some(prove) => {
             findings.extend(in_file(prove, proving(gate, prove)));
+            findings.extend(outdated(all, gate, prove));
             format!("{} and {}", gate.path, prove.path)
         }
         None => {
@@ -46,6 +47,31 @@ pub(super) fn examine(all: &[Workflow], policy: &Policy) -> Result<Vec<CheckResu
         checked("workflows", summary, findings),
         checked("permissions", "the gate's job has what it needs", grants),
     ])
+}
+
+/// What the workflows of `yoke init` now do better.
+fn outdated(all: &[Workflow], gate: &Workflow, prove: &Workflow) -> Option<Finding> {
+    let message = if gate.on("schedule").is_some() {
+        message!(
+            "doctor-schedule-in-gate",
+            "in a public repository GitHub switches a workflow with a `schedule` off after 60 quiet days, and the gate with it. Newer workflows avoid that, and start fewer jobs: delete this file and {prove}, run `yoke init`, and put your own edits back",
+            prove = prove.path
+        )
+    } else if !all.iter().any(Workflow::is_sweep) {
+        message!(
+            "doctor-no-sweep",
+            "nothing catches up on a dropped event or a spent allowance; `yoke init` adds the sweep's workflow"
+        )
+    } else if !prove.run_name.contains("'Prove'") {
+        message!(
+            "doctor-no-run-name",
+            "each push starts the gate twice, since {prove} lacks the newer `run-name`; delete that file, run `yoke init`, and put your own edits back",
+            prove = prove.path
+        )
+    } else {
+        return None;
+    };
+    Some(Finding::new(rules::DOCTOR_OUTDATED, message).in_file(&gate.path))
 }
 
 /// Whether a merge queue's groups reach the gate.

@@ -405,33 +405,9 @@ impl Story {
         }
     }
 
-    /// A file of the trail, from the branch that changed it last.
+    /// A file under `.cloverleaf/`, wherever the trail has it.
     pub(crate) fn stored(&self, path: &str) -> Option<String> {
-        let path = format!(".cloverleaf/{path}");
-        let (trunk, moves) = (self.trunk(), self.state().activity.clone());
-        for moved in moves.iter().rev() {
-            if moved.branch != STATE && moved.branch != trunk {
-                continue;
-            }
-            let before = moved
-                .before
-                .and_then(|id| self.file(&id.to_string(), &path));
-            let after = self.file(&moved.after.to_string(), &path);
-            if after.is_some() && after != before {
-                return after;
-            }
-        }
-        None
-    }
-
-    /// The trail's paths on both of its branches.
-    pub(crate) fn stored_paths(&self) -> BTreeSet<String> {
-        let mut paths = BTreeSet::from_iter(self.paths(None, &self.trunk()));
-        if self.tip(STATE).is_some() {
-            paths.extend(self.paths(None, STATE));
-        }
-        paths.retain(|path| path.starts_with(".cloverleaf/"));
-        paths
+        self.trail_file(&format!(".cloverleaf/{path}"))
     }
 
     /// The messages of Yoke's commits on the default branch.

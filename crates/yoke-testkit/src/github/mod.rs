@@ -16,6 +16,7 @@ mod people;
 mod serve;
 mod smart_http;
 mod state;
+mod trail;
 
 pub use auth::{App, Grant};
 pub use events::Event;
