@@ -111,6 +111,10 @@ pub trait Forge {
     fn wait_for_allowance(&self) -> Result<()> {
         Ok(())
     }
+    /// Whether this token can post check runs.
+    fn has_check_runs(&self) -> bool {
+        false
+    }
     /// Whether its check runs are apart from those of the workflows, as an App's are.
     fn has_own_check_suite(&self) -> bool {
         false

@@ -233,8 +233,7 @@ impl Forge for GitHub {
     }
 
     fn check_runs(&self, commit: &CommitSha) -> Result<Option<Vec<PostedCheck>>> {
-        // Only Apps may make check runs. With a person's token the status and the comment have to do.
-        if self.identity.is_person() {
+        if !self.has_check_runs() {
             return Ok(None);
         }
         checks::list(&self.client, commit, self.app_slug()).map(Some)
@@ -282,6 +281,11 @@ impl Forge for GitHub {
 
     fn wait_for_allowance(&self) -> Result<()> {
         allowance::wait(&self.client.api)
+    }
+
+    /// Only Apps may make them. With a person's token the status and the comment have to do.
+    fn has_check_runs(&self) -> bool {
+        !self.identity.is_person()
     }
 
     /// A token that another step made may be an App's too, and "no" is the safe answer.

@@ -16,10 +16,15 @@ const WITHOUT_A_RUN: [CheckName; 3] = [CheckName::COUNCIL, CheckName::HOLD, Chec
 /// More would cost a request for every fifty, and nobody reads them.
 const MAX_ANNOTATIONS: usize = 500;
 
-pub(crate) fn post(forge: &dyn Forge, decision: &Decision) -> Result<()> {
-    let Some(posted) = forge.check_runs(&decision.head)? else {
+/// `is_first` says that no run has posted on this commit, so that there is nothing to look up.
+pub(crate) fn post(forge: &dyn Forge, decision: &Decision, is_first: bool) -> Result<()> {
+    if !forge.has_check_runs() {
         return Ok(());
-    };
+    }
+    let mut posted = Vec::new();
+    if !is_first {
+        posted = forge.check_runs(&decision.head)?.unwrap_or_default();
+    }
     for mut run in wanted(decision, &posted) {
         // The workflow token's runs join a workflow's own suite, which one in progress may keep
         // from ever ending. An earlier verdict must still give way.

@@ -109,6 +109,12 @@ impl<'a> Statuses<'a> {
         &self.commit
     }
 
+    pub(crate) fn has_none_of_yokes(&self) -> bool {
+        self.known
+            .iter()
+            .all(|status| !status.context.starts_with(CONTEXT))
+    }
+
     fn get(&self, context: &str) -> Option<&Status> {
         let mut known = self.known.iter();
         known.rfind(|status| status.context.eq_ignore_ascii_case(context))

@@ -105,7 +105,10 @@ impl Run<'_> {
             let withdrawn = statuses.withdraw(CONTEXT, "The gate could not run");
             self.tolerate("take back the status", withdrawn);
         }
-        self.tolerate("post the check runs", check_runs::post(forge, &failed));
+        self.tolerate(
+            "post the check runs",
+            check_runs::post(forge, &failed, false),
+        );
         // A newer head has a summary of its own.
         if present.is_some_and(|present| present.head == pull.head) {
             let posted = post_summary(forge, pull.number, &failed);

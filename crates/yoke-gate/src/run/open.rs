@@ -33,6 +33,13 @@ impl Run<'_> {
         attempt.examine(gate, base, pull, &self.done.paid)?;
         let mut statuses = Statuses::read(gate.forge, &pull.head)?;
 
+        // A run records before it posts, and one that fails leaves a status.
+        let is_first = statuses.has_none_of_yokes()
+            && attempt
+                .facts
+                .verdict_entries()
+                .all(|entry| entry.head != pull.head);
+
         // The council may take minutes, and the green of another change must not stay meanwhile.
         let is_new = last_shown.is_none_or(|entry| entry.fingerprint != attempt.facts.fingerprint);
         if is_new && statuses.is_green(&context) && !gate.dry_run && !self.known.advisory {
@@ -110,7 +117,10 @@ impl Run<'_> {
             wrote |= summary.was_written;
             url = Some(summary.url).filter(|url| !url.is_empty());
         }
-        self.tolerate("post the check runs", check_runs::post(gate.forge, &shown));
+        self.tolerate(
+            "post the check runs",
+            check_runs::post(gate.forge, &shown, is_first),
+        );
         statuses.set(status::of_decision(&context, &shown, url))?;
         if statuses.changed || attempt.has_new_lines() {
             self.affected.extend(stack::layers_above(pull, &others));
