@@ -21,10 +21,18 @@ fn the_demo_bounces_escalates_and_merges_with_nothing_installed() {
         ("DEMO-002", "merged"),
         ("DEMO-003", "escalated"),
     ] {
+        // Open work is on the state branch.
+        let branch = if status == "merged" {
+            "main"
+        } else {
+            "yoke/state"
+        };
         assert!(
-            folder
-                .read(&format!("shop/.cloverleaf/tasks/{task}.json"))
-                .contains(&format!("\"status\": \"{status}\"")),
+            git(
+                &shop,
+                &["show", &format!("{branch}:.cloverleaf/tasks/{task}.json")]
+            )
+            .contains(&format!("\"status\": \"{status}\"")),
             "{task}"
         );
     }

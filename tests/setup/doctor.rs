@@ -16,6 +16,7 @@ fn a_sound_installation_has_no_problem_and_is_only_read() {
     let (repo, model) = (installed(), Model::passing());
     let github = published(&repo);
     protect(&github, "main", Protection::requiring("yoke"));
+    protect(&github, "yoke/state", Protection::default());
     let ran = model
         .offer(as_admin(&github, &repo))
         .run(&["doctor"])
@@ -28,6 +29,11 @@ fn a_sound_installation_has_no_problem_and_is_only_read() {
     assert_eq!(model.asked().len(), 1);
 
     github.install_app("gatekeeper");
+    let only_the_app = Protection {
+        restricts_updates: true,
+        ..Protection::default()
+    };
+    protect(&github, "yoke/state", only_the_app);
     protect(
         &github,
         "main",

@@ -108,6 +108,13 @@ fn play(shared: &SharedWorld) {
 fn settle(shared: &SharedWorld) {
     shared.lock().unwrap().is_out_of_requests = false;
     run_alone(shared);
+    // A status that is right already is not posted again. A run must then give the very same.
+    let inherited = shared.lock().unwrap().take_status_of_another_version();
+    if let Some(status) = inherited {
+        run_alone(shared);
+        let world = shared.lock().unwrap();
+        assert_eq!(world.status(&world.pull.head), Some(&status), "{world}");
+    }
     let before = {
         let world = shared.lock().unwrap();
         world.check_settled();

@@ -190,6 +190,13 @@ impl World {
         self.statuses.get(commit).map(|posted| &posted.status)
     }
 
+    pub(super) fn take_status_of_another_version(&mut self) -> Option<Status> {
+        if !self.pull.open || self.statuses.get(&self.pull.head)?.version == self.version {
+            return None;
+        }
+        Some(self.statuses.remove(&self.pull.head)?.status)
+    }
+
     pub(super) fn is_green(&self) -> bool {
         let status = self.status(&self.pull.head);
         status.is_some_and(|status| status.state == StatusState::Success)
