@@ -69,6 +69,8 @@ impl<'a> Actions<'a> {
         assert!(prove.contains(
             r#"'["edited", "reopened"]'), github.event.action) && 'Recheck' || 'Prove' }}: "#
         ));
+        // The clock here does not move while a job sleeps.
+        story.set_env("YOKE_RATE_LIMIT_WAIT", "0");
         Self {
             story,
             pulls: BTreeMap::new(),
