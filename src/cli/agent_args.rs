@@ -5,7 +5,7 @@ use anyhow::Result;
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
-use yoke_agents::deliver::{self, Agents, Delivery, Ending, Outcome};
+use yoke_agents::deliver::{self, Agents, Delivery, Ending, Outcome, Review};
 use yoke_agents::project::Project;
 use yoke_agents::runner::{Choice, Runner};
 use yoke_agents::walk::{Tally, WalkState, Walked};
@@ -19,6 +19,15 @@ pub(super) struct AgentArgs {
     /// Have an agent refactor the code once the tests pass
     #[arg(long)]
     refactor: bool,
+    /// Merge nothing unattended that no reviewer has passed
+    #[arg(long)]
+    review: bool,
+    /// The agent that reviews, in place of any configured model; implies --review
+    #[arg(long, value_name = "NAME", value_parser = ["claude", "codex", "gemini"])]
+    reviewer: Option<String>,
+    /// Whether an agent takes the plainest reading of unclear work, or stops [default: `loop.onAmbiguity`, else resolve]
+    #[arg(long, value_name = "ACTION", value_parser = ["resolve", "abort"])]
+    on_ambiguity: Option<String>,
 }
 
 impl AgentArgs {
@@ -27,11 +36,21 @@ impl AgentArgs {
         project: &Project,
         say: &'a (dyn Fn(&str, &str) + Sync),
     ) -> Result<Agents<'a>> {
-        let runner = Runner::new(&project.files(), &self.choice)?;
+        let mut runner = Runner::new(&project.files(), &self.choice)?;
+        if let Some(action) = &self.on_ambiguity {
+            runner.set_on_ambiguity(action);
+        }
+        let review = match &self.reviewer {
+            Some(agent) => Review::By(agent.clone()),
+            None if self.review => Review::Required,
+            None => Review::IfSetUp,
+        };
+        review.require(project, &runner)?;
         let refactor = self.refactor || runner.config().runner.phases.contains_key("refactor");
         Ok(Agents {
             runner,
             refactor,
+            review,
             records: true,
             say,
         })
@@ -41,6 +60,10 @@ impl AgentArgs {
 /// Readies the repository for a run, and completes what a crash left half landed.
 pub(super) fn open(folder: &Path) -> Result<(Project, Vec<String>)> {
     let project = Project::open(folder)?;
+    yoke_core::process::sweep_temp_folders();
+    if let Some(undone) = project.repo.undo_unfinished_move()? {
+        tell(&printable(&format!("{undone}.\n")));
+    }
     project.prepare()?;
     let recovered = deliver::recover(&project)?;
     for id in &recovered {
@@ -150,7 +173,7 @@ pub(super) fn report(delivery: &Delivery, outcome: &Outcome) -> Result<()> {
     ))
 }
 
-pub(super) fn summary(walked: &Walked) -> Result<Exit> {
+pub(super) fn summary(walked: &Walked) -> (String, Exit) {
     let (style, word, exit) = match walked.state {
         WalkState::Complete => (GOOD, "Complete", Exit::Passed),
         WalkState::Blocked => (BAD, "Blocked", Exit::Failed),
@@ -169,5 +192,5 @@ pub(super) fn summary(walked: &Walked) -> Result<Exit> {
             .iter()
             .map(|(id, reason)| format!("  {}\n", printable(&one_line(&format!("{id} {reason}"))))),
     );
-    say(&out).map(|()| exit)
+    (out, exit)
 }

@@ -24,8 +24,8 @@ const WITHOUT_TERMINAL: &str =
 
 Nothing is written until you say yes.")]
 pub(super) struct Args {
-    /// The work to plan; with --plan, what should change
-    #[arg(required_unless_present = "plan", value_parser = idea)]
+    /// The work to plan; with --plan, what should change [default: Yoke asks]
+    #[arg(value_parser = idea)]
     description: Option<String>,
     /// Refine this plan, which must be TODO or BLOCKED
     #[arg(long, value_name = "ID")]

@@ -5,6 +5,7 @@ mod agent_args;
 mod baselines;
 mod check;
 mod common;
+mod context;
 mod demo;
 mod describe;
 mod discover;
@@ -70,6 +71,7 @@ enum Command {
     Review(review::Args),
     New(new::Args),
     Prd(prd::Args),
+    Context(context::Args),
     Grill(grill::Args),
     Discover(discover::Args),
     Plan(plan::Args),
@@ -101,6 +103,7 @@ fn dispatch(command: Command) -> Result<Exit> {
         Command::Review(args) => review::run(args),
         Command::New(args) => new::run(args),
         Command::Prd(args) => prd::run(args),
+        Command::Context(args) => context::run(args),
         Command::Grill(args) => grill::run(args),
         Command::Discover(args) => discover::run(args),
         Command::Plan(args) => plan::run(args),

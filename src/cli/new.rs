@@ -68,7 +68,11 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     let Some(idea) = idea else {
         return say(&format!("Next: {draft_it}\n")).map(|()| Exit::Passed);
     };
-    let exit = drafted(dir, choice, idea, |text| project.commit_prd(text));
+    let choice = Choice {
+        folder_is_new: true,
+        ..choice.clone()
+    };
+    let exit = drafted(dir, &choice, idea, |text| project.commit_prd(text));
     if matches!(exit, Ok(Exit::Passed)) {
         let start = if *story_loop {
             "yoke loop"

@@ -78,5 +78,6 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         final_gate: &final_gate,
         watch: &watch,
     };
-    agent_args::summary(&walk.run()?)
+    let (summary, exit) = agent_args::summary(&walk.run()?);
+    super::common::say(&summary).map(|()| exit)
 }

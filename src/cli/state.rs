@@ -190,7 +190,7 @@ fn board_text(board: &Board, all: bool) -> String {
     let cells = |row: &Row| {
         let pull = row
             .pr
-            .map(|number| format!("#{number}"))
+            .and_then(yoke_core::domain::pull_label)
             .unwrap_or_default();
         let [title, last] = [&row.title, row.last.as_ref().unwrap_or(&String::new())]
             .map(|text| yoke_core::domain::text::clip(text, 56));

@@ -69,6 +69,12 @@ struct Run {
     /// How many stories run at a time [default: `loop.parallel`, else from walker.json, else 3]
     #[arg(long, value_name = "N")]
     parallel: Option<NonZeroUsize>,
+    /// Accepted for @hecer/yoke's sake: each story always has a work tree of its own
+    #[arg(long)]
+    isolate: bool,
+    /// Print each status as a line of JSON, and the summary to standard error
+    #[arg(long)]
+    json: bool,
     #[command(flatten)]
     agents: AgentArgs,
 }
@@ -172,11 +178,19 @@ fn walk(args: &Run) -> Result<Exit> {
         || walker::max_concurrent(&project.files()),
         |given| Ok(given.get()),
     )?;
-    agent_args::summary(&stories::run(
-        &project,
-        &agents,
-        parallel,
-        args.max.get(),
-        &|tally| console.tally(tally),
-    )?)
+    let print_status = |status: &serde_json::Value| {
+        if args.json {
+            // A reader that has gone is no reason to stop the work.
+            drop(say(&format!("{status}\n")));
+        }
+    };
+    let watch = |tally: &_| console.tally(tally);
+    let walked = stories::run(&project, &agents, parallel, args.max.get(), &watch, &print_status)?;
+    let (summary, exit) = agent_args::summary(&walked);
+    if args.json {
+        tell(&summary);
+    } else {
+        say(&summary)?;
+    }
+    Ok(exit)
 }

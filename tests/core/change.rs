@@ -200,3 +200,25 @@ fn what_cannot_be_compared_is_never_a_pass() {
         .exits(2)
         .says("not in a git repository");
 }
+
+/// A clone of a repository's branch `change`, whose middle commit holds a key.
+fn clone_with(flag: &str) -> (Scratch, Scratch) {
+    let (origin, clone) = (Scratch::with(&[("a", "1\n")]), Scratch::folder());
+    origin.git(&["config", "uploadpack.allowFilter", "true"]);
+    origin.branch("change").commit_files("Leak", &[("a", &yoke_testkit::live_key())]);
+    origin.commit_files("Hide", &[("a", "3\n")]);
+    let url = format!("file://{}", origin.switch("main").path().display());
+    clone.git(&["clone", "-q", flag, "-b", "change", &url, "."]);
+    (origin, clone)
+}
+
+#[test]
+fn a_shallow_checkout_is_told_the_real_remedy_at_once() {
+    let (_origin, clone) = clone_with("--depth=1");
+    for args in [&["check"][..], &["check", "--base", "origin/main"], &["loop"]] {
+        yoke!(&clone).run(args).exits(2).says("`fetch-depth: 0`");
+    }
+    clone.git(&["remote", "set-branches", "origin", "*"]);
+    clone.git(&["fetch", "-q", "--unshallow"]);
+    yoke!(&clone).run(&["check"]).exits(1).says("secret/");
+}

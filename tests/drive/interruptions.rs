@@ -9,7 +9,7 @@ use yoke_testkit::agent::ScriptedAgent;
 use yoke_testkit::process::{eventually, hanging, has_ended, signal};
 use yoke_testkit::{Scratch, terminal, yoke};
 
-fn start(repo: &Scratch, agent: &ScriptedAgent, args: &[&str]) -> Child {
+pub(crate) fn start(repo: &Scratch, agent: &ScriptedAgent, args: &[&str]) -> Child {
     let mut command = yoke!(repo).command;
     command.args(args).args(["--runner", &agent.command()]);
     command

@@ -2,10 +2,13 @@
 #![cfg(target_os = "linux")]
 
 mod cheats;
+mod crashes;
 mod honest;
 mod interruptions;
 mod publishing;
+mod repositories;
 mod settings;
+mod slips;
 mod story_loop;
 mod support;
 mod walking;

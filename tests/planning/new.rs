@@ -147,3 +147,12 @@ fn a_failed_draft_keeps_the_project() {
         assert_eq!(log(&project), "Start the project");
     }
 }
+
+#[test]
+fn gemini_is_told_to_trust_the_folder_that_yoke_has_just_made() {
+    let agent = ScriptedAgent::new().on("draft", "exit 1");
+    let parent = Scratch::folder();
+    let yoke = yoke!(&parent).env("PATH", agent.path_as("gemini"));
+    yoke.run(&["new", "shop", "--idea", "A shop", "--runner", "gemini"]);
+    assert!(agent.heard()[0].arguments.contains("--skip-trust"));
+}

@@ -10,5 +10,6 @@ mod history;
 mod keys;
 mod reported;
 mod rules;
+mod staged;
 mod support;
 mod syntax;

@@ -1,5 +1,6 @@
 //! Has coding agents plan and build, and believes nothing that they report.
 
+pub mod context;
 pub mod deliver;
 pub mod discover;
 pub mod draft;

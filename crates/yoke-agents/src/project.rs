@@ -4,10 +4,11 @@ use anyhow::{Context, Result, bail};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use yoke_checks::{CheckInput, Range};
-use yoke_core::change::{Oid, Repo, Snapshot};
+use yoke_core::change::{Moved, Oid, Repo, Snapshot};
 use yoke_core::domain::text::{clip, nearest};
 use yoke_core::input;
 use yoke_core::policy::Policy;
+use yoke_core::process::Git;
 use yoke_forge::Forge;
 use yoke_forge::local::LocalForge;
 use yoke_plans::work::{Work, WorkItem};
@@ -20,7 +21,9 @@ pub const STATUS: &str = ".yoke/loop-status.json";
 /// An agent that leaves this file has stopped, and says why in it.
 pub const AMBIGUITY: &str = ".yoke/ambiguity.md";
 pub const LEDGER: &str = ".ai/local/ledgers/metrics.jsonl";
-const UNVERSIONED: [&str; 7] = [WORK_TREES, REPORTS, LOCK, PAUSE, STATUS, AMBIGUITY, LEDGER];
+/// What a kill leaves of an atomic write of the lock or the status.
+const HALF_WRITTEN: &str = ".yoke/.yoke-*";
+const UNVERSIONED: [&str; 8] = [WORK_TREES, REPORTS, LOCK, PAUSE, STATUS, AMBIGUITY, LEDGER, HALF_WRITTEN];
 
 pub struct Project {
     pub repo: Repo,
@@ -76,14 +79,23 @@ impl Project {
             && let Some(tip) = self.repo.branch_tip(state)?
             && self.branch(state) != Some(tip)
         {
-            self.repo.git().reference(
-                &format!("refs/heads/{state}"),
-                tip,
-                true,
-                "yoke: follow origin",
-            )?;
+            let moved = self.repo.move_branch(state, self.branch(state), tip)?;
+            if moved == Moved::Blocked {
+                bail!("uncommitted changes on `{state}` keep it from following origin; commit or stash them");
+            }
         }
         Ok(())
+    }
+
+    /// The paths that `git status` lists in the user's work tree.
+    pub fn uncommitted_paths(&self) -> Result<Vec<String>> {
+        let status = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"];
+        let listed = Git::lock(&self.repo)?.run(&self.root, &status)?;
+        let entries = listed.stdout.split_terminator('\0');
+        // Each path follows two letters and a space.
+        let paths = entries.map(|entry| entry.chars().skip(3).collect()).collect();
+        listed.output("git status")?;
+        Ok(paths)
     }
 
     /// The files on disk, which hold the user's own settings for agents.

@@ -1,11 +1,9 @@
 //! Brings the state branch to the default branch, in a clone or through a forge.
 
-use super::local::branches::{checkout_of, has_checked_out};
 use super::{Committed, Forge, NewCommit, PullQuery, state_commit};
 use anyhow::{Context, Result, bail};
-use git2::build::CheckoutBuilder;
-use git2::{Repository, Signature};
-use yoke_core::change::{Oid, Repo, commit_files};
+use git2::Signature;
+use yoke_core::change::{Moved, Oid, Repo, commit_files};
 use yoke_core::domain::short;
 use yoke_core::policy::Policy;
 use yoke_core::policy::gate::own_state_branch;
@@ -65,15 +63,14 @@ pub fn locally(repo: &Repo, onto: Option<&str>) -> Result<Folded> {
     };
     let message = message(state);
     let commit = commit_files(&git, Some(base), &files, &author, &message)?;
-    check_out(&git, &reference, commit)?;
-    git.reference_matching(
-        &reference,
-        commit,
-        old.is_some(),
-        old.unwrap_or(Oid::ZERO_SHA1),
-        "yoke state fold",
-    )
-    .with_context(|| format!("cannot move `{branch}`; try again"))?;
+    drop(git);
+    match repo.move_branch(&branch, old, commit)? {
+        Moved::Done => {}
+        Moved::Raced => bail!("`{branch}` moved during the fold; try again"),
+        Moved::Blocked => bail!(
+            "the work tree cannot take the fold; commit or stash your edits to `.cloverleaf/` and the plans, or fold with `--branch NAME`"
+        ),
+    }
     Ok(Folded::Committed {
         branch,
         commit,
@@ -187,22 +184,4 @@ fn unfolded(repo: &Repo, policy: &Policy, base: Oid, state: Oid) -> Result<Write
 /// It has no `[skip ci]`, which would silence a pull request or a tag that is made at the commit.
 fn message(state: Oid) -> String {
     format!("{TITLE}\n\nFrom the state branch at {state}.\n")
-}
-
-/// Keeps the work tree in step with `reference`, if it is checked out. No edit on disk is overwritten.
-fn check_out(git: &Repository, reference: &str, commit: Oid) -> Result<()> {
-    if has_checked_out(git, reference) {
-        let target = git.find_object(commit, None)?;
-        if let Err(error) = git.checkout_tree(&target, Some(CheckoutBuilder::new().safe())) {
-            bail!(
-                "the work tree cannot take the fold ({}); commit or stash your edits to `.cloverleaf/` and the plans, or fold with `--branch NAME`",
-                error.message()
-            );
-        }
-    } else if checkout_of(git, reference)?.is_some() {
-        bail!(
-            "the default branch is checked out in another work tree; fold there, or with `--branch NAME`"
-        );
-    }
-    Ok(())
 }

@@ -15,6 +15,7 @@ pub mod ui;
 mod variables;
 mod workspace;
 
+pub use record::decision_records;
 pub use runner::Progress;
 pub use workspace::Workspace;
 
@@ -34,6 +35,7 @@ use yoke_core::input;
 use yoke_core::policy::Policy;
 use yoke_core::policy::tests::{QaRule, Stack};
 use yoke_core::process::check_interrupt;
+use yoke_lang::report::Status;
 use yoke_secrets::Scanner;
 
 /// Which commands to run.
@@ -168,6 +170,10 @@ pub struct TestRun {
     pub failed: Vec<String>,
     /// Whether those are all that went wrong: every test ran, and nothing failed beside them.
     pub is_whole: bool,
+    /// Those of them whose fixture or set-up raised.
+    pub failed_in_set_up: Vec<String>,
+    /// The files among them that did not load or compile.
+    pub failed_to_load: Vec<String>,
 }
 
 /// One run of a stack's tests on a commit.
@@ -181,18 +187,26 @@ pub fn run_tests(
     let mut runner = runner(repo, commit, policy, progress)?;
     let tree = Tree::of(repo, commit)?;
     let result = runner.again("tests", Tests::of(stack), &tree, &Selection::All)?;
-    let mut names = Vec::new();
-    for (id, _) in result.failures() {
+    let (mut names, mut failed_in_set_up, mut failed_to_load) = (Vec::new(), Vec::new(), Vec::new());
+    for (id, outcome) in result.failures() {
         let (unit, name) = result.shown_as(id);
         let name = format!("{unit}::{name}").trim_matches(':').to_owned();
-        if !name.is_empty() {
-            names.push(name);
+        if name.is_empty() {
+            continue;
         }
+        match outcome.status {
+            Status::Unstarted if outcome.name.is_empty() => failed_to_load.push(name.clone()),
+            Status::Unstarted => failed_in_set_up.push(name.clone()),
+            _ => {}
+        }
+        names.push(name);
     }
     Ok(TestRun {
         is_whole: result.gaps.is_empty() && names.len() == result.failures().count(),
         run: result.run,
         failed: names,
+        failed_in_set_up,
+        failed_to_load,
     })
 }
 

@@ -26,6 +26,23 @@ pub(crate) struct Record {
     fields: BTreeMap<&'static str, String>,
 }
 
+/// The paths of the records that are in force, whatever their subject.
+pub fn decision_records(files: &Snapshot) -> Result<Vec<String>> {
+    let mut paths = Vec::new();
+    for folder in FOLDERS {
+        for path in files.walk(folder)? {
+            if path.to_lowercase().ends_with(".md") && files.text(&path)?.is_some_and(|text| is_in_force(&text)) {
+                paths.push(path);
+            }
+        }
+    }
+    Ok(paths)
+}
+
+fn is_in_force(text: &str) -> bool {
+    !regex!(r"(?im)^\W*status\W*(superseded|deprecated|rejected)").is_match(text)
+}
+
 /// The last record that is in force. A folder that comes earlier in [`FOLDERS`] wins.
 pub(crate) fn find(files: &Snapshot) -> Result<Option<Record>> {
     let mut found = None;
@@ -89,7 +106,7 @@ impl Record {
             r#"(?im)^(?:title:\s*["']?|#\s+)(?:(?:ADR[- ]?)?\d+\W+)?Stack:\s*(.*?)["']?\s*$"#
         );
         let title = title.captures(text)?[1].to_lowercase();
-        if regex!(r"(?im)^\W*status\W*(superseded|deprecated|rejected)").is_match(text) {
+        if !is_in_force(text) {
             return None;
         }
         let mut fields = BTreeMap::new();

@@ -41,6 +41,33 @@ impl AllowedPaths {
         matches!(self, Self::Tests | Self::Work)
     }
 
+    /// The entries of an item's `scope` that the phase may change. A folder or a pattern may hold files
+    /// of any kind, so it stays, and [`Self::rule`] narrows it.
+    pub(super) fn within(&self, input: &CheckInput, scope: &[String]) -> Result<Vec<String>> {
+        if let Self::Only(paths) = self {
+            return Ok(paths.clone());
+        }
+        let (files, tests) = (&input.change.after, &input.policy.tests);
+        let mut allowed = Vec::new();
+        for entry in scope {
+            let is_pattern = entry.ends_with('/') || entry.contains(['*', '?', '{']);
+            let is_folder = files.list(entry).is_ok_and(|names| !names.is_empty());
+            let may_change = match (self, tests.role(entry)) {
+                _ if is_pattern || is_folder => true,
+                (Self::Docs, _) => is_documentation(entry),
+                (Self::Tests, _) if tests.stacks.is_empty() => true,
+                (Self::Tests, Role::Source) => yoke_lang::Language::of(entry).has_inline_tests(),
+                (Self::Tests, Role::Inert | Role::Other) | (Self::Code { .. }, Role::Runner) => false,
+                (Self::Code { new_tests }, Role::Test) => *new_tests && !files.has(entry)?,
+                _ => true,
+            };
+            if may_change && !input.work.is_plan_file(entry) {
+                allowed.push(entry.clone());
+            }
+        }
+        Ok(allowed)
+    }
+
     /// The paths of `edits` that are not allowed. `whole` is the whole change, and `first_stack` says
     /// that the base has no test command yet.
     pub(super) fn forbidden(

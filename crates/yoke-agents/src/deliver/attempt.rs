@@ -90,7 +90,7 @@ impl Delivery<'_> {
                 )),
             }
             let output =
-                call.run(&self.brief(assignment.prompt, &assignment.allowed_paths.rule())?)?;
+                call.run(&self.brief(assignment.prompt, Some(&assignment.allowed_paths))?)?;
             let attempt = self
                 .read_last_message(&output)
                 .and_then(|()| self.examine(assignment, &output, &check));
@@ -186,6 +186,13 @@ impl Delivery<'_> {
         if (edits.files.is_empty() || only_the_stack)
             && (!assignment.may_idle || output.failure.is_some())
         {
+            if !output.denied_writes.is_empty() && output.failure.is_none() {
+                bail!(Halt::Stop(format!(
+                    "the agent was denied permission to write {}; allow edits in its own settings, choose a model \
+                     that has its `auto` mode, or pass --unsafe",
+                    self.quote(&yoke_plans::work::some_of(&output.denied_writes))?
+                )));
+            }
             let refusal = "You changed no file, so nothing is done, whatever your message says.";
             return Ok(Attempt {
                 commit,
@@ -211,8 +218,8 @@ impl Delivery<'_> {
     fn take_back_branch(&self) -> Result<()> {
         if self.project.branch(self.branch()) != Some(self.head) {
             let name = format!("refs/heads/{}", self.branch());
-            let git = self.project.repo.git();
-            git.reference(&name, self.head, true, "yoke: take back the branch")?;
+            let update = ["update-ref", "-m", "yoke: take back the branch", &name, &self.head.to_string()];
+            super::work_tree::git(self.project, &update)?;
         }
         Ok(())
     }

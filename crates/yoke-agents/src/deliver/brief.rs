@@ -1,6 +1,7 @@
 //! What an agent is told: its phase's job, the item, the project's context, and what went wrong so far.
 
 use super::Delivery;
+use super::allowed_paths::AllowedPaths;
 use crate::runner::prompt;
 use anyhow::Result;
 use std::fmt::Display;
@@ -17,23 +18,23 @@ const MAX_CONTEXT: usize = 24_000;
 const MAX_NOTE: usize = 8_000;
 
 impl Delivery<'_> {
-    /// `rule` says which files may change; it is empty for a phase that only reads.
-    pub(super) fn brief(&self, job: &str, rule: &str) -> Result<String> {
+    /// `allowed` is `None` for a phase that only reads.
+    pub(super) fn brief(&self, job: &str, allowed: Option<&AllowedPaths>) -> Result<String> {
         let input = self.input_with_stack(self.head)?;
         let (item, journal) = (&self.item, &self.journal);
         let mut brief = Brief(job.to_owned());
         let title = format!("The {} {}", item.source.noun(), item.id);
         brief.add(&title, &self.definition(&input)?);
-        brief.add(
-            "The files that it may change",
-            &list(item.scope.iter().map(code)),
-        );
+        if let Some(allowed) = allowed {
+            let paths = allowed.within(&input, &item.scope)?;
+            brief.add("The files that this phase may change", &list(paths.iter().map(code)));
+        }
         brief.add("The commands that must pass", &list(self.commands(&input)));
         if let Some(triage) = &journal.triage {
             brief.add("The tests that triage proposed", &list(&triage.tests));
         }
         brief.add(
-            "The files that RED wrote",
+            "The tests that RED wrote",
             &list(journal.frozen.keys().map(code)),
         );
         brief.add("The project's context", &context(&input.policy.source)?);
@@ -42,8 +43,8 @@ impl Delivery<'_> {
             &journal.feedback,
         );
         brief.add("Yoke refused the last try", &journal.refusal);
-        if !rule.is_empty() {
-            brief.add("Rules", &self.rules(rule));
+        if let Some(allowed) = allowed {
+            brief.add("Rules", &self.rules(&allowed.rule()));
         }
         Ok(brief.0)
     }

@@ -66,6 +66,8 @@ pub(crate) struct Journal {
     pub bounces: Vec<String>,
     pub feedback: String,
     pub rescued: bool,
+    /// Whether tests that did not start have gone back to RED.
+    pub returned_to_red: bool,
     pub escalated: Option<String>,
     pub lessons: Vec<String>,
     pub calls: Vec<AgentCall>,

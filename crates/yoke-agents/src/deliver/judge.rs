@@ -1,6 +1,7 @@
 //! Proves the branch, and puts it before the real gate on the local forge.
 
 use super::Delivery;
+use super::reviewer::{Review, has_model};
 use crate::project::REPORTS;
 use anyhow::{Context, Result};
 use std::time::Instant;
@@ -12,7 +13,7 @@ use yoke_core::domain::{
     Account, CheckName, CheckResult, Decision, Evidence, Finding, GateState, Report, Verdict,
 };
 use yoke_core::process::check_interrupt;
-use yoke_core::{input, message, rules};
+use yoke_core::{message, rules};
 use yoke_council::provider::Models;
 use yoke_gate::{EvidenceSource, Gate, Reconciled};
 use yoke_plans::source::prd::config::Command;
@@ -152,10 +153,7 @@ impl Delivery<'_> {
         evidence: Option<Evidence>,
         unattended: bool,
     ) -> Result<Reconciled> {
-        let settings = &input.policy.settings.council;
-        let chosen = settings.model.is_some()
-            || !settings.models.is_empty()
-            || input::setting("model", "YOKE_MODEL").is_some();
+        let chosen = has_model(input) && !matches!(self.agents.review, Review::By(_));
         // Where the user chose no model, the delivery's agent reviews, and no key that happens to be set is spent.
         let models = Models::from_env(true).map(|models| match &self.journal.reviewer {
             _ if chosen => models,

@@ -157,7 +157,7 @@ fn finish(project: &Project, claim: &Claim, journal: &mut Journal) -> Result<boo
     }
     WorkTree::at(project, &claim.name).remove(Some(head))?;
     if project.branch(&journal.branch) == Some(head) {
-        work_tree::git(&project.root, &["branch", "-D", &journal.branch])?;
+        work_tree::git(project, &["branch", "-D", &journal.branch])?;
     }
     claim.discard()?;
     Ok(true)

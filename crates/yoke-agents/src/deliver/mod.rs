@@ -5,6 +5,8 @@
 mod allowed_paths;
 mod attempt;
 mod brief;
+mod broken_tests;
+mod feedback;
 pub(crate) mod journal;
 mod judge;
 mod land;
@@ -14,7 +16,10 @@ mod open;
 pub mod publish;
 mod report;
 mod review;
+mod reviewer;
+mod set_up;
 mod stages;
+mod submodules;
 mod test_runs;
 mod triage;
 mod update;
@@ -24,6 +29,7 @@ pub use journal::Stage;
 pub(crate) use judge::run_setting;
 pub use land::{Landed, Lander, recover};
 pub(crate) use open::obstacle;
+pub use reviewer::Review;
 
 use super::project::Project;
 use super::runner::{Phase, Runner};
@@ -53,6 +59,7 @@ pub struct Agents<'a> {
     pub runner: Runner,
     /// Whether a refactor follows GREEN.
     pub refactor: bool,
+    pub review: Review,
     /// False when the change goes to a real forge, whose gate keeps the trail.
     pub records: bool,
     /// Takes an item's id and a line of progress.
@@ -115,7 +122,10 @@ enum Halt {
 impl Delivery<'_> {
     /// Runs every stage that is left, or `only` one.
     pub fn run(&mut self, only: Option<Stage>) -> Result<Outcome> {
-        self.journal.reviewer = self.runner.reviewer();
+        self.journal.reviewer = match &self.agents.review {
+            Review::By(agent) => Some(agent.clone()),
+            Review::IfSetUp | Review::Required => self.runner.reviewer(),
+        };
         let mut decision = None;
         let ending = match self.journal.escalated.clone() {
             Some(reason) => Ok(Ending::Escalated(reason)),

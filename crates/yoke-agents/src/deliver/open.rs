@@ -8,17 +8,8 @@ use anyhow::{Context, Result, bail};
 use yoke_checks::CheckInput;
 use yoke_core::change::Oid;
 use yoke_core::domain::Verdict;
-use yoke_core::domain::text::{one_line, tail};
-use yoke_core::process::Job;
 use yoke_plans::trail::{Event, RecordedCommand};
 use yoke_plans::work::{Progress, WorkItem};
-
-const DISCOVERY: &str = ".cloverleaf/config/discovery.json";
-
-#[derive(Default, serde::Deserialize)]
-struct DiscoverySettings {
-    worktree_setup_command: Option<String>,
-}
 
 impl<'a> Delivery<'a> {
     /// For agents to work on.
@@ -112,6 +103,7 @@ impl<'a> Delivery<'a> {
             );
         }
         if parked {
+            self.work_tree.detach()?;
             self.work_tree.reset(self.head)?;
         } else {
             // An agent may have outlived the crash, and must not go on writing in the new work tree.
@@ -126,28 +118,6 @@ impl<'a> Delivery<'a> {
         self.work_tree.set_branch(&self.journal.branch, self.head)?;
         self.journal.unapplied = None;
         self.claim.write(&self.journal)
-    }
-
-    /// Runs Cloverleaf's `worktree_setup_command`, as the base has it.
-    fn set_up(&self, present: &CheckInput) -> Result<()> {
-        let settings: DiscoverySettings =
-            present.policy.source.json(DISCOVERY)?.unwrap_or_default();
-        let command = settings
-            .worktree_setup_command
-            .as_deref()
-            .unwrap_or_default();
-        if command.trim().is_empty() {
-            return Ok(());
-        }
-        self.say(&format!("setting up the work tree: {command}"));
-        let finished = Job::shell(command, &self.work_tree.folder).merged().run()?;
-        if !finished.succeeded() {
-            bail!(
-                "`{command}` failed: {}; mend `worktree_setup_command` in {DISCOVERY}",
-                one_line(tail(&finished.stdout, 500))
-            );
-        }
-        Ok(())
     }
 }
 

@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use yoke_checks::CheckInput;
 use yoke_core::domain::text::count;
 use yoke_core::domain::{Account, Decision, Finding, GateState, Report, Severity};
-use yoke_core::output::{markdown, text};
+use yoke_core::output::text;
 use yoke_core::policy::tests::Role;
 use yoke_core::{input, rules};
 use yoke_plans::work::CONTEXT;
@@ -77,7 +77,7 @@ impl Delivery<'_> {
                 worst.rule, worst.message
             ))?;
         }
-        self.journal.feedback = markdown::body(&report.checks);
+        self.journal.feedback = super::feedback::plain(report);
         let input = self.input_with_stack(self.head)?;
         let retest = objections.iter().any(|found| faults_tests(&input, found));
         self.enter(match (self.is_test_driven(), retest) {

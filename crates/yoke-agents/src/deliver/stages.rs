@@ -9,7 +9,7 @@ use yoke_core::change::{Change, Oid};
 use yoke_core::domain::text::{count, one_line};
 
 /// How often RED or GREEN is tried.
-const TRIES: u32 = 3;
+pub(super) const TRIES: u32 = 3;
 /// The same for a stage that the work can do without.
 const OPTIONAL_TRIES: u32 = 2;
 
@@ -26,7 +26,8 @@ impl Delivery<'_> {
                 })
             }
             Stage::Red | Stage::Retest => self.red(),
-            Stage::Green | Stage::Execute | Stage::Rescue => self.build(),
+            Stage::Green => self.green_or_back_to_red(),
+            Stage::Execute | Stage::Rescue => self.build(),
             Stage::Refactor => self.optional_stage(
                 Phase::Refactor,
                 include_str!("prompts/refactor.md"),
@@ -49,7 +50,7 @@ impl Delivery<'_> {
             include_str!("prompts/retest.md")
         };
         let assignment = Assignment {
-            may_idle: !first,
+            may_idle: !first || self.journal.returned_to_red,
             ..self.assignment(Phase::Red, prompt, AllowedPaths::Tests)
         };
         let check = if first {
@@ -77,7 +78,7 @@ impl Delivery<'_> {
         Ok(())
     }
 
-    fn build(&mut self) -> Result<()> {
+    pub(super) fn build(&mut self) -> Result<()> {
         let (stage, bounced) = (self.journal.stage, self.journal.bounces.last().cloned());
         let allowed_paths = match stage {
             Stage::Green if self.journal.frozen.is_empty() && bounced.is_none() => {

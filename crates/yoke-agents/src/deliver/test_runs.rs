@@ -71,9 +71,16 @@ impl Delivery<'_> {
         }
         let mut failing = Vec::new();
         for stack in yoke_checks::tdd::affected(&input) {
-            let TestRun { run, failed, .. } = self.run_tests(&input, commit, stack)?;
+            let tested = self.run_tests(&input, commit, stack)?;
+            let doubt = self.doubt_about_set_up(&tested);
+            let TestRun { run, failed, failed_in_set_up, .. } = tested;
             if let Some(fault) = unusable(&run).or_else(|| broken_test(&run)) {
                 return Ok(Checked::Refused(with_output(&fault, &run)));
+            }
+            if let Some(doubt) = doubt
+                && !self.failed_before(&input, stack, &failed_in_set_up)?
+            {
+                return Ok(Checked::Refused(doubt));
             }
             if may_be_red(&run, &failed) && !self.failed_before(&input, stack, &failed)? {
                 failing.push(run);
@@ -123,7 +130,7 @@ impl Delivery<'_> {
     }
 
     /// Whether the runner named the failures, and the base has them all.
-    fn failed_before(&self, input: &CheckInput, stack: &Stack, failed: &[String]) -> Result<bool> {
+    pub(super) fn failed_before(&self, input: &CheckInput, stack: &Stack, failed: &[String]) -> Result<bool> {
         if failed.is_empty() || self.lacks_stack()? {
             return Ok(false);
         }
@@ -131,7 +138,7 @@ impl Delivery<'_> {
         Ok(failed.iter().all(|name| before.failed.contains(name)))
     }
 
-    fn run_tests(&self, input: &CheckInput, commit: Oid, stack: &Stack) -> Result<TestRun> {
+    pub(super) fn run_tests(&self, input: &CheckInput, commit: Oid, stack: &Stack) -> Result<TestRun> {
         yoke_prove::run_tests(&input.change.repo, commit, &input.policy, stack, &|line| {
             self.say(line)
         })
@@ -181,7 +188,7 @@ fn broken_test(run: &Run) -> Option<String> {
     Some("The tests fail on a syntax error, and not for want of the work.".to_owned())
 }
 
-fn with_output(fault: &str, run: &Run) -> String {
+pub(super) fn with_output(fault: &str, run: &Run) -> String {
     format!(
         "{fault}\n\n{}",
         yoke_core::output::escape::fenced("text", tail(&run.output, MAX_OUTPUT))
@@ -208,6 +215,8 @@ mod tests {
             run,
             failed,
             is_whole,
+            failed_in_set_up: Vec::new(),
+            failed_to_load: Vec::new(),
         }
     }
 

@@ -66,7 +66,7 @@ impl Delivery<'_> {
             .runner
             .call(Phase::Triage, &self.work_tree.folder)
             .about(&self.item.id);
-        let question = self.brief(include_str!("prompts/triage.md"), "")?;
+        let question = self.brief(include_str!("prompts/triage.md"), None)?;
         let mut outputs = Vec::new();
         let answer = call.ask_observed(&question, Ok::<Triage, String>, |output| {
             outputs.push(output.clone())

@@ -2,14 +2,12 @@
 //!
 //! During a run the work tree is detached, and the branch takes only what Yoke has accepted. So an
 //! agent's own commits count for nothing, and a detached work tree marks a run that was cut short.
-//! This is the `git` program and not libgit2, since a checkout needs the user's filters, such as LFS.
 
 use crate::project::{Project, WORK_TREES};
 use anyhow::{Context, Result, bail};
-use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::path::PathBuf;
 use yoke_core::change::Oid;
-use yoke_core::process::{Finished, Job};
+use yoke_core::process::Git;
 use yoke_lang::workspace::ecosystems;
 
 pub(crate) struct WorkTree<'a> {
@@ -39,19 +37,14 @@ impl<'a> WorkTree<'a> {
     pub(crate) fn create(&self, at: Oid) -> Result<()> {
         let folder = self.folder.to_string_lossy();
         // Twice forced, it also replaces the entry of a work tree that was cut short while being made.
-        git(
-            &self.project.root,
-            &[
-                "worktree",
-                "add",
-                "-f",
-                "-f",
-                "--detach",
-                &folder,
-                &at.to_string(),
-            ],
-        )
-        .map(drop)
+        let add = ["worktree", "add", "-q", "-f", "-f", "--detach", &folder, &at.to_string()];
+        git(self.project, &add)?;
+        self.follow_submodules()
+    }
+
+    fn follow_submodules(&self) -> Result<()> {
+        let git = Git::lock(&self.project.repo)?;
+        super::submodules::follow_index(&git, &self.project.root, &self.folder)
     }
 
     /// Removes the work tree. Gives the ref that keeps whatever it held and `branch` lacks.
@@ -61,29 +54,26 @@ impl<'a> WorkTree<'a> {
         } else {
             None
         };
+        if self.exists() {
+            // This goes first, or a removal that is cut short would look like a person's edits.
+            crate::project::remove(&self.folder.join(".git"))?;
+        }
         if self.folder.exists() {
             std::fs::remove_dir_all(&self.folder)
                 .with_context(|| format!("cannot remove {}", self.folder.display()))?;
         }
         // A prune would also forget the user's own work trees on a disk that is not mounted.
-        run(
-            &self.project.root,
-            &[
-                "worktree",
-                "remove",
-                "-f",
-                "-f",
-                &self.folder.to_string_lossy(),
-            ],
-        )?;
+        let remove = ["worktree", "remove", "-f", "-f", &self.folder.to_string_lossy()];
+        Git::lock(&self.project.repo)?.run(&self.project.root, &remove)?;
         Ok(saved)
     }
 
     /// Keeps the edits and commits that `branch` lacks under a ref of their own, if there are any.
     pub(crate) fn set_aside(&self, branch: Option<Oid>) -> Result<Option<String>> {
         // A git that died with the machine leaves its lock; whoever calls this holds the item.
-        let own = git2::Repository::open(&self.folder)?.path().to_owned();
-        crate::project::remove(&own.join("index.lock"))?;
+        let turn = Git::lock(&self.project.repo)?;
+        crate::project::remove(&self.git_folder()?.join("index.lock"))?;
+        drop(turn);
         let head = Oid::from_str(&self.git(&["rev-parse", "HEAD"])?)?;
         let mut tips = branch.into_iter().chain(self.project.tip().ok());
         if tips.any(|tip| self.project.repo.contains(tip, head)) && !self.is_dirty()? {
@@ -99,6 +89,10 @@ impl<'a> WorkTree<'a> {
         Ok(Some(name))
     }
 
+    fn git_folder(&self) -> Result<PathBuf> {
+        Ok(git2::Repository::open(&self.folder)?.path().to_owned())
+    }
+
     pub(crate) fn is_dirty(&self) -> Result<bool> {
         Ok(!self
             .git_without_leftovers(&["status", "--porcelain", "--untracked-files=normal"])?
@@ -107,7 +101,9 @@ impl<'a> WorkTree<'a> {
 
     /// A commit of the files as they are, on no branch.
     pub(crate) fn snapshot(&self, parents: &[Oid], message: &str) -> Result<Oid> {
-        self.git_without_leftovers(&["add", "-A"])?;
+        // Git would refuse a new file outside the user's sparse patterns, which the work tree inherits.
+        let is_sparse = self.git_folder()?.join("info/sparse-checkout").exists();
+        self.git_without_leftovers(if is_sparse { &["add", "-A", "--sparse"] } else { &["add", "-A"] })?;
         let tree = Oid::from_str(&self.git(&["write-tree"])?)?;
         let git = self.project.repo.git();
         let author = git
@@ -130,8 +126,13 @@ impl<'a> WorkTree<'a> {
     /// Makes the files those of `commit`, detached.
     pub(crate) fn reset(&self, commit: Oid) -> Result<()> {
         self.git(&["checkout", "-q", "-f", "--detach", &commit.to_string()])?;
-        self.git_without_leftovers(&["clean", "-q", "-f", "-f", "-d"])
-            .map(drop)
+        self.git_without_leftovers(&["clean", "-q", "-f", "-f", "-d"])?;
+        self.follow_submodules()
+    }
+
+    /// Marks the start of a run, before any file changes.
+    pub(crate) fn detach(&self) -> Result<()> {
+        self.git(&["checkout", "-q", "--detach"]).map(drop)
     }
 
     /// Gives `paths`, which the last snapshot staged, the content that `commit` has.
@@ -154,12 +155,9 @@ impl<'a> WorkTree<'a> {
 
     /// Merges `other` into the files, and gives the paths that conflict.
     pub(crate) fn merge(&self, other: Oid) -> Result<Vec<String>> {
-        let identity = ["-c", "user.name=Yoke", "-c", "user.email=yoke@localhost"];
-        let other = other.to_string();
-        let merged = run(
-            &self.folder,
-            &[&identity[..], &["merge", "--no-commit", "--no-ff", &other]].concat(),
-        )?;
+        let merge = ["merge", "--no-commit", "--no-ff", &other.to_string()];
+        let merged = Git::lock(&self.project.repo)?.run(&self.folder, &[Git::IDENTITY, merge].concat())?;
+        self.follow_submodules()?;
         let conflicts = self.git(&["diff", "--name-only", "-z", "--diff-filter=U"])?;
         let conflicts: Vec<_> = conflicts
             .split('\0')
@@ -175,7 +173,7 @@ impl<'a> WorkTree<'a> {
     /// Git refuses this while the branch is checked out anywhere.
     pub(crate) fn set_branch(&self, branch: &str, commit: Oid) -> Result<()> {
         let moved = git(
-            &self.project.root,
+            self.project,
             &["branch", "-f", branch, &commit.to_string()],
         );
         moved.map(drop).with_context(|| {
@@ -206,23 +204,11 @@ impl<'a> WorkTree<'a> {
                 self.folder.display()
             );
         }
-        git(&self.folder, arguments)
+        Git::lock(&self.project.repo)?.output(&self.folder, arguments)
     }
 }
 
-/// What git printed, trimmed.
-pub(crate) fn git(folder: &Path, arguments: &[&str]) -> Result<String> {
-    let command = arguments.iter().find(|word| !word.starts_with('-'));
-    run(folder, arguments)?.output(&format!("git {}", command.unwrap_or(&"")))
-}
-
-fn run(folder: &Path, arguments: &[&str]) -> Result<Finished> {
-    // Git reads every work tree's entry, and fails on one that another git is still writing.
-    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
-    let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
-    // A hook in the work tree is the agent's to edit, and would run outside its sandbox.
-    Job::new("git", folder)
-        .args(["-c", "core.hooksPath=/dev/null"])
-        .args(arguments)
-        .run()
+/// Runs git in the user's work tree, and gives what it printed.
+pub(crate) fn git(project: &Project, arguments: &[&str]) -> Result<String> {
+    Git::lock(&project.repo)?.output(&project.root, arguments)
 }

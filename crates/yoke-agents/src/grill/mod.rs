@@ -10,6 +10,7 @@ use anyhow::{Result, bail};
 use turn::{Answer, Question};
 use yoke_core::change::Snapshot;
 use yoke_core::domain::text::printable;
+use yoke_core::input;
 use yoke_core::output::text::{BAD, DIM, paint};
 use yoke_plans::source::herder::{self, Folder, Place, Revised, Revision};
 
@@ -25,8 +26,8 @@ pub struct Interview<'a> {
     place: &'a Place,
     call: Call,
     revision: Revision,
-    /// The start of every prompt.
-    brief: String,
+    /// What the person wants; empty until they have said.
+    wish: String,
     /// What has been said, as the agent is told it.
     transcript: String,
     questions: usize,
@@ -34,7 +35,16 @@ pub struct Interview<'a> {
 
 enum Turn {
     Question(Question),
-    Proposal(Vec<String>, Box<Revised>),
+    Proposal(Box<Proposal>),
+}
+
+struct Proposal {
+    plans: Vec<String>,
+    /// The whole new text of `CONTEXT.md`, if it changes.
+    context: Option<String>,
+    /// The file that it would replace.
+    old_context: Option<Vec<u8>>,
+    revised: Revised,
 }
 
 impl<'a> Interview<'a> {
@@ -53,7 +63,6 @@ impl<'a> Interview<'a> {
             }
         }
         runner.require(&[Phase::Grill])?;
-        let brief = brief(place, &folder, &revision, wish)?;
         let call = runner
             .call(Phase::Grill, &place.root)
             .about(target.map_or("", |plan| &plan.id));
@@ -61,7 +70,7 @@ impl<'a> Interview<'a> {
             place,
             call,
             revision,
-            brief,
+            wish: wish.to_owned(),
             transcript: String::new(),
             questions: 0,
         })
@@ -69,6 +78,10 @@ impl<'a> Interview<'a> {
 
     /// The paths written; `None` if the person said no.
     pub fn run(mut self, terminal: &dyn Terminal) -> Result<Option<Vec<String>>> {
+        while self.wish.is_empty() && matches!(self.revision, Revision::Add) {
+            self.wish = terminal.ask("What do you want to change?")?;
+        }
+        let brief = brief(self.place, &present(self.place)?.1, &self.revision, &self.wish)?;
         loop {
             terminal.show(&format!(
                 "\n{}\n",
@@ -77,13 +90,13 @@ impl<'a> Interview<'a> {
                     &format!("Asking `{}`…", self.call.agent.program.name())
                 )
             ));
-            match self.next_turn() {
+            match self.next_turn(&brief) {
                 Ok(Turn::Question(question)) => self.decide(&question, terminal)?,
-                Ok(Turn::Proposal(plans, revised)) => match review(&revised, terminal)? {
-                    Reply::Yes => return self.write(&plans, &revised).map(Some),
+                Ok(Turn::Proposal(proposal)) => match review(&proposal, terminal)? {
+                    Reply::Yes => return self.write(&proposal).map(Some),
                     Reply::No => return Ok(None),
                     Reply::Change(wish) => {
-                        let plans = plans.join("\n\n");
+                        let plans = [&proposal.plans[..], proposal.context.as_slice()].concat().join("\n\n");
                         self.transcript += &format!(
                             "You proposed:\n\n{plans}\n\nThe person wants this changed: {wish}\n\n"
                         );
@@ -106,7 +119,7 @@ impl<'a> Interview<'a> {
         }
     }
 
-    fn next_turn(&self) -> Result<Turn> {
+    fn next_turn(&self, brief: &str) -> Result<Turn> {
         let spent = self.questions >= MAX_QUESTIONS;
         let transcript = if self.transcript.is_empty() {
             "Nothing yet.\n\n"
@@ -118,10 +131,7 @@ impl<'a> Interview<'a> {
         } else {
             "Ask the next question, or propose."
         };
-        let question = format!(
-            "{}\n## The interview so far\n\n{transcript}{next}",
-            self.brief
-        );
+        let question = format!("{brief}\n## The interview so far\n\n{transcript}{next}");
         self.call.ask(&question, |answer: Answer| {
             match (answer.question, answer.plans) {
                 (Some(_), _) if spent => Err(next.to_owned()),
@@ -129,8 +139,10 @@ impl<'a> Interview<'a> {
                     question.checked().map(Turn::Question)
                 }
                 (None, plans) if !plans.is_empty() => {
-                    let revised = self.revise(&plans).map_err(|error| format!("{error:#}"))?;
-                    Ok(Turn::Proposal(plans, Box::new(revised)))
+                    match self.propose(plans, answer.context) {
+                        Ok(proposal) => Ok(Turn::Proposal(Box::new(proposal))),
+                        Err(error) => Err(format!("{error:#}")),
+                    }
                 }
                 _ => Err("give either one `question` or the `plans`".to_owned()),
             }
@@ -153,15 +165,24 @@ impl<'a> Interview<'a> {
     }
 
     /// What `plans` make of the folder as it is now, if that is valid and in shape.
-    fn revise(&self, plans: &[String]) -> Result<Revised> {
-        let (files, folder) = present(self.place)?;
+    fn propose(&self, plans: Vec<String>, context: Option<String>) -> Result<Proposal> {
+        let (mut files, folder) = present(self.place)?;
+        let context_path = folder.context_path();
+        let old_context = files.bytes(&context_path, input::MAX_FILE)?;
+        let context = context.filter(|text| !text.trim().is_empty());
+        let mut new_context = None;
+        if let Some(text) = &context {
+            let old = old_context.as_deref().unwrap_or_default();
+            new_context = Some(input::encode_like(old, &format!("{}\n", text.trim())));
+            files = files.edited([(context_path.clone(), new_context.clone())]);
+        }
         let mut drafts = Vec::new();
-        for (position, text) in (1..).zip(plans) {
+        for (position, text) in (1..).zip(&plans) {
             let name = format!("draft {position}");
-            let text = yoke_core::input::text(&name, format!("{}\n", text.trim()).as_bytes())?;
+            let text = input::text(&name, format!("{}\n", text.trim()).as_bytes())?;
             drafts.push((name, text));
         }
-        let revised = herder::revise(
+        let mut revised = herder::revise(
             &files,
             &folder,
             &self.revision,
@@ -176,13 +197,15 @@ impl<'a> Interview<'a> {
                 .collect();
             bail!("the plans would not be valid and in shape:{faults}");
         }
-        Ok(revised)
+        revised.writes.extend(new_context.map(|bytes| (context_path, bytes)));
+        Ok(Proposal { plans, context, old_context, revised })
     }
 
-    fn write(&self, plans: &[String], agreed: &Revised) -> Result<Vec<String>> {
+    fn write(&self, agreed: &Proposal) -> Result<Vec<String>> {
         // The person may have read for a long time, and others may have edited the folder meanwhile.
-        let now = self.revise(plans)?;
-        if now.parts != agreed.parts || now.replaced != agreed.replaced {
+        let Proposal { revised: now, old_context, .. } = self.propose(agreed.plans.clone(), agreed.context.clone())?;
+        let would_overwrite = agreed.context.is_some() && old_context != agreed.old_context;
+        if now.parts != agreed.revised.parts || now.replaced != agreed.revised.replaced || would_overwrite {
             bail!(
                 "the plans in {} changed while you read, so nothing was written; start again",
                 self.place.dir
@@ -201,8 +224,12 @@ enum Reply {
     Change(String),
 }
 
-fn review(revised: &Revised, terminal: &dyn Terminal) -> Result<Reply> {
+fn review(proposal: &Proposal, terminal: &dyn Terminal) -> Result<Reply> {
+    let revised = &proposal.revised;
     terminal.show(&show::graph(revised));
+    if let Some(text) = &proposal.context {
+        terminal.show(&show::context(text));
+    }
     loop {
         let reply = terminal
             .ask("Write these plans? yes, no, show (their full text), or say what to change:")?;
@@ -264,7 +291,9 @@ fn brief(place: &Place, folder: &Folder, revision: &Revision, wish: &str) -> Res
     } else {
         wish
     };
+    let decisions = decision_records(place)?;
     let values = [
+        ("decisions", decisions.as_str()),
         ("task", task.as_str()),
         ("wish", wish),
         ("dir", &place.dir),
@@ -272,4 +301,19 @@ fn brief(place: &Place, folder: &Folder, revision: &Revision, wish: &str) -> Res
         ("date", &date),
     ];
     Ok(prompt(include_str!("prompt.md"), &values))
+}
+
+/// A list of the files that hold the project's decisions.
+fn decision_records(place: &Place) -> Result<String> {
+    let files = place.files();
+    let mut paths = yoke_prove::decision_records(&files)?;
+    let log = format!("{}/{}", yoke_plans::work::CONTEXT, crate::context::DECISIONS);
+    if files.has(&log)? {
+        paths.push(log);
+    }
+    if paths.is_empty() {
+        return Ok("None is in the usual places.".into());
+    }
+    let lines: Vec<_> = paths.iter().map(|path| format!("- `{path}`")).collect();
+    Ok(lines.join("\n"))
 }

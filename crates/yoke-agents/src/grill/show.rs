@@ -73,6 +73,11 @@ pub(super) fn graph(revised: &Revised) -> String {
     out + "\n"
 }
 
+pub(super) fn context(text: &str) -> String {
+    let title = paint(BOLD, "CONTEXT.md, which every plan shares, becomes");
+    format!("{title}\n{}\n\n", printable(text.trim()))
+}
+
 pub(super) fn texts(revised: &Revised) -> String {
     let mut out = String::new();
     for plan in parts(revised) {

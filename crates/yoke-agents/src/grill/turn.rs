@@ -11,6 +11,8 @@ pub(super) struct Answer {
     /// The whole Markdown text of each plan, in the order of the work.
     #[serde(default)]
     pub plans: Vec<String>,
+    /// Only with `plans`, and only if `CONTEXT.md` changes: its whole new text.
+    pub context: Option<String>,
 }
 
 /// One decision that only the person can make.

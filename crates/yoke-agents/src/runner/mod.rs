@@ -41,6 +41,9 @@ pub struct Choice {
     /// Turn off the agent's own sandbox and permission checks
     #[arg(long = "unsafe")]
     pub unguarded: bool,
+    /// Yoke has just made the folder, so nobody has trusted it, and it holds nothing to distrust.
+    #[arg(skip)]
+    pub folder_is_new: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -87,6 +90,11 @@ impl Runner {
 
     pub fn config(&self) -> &Config {
         &self.config
+    }
+
+    /// Overrides `loop.onAmbiguity`.
+    pub fn set_on_ambiguity(&mut self, action: &str) {
+        self.config.story_loop.on_ambiguity = Some(action.to_owned());
     }
 
     /// This runner with a story's own agent as its default. Only the known programs count, so that a
@@ -183,6 +191,7 @@ impl Runner {
                 Access::ReadOnly
             },
             bare: self.config.runner.bare,
+            folder_is_new: self.choice.folder_is_new,
             item: String::new(),
             silence: self.silence,
             limit: self.limit,
@@ -205,6 +214,7 @@ pub struct Call {
     folder: PathBuf,
     access: Access,
     bare: bool,
+    folder_is_new: bool,
     item: String,
     silence: Option<Duration>,
     limit: Option<Duration>,
@@ -230,6 +240,9 @@ impl Call {
             .limit(self.limit);
         if self.bare {
             job = job.args(self.agent.program.bare_flag());
+        }
+        if self.folder_is_new {
+            job = job.args(self.agent.program.trust_flag());
         }
         tracing::info!(phase = %self.phase, item = self.item, "calling the agent");
         Ok(self.agent.read(job.run()?))

@@ -14,6 +14,9 @@ use yoke_plans::source::prd::config::Config;
 use yoke_plans::source::prd::{self, CONFIG, Prd};
 use yoke_plans::work::{Source, some_of};
 
+/// Is given each status as it is written, with `"type": "status"` added.
+pub type OnStatus<'a> = &'a dyn Fn(&serde_json::Value);
+
 /// The state in the status file while a walk has not ended.
 const RUNNING: &str = "running";
 
@@ -62,7 +65,10 @@ impl<'a> StatusFile<'a> {
         }
     }
 
-    fn write(&self, project: &Project) -> Result<()> {
+    fn write(&self, project: &Project, on_status: OnStatus) -> Result<()> {
+        let mut event = serde_json::to_value(self)?;
+        event["type"] = "status".into();
+        on_status(&event);
         input::write_atomic(&project.root.join(STATUS), input::json_pretty(self)?)
     }
 }
@@ -87,6 +93,7 @@ pub fn run(
     parallel: usize,
     max: usize,
     watch: &dyn Fn(&Tally),
+    on_status: OnStatus,
 ) -> Result<Walked> {
     let started = Timestamp::now();
     let goal = Goal::All(Source::Prd);
@@ -105,7 +112,7 @@ pub fn run(
             final_gate: &unattended,
             watch: &|tally| {
                 // The last write reports a failure; one on the way is no reason to stop the work.
-                drop(StatusFile::new(RUNNING, tally, started).write(project));
+                drop(StatusFile::new(RUNNING, tally, started).write(project, on_status));
                 watch(tally);
             },
         }
@@ -131,7 +138,7 @@ pub fn run(
         let reasons: Vec<_> = first.map(|(id, reason)| format!("{id} {reason}")).collect();
         status.reason = Some(reasons.join("; "));
     }
-    status.write(project)?;
+    status.write(project, on_status)?;
     Ok(walked)
 }
 
@@ -145,20 +152,9 @@ fn unattended(_: &Delivery, outcome: &Outcome) -> Result<FinalDecision> {
     })
 }
 
-fn uncommitted_paths(project: &Project) -> Result<Vec<String>> {
-    let mut options = git2::StatusOptions::new();
-    options.include_untracked(true).recurse_untracked_dirs(true);
-    let git = project.repo.git();
-    let mut paths = Vec::new();
-    for entry in &git.statuses(Some(&mut options))? {
-        paths.push(String::from_utf8_lossy(entry.path_bytes()).into_owned());
-    }
-    Ok(paths)
-}
-
 /// Why the loop cannot begin. It completes "The loop …".
 fn obstacle(project: &Project) -> Result<Option<String>> {
-    let mut dirty = uncommitted_paths(project)?;
+    let mut dirty = project.uncommitted_paths()?;
     // `yoke loop on` edits the settings, and they are read from disk.
     dirty.retain(|path| path != CONFIG);
     if !dirty.is_empty() {

@@ -1,5 +1,6 @@
 //! A pull request as git objects: never the work tree, and never a forge's capped file list.
 
+mod branch;
 mod commit;
 mod diff;
 mod placement;
@@ -7,6 +8,7 @@ mod repo;
 mod snapshot;
 mod tree;
 
+pub use branch::{Moved, Undone};
 pub use commit::{commit_files, file_mode};
 pub use diff::{Content, FileChange, Hunk, Line, LineKind, MAX_DIFF_FILE};
 pub use git2::Oid;
@@ -41,11 +43,7 @@ impl Change {
     /// What merging `head` would bring to a branch whose tip is `base`.
     pub fn between(repo: &Repo, base: Oid, head: Oid) -> Result<Self> {
         let Some(merge_base) = repo.merge_base(base, head)? else {
-            let remedy = if repo.git().is_shallow() {
-                "the clone is shallow: run `git fetch --unshallow`, or check out with `fetch-depth: 0`"
-            } else {
-                "branch from the base and apply the change there"
-            };
+            let remedy = repo.remedy_for_missing_history("branch from the base and apply the change there");
             bail!(
                 "{} and {} share no history; {remedy}",
                 short(&base.to_string()),

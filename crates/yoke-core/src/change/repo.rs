@@ -33,7 +33,7 @@ impl Repo {
             Err(error) => bail!(
                 "cannot open the git repository at {}: {}",
                 folder.display(),
-                error.message()
+                why_unreadable(error.message())
             ),
         }
     }
@@ -64,13 +64,14 @@ impl Repo {
 
     /// The commit that a branch, tag or other revision names.
     pub fn resolve(&self, revision: &str) -> Result<Oid> {
-        let git = self.git();
-        let commit = git
+        let commit = self
+            .git()
             .revparse_single(revision)
-            .and_then(|object| object.peel_to_commit());
-        commit.map(|commit| commit.id()).map_err(|_| match revision {
+            .and_then(|object| object.peel_to_commit())
+            .map(|commit| commit.id());
+        commit.map_err(|_| match revision {
             "HEAD" => anyhow!("this branch has no commit yet; commit something first"),
-            _ => anyhow!("`{revision}` names no commit in this repository; check its spelling, or fetch it"),
+            _ => anyhow!("`{revision}` names no commit in this repository; {}", self.remedy_for_missing_history("check its spelling, or fetch it")),
         })
     }
 
@@ -142,7 +143,19 @@ impl Repo {
             Some(branch) => self.branch_tip(&branch)?,
             None => None,
         };
-        tip.context("there is no main branch to compare with; name the base with --base")
+        tip.with_context(|| {
+            let remedy = self.remedy_for_missing_history("name the base with --base");
+            format!("there is no main branch to compare with; {remedy}")
+        })
+    }
+
+    /// `usual`, unless the clone is shallow: then any other remedy would only lead to the next error.
+    pub fn remedy_for_missing_history<'a>(&self, usual: &'a str) -> &'a str {
+        if self.git().is_shallow() {
+            "the clone is shallow: check out with `fetch-depth: 0`, or run `git remote set-branches origin '*'` and `git fetch --unshallow`"
+        } else {
+            usual
+        }
     }
 
     /// Whether `commit` is known to be `tip` or one of its ancestors. Only for a caller to whom "no"
@@ -253,6 +266,17 @@ impl Repo {
 impl From<Repository> for Repo {
     fn from(repository: Repository) -> Self {
         Self(Arc::new(Mutex::new(repository)))
+    }
+}
+
+/// Names the formats that libgit2 does not read, which its own words do not.
+fn why_unreadable(message: &str) -> &str {
+    if message.contains("refstorage") {
+        "its refs are in the reftable format, which only `yoke secrets --staged` reads; convert them with `git refs migrate --ref-format=files`"
+    } else if message.contains("sha256") || message.contains("objectformat") {
+        "its objects are in the SHA-256 format, which only `yoke secrets --staged` reads; copy it to a SHA-1 repository with `git fast-export --all` and `git fast-import`"
+    } else {
+        message
     }
 }
 

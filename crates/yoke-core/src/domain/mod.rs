@@ -26,7 +26,7 @@ pub use finding::{Finding, Severity, Side, Verdict};
 pub use ids::{CheckName, CommitSha, Fingerprint, Login, join_logins};
 pub use message::Message;
 pub use pull_request::{
-    Account, Comment, Merge, Permission, Proposal, PullRequest, Review, ReviewState,
+    Account, Comment, Merge, Permission, Proposal, PullRequest, Review, ReviewState, pull_label,
 };
 pub use report::{CheckResult, Note, Outcome, Report, ReportVerdict};
 

@@ -119,3 +119,9 @@ pub struct Review {
     pub commit: Option<CommitSha>,
     pub submitted_at: Timestamp,
 }
+
+/// `#12`. `None` for a pull request of the local forge, whose number comes from the clock and names
+/// nothing that a person could look up.
+pub fn pull_label(number: u64) -> Option<String> {
+    (number < 1_000_000_000_000).then(|| format!("#{number}"))
+}

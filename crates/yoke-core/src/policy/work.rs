@@ -5,6 +5,17 @@ use serde::{Deserialize, Deserializer};
 
 pub const PLAN_DIR: &str = "herder-plans";
 
+pub const DISCOVERY: &str = ".cloverleaf/config/discovery.json";
+
+/// What Cloverleaf's [`DISCOVERY`] says of an item's work tree.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct DiscoverySettings {
+    /// Ignored folders that the work and its tests need.
+    pub prep_copy_dirs: Vec<String>,
+    pub worktree_setup_command: Option<String>,
+}
+
 /// How pull requests are held to plans.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]

@@ -3,18 +3,25 @@
 
 mod capture;
 mod environment;
+mod git;
 mod interrupt;
 mod running;
+mod temporary;
+#[cfg(unix)]
+mod watchdog;
 
 pub use environment::{holds_credential, is_withheld};
 pub use interrupt::{Interrupted, catch_interrupts, check_interrupt};
+pub use git::Git;
 pub use running::Running;
+pub use temporary::{TempFolder, sweep_temp_folders};
 
 use crate::domain::text::{one_line, tail};
 use anyhow::{Context, Result, bail};
 use capture::Capture;
 use process_wrap::std::CommandWrap;
 use std::ffi::OsStr;
+use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -30,7 +37,8 @@ pub struct Job {
     silence: Option<Duration>,
     max_output: usize,
     merged: bool,
-    files: Vec<tempfile::TempPath>,
+    files: Vec<TempFolder>,
+    lock: Option<File>,
 }
 
 /// How a program ended.
@@ -89,6 +97,7 @@ impl Job {
             max_output: 16 << 20,
             merged: false,
             files: Vec::new(),
+            lock: None,
         }
     }
 
@@ -116,12 +125,11 @@ impl Job {
 
     /// Adds, as an argument, the path of a file that holds `text` for as long as the program runs.
     pub fn file_arg(mut self, suffix: &str, text: &str) -> Result<Self> {
-        let mut file =
-            tempfile::NamedTempFile::with_suffix(suffix).context("cannot make a temporary file")?;
-        file.write_all(text.as_bytes())
-            .context("cannot write a temporary file")?;
-        self.command.arg(file.path());
-        self.files.push(file.into_temp_path());
+        let folder = TempFolder::new()?;
+        let path = folder.path().join(format!("argument{suffix}"));
+        std::fs::write(&path, text).context("cannot write a temporary file")?;
+        self.command.arg(path);
+        self.files.push(folder);
         Ok(self)
     }
 
@@ -145,6 +153,15 @@ impl Job {
     pub fn input(self, bytes: impl Into<Vec<u8>>) -> Self {
         Self {
             input: Some(bytes.into()),
+            ..self
+        }
+    }
+
+    /// Shares a locked file with the program, as its input. If Yoke dies, such a program gets time to
+    /// finish, and the lock lasts until it has.
+    fn holding(self, lock: File) -> Self {
+        Self {
+            lock: Some(lock),
             ..self
         }
     }
@@ -185,6 +202,7 @@ impl Job {
             max_output,
             merged,
             files,
+            lock,
         } = self;
         catch_interrupts();
         check_interrupt()?;
@@ -193,10 +211,12 @@ impl Job {
         command
             .stderr(if merged { out.try_clone()? } else { err })
             .stdout(out);
-        command.stdin(if input.is_some() {
-            Stdio::piped()
-        } else {
-            Stdio::null()
+        #[cfg(unix)]
+        let may_finish = lock.is_some();
+        command.stdin(match lock {
+            Some(lock) => lock.into(),
+            None if input.is_some() => Stdio::piped(),
+            None => Stdio::null(),
         });
         let program = command.get_program().to_string_lossy().into_owned();
         let folder = command.get_current_dir().unwrap_or(Path::new("."));
@@ -206,9 +226,13 @@ impl Job {
         command.wrap(process_wrap::std::ProcessGroup::leader());
         #[cfg(windows)]
         command.wrap(process_wrap::std::JobObject);
+        #[cfg(unix)]
+        watchdog::start();
         let mut child = command
             .spawn()
             .with_context(|| format!("cannot start `{program}`; is it installed and on PATH?"))?;
+        #[cfg(unix)]
+        watchdog::watch(child.id(), may_finish);
         if let (Some(mut stdin), Some(input)) = (child.stdin().take(), input) {
             // A program may exit without reading; its status then tells what happened.
             std::thread::spawn(move || drop(stdin.write_all(&input)));

@@ -18,7 +18,7 @@ pub struct Running {
     pub(super) silence: Option<Duration>,
     pub(super) end: Option<End>,
     pub(super) stopped: bool,
-    pub(super) _files: Vec<tempfile::TempPath>,
+    pub(super) _files: Vec<super::TempFolder>,
 }
 
 impl Running {
@@ -103,6 +103,8 @@ impl Running {
         let _ = self.child.start_kill();
         // The program may have left its group.
         let _ = self.child.inner_mut().start_kill();
+        #[cfg(unix)]
+        super::watchdog::forget(self.id());
         let _ = self.child.wait();
     }
 }

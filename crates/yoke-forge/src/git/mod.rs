@@ -16,7 +16,7 @@ use remote::{Fetch, Remote};
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
-use tempfile::TempDir;
+use yoke_core::process::TempFolder;
 use yoke_core::change::{Oid, Repo};
 use yoke_core::domain::short;
 use yoke_core::input;
@@ -34,14 +34,12 @@ pub(crate) struct Mirror {
     tips: RefCell<BTreeSet<Oid>>,
     /// The commits that lack a parent.
     shallow: RefCell<BTreeSet<Oid>>,
-    folder: TempDir,
+    folder: TempFolder,
 }
 
 impl Mirror {
     pub(crate) fn new(http: Rc<Http>, url: String, token: Token) -> Result<Self> {
-        let folder = tempfile::Builder::new().prefix("yoke-").tempdir();
-        let folder = folder
-            .context("cannot make a temporary folder; set TMPDIR to one that may be written")?;
+        let folder = TempFolder::new()?;
         let repo = Repo::init_bare(folder.path())?;
         Ok(Self {
             repo,

@@ -1,7 +1,7 @@
 //! A forge with no server: branches of a repository on this machine, and their pull requests in a
 //! file in its git folder. The demo and the agent loop run the real gate on it.
 
-pub(crate) mod branches;
+mod branches;
 mod store;
 
 use super::{
@@ -29,9 +29,9 @@ pub struct LocalForge {
 
 impl LocalForge {
     pub fn open(repo: Repo) -> Result<Self> {
-        let default_branch = repo
-            .default_branch()
-            .context("there is no main branch; create one first")?;
+        let default_branch = repo.default_branch().with_context(|| {
+            format!("there is no main branch; {}", repo.remedy_for_missing_history("create one first"))
+        })?;
         Ok(Self::new(repo, &default_branch))
     }
 
@@ -150,7 +150,7 @@ impl LocalForge {
     }
 
     fn tip(&self, branch: &str) -> Result<Option<Oid>> {
-        branches::tip(&self.repo.git(), branch)
+        self.repo.local_tip(branch)
     }
 
     /// An open pull request follows its branches.

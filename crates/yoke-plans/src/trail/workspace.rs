@@ -136,7 +136,7 @@ impl Workspace {
         if repo.git().is_shallow() {
             let message = message!(
                 "state-shallow",
-                "history was not checked in full: the clone is shallow; run `git fetch --unshallow`"
+                "history was not checked in full: the clone is shallow; run `git fetch --unshallow`, or check out with `fetch-depth: 0`"
             );
             findings.push(Finding::new(rules::STATE_HISTORY, message));
         }

@@ -136,10 +136,8 @@ fn commit_to_branch(
         "`{branch}` is checked out; switch to another branch"
     );
     let commit = commit_files(&git, tip, writes, person, message)?;
-    match local {
-        Some(local) => git.reference_matching(&name, commit, true, local, message),
-        None => git.reference(&name, commit, false, message),
-    }
-    .with_context(|| format!("cannot move `{branch}`; run the command again"))?;
+    drop(git);
+    let moved = repo.move_branch(branch, local, commit)?;
+    ensure!(moved == yoke_core::change::Moved::Done, "cannot move `{branch}`; run the command again");
     Ok(commit)
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use tempfile::TempDir;
+use yoke_core::process::TempFolder;
 use yoke_core::domain::ui::{Browser, Obstacle, Request, Violation, Visit};
 use yoke_core::input;
 use yoke_core::policy::ui::{Plan, Review, Viewport};
@@ -22,7 +22,7 @@ const MAX_RESULT: usize = 64 << 20;
 pub(super) struct Driver {
     /// The folder that holds `node_modules`.
     tools: PathBuf,
-    scratch: TempDir,
+    scratch: TempFolder,
 }
 
 pub(super) struct SeenSite {
@@ -84,7 +84,7 @@ struct ScriptPage {
 
 impl Driver {
     pub(super) fn new() -> Result<Self> {
-        let scratch = tempfile::Builder::new().prefix("yoke-ui-").tempdir()?;
+        let scratch = TempFolder::new()?;
         let tools = tools::install(scratch.path())?;
         Ok(Self { tools, scratch })
     }

@@ -22,7 +22,7 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use tempfile::TempDir;
+use yoke_core::process::TempFolder;
 use yoke_checks::CheckInput;
 use yoke_checks::tdd::incomplete;
 use yoke_core::change::{Oid, Repo};
@@ -48,7 +48,7 @@ pub struct Workspace {
     build_caches: Vec<BuildCache>,
     /// What any of the trees so far has lacked.
     missing: BTreeSet<Missing>,
-    temporary: TempDir,
+    temporary: TempFolder,
 }
 
 impl Workspace {
@@ -82,10 +82,7 @@ impl Workspace {
 
     fn empty(repo: &Repo) -> Result<Self> {
         catch_interrupts();
-        let temporary = tempfile::Builder::new()
-            .prefix("yoke-")
-            .tempdir()
-            .context("cannot make a temporary folder")?;
+        let temporary = TempFolder::new()?;
         let work_tree = repo.git().workdir().map(Path::canonicalize).transpose()?;
         // Some projects take their name from their folder.
         let name = work_tree.as_deref().and_then(Path::file_name);

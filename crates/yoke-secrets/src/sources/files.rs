@@ -161,13 +161,15 @@ impl ScanTarget {
         let Some(checkout) = super::checkout_of(repo) else {
             return Ok(missed);
         };
-        let index = repo
-            .git()
-            .index()
-            .context("cannot read git's index; pass --no-ignore to scan without it")?;
+        let tracked = match repo.git().index() {
+            Ok(index) => index.iter().map(|entry| entry.path).collect(),
+            // Only git itself reads a sparse or split index.
+            Err(_) => super::index::tracked_by_git(&checkout)
+                .context("cannot read git's index; pass --no-ignore to scan without it")?,
+        };
         let listed: HashSet<_> = listed.iter().map(|path| path.as_os_str()).collect();
-        for entry in index.iter() {
-            let path = join_git_path(&checkout, &entry.path);
+        for path in tracked {
+            let path = join_git_path(&checkout, &path);
             if !listed.contains(path.as_os_str()) && self.covers(&path) && may_be_a_file(&path) {
                 missed.push(path);
             }

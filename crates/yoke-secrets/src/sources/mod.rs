@@ -2,6 +2,7 @@
 
 mod files;
 mod history;
+mod index;
 mod progress;
 mod staged;
 
@@ -46,13 +47,18 @@ impl ScanTarget {
         let folder = ancestors.find(|path| path.is_dir()).unwrap_or(&here);
 
         // Opening a repository costs more than scanning a few files, so look for one first.
-        let has_dot_git = folder.ancestors().any(|it| it.join(".git").exists());
+        let around_dot_git = folder.ancestors().find(|it| it.join(".git").exists());
+        let has_dot_git = around_dot_git.is_some();
         let may_be_bare = folder.join("objects").is_dir();
         let mut repo = None;
         if has_dot_git || may_be_bare {
             repo = Repo::discover(folder).ok();
         }
-        let root = match repo.as_ref().and_then(checkout_of) {
+        let checkout = match &repo {
+            Some(repo) => checkout_of(repo),
+            None => around_dot_git.map(Path::to_owned),
+        };
+        let root = match checkout {
             Some(checkout) if all_under(&targets, &checkout) => checkout,
             _ if targets.len() == 1 && targets[0].is_dir() => targets[0].clone(),
             _ => absolute(&here)?,

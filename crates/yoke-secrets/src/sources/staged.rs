@@ -1,79 +1,74 @@
 //! Scans what the next commit would add.
 
 use super::ScanTarget;
-use crate::Findings;
-use anyhow::{Context, Result};
-use git2::{DiffFile, FileMode, Index};
-use yoke_core::change::{Oid, Repo};
+use super::index::{Index, StagedFile};
+use crate::{Findings, Scan, Unscanned};
+use anyhow::{Context, Result, bail};
+use std::collections::HashMap;
 use yoke_core::domain::CheckResult;
 use yoke_core::domain::text::count;
-use yoke_core::input;
-
-struct StagedFile {
-    path: String,
-    /// Its blob in `HEAD`.
-    old: Option<Oid>,
-    /// Its blob in the index.
-    new: Oid,
-}
 
 impl ScanTarget {
     pub fn staged(&self) -> Result<CheckResult> {
-        let repo = self.repo("--staged")?;
+        let index = self.index()?;
         let mut findings = Findings::new(&self.scanner);
-        let mut files = staged_files(repo).context("cannot compare git's index with HEAD")?;
+        let mut files = staged_files(&*index).context("cannot compare git's index with HEAD")?;
         files.retain(|file| self.covers(&file.path) && !findings.skips(&file.path));
         tracing::info!(files = files.len(), "scanning staged files for secrets");
         for file in &files {
-            let mut scan = self.scanner.scan_blob(repo, &file.path, file.new)?;
-            match file.old {
-                None => findings.in_name(&file.path, None),
-                // What `HEAD` holds already is not this commit's leak.
-                Some(old) if !scan.secrets.is_empty() => {
-                    let committed = self.scanner.scan_blob(repo, &file.path, old)?;
+            let mut scan = self.scan_version(&*index, &file.path, &file.blob)?;
+            if file.earlier.iter().all(|(path, _)| *path != file.path) {
+                findings.in_name(&file.path, None);
+            }
+            // What a parent holds already is not this commit's leak. Its file is scanned under its own
+            // name, so that a move to where the secret counts does not pass.
+            for (path, blob) in &file.earlier {
+                if !scan.secrets.is_empty() && !self.scanner.excludes(path) {
+                    let committed = self.scan_version(&*index, path, blob)?;
                     scan.secrets = scan.beyond(&committed).into_iter().cloned().collect();
                 }
-                Some(_) => {}
             }
             findings.file(&file.path, &scan, None);
         }
         findings.note(format!("Scanned {}.", count(files.len(), "staged file")));
         Ok(findings.into_result())
     }
+
+    fn index(&self) -> Result<Box<dyn Index>> {
+        // Git itself may well read a repository that libgit2 cannot.
+        let repo = match self.repo_is_broken {
+            true => None,
+            false => Some(self.repo("--staged")?),
+        };
+        if !super::all_under(&self.targets, &self.root) {
+            bail!("--staged needs paths inside one git repository");
+        }
+        super::index::open(&self.root, repo)
+    }
+
+    fn scan_version(&self, index: &dyn Index, path: &str, blob: &str) -> Result<Scan> {
+        let read = index.read(blob);
+        match read.with_context(|| format!("cannot read {}", self.scanner.mask(path)))? {
+            Some(bytes) => Ok(self.scanner.scan(path, &bytes)),
+            None => Ok(Unscanned::too_large().into()),
+        }
+    }
 }
 
-fn staged_files(repo: &Repo) -> Result<Vec<StagedFile>> {
-    let head = repo.resolve("HEAD");
-    let git = repo.git();
-    // With no `HEAD` to compare with, every file in the index is scanned.
-    let tree = match head {
-        Ok(head) => Some(git.find_commit(head)?.tree()?),
-        Err(_) => None,
-    };
-    // `git commit --all` gives its hooks a temporary index.
-    let index = match input::variable_value("GIT_INDEX_FILE") {
-        Some(path) if std::path::Path::new(&path).is_file() => Index::open(path.as_ref())?,
-        _ => git.index()?,
-    };
-    let diff = git.diff_tree_to_index(tree.as_ref(), Some(&index), None)?;
-    let mut files = Vec::new();
-    for delta in diff.deltas() {
-        if let Some(new) = blob_of(&delta.new_file()) {
-            let path = delta.new_file().path_bytes().unwrap_or_default();
-            files.push(StagedFile {
-                path: String::from_utf8_lossy(path).into_owned(),
-                old: blob_of(&delta.old_file()),
-                new,
-            });
+/// The files that differ from every parent of the next commit. A merge merely takes over the others.
+fn staged_files(index: &dyn Index) -> Result<Vec<StagedFile>> {
+    let parents = index.parents()?;
+    // With no parent, every file in the index is new.
+    let mut files = index.changed_since(parents.first().map(String::as_str))?;
+    for parent in parents.iter().skip(1) {
+        let mut changed = HashMap::new();
+        for file in index.changed_since(Some(parent))? {
+            changed.insert(file.path, file.earlier);
+        }
+        files.retain(|file| changed.contains_key(&file.path));
+        for file in &mut files {
+            file.earlier.extend(changed[&file.path].iter().cloned());
         }
     }
     Ok(files)
-}
-
-/// `None` where there is no file, or a submodule.
-fn blob_of(file: &DiffFile) -> Option<Oid> {
-    if file.id().is_zero() || file.mode() == FileMode::Commit {
-        return None;
-    }
-    Some(file.id())
 }

@@ -272,6 +272,16 @@ fn carried_paths(written: &[String]) -> Result<Vec<String>, InputError> {
     Ok(paths)
 }
 
+/// Cloverleaf's `prep_copy_dirs`. A fault in its file only leaves them out; `yoke run` reports it.
+fn prepared_folders(source: &Snapshot) -> Vec<String> {
+    use super::work::{DISCOVERY, DiscoverySettings, inner_folder};
+    let Ok(Some(settings)) = source.json::<DiscoverySettings>(DISCOVERY) else {
+        return Vec::new();
+    };
+    let written = settings.prep_copy_dirs.iter();
+    written.filter_map(|folder| inner_folder(folder)).collect()
+}
+
 impl TestConfig {
     pub fn load(
         source: &Snapshot,
@@ -290,6 +300,8 @@ impl TestConfig {
             digest: String::new(),
         };
         config.digest = config.hash(settings);
+        // After the hash, which stored evidence carries.
+        config.carry.extend(prepared_folders(source));
         Ok(config)
     }
 

@@ -7,7 +7,8 @@ use super::{Access, Agent};
 use crate::json::{Pick, find_json};
 use crate::lenient;
 use crate::provider::{Model, Reply, Request, Stop, ToolCall, Turn};
-use anyhow::{Context, Result};
+use anyhow::Result;
+use yoke_core::process::TempFolder;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -33,7 +34,7 @@ impl Model for Agent {
     }
 
     fn reply(&self, request: &Request) -> Result<Reply> {
-        let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
+        let folder = TempFolder::new()?;
         let prompt = transcript(request);
         tracing::info!(model = %self.name(), "asking an agent program");
         let job = self.job(folder.path(), &prompt, Access::Sealed)?;

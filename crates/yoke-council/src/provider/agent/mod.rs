@@ -9,6 +9,9 @@ use yoke_core::domain::council::Tokens;
 use yoke_core::domain::text::{one_line, tail};
 use yoke_core::process::{End, Finished, Job};
 
+/// Gemini's exit status in a folder that nobody has trusted.
+const UNTRUSTED_FOLDER: i32 = 55;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Program {
     Claude,
@@ -44,6 +47,11 @@ impl Program {
             Self::Codex => Some("--ignore-user-config"),
             Self::Gemini | Self::Command(_) => None,
         }
+    }
+
+    /// The flag that lets it work in a folder which the user has not yet trusted, if it needs one.
+    pub fn trust_flag(&self) -> Option<&'static str> {
+        (*self == Self::Gemini).then_some("--skip-trust")
     }
 
     /// Whether it is on `PATH`. For a command, its first word is looked up.
@@ -110,6 +118,9 @@ impl Program {
             Self::Claude if std::env::var_os("CLAUDE_CODE_USE_BEDROCK").is_some() => {
                 &["ANTHROPIC_", "CLAUDE_", "AWS_"]
             }
+            Self::Claude if std::env::var_os("CLAUDE_CODE_USE_VERTEX").is_some() => {
+                &["ANTHROPIC_", "CLAUDE_", "GOOGLE_APPLICATION_CREDENTIALS", "CLOUDSDK_"]
+            }
             Self::Claude => &["ANTHROPIC_", "CLAUDE_"],
             Self::Codex => &["OPENAI_", "CODEX_", "AZURE_OPENAI_"],
             Self::Gemini => &[
@@ -163,6 +174,8 @@ pub struct AgentOutput {
     pub tokens: Tokens,
     /// Why the run did not end well.
     pub failure: Option<String>,
+    /// The files that its own permission checks kept it from writing.
+    pub denied_writes: Vec<String>,
     pub finished: Finished,
 }
 
@@ -263,6 +276,9 @@ impl Agent {
         let failure = match finished.end {
             End::Exit(0) if output.error.is_none() => None,
             End::Exit(0) => Some(format!("`{name}` failed: {said}")),
+            End::Exit(UNTRUSTED_FOLDER) if self.program == Program::Gemini => Some(
+                "`gemini` does not trust this folder; start it once in the project and trust that, or set GEMINI_CLI_TRUST_WORKSPACE=true".to_owned(),
+            ),
             End::Exit(code) => Some(format!("`{name}` exited with status {code}: {said}")),
             End::Signal => Some(format!("`{name}` was killed by a signal")),
             End::TimedOut => Some(format!(
@@ -277,6 +293,7 @@ impl Agent {
             text: output.text,
             tokens: output.tokens,
             failure,
+            denied_writes: output.denied_writes,
             finished,
         }
     }

@@ -14,6 +14,7 @@ pub(super) struct Output {
     pub text: String,
     pub tokens: Tokens,
     pub error: Option<String>,
+    pub denied_writes: Vec<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -100,6 +101,24 @@ struct ClaudeResult {
     is_error: bool,
     #[serde(deserialize_with = "lenient::or_default")]
     usage: anthropic::Usage,
+    #[serde(deserialize_with = "lenient::or_default")]
+    errors: Vec<String>,
+    #[serde(deserialize_with = "lenient::or_default")]
+    permission_denials: Vec<Denial>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Denial {
+    tool_name: String,
+    #[serde(deserialize_with = "lenient::or_default")]
+    tool_input: DeniedInput,
+}
+
+#[derive(Default, Deserialize)]
+struct DeniedInput {
+    #[serde(alias = "notebook_path")]
+    file_path: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -169,8 +188,15 @@ impl Output {
             Event::Result(RunResult::Claude(end)) => {
                 self.tokens = end.usage.tokens();
                 self.text = end.result;
+                for denial in end.permission_denials {
+                    if ["Write", "Edit", "MultiEdit", "NotebookEdit"].contains(&denial.tool_name.as_str()) {
+                        let path = denial.tool_input.file_path;
+                        self.denied_writes.push(path.unwrap_or("a file".to_owned()));
+                    }
+                }
                 self.error = match (end.is_error, self.text.is_empty()) {
                     (false, _) => None,
+                    (true, _) if !end.errors.is_empty() => Some(end.errors.join("; ")),
                     (true, true) => Some(end.subtype),
                     (true, false) => Some(self.text.clone()),
                 };

@@ -97,7 +97,7 @@ impl Folder {
         self.plans.iter().map(Plan::item).collect()
     }
 
-    fn context_path(&self) -> String {
+    pub fn context_path(&self) -> String {
         format!("{}/{CONTEXT}", self.dir)
     }
 }

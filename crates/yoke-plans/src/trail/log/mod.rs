@@ -140,8 +140,8 @@ impl Log {
     pub fn moments(&self) -> Vec<Moment> {
         let mut moments = Vec::new();
         for entry in &self.entries {
-            let headline = match entry.pr {
-                Some(number) => format!("#{number} {}", headline(entry)),
+            let headline = match entry.pr.and_then(yoke_core::domain::pull_label) {
+                Some(label) => format!("{label} {}", headline(entry)),
                 None => headline(entry),
             };
             moments.push(Moment {
