@@ -124,7 +124,10 @@ impl FileChange {
 }
 
 pub(super) fn files(repo: &Repo, old: Oid, new: Oid) -> Result<Vec<FileChange>> {
-    let deltas = pair_renames(repo, [old, new], repo.deltas(Some(old), new)?)?;
+    let deltas = repo.deltas(Some(old), new)?;
+    // libgit2's search for renames would pass over a blob that is not here.
+    repo.prefetch(deltas.iter().flat_map(Delta::sides))?;
+    let deltas = pair_renames(repo, [old, new], deltas)?;
     let mut budget = MAX_DIFF_TOTAL;
     let mut files = deltas
         .into_iter()

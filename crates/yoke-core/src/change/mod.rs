@@ -3,6 +3,7 @@
 mod branch;
 mod commit;
 mod diff;
+mod partial;
 mod placement;
 mod repo;
 mod snapshot;
@@ -12,6 +13,7 @@ pub use branch::{Moved, Undone};
 pub use commit::{commit_files, file_mode};
 pub use diff::{Content, FileChange, Hunk, Line, LineKind, MAX_DIFF_FILE};
 pub use git2::Oid;
+pub use partial::ObjectSource;
 pub use placement::Placement;
 pub use repo::{Commit, Repo};
 pub use snapshot::Snapshot;
@@ -51,6 +53,7 @@ impl Change {
             );
         };
         let commits = repo.commits(base, head, MAX_COMMITS)?;
+        repo.prefetch_written(&commits)?;
         Ok(Self {
             commits,
             ..Self::across(repo, merge_base, head)?

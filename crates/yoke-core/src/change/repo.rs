@@ -1,5 +1,6 @@
 //! A git repository's objects and refs.
 
+use super::partial::Partial;
 use super::{Delta, Snapshot, tree};
 use crate::input::{self, InputError};
 use anyhow::{Context, Result, anyhow, bail};
@@ -9,7 +10,12 @@ use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
 
 /// Cheap to clone, and shared between threads.
 #[derive(Clone)]
-pub struct Repo(Arc<Mutex<Repository>>);
+pub struct Repo(Arc<Shared>);
+
+struct Shared {
+    git: Mutex<Repository>,
+    partial: Partial,
+}
 
 #[derive(Clone, Debug)]
 pub struct Commit {
@@ -51,9 +57,13 @@ impl Repo {
     }
 
     /// Direct access. The lock is not re-entrant: drop the guard before calling any other method of
-    /// this repository or of its snapshots.
+    /// this repository or of its snapshots. In a partial clone it sees only what has been fetched.
     pub fn git(&self) -> MutexGuard<'_, Repository> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.git.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn partial(&self) -> &Partial {
+        &self.0.partial
     }
 
     /// The root of the work tree.
@@ -246,6 +256,7 @@ impl Repo {
     }
 
     pub fn blob_size(&self, name: &str, id: Oid) -> Result<usize> {
+        self.prefetch_blobs([id])?;
         Ok(self
             .git()
             .odb()?
@@ -255,6 +266,7 @@ impl Repo {
     }
 
     pub(super) fn tree_of(&self, commit: Oid) -> Result<Oid> {
+        self.prefetch_trees([commit])?;
         Ok(self
             .git()
             .find_commit(commit)
@@ -265,7 +277,10 @@ impl Repo {
 
 impl From<Repository> for Repo {
     fn from(repository: Repository) -> Self {
-        Self(Arc::new(Mutex::new(repository)))
+        Self(Arc::new(Shared {
+            git: Mutex::new(repository),
+            partial: Partial::default(),
+        }))
     }
 }
 

@@ -1,6 +1,6 @@
 //! A read-only view of files, so that one reader serves a commit and a work tree alike.
 
-use super::{Entry, Repo, tree};
+use super::{Delta, Entry, Repo, tree};
 use crate::input::{self, MAX_FILE};
 use anyhow::{Context, Result};
 use git2::{ErrorCode, Oid};
@@ -44,6 +44,61 @@ impl Snapshot {
     /// This view, with the files of `top` laid over it.
     pub fn under(&self, top: &Snapshot) -> Self {
         Self(Source::Layered(Box::new([top.clone(), self.clone()])))
+    }
+
+    /// Says that these files are about to be read. A partial clone then fetches them in one request,
+    /// where reading them would take one each. Paths at which there is no file are passed over.
+    pub fn prefetch(&self, paths: impl IntoIterator<Item = impl AsRef<str>>) -> Result<()> {
+        let Some(repo) = self.partial_clone() else {
+            return Ok(());
+        };
+        let mut blobs = Vec::new();
+        for path in paths {
+            self.collect_blobs(path.as_ref(), &mut blobs)?;
+        }
+        repo.prefetch_blobs(blobs)
+    }
+
+    /// Likewise for all the files under these folders.
+    pub fn prefetch_folders(&self, folders: &[&str]) -> Result<()> {
+        if self.partial_clone().is_none() {
+            return Ok(());
+        }
+        let mut paths = Vec::new();
+        for folder in folders {
+            paths.extend(self.walk(folder)?);
+        }
+        self.prefetch(paths)
+    }
+
+    fn partial_clone(&self) -> Option<&Repo> {
+        match &self.0 {
+            Source::Tree(repo, _) if repo.is_partial() => Some(repo),
+            Source::Tree(..) | Source::Folder(_) => None,
+            Source::Edited(below, _) => below.partial_clone(),
+            Source::Layered(layers) => layers.iter().find_map(Self::partial_clone),
+        }
+    }
+
+    fn collect_blobs(&self, path: &str, blobs: &mut Vec<Oid>) -> Result<()> {
+        match &self.0 {
+            Source::Tree(repo, root) => {
+                if let Some((mode, id)) = find(repo, *root, path)?
+                    && Entry::new(Vec::new(), mode, id).is_some_and(|entry| entry.is_file())
+                {
+                    blobs.push(id);
+                }
+            }
+            Source::Edited(below, edits) if !edits.contains_key(path) => {
+                below.collect_blobs(path, blobs)?;
+            }
+            Source::Edited(..) | Source::Folder(_) => {}
+            Source::Layered(layers) => {
+                let shown = if layers[0].has(path)? { 0 } else { 1 };
+                layers[shown].collect_blobs(path, blobs)?;
+            }
+        }
+        Ok(())
     }
 
     /// The bytes of a regular file of at most `limit` bytes; `None` if nothing is there.
@@ -148,16 +203,18 @@ impl Snapshot {
         Ok(names)
     }
 
-    /// The sorted paths of the files under `folder` that `other` lacks, or has otherwise.
+    /// The sorted paths of the files under `folder` that `other` lacks, or has otherwise. Both
+    /// versions of each are prefetched.
     pub fn differing(&self, other: &Snapshot, folder: &str) -> Result<Vec<String>> {
         if let (Source::Tree(repo, own), Source::Tree(_, theirs)) = (&self.0, &other.0) {
             let (own, theirs) = (
                 subtree(repo, *own, folder)?,
                 subtree(repo, *theirs, folder)?,
             );
-            let entries = tree::compare(&repo.git(), theirs, own)?
-                .into_iter()
-                .filter_map(|delta| delta.new);
+            let mut deltas = tree::compare(&repo.git(), theirs, own)?;
+            deltas.retain(|delta| delta.new.is_some());
+            repo.prefetch(deltas.iter().flat_map(Delta::sides))?;
+            let entries = deltas.into_iter().filter_map(|delta| delta.new);
             let mut paths: Vec<_> = entries
                 .filter(Entry::is_file)
                 .map(|entry| join(folder, &entry.path))

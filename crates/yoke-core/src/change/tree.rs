@@ -40,6 +40,12 @@ pub struct Delta {
     pub new: Option<Entry>,
 }
 
+impl Delta {
+    pub fn sides(&self) -> impl Iterator<Item = &Entry> {
+        self.old.iter().chain(&self.new)
+    }
+}
+
 impl Entry {
     pub(super) fn new(raw_path: Vec<u8>, mode: i32, id: Oid) -> Option<Self> {
         let kind = match mode {
