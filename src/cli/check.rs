@@ -26,8 +26,9 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> Result<Exit> {
     let input = args.range.input()?;
     warn_of_empty(&input);
-    args.output
-        .report(&local::judge(&input, &args.only, &Models::from_env(true))?)
+    let report = local::judge(&input, &args.only, &Models::from_env(true))?;
+    input.change.repo.ensure_all_was_fetched()?;
+    args.output.report(&report)
 }
 
 pub(super) fn warn_of_empty(input: &CheckInput) {

@@ -222,3 +222,14 @@ fn a_shallow_checkout_is_told_the_real_remedy_at_once() {
     clone.git(&["fetch", "-q", "--unshallow"]);
     yoke!(&clone).run(&["check"]).exits(1).says("secret/");
 }
+
+#[test]
+fn a_partial_clone_fetches_what_it_lacks_and_is_no_pass_if_it_cannot() {
+    for filter in ["--filter=blob:none", "--filter=tree:0"] {
+        let (_origin, clone) = clone_with(filter);
+        yoke!(&clone).run(&["check"]).exits(1).says("secret/");
+        let (origin, clone) = clone_with(filter);
+        drop(origin);
+        yoke!(&clone).run(&["check"]).exits(2).says("`git fetch` failed");
+    }
+}

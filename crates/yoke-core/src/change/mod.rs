@@ -5,6 +5,7 @@ mod commit;
 mod diff;
 mod partial;
 mod placement;
+mod promisor;
 mod repo;
 mod snapshot;
 mod tree;

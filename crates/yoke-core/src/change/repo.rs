@@ -29,7 +29,13 @@ impl Repo {
     pub fn discover(folder: &Path) -> Result<Self> {
         configure_libgit2();
         match Repository::discover(folder) {
-            Ok(repository) => Ok(repository.into()),
+            Ok(repository) => {
+                let repo = Self::from(repository);
+                if let Some(promisor) = super::promisor::Promisor::of(&repo) {
+                    repo.fetch_on_demand(promisor);
+                }
+                Ok(repo)
+            }
             Err(error) if error.code() == ErrorCode::NotFound => {
                 bail!(
                     "{} is not in a git repository; run Yoke inside one",

@@ -163,6 +163,7 @@ impl ScanTarget {
 
     fn scan_blobs(&self, repo: &Repo, blobs: &[Blob], report: OnProgress) -> Result<Vec<Scan>> {
         let progress = Progress::new(report, "scanning blobs", blobs.len());
+        repo.prefetch_blobs(blobs.iter().map(|blob| blob.id))?;
         let folder = repo.git().path().to_owned();
         // One handle has one lock, so each worker opens its own.
         let scans = blobs.par_iter().with_min_len(64).map_init(
