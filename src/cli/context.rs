@@ -36,7 +36,10 @@ impl Place {
     /// A folder that is no repository is its own root.
     fn root(self) -> Result<PathBuf> {
         if !self.folder.is_dir() {
-            bail!("`{}` is no folder; give the project's", self.folder.display());
+            bail!(
+                "`{}` is no folder; give the project's",
+                self.folder.display()
+            );
         }
         let root = Repo::discover(&self.folder).and_then(|repo| repo.root());
         Ok(root.unwrap_or(self.folder))

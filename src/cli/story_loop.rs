@@ -185,7 +185,14 @@ fn walk(args: &Run) -> Result<Exit> {
         }
     };
     let watch = |tally: &_| console.tally(tally);
-    let walked = stories::run(&project, &agents, parallel, args.max.get(), &watch, &print_status)?;
+    let walked = stories::run(
+        &project,
+        &agents,
+        parallel,
+        args.max.get(),
+        &watch,
+        &print_status,
+    )?;
     let (summary, exit) = agent_args::summary(&walked);
     if args.json {
         tell(&summary);

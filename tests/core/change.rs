@@ -205,7 +205,9 @@ fn what_cannot_be_compared_is_never_a_pass() {
 fn clone_with(flag: &str) -> (Scratch, Scratch) {
     let (origin, clone) = (Scratch::with(&[("a", "1\n")]), Scratch::folder());
     origin.git(&["config", "uploadpack.allowFilter", "true"]);
-    origin.branch("change").commit_files("Leak", &[("a", &yoke_testkit::live_key())]);
+    origin
+        .branch("change")
+        .commit_files("Leak", &[("a", &yoke_testkit::live_key())]);
     origin.commit_files("Hide", &[("a", "3\n")]);
     let url = format!("file://{}", origin.switch("main").path().display());
     clone.git(&["clone", "-q", flag, "-b", "change", &url, "."]);
@@ -215,7 +217,11 @@ fn clone_with(flag: &str) -> (Scratch, Scratch) {
 #[test]
 fn a_shallow_checkout_is_told_the_real_remedy_at_once() {
     let (_origin, clone) = clone_with("--depth=1");
-    for args in [&["check"][..], &["check", "--base", "origin/main"], &["loop"]] {
+    for args in [
+        &["check"][..],
+        &["check", "--base", "origin/main"],
+        &["loop"],
+    ] {
         yoke!(&clone).run(args).exits(2).says("`fetch-depth: 0`");
     }
     clone.git(&["remote", "set-branches", "origin", "*"]);
@@ -230,6 +236,9 @@ fn a_partial_clone_fetches_what_it_lacks_and_is_no_pass_if_it_cannot() {
         yoke!(&clone).run(&["check"]).exits(1).says("secret/");
         let (origin, clone) = clone_with(filter);
         drop(origin);
-        yoke!(&clone).run(&["check"]).exits(2).says("`git fetch` failed");
+        yoke!(&clone)
+            .run(&["check"])
+            .exits(2)
+            .says("`git fetch` failed");
     }
 }

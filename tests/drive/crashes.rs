@@ -20,7 +20,10 @@ fn assert_landed_once(repo: &Scratch, stories: usize) {
     assert_eq!((passing(repo), merges.lines().count()), (stories, stories));
     for id in (1..=stories).map(|number| format!("STORY-{number}")) {
         assert_eq!(recorded(repo, &id, "merge").len(), 1, "{id}");
-        assert_eq!(repo.read(&format!("src/{id}.sh")), format!("step() {{ echo {id}; }}\n"));
+        assert_eq!(
+            repo.read(&format!("src/{id}.sh")),
+            format!("step() {{ echo {id}; }}\n")
+        );
         assert_eq!(repo.read(&format!("docs/{id}.md")), "The step\n");
     }
     assert_tidy(repo);
@@ -40,8 +43,14 @@ fn killed_at_any_moment_the_loop_lands_each_story_once() {
         let repo = project();
         for round in 0.. {
             let mut command = yoke!(&repo).env("TMPDIR", temporary.path()).command;
-            command.args(["loop", "--runner", &agent.command()]).stdin(Stdio::null());
-            let mut running = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+            command
+                .args(["loop", "--runner", &agent.command()])
+                .stdin(Stdio::null());
+            let mut running = command
+                .stdout(Stdio::piped())
+                .stderr(Stdio::piped())
+                .spawn()
+                .unwrap();
             // Each run may live a little longer than the last, so that even a slow machine gets to the end.
             let longest = whole_run.mul_f64(0.15 + 0.005 * f64::from(round));
             std::thread::sleep(longest.mul_f64(random.f64()) + Duration::from_millis(5));
@@ -71,8 +80,12 @@ fn a_kill_or_a_closed_terminal_ends_the_agent_and_the_tests() {
         let agent = agent(&[("red", &script)]);
         // The tests may run under `nohup`, whose choice Yoke respects.
         let mut command = Yoke::new("env", &repo).env("TMPDIR", notes.path()).command;
-        command.arg("--default-signal=HUP").arg(yoke!(&repo).command.get_program());
-        command.args(["loop", "--runner", &agent.command()]).stderr(Stdio::null());
+        command
+            .arg("--default-signal=HUP")
+            .arg(yoke!(&repo).command.get_program());
+        command
+            .args(["loop", "--runner", &agent.command()])
+            .stderr(Stdio::null());
         let mut running = command.spawn().unwrap();
         assert!(eventually(|| notes.path().join("id").exists()));
         signal(name, running.id());
@@ -91,15 +104,31 @@ fn a_sweep_takes_only_the_folders_of_dead_runs() {
     let live = std::fs::File::open(temporary.path().join(folders[1])).unwrap();
     live.lock().unwrap();
     let agent = agent(&[]);
-    let run = ["run", "STORY-1", "--only", "triage", "--runner", &agent.command()];
-    yoke!(&repo).env("TMPDIR", temporary.path()).run(&run).exits(0);
-    assert_eq!(folders.map(|folder| temporary.path().join(folder).exists()), [false, true, true]);
+    let run = [
+        "run",
+        "STORY-1",
+        "--only",
+        "triage",
+        "--runner",
+        &agent.command(),
+    ];
+    yoke!(&repo)
+        .env("TMPDIR", temporary.path())
+        .run(&run)
+        .exits(0);
+    assert_eq!(
+        folders.map(|folder| temporary.path().join(folder).exists()),
+        [false, true, true]
+    );
 }
 
 #[test]
 fn a_half_made_merge_is_undone_and_an_edit_made_since_is_kept() {
     let (repo, agent) = (with_stories(&[""]), agent(&[]));
-    repo.commit_files("Filter", &[(".gitattributes", "tests/STORY-* filter=kill\n")]);
+    repo.commit_files(
+        "Filter",
+        &[(".gitattributes", "tests/STORY-* filter=kill\n")],
+    );
     drive(&repo, &agent, &["run", "STORY-1"]).exits(0);
     // In the user's work tree the filter kills Yoke, and then fails the checkout half way.
     let filter = "if [ -d .git ]; then kill -9 $(cat .git/pid); exit 1; fi; cat";
@@ -113,9 +142,14 @@ fn a_half_made_merge_is_undone_and_an_edit_made_since_is_kept() {
 
     repo.git(&["config", "filter.kill.smudge", "cat"]);
     repo.write("src/STORY-1.sh", "mine");
-    drive(&repo, &agent, &["loop"]).exits(0).says("undid a half-made update of `main`, and kept");
+    drive(&repo, &agent, &["loop"])
+        .exits(0)
+        .says("undid a half-made update of `main`, and kept");
     let saved = repo.git(&["for-each-ref", "--format=%(refname)", "refs/yoke/saved"]);
-    assert_eq!(repo.git(&["show", &format!("{saved}:src/STORY-1.sh")]), "mine");
+    assert_eq!(
+        repo.git(&["show", &format!("{saved}:src/STORY-1.sh")]),
+        "mine"
+    );
     assert_landed_once(&repo, 1);
 }
 
@@ -123,7 +157,13 @@ fn a_half_made_merge_is_undone_and_an_edit_made_since_is_kept() {
 fn a_merge_that_cannot_move_the_branch_leaves_the_work_tree_as_it_was() {
     let (repo, agent) = (with_stories(&[""]), agent(&[]));
     drive(&repo, &agent, &["run", "STORY-1"]).exits(0);
-    drive(repo.write(".git/refs/heads/main.lock", ""), &agent, &["loop"]).exits(1).says("main.lock");
+    drive(
+        repo.write(".git/refs/heads/main.lock", ""),
+        &agent,
+        &["loop"],
+    )
+    .exits(1)
+    .says("main.lock");
     assert_eq!(repo.git(&["status", "--short"]), "");
     std::fs::remove_file(repo.path().join(".git/refs/heads/main.lock")).unwrap();
     drive(&repo, &agent, &["loop"]).exits(0);
@@ -151,9 +191,18 @@ fn a_full_disk_at_any_step_costs_nothing_but_another_run() {
     std::fs::set_permissions(notes.path().join("git"), PermissionsExt::from_mode(0o755)).unwrap();
     let mount = r#"mount -t tmpfs -o size=8m none "$TMPDIR" && exec "$@""#;
     let mut again = Command::new("unshare");
-    again.args(["--mount", "sh", "-c", mount, "sh"]).arg(std::env::current_exe().unwrap());
+    again
+        .args(["--mount", "sh", "-c", mount, "sh"])
+        .arg(std::env::current_exe().unwrap());
     again.args(["--ignored", "--nocapture", "crashes::a_full_disk"]);
-    assert!(again.env("TMPDIR", disk.path()).env("YOKE_DISK_NOTES", notes.path()).status().unwrap().success());
+    assert!(
+        again
+            .env("TMPDIR", disk.path())
+            .env("YOKE_DISK_NOTES", notes.path())
+            .status()
+            .unwrap()
+            .success()
+    );
     assert!(notes.path().join("calls").exists());
 }
 
@@ -168,9 +217,16 @@ fn fill_the_disk_at_each_step(notes: &Path) {
         // With a little room left, the write that fails is a later one of the step.
         let free = 4096 * random.u64(0..4);
         println!("step {step}, {free} bytes free");
-        let filled = yoke!(&repo).env("PATH", &path).env("TMPDIR", &disk).env("YOKE_DISK_NOTES", notes);
-        let filled = filled.env("STEP", step.to_string()).env("FREE", free.to_string());
-        let first = filled.run(&["loop", "--runner", &agent.command()]).never_says("panicked");
+        let filled = yoke!(&repo)
+            .env("PATH", &path)
+            .env("TMPDIR", &disk)
+            .env("YOKE_DISK_NOTES", notes);
+        let filled = filled
+            .env("STEP", step.to_string())
+            .env("FREE", free.to_string());
+        let first = filled
+            .run(&["loop", "--runner", &agent.command()])
+            .never_says("panicked");
         if std::fs::remove_file(disk.join("filler")).is_err() {
             break;
         }

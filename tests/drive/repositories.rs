@@ -20,9 +20,20 @@ fn a_sparse_checkout_is_clean_and_stays_sparse() {
     for index in ["--no-sparse-index", "--sparse-index"] {
         let repo = with_stories(&[""]);
         repo.commit_files("Other", &[("other/a.txt", "a\n")]);
-        repo.git(&["sparse-checkout", "set", index, "src", "tests", ".yoke", ".forgeplan"]);
+        repo.git(&[
+            "sparse-checkout",
+            "set",
+            index,
+            "src",
+            "tests",
+            ".yoke",
+            ".forgeplan",
+        ]);
         drive(&repo, &agent(&[]), &["loop"]).exits(0);
-        assert_eq!(repo.git(&["show", "main:docs/STORY-1.md", "main:other/a.txt"]), "The step\na");
+        assert_eq!(
+            repo.git(&["show", "main:docs/STORY-1.md", "main:other/a.txt"]),
+            "The step\na"
+        );
         assert!(!repo.path().join("other").exists() && !repo.path().join("docs").exists());
         assert_eq!(repo.git(&["status", "--short"]), "");
     }
@@ -33,9 +44,21 @@ fn a_loop_in_a_linked_work_tree_merges_into_the_main_one() {
     let (repo, parent, agent) = (with_stories(&[""]), Scratch::folder(), agent(&[]));
     let side = parent.path().join("side");
     repo.git(&["update-index", "--split-index"]);
-    repo.git(&["worktree", "add", "-q", "-b", "side", side.to_str().unwrap()]);
-    yoke!(&side).run(&["loop", "--runner", &agent.command()]).exits(0);
-    assert_eq!((passing(&repo), repo.git(&["status", "--short"])), (1, String::new()));
+    repo.git(&[
+        "worktree",
+        "add",
+        "-q",
+        "-b",
+        "side",
+        side.to_str().unwrap(),
+    ]);
+    yoke!(&side)
+        .run(&["loop", "--runner", &agent.command()])
+        .exits(0);
+    assert_eq!(
+        (passing(&repo), repo.git(&["status", "--short"])),
+        (1, String::new())
+    );
     assert!(repo.path().join("src/STORY-1.sh").exists() && !side.join("src/STORY-1.sh").exists());
 }
 
@@ -43,7 +66,15 @@ fn a_loop_in_a_linked_work_tree_merges_into_the_main_one() {
 fn an_agent_has_the_submodules_and_a_later_bump_of_one_is_not_reverted() {
     let (repo, library) = (with_stories(&[""]), Scratch::with(&[("rate", "5")]));
     let source = library.path().to_str().unwrap();
-    repo.git(&["-c", "protocol.file.allow=always", "submodule", "add", "-q", source, "lib"]);
+    repo.git(&[
+        "-c",
+        "protocol.file.allow=always",
+        "submodule",
+        "add",
+        "-q",
+        source,
+        "lib",
+    ]);
     repo.commit("Add the library");
     let agent = agent(&[("green", &format!("[ \"$(cat lib/rate)\" = 5 ]; {GREEN}"))]);
     drive(&repo, &agent, &["run", "STORY-1"]).exits(0);
@@ -52,14 +83,18 @@ fn an_agent_has_the_submodules_and_a_later_bump_of_one_is_not_reverted() {
     git(&clone, &["commit", "-q", "--allow-empty", "-m", "Later"]);
     repo.commit("Bump the library");
     drive(&repo, &agent, &["loop"]).exits(0);
-    assert_eq!(repo.git(&["rev-parse", "main:lib"]), git(&clone, &["rev-parse", "HEAD"]));
+    assert_eq!(
+        repo.git(&["rev-parse", "main:lib"]),
+        git(&clone, &["rev-parse", "HEAD"])
+    );
 }
 
 #[test]
 fn a_merge_overwrites_no_uncommitted_file_and_shows_no_made_up_number() {
     let repo = with_stories(&[""]);
     drive(&repo, &agent(&[]), &["run", "STORY-1"]).exits(0);
-    repo.write("src/STORY-1.sh", "mine").write("README.md", "Edited\n");
+    repo.write("src/STORY-1.sh", "mine")
+        .write("README.md", "Edited\n");
     let merge = || yoke!(&repo).run(&["merge", "STORY-1", "--by", "ada"]);
     merge().exits(2).says("in the way");
     assert_eq!(repo.read("src/STORY-1.sh"), "mine");

@@ -183,11 +183,26 @@ fn cleanup_removes_work_trees_and_loses_no_work() {
 #[test]
 fn json_streams_each_status_and_nothing_else() {
     let (repo, agent) = (with_stories(&[""]), agent(&[]));
-    let flags = ["loop", "run", ".", "--isolate", "--json", "--on-ambiguity=abort"];
-    let ran = drive(&repo, &agent, &flags).exits(0).says("Complete: 1 of 1");
-    let lines = ran.stdout.lines().map(|line| serde_json::from_str(line).unwrap());
+    let flags = [
+        "loop",
+        "run",
+        ".",
+        "--isolate",
+        "--json",
+        "--on-ambiguity=abort",
+    ];
+    let ran = drive(&repo, &agent, &flags)
+        .exits(0)
+        .says("Complete: 1 of 1");
+    let lines = ran
+        .stdout
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap());
     let events: Vec<Value> = lines.collect();
-    assert_eq!((&events[0]["state"], &events[0]["story"]), (&json!("running"), &json!("STORY-1")));
+    assert_eq!(
+        (&events[0]["state"], &events[0]["story"]),
+        (&json!("running"), &json!("STORY-1"))
+    );
     let mut last = status(&repo);
     last["type"] = json!("status");
     assert_eq!(events.last(), Some(&last));
@@ -197,13 +212,17 @@ fn json_streams_each_status_and_nothing_else() {
 #[test]
 fn with_review_nothing_merges_that_no_reviewer_passed() {
     let (repo, agent) = (with_stories(&[""]), agent(&[]));
-    drive(&repo, &agent, &["loop", "--review"]).exits(2).says("--reviewer");
+    drive(&repo, &agent, &["loop", "--review"])
+        .exits(2)
+        .says("--reviewer");
     assert!(agent.heard().is_empty());
 
     let verdict = json!({"verdict": "pass", "summary": "It is sound.", "findings": []});
     let reviewer = yoke_testkit::agent::ScriptedAgent::new().answers("", &verdict);
     let run = |flag: &str| {
-        let yoke = yoke!(&repo).env("PATH", reviewer.path_as("codex")).env("YOKE_MODEL", "none");
+        let yoke = yoke!(&repo)
+            .env("PATH", reviewer.path_as("codex"))
+            .env("YOKE_MODEL", "none");
         yoke.run(&["loop", flag, "--runner", &agent.command()])
     };
     run("--review").exits(1).says("no reviewer gave one");
@@ -219,8 +238,12 @@ fn context_init_overwrites_nothing_and_its_pages_reach_the_agent() {
     context("status").says("PROJECT.md: missing");
     let decisions = "# Decisions\n\n## Use sh\n\n## Prices are in cents\n";
     repo.write(".yoke/context/DECISIONS.md", decisions);
-    context("init").says("Wrote .yoke/context/PROJECT.md").says("Kept .yoke/context/DECISIONS.md");
-    context("status").says("the last is \"Prices are in cents\"").never_says("missing");
+    context("init")
+        .says("Wrote .yoke/context/PROJECT.md")
+        .says("Kept .yoke/context/DECISIONS.md");
+    context("status")
+        .says("the last is \"Prices are in cents\"")
+        .never_says("missing");
     repo.commit("Context");
     drive(&repo, &agent, &["run", "STORY-1", "--only", "triage"]).exits(0);
     assert!(agent.prompts("triage")[0].contains(decisions));

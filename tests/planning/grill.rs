@@ -332,17 +332,35 @@ fn what_could_never_be_written_is_refused_before_the_agent_runs() {
 #[ignore = "needs util-linux's script"]
 fn with_no_argument_it_asks_heeds_decisions_and_keeps_shared_facts() {
     let repo = Scratch::with(&[
-        ("docs/adr/1-cents.md", "# Prices are in cents\n\nStatus: accepted\n"),
-        ("docs/adr/2-floats.md", "# Prices are floats\n\nStatus: superseded\n"),
+        (
+            "docs/adr/1-cents.md",
+            "# Prices are in cents\n\nStatus: accepted\n",
+        ),
+        (
+            "docs/adr/2-floats.md",
+            "# Prices are floats\n\nStatus: superseded\n",
+        ),
     ]);
     let plans = [plan("001", "Add totals", "none", "sum.rs")];
     let with_context = |text: &str| json!({"plans": plans, "context": text});
-    let agent = saying(&[with_context(&"word ".repeat(1700)), with_context("Totals are in cents.")]);
+    let agent = saying(&[
+        with_context(&"word ".repeat(1700)),
+        with_context("Totals are in cents."),
+    ]);
     let mut terminal = grill(&repo, &agent, &[]);
-    terminal.answers("What do you want to change?", "Add invoices").sees("Totals are in cents.");
+    terminal
+        .answers("What do you want to change?", "Add invoices")
+        .sees("Totals are in cents.");
     assert_untouched(&repo);
     terminal.answers(WRITE, "yes").exits(0);
-    assert_eq!(repo.read("herder-plans/CONTEXT.md"), "Totals are in cents.\n");
+    assert_eq!(
+        repo.read("herder-plans/CONTEXT.md"),
+        "Totals are in cents.\n"
+    );
     let prompt = &agent.prompts("grill")[0];
-    assert!(prompt.contains("Add invoices") && prompt.contains("1-cents.md") && !prompt.contains("2-floats.md"));
+    assert!(
+        prompt.contains("Add invoices")
+            && prompt.contains("1-cents.md")
+            && !prompt.contains("2-floats.md")
+    );
 }

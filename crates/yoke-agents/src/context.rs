@@ -37,7 +37,9 @@ pub fn init(root: &Path) -> Result<Vec<String>> {
             lines.push(format!("Wrote {path}"));
         }
     }
-    lines.push("Next: fill them in and commit them; agents read them from the default branch.".into());
+    lines.push(
+        "Next: fill them in and commit them; agents read them from the default branch.".into(),
+    );
     Ok(lines)
 }
 

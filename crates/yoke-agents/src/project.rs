@@ -23,7 +23,16 @@ pub const AMBIGUITY: &str = ".yoke/ambiguity.md";
 pub const LEDGER: &str = ".ai/local/ledgers/metrics.jsonl";
 /// What a kill leaves of an atomic write of the lock or the status.
 const HALF_WRITTEN: &str = ".yoke/.yoke-*";
-const UNVERSIONED: [&str; 8] = [WORK_TREES, REPORTS, LOCK, PAUSE, STATUS, AMBIGUITY, LEDGER, HALF_WRITTEN];
+const UNVERSIONED: [&str; 8] = [
+    WORK_TREES,
+    REPORTS,
+    LOCK,
+    PAUSE,
+    STATUS,
+    AMBIGUITY,
+    LEDGER,
+    HALF_WRITTEN,
+];
 
 pub struct Project {
     pub repo: Repo,
@@ -81,7 +90,9 @@ impl Project {
         {
             let moved = self.repo.move_branch(state, self.branch(state), tip)?;
             if moved == Moved::Blocked {
-                bail!("uncommitted changes on `{state}` keep it from following origin; commit or stash them");
+                bail!(
+                    "uncommitted changes on `{state}` keep it from following origin; commit or stash them"
+                );
             }
         }
         Ok(())
@@ -89,11 +100,19 @@ impl Project {
 
     /// The paths that `git status` lists in the user's work tree.
     pub fn uncommitted_paths(&self) -> Result<Vec<String>> {
-        let status = ["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"];
+        let status = [
+            "status",
+            "--porcelain",
+            "-z",
+            "--no-renames",
+            "--untracked-files=all",
+        ];
         let listed = Git::lock(&self.repo)?.run(&self.root, &status)?;
         let entries = listed.stdout.split_terminator('\0');
         // Each path follows two letters and a space.
-        let paths = entries.map(|entry| entry.chars().skip(3).collect()).collect();
+        let paths = entries
+            .map(|entry| entry.chars().skip(3).collect())
+            .collect();
         listed.output("git status")?;
         Ok(paths)
     }

@@ -187,7 +187,8 @@ pub fn run_tests(
     let mut runner = runner(repo, commit, policy, progress)?;
     let tree = Tree::of(repo, commit)?;
     let result = runner.again("tests", Tests::of(stack), &tree, &Selection::All)?;
-    let (mut names, mut failed_in_set_up, mut failed_to_load) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut names, mut failed_in_set_up, mut failed_to_load) =
+        (Vec::new(), Vec::new(), Vec::new());
     for (id, outcome) in result.failures() {
         let (unit, name) = result.shown_as(id);
         let name = format!("{unit}::{name}").trim_matches(':').to_owned();

@@ -31,7 +31,9 @@ pub fn decision_records(files: &Snapshot) -> Result<Vec<String>> {
     let mut paths = Vec::new();
     for folder in FOLDERS {
         for path in files.walk(folder)? {
-            if path.to_lowercase().ends_with(".md") && files.text(&path)?.is_some_and(|text| is_in_force(&text)) {
+            if path.to_lowercase().ends_with(".md")
+                && files.text(&path)?.is_some_and(|text| is_in_force(&text))
+            {
                 paths.push(path);
             }
         }

@@ -57,7 +57,9 @@ impl AllowedPaths {
                 (Self::Docs, _) => is_documentation(entry),
                 (Self::Tests, _) if tests.stacks.is_empty() => true,
                 (Self::Tests, Role::Source) => yoke_lang::Language::of(entry).has_inline_tests(),
-                (Self::Tests, Role::Inert | Role::Other) | (Self::Code { .. }, Role::Runner) => false,
+                (Self::Tests, Role::Inert | Role::Other) | (Self::Code { .. }, Role::Runner) => {
+                    false
+                }
                 (Self::Code { new_tests }, Role::Test) => *new_tests && !files.has(entry)?,
                 _ => true,
             };

@@ -218,7 +218,13 @@ impl Delivery<'_> {
     fn take_back_branch(&self) -> Result<()> {
         if self.project.branch(self.branch()) != Some(self.head) {
             let name = format!("refs/heads/{}", self.branch());
-            let update = ["update-ref", "-m", "yoke: take back the branch", &name, &self.head.to_string()];
+            let update = [
+                "update-ref",
+                "-m",
+                "yoke: take back the branch",
+                &name,
+                &self.head.to_string(),
+            ];
             super::work_tree::git(self.project, &update)?;
         }
         Ok(())

@@ -27,7 +27,10 @@ impl Delivery<'_> {
         brief.add(&title, &self.definition(&input)?);
         if let Some(allowed) = allowed {
             let paths = allowed.within(&input, &item.scope)?;
-            brief.add("The files that this phase may change", &list(paths.iter().map(code)));
+            brief.add(
+                "The files that this phase may change",
+                &list(paths.iter().map(code)),
+            );
         }
         brief.add("The commands that must pass", &list(self.commands(&input)));
         if let Some(triage) = &journal.triage {

@@ -15,7 +15,10 @@ impl Delivery<'_> {
     /// Why RED must look at `tested` again. It is never asked twice in a row, nor on its last try.
     pub(super) fn doubt_about_set_up(&self, tested: &TestRun) -> Option<String> {
         let is_last_try = self.journal.tries + 1 >= super::stages::TRIES;
-        if tested.failed_in_set_up.is_empty() || is_last_try || self.journal.refusal.starts_with(FAULT) {
+        if tested.failed_in_set_up.is_empty()
+            || is_last_try
+            || self.journal.refusal.starts_with(FAULT)
+        {
             return None;
         }
         Some(refusal(&tested.failed_in_set_up, tested))

@@ -29,7 +29,9 @@ impl Delivery<'_> {
             return Ok(None);
         }
         if self.agents.review != super::Review::IfSetUp {
-            return Ok(Some("a review was asked for, and no reviewer gave one".into()));
+            return Ok(Some(
+                "a review was asked for, and no reviewer gave one".into(),
+            ));
         }
         if !input.declarations.changes_tests.is_empty() {
             return Ok(Some("it changes old tests, and no reviewer sat".into()));

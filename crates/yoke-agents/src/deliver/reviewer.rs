@@ -22,10 +22,16 @@ impl Review {
     pub fn require(&self, project: &Project, runner: &Runner) -> Result<()> {
         match self {
             Self::Required if runner.reviewer().is_none() && !has_model(&project.present()?) => {
-                bail!("--review needs a reviewer; name claude, codex or gemini with --reviewer, or set up a model")
+                bail!(
+                    "--review needs a reviewer; name claude, codex or gemini with --reviewer, or set up a model"
+                )
             }
-            Self::By(agent) if !Program::named(agent).is_some_and(|program| program.is_installed()) => {
-                bail!("the reviewer `{agent}` is not installed, or not on PATH; install it, or name another")
+            Self::By(agent)
+                if !Program::named(agent).is_some_and(|program| program.is_installed()) =>
+            {
+                bail!(
+                    "the reviewer `{agent}` is not installed, or not on PATH; install it, or name another"
+                )
             }
             _ => Ok(()),
         }
@@ -35,5 +41,7 @@ impl Review {
 /// Whether the user chose a model for the council.
 pub(super) fn has_model(input: &CheckInput) -> bool {
     let settings = &input.policy.settings.council;
-    settings.model.is_some() || !settings.models.is_empty() || input::setting("model", "YOKE_MODEL").is_some()
+    settings.model.is_some()
+        || !settings.models.is_empty()
+        || input::setting("model", "YOKE_MODEL").is_some()
 }

@@ -10,10 +10,13 @@ use yoke_core::process::{Git, Job};
 
 impl Delivery<'_> {
     pub(super) fn set_up(&self, present: &CheckInput) -> Result<()> {
-        let settings: DiscoverySettings = present.policy.source.json(DISCOVERY)?.unwrap_or_default();
+        let settings: DiscoverySettings =
+            present.policy.source.json(DISCOVERY)?.unwrap_or_default();
         for written in &settings.prep_copy_dirs {
             let Some(folder) = inner_folder(written) else {
-                bail!("`prep_copy_dirs` in {DISCOVERY} holds `{written}`; name a folder inside the repository");
+                bail!(
+                    "`prep_copy_dirs` in {DISCOVERY} holds `{written}`; name a folder inside the repository"
+                );
             };
             self.copy_ignored(&folder)?;
         }
@@ -22,7 +25,9 @@ impl Delivery<'_> {
             return Ok(());
         }
         self.say(&format!("setting up the work tree: {command}"));
-        let finished = Job::shell(&command, &self.work_tree.folder).merged().run()?;
+        let finished = Job::shell(&command, &self.work_tree.folder)
+            .merged()
+            .run()?;
         if !finished.succeeded() {
             bail!(
                 "`{command}` failed: {}; mend `worktree_setup_command` in {DISCOVERY}",
@@ -36,10 +41,21 @@ impl Delivery<'_> {
     fn copy_ignored(&self, folder: &str) -> Result<()> {
         let root = &self.project.root;
         if !root.join(folder).exists() {
-            self.say(&format!("`{folder}`, from `prep_copy_dirs`, is not in your work tree"));
+            self.say(&format!(
+                "`{folder}`, from `prep_copy_dirs`, is not in your work tree"
+            ));
             return Ok(());
         }
-        let ignored = ["--literal-pathspecs", "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", folder];
+        let ignored = [
+            "--literal-pathspecs",
+            "ls-files",
+            "-z",
+            "--others",
+            "--ignored",
+            "--exclude-standard",
+            "--",
+            folder,
+        ];
         let git = Git::lock(&self.project.repo)?;
         let listed = git.job(root, &ignored)?.max_output(usize::MAX).run()?;
         drop(git);

@@ -10,15 +10,22 @@ pub(super) fn follow_index(git: &Git, original: &Path, folder: &Path) -> Result<
     if !folder.join(".gitmodules").is_file() {
         return Ok(());
     }
-    let listing = git.job(folder, &["ls-files", "--stage", "-z"])?.max_output(usize::MAX);
+    let listing = git
+        .job(folder, &["ls-files", "--stage", "-z"])?
+        .max_output(usize::MAX);
     for entry in listing.run()?.output("git ls-files")?.split('\0') {
         // A submodule that is in no conflict.
-        let Some((commit, path)) = entry.strip_prefix("160000 ").and_then(|rest| rest.split_once(" 0\t")) else {
+        let Some((commit, path)) = entry
+            .strip_prefix("160000 ")
+            .and_then(|rest| rest.split_once(" 0\t"))
+        else {
             continue;
         };
         let (source, target) = (original.join(path), folder.join(path));
         // A link that an agent left must not lead the checkout elsewhere.
-        let is_linked = Path::new(path).ancestors().any(|above| folder.join(above).is_symlink());
+        let is_linked = Path::new(path)
+            .ancestors()
+            .any(|above| folder.join(above).is_symlink());
         if is_linked || !target.is_dir() || !source.join(".git").exists() {
             continue;
         }
@@ -38,9 +45,28 @@ pub(super) fn follow_index(git: &Git, original: &Path, folder: &Path) -> Result<
 fn check_out(git: &Git, source: &Path, target: &Path, commit: &str) -> Result<bool> {
     if !target.join(".git").exists() {
         let source = source.to_string_lossy();
-        git.output(target, &["clone", "-q", "--shared", "--no-checkout", "--", &source, "."])?;
+        git.output(
+            target,
+            &[
+                "clone",
+                "-q",
+                "--shared",
+                "--no-checkout",
+                "--",
+                &source,
+                ".",
+            ],
+        )?;
     }
     // Naming the folders keeps git from taking a damaged clone for part of the work tree around it.
-    let checkout = ["--git-dir=.git", "--work-tree=.", "checkout", "-q", "-f", "--detach", commit];
+    let checkout = [
+        "--git-dir=.git",
+        "--work-tree=.",
+        "checkout",
+        "-q",
+        "-f",
+        "--detach",
+        commit,
+    ];
     Ok(git.run(target, &checkout)?.succeeded())
 }

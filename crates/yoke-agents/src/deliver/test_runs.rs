@@ -73,7 +73,12 @@ impl Delivery<'_> {
         for stack in yoke_checks::tdd::affected(&input) {
             let tested = self.run_tests(&input, commit, stack)?;
             let doubt = self.doubt_about_set_up(&tested);
-            let TestRun { run, failed, failed_in_set_up, .. } = tested;
+            let TestRun {
+                run,
+                failed,
+                failed_in_set_up,
+                ..
+            } = tested;
             if let Some(fault) = unusable(&run).or_else(|| broken_test(&run)) {
                 return Ok(Checked::Refused(with_output(&fault, &run)));
             }
@@ -130,7 +135,12 @@ impl Delivery<'_> {
     }
 
     /// Whether the runner named the failures, and the base has them all.
-    pub(super) fn failed_before(&self, input: &CheckInput, stack: &Stack, failed: &[String]) -> Result<bool> {
+    pub(super) fn failed_before(
+        &self,
+        input: &CheckInput,
+        stack: &Stack,
+        failed: &[String],
+    ) -> Result<bool> {
         if failed.is_empty() || self.lacks_stack()? {
             return Ok(false);
         }
@@ -138,7 +148,12 @@ impl Delivery<'_> {
         Ok(failed.iter().all(|name| before.failed.contains(name)))
     }
 
-    pub(super) fn run_tests(&self, input: &CheckInput, commit: Oid, stack: &Stack) -> Result<TestRun> {
+    pub(super) fn run_tests(
+        &self,
+        input: &CheckInput,
+        commit: Oid,
+        stack: &Stack,
+    ) -> Result<TestRun> {
         yoke_prove::run_tests(&input.change.repo, commit, &input.policy, stack, &|line| {
             self.say(line)
         })

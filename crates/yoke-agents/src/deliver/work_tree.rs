@@ -37,7 +37,16 @@ impl<'a> WorkTree<'a> {
     pub(crate) fn create(&self, at: Oid) -> Result<()> {
         let folder = self.folder.to_string_lossy();
         // Twice forced, it also replaces the entry of a work tree that was cut short while being made.
-        let add = ["worktree", "add", "-q", "-f", "-f", "--detach", &folder, &at.to_string()];
+        let add = [
+            "worktree",
+            "add",
+            "-q",
+            "-f",
+            "-f",
+            "--detach",
+            &folder,
+            &at.to_string(),
+        ];
         git(self.project, &add)?;
         self.follow_submodules()
     }
@@ -63,7 +72,13 @@ impl<'a> WorkTree<'a> {
                 .with_context(|| format!("cannot remove {}", self.folder.display()))?;
         }
         // A prune would also forget the user's own work trees on a disk that is not mounted.
-        let remove = ["worktree", "remove", "-f", "-f", &self.folder.to_string_lossy()];
+        let remove = [
+            "worktree",
+            "remove",
+            "-f",
+            "-f",
+            &self.folder.to_string_lossy(),
+        ];
         Git::lock(&self.project.repo)?.run(&self.project.root, &remove)?;
         Ok(saved)
     }
@@ -103,7 +118,11 @@ impl<'a> WorkTree<'a> {
     pub(crate) fn snapshot(&self, parents: &[Oid], message: &str) -> Result<Oid> {
         // Git would refuse a new file outside the user's sparse patterns, which the work tree inherits.
         let is_sparse = self.git_folder()?.join("info/sparse-checkout").exists();
-        self.git_without_leftovers(if is_sparse { &["add", "-A", "--sparse"] } else { &["add", "-A"] })?;
+        self.git_without_leftovers(if is_sparse {
+            &["add", "-A", "--sparse"]
+        } else {
+            &["add", "-A"]
+        })?;
         let tree = Oid::from_str(&self.git(&["write-tree"])?)?;
         let git = self.project.repo.git();
         let author = git
@@ -156,7 +175,8 @@ impl<'a> WorkTree<'a> {
     /// Merges `other` into the files, and gives the paths that conflict.
     pub(crate) fn merge(&self, other: Oid) -> Result<Vec<String>> {
         let merge = ["merge", "--no-commit", "--no-ff", &other.to_string()];
-        let merged = Git::lock(&self.project.repo)?.run(&self.folder, &[Git::IDENTITY, merge].concat())?;
+        let merged =
+            Git::lock(&self.project.repo)?.run(&self.folder, &[Git::IDENTITY, merge].concat())?;
         self.follow_submodules()?;
         let conflicts = self.git(&["diff", "--name-only", "-z", "--diff-filter=U"])?;
         let conflicts: Vec<_> = conflicts
@@ -172,10 +192,7 @@ impl<'a> WorkTree<'a> {
 
     /// Git refuses this while the branch is checked out anywhere.
     pub(crate) fn set_branch(&self, branch: &str, commit: Oid) -> Result<()> {
-        let moved = git(
-            self.project,
-            &["branch", "-f", branch, &commit.to_string()],
-        );
+        let moved = git(self.project, &["branch", "-f", branch, &commit.to_string()]);
         moved.map(drop).with_context(|| {
             format!("cannot move `{branch}`; if you have it checked out, switch away")
         })

@@ -81,7 +81,12 @@ impl<'a> Interview<'a> {
         while self.wish.is_empty() && matches!(self.revision, Revision::Add) {
             self.wish = terminal.ask("What do you want to change?")?;
         }
-        let brief = brief(self.place, &present(self.place)?.1, &self.revision, &self.wish)?;
+        let brief = brief(
+            self.place,
+            &present(self.place)?.1,
+            &self.revision,
+            &self.wish,
+        )?;
         loop {
             terminal.show(&format!(
                 "\n{}\n",
@@ -96,7 +101,9 @@ impl<'a> Interview<'a> {
                     Reply::Yes => return self.write(&proposal).map(Some),
                     Reply::No => return Ok(None),
                     Reply::Change(wish) => {
-                        let plans = [&proposal.plans[..], proposal.context.as_slice()].concat().join("\n\n");
+                        let plans = [&proposal.plans[..], proposal.context.as_slice()]
+                            .concat()
+                            .join("\n\n");
                         self.transcript += &format!(
                             "You proposed:\n\n{plans}\n\nThe person wants this changed: {wish}\n\n"
                         );
@@ -138,12 +145,10 @@ impl<'a> Interview<'a> {
                 (Some(question), plans) if plans.is_empty() => {
                     question.checked().map(Turn::Question)
                 }
-                (None, plans) if !plans.is_empty() => {
-                    match self.propose(plans, answer.context) {
-                        Ok(proposal) => Ok(Turn::Proposal(Box::new(proposal))),
-                        Err(error) => Err(format!("{error:#}")),
-                    }
-                }
+                (None, plans) if !plans.is_empty() => match self.propose(plans, answer.context) {
+                    Ok(proposal) => Ok(Turn::Proposal(Box::new(proposal))),
+                    Err(error) => Err(format!("{error:#}")),
+                },
                 _ => Err("give either one `question` or the `plans`".to_owned()),
             }
         })
@@ -197,15 +202,29 @@ impl<'a> Interview<'a> {
                 .collect();
             bail!("the plans would not be valid and in shape:{faults}");
         }
-        revised.writes.extend(new_context.map(|bytes| (context_path, bytes)));
-        Ok(Proposal { plans, context, old_context, revised })
+        revised
+            .writes
+            .extend(new_context.map(|bytes| (context_path, bytes)));
+        Ok(Proposal {
+            plans,
+            context,
+            old_context,
+            revised,
+        })
     }
 
     fn write(&self, agreed: &Proposal) -> Result<Vec<String>> {
         // The person may have read for a long time, and others may have edited the folder meanwhile.
-        let Proposal { revised: now, old_context, .. } = self.propose(agreed.plans.clone(), agreed.context.clone())?;
+        let Proposal {
+            revised: now,
+            old_context,
+            ..
+        } = self.propose(agreed.plans.clone(), agreed.context.clone())?;
         let would_overwrite = agreed.context.is_some() && old_context != agreed.old_context;
-        if now.parts != agreed.revised.parts || now.replaced != agreed.revised.replaced || would_overwrite {
+        if now.parts != agreed.revised.parts
+            || now.replaced != agreed.revised.replaced
+            || would_overwrite
+        {
             bail!(
                 "the plans in {} changed while you read, so nothing was written; start again",
                 self.place.dir
@@ -307,7 +326,11 @@ fn brief(place: &Place, folder: &Folder, revision: &Revision, wish: &str) -> Res
 fn decision_records(place: &Place) -> Result<String> {
     let files = place.files();
     let mut paths = yoke_prove::decision_records(&files)?;
-    let log = format!("{}/{}", yoke_plans::work::CONTEXT, crate::context::DECISIONS);
+    let log = format!(
+        "{}/{}",
+        yoke_plans::work::CONTEXT,
+        crate::context::DECISIONS
+    );
     if files.has(&log)? {
         paths.push(log);
     }

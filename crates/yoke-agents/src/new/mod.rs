@@ -96,9 +96,7 @@ fn scaffold(dir: &Path, options: &Options) -> Result<Writes> {
     let name = absolute
         .file_name()
         .map_or("project".into(), |name| name.to_string_lossy());
-    let idea = options
-        .idea
-        .map_or(crate::context::NO_IDEA, str::trim);
+    let idea = options.idea.map_or(crate::context::NO_IDEA, str::trim);
     let values = [("name", &*name), ("idea", idea)];
     let runner = options.runner.and_then(Program::named);
     let agents = agents(options.agents, runner.as_ref())?;

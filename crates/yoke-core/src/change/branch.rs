@@ -59,8 +59,13 @@ impl Repo {
     pub fn local_tip(&self, branch: &str) -> Result<Option<Oid>> {
         match self.git().refname_to_id(&format!("refs/heads/{branch}")) {
             Ok(tip) => Ok(Some(tip)),
-            Err(error) if matches!(error.code(), ErrorCode::NotFound | ErrorCode::InvalidSpec) => Ok(None),
-            Err(error) => bail!("cannot read the branch `{branch}` ({}); mend it with git", error.message()),
+            Err(error) if matches!(error.code(), ErrorCode::NotFound | ErrorCode::InvalidSpec) => {
+                Ok(None)
+            }
+            Err(error) => bail!(
+                "cannot read the branch `{branch}` ({}); mend it with git",
+                error.message()
+            ),
         }
     }
 
@@ -112,7 +117,8 @@ impl Repo {
         let Some(bytes) = input::read_file(&name, &path, input::MAX_FILE)? else {
             return Ok(None);
         };
-        let note: Note = input::json(&name, &input::decode(&bytes)).context("delete the file, and see `git status`")?;
+        let note: Note = input::json(&name, &input::decode(&bytes))
+            .context("delete the file, and see `git status`")?;
         let old = note.old.as_deref().map(Oid::from_str).transpose()?;
         let mut undone = None;
         // Once the branch has moved, or the user has switched away, the checkout is not Yoke's to change.
@@ -126,7 +132,10 @@ impl Repo {
             git.output(&checkout, &["read-tree", "-m", "-i", old, &note.new])
                 .and_then(|_| git.output(&checkout, &["read-tree", "--reset", "-u", &note.new, old]))
                 .with_context(|| format!("cannot undo a half-made update of `{}`; if you have staged work there, commit or stash it", note.branch))?;
-            undone = Some(Undone { branch: note.branch, saved });
+            undone = Some(Undone {
+                branch: note.branch,
+                saved,
+            });
         }
         fs::remove_file(&path).with_context(|| format!("cannot remove {name}"))?;
         Ok(undone)
@@ -134,10 +143,21 @@ impl Repo {
 
     fn update_ref(&self, git: &Git, branch: &str, old: Option<Oid>, new: Oid) -> Result<Moved> {
         let folder = self.git().path().to_owned();
-        let (name, expected) = (format!("refs/heads/{branch}"), old.unwrap_or(Oid::ZERO_SHA1));
+        let (name, expected) = (
+            format!("refs/heads/{branch}"),
+            old.unwrap_or(Oid::ZERO_SHA1),
+        );
         let (new, expected) = (new.to_string(), expected.to_string());
         // Naming the folder gets past `safe.bareRepository`.
-        let arguments = ["--git-dir=.", "update-ref", "-m", "yoke", &name, &new, &expected];
+        let arguments = [
+            "--git-dir=.",
+            "update-ref",
+            "-m",
+            "yoke",
+            &name,
+            &new,
+            &expected,
+        ];
         match git.output(&folder, &arguments) {
             Ok(_) => Ok(Moved::Done),
             Err(error) if error.is::<crate::process::Interrupted>() => Err(error),
@@ -147,7 +167,13 @@ impl Repo {
     }
 
     /// `demo` and `new` work with nothing installed. With no git, there are no filters to honour.
-    fn move_without_git(&self, branch: &str, checkout: Option<PathBuf>, old: Option<Oid>, new: Oid) -> Result<Moved> {
+    fn move_without_git(
+        &self,
+        branch: &str,
+        checkout: Option<PathBuf>,
+        old: Option<Oid>,
+        new: Oid,
+    ) -> Result<Moved> {
         if let Some(checkout) = checkout {
             let checkout = Repository::open(checkout)?;
             let commit = checkout.find_object(new, None)?;
@@ -156,8 +182,12 @@ impl Repo {
                 done => done?,
             }
         }
-        let (name, expected) = (format!("refs/heads/{branch}"), old.unwrap_or(Oid::ZERO_SHA1));
-        self.git().reference_matching(&name, new, old.is_some(), expected, "yoke")?;
+        let (name, expected) = (
+            format!("refs/heads/{branch}"),
+            old.unwrap_or(Oid::ZERO_SHA1),
+        );
+        self.git()
+            .reference_matching(&name, new, old.is_some(), expected, "yoke")?;
         Ok(Moved::Done)
     }
 
@@ -194,7 +224,9 @@ fn is_blocked(git: &Git, checkout: &Path, [old, new]: [&str; 2]) -> Result<bool>
     git.run(checkout, &["update-index", "-q", "--refresh"])?;
     let dry_run = git.job(checkout, &["read-tree", "-n", "-m", "-u", old, new])?;
     let tried = dry_run.env("LC_ALL", "C").run()?;
-    if !tried.succeeded() && regex!("would be|would lose|not uptodate|resolve your").is_match(&tried.stderr) {
+    if !tried.succeeded()
+        && regex!("would be|would lose|not uptodate|resolve your").is_match(&tried.stderr)
+    {
         return Ok(true);
     }
     tried.output("git read-tree").map(|_| false)
@@ -204,9 +236,16 @@ fn is_blocked(git: &Git, checkout: &Path, [old, new]: [&str; 2]) -> Result<bool>
 /// user has edited it since. Gives the ref.
 fn save_other_versions(git: &Git, checkout: &Path, deltas: &[Delta]) -> Result<Option<String>> {
     let (mut paths, mut known) = (Vec::new(), HashSet::new());
-    for entry in deltas.iter().flat_map(|delta| delta.old.iter().chain(&delta.new)) {
+    for entry in deltas
+        .iter()
+        .flat_map(|delta| delta.old.iter().chain(&delta.new))
+    {
         known.insert(entry.id.to_string());
-        if checkout.join(&entry.path).symlink_metadata().is_ok_and(|file| !file.is_dir()) {
+        if checkout
+            .join(&entry.path)
+            .symlink_metadata()
+            .is_ok_and(|file| !file.is_dir())
+        {
             paths.push(entry.path.as_str());
         }
     }
@@ -220,11 +259,19 @@ fn save_other_versions(git: &Git, checkout: &Path, deltas: &[Delta]) -> Result<O
         with_index(&[&["update-index", "--add", "--"], paths].concat())?;
     }
     let staged = with_index(&["ls-files", "--stage"])?;
-    if staged.lines().all(|line| line.split(' ').nth(1).is_some_and(|id| known.contains(id))) {
+    if staged
+        .lines()
+        .all(|line| line.split(' ').nth(1).is_some_and(|id| known.contains(id)))
+    {
         return Ok(None);
     }
     let tree = with_index(&["write-tree"])?;
-    let commit = ["commit-tree", "-m", "Keep the files of an update that was cut short", &tree];
+    let commit = [
+        "commit-tree",
+        "-m",
+        "Keep the files of an update that was cut short",
+        &tree,
+    ];
     let commit = git.output(checkout, &[Git::IDENTITY, commit].concat())?;
     let name = format!("refs/yoke/saved/{}", short(&commit));
     git.output(checkout, &["update-ref", &name, &commit])?;

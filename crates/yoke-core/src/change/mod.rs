@@ -46,7 +46,8 @@ impl Change {
     /// What merging `head` would bring to a branch whose tip is `base`.
     pub fn between(repo: &Repo, base: Oid, head: Oid) -> Result<Self> {
         let Some(merge_base) = repo.merge_base(base, head)? else {
-            let remedy = repo.remedy_for_missing_history("branch from the base and apply the change there");
+            let remedy =
+                repo.remedy_for_missing_history("branch from the base and apply the change there");
             bail!(
                 "{} and {} share no history; {remedy}",
                 short(&base.to_string()),

@@ -30,9 +30,20 @@ impl Promisor {
         let ids: String = objects.iter().map(|id| format!("{id}\n")).collect();
         // Told which commits are here, the server would take their files to be here too.
         Job::new("git", &folder)
-            .args(["-c", "fetch.negotiationAlgorithm=noop", "fetch", "--quiet", "--stdin"])
+            .args([
+                "-c",
+                "fetch.negotiationAlgorithm=noop",
+                "fetch",
+                "--quiet",
+                "--stdin",
+            ])
             .args(["--no-tags", "--no-write-fetch-head", "--no-auto-gc"])
-            .args(["--recurse-submodules=no", "--filter=blob:none", "--", &self.0])
+            .args([
+                "--recurse-submodules=no",
+                "--filter=blob:none",
+                "--",
+                &self.0,
+            ])
             // The fetch is the user's own, so git gets their credentials.
             .keep_env(holds_credential)
             .env("GIT_TERMINAL_PROMPT", "0")

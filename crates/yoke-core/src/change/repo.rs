@@ -87,7 +87,10 @@ impl Repo {
             .map(|commit| commit.id());
         commit.map_err(|_| match revision {
             "HEAD" => anyhow!("this branch has no commit yet; commit something first"),
-            _ => anyhow!("`{revision}` names no commit in this repository; {}", self.remedy_for_missing_history("check its spelling, or fetch it")),
+            _ => anyhow!(
+                "`{revision}` names no commit in this repository; {}",
+                self.remedy_for_missing_history("check its spelling, or fetch it")
+            ),
         })
     }
 

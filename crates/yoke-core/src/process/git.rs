@@ -56,7 +56,8 @@ impl Git {
     pub fn output(&self, folder: &Path, arguments: &[&str]) -> Result<String> {
         let mut words = arguments.iter();
         let command = words.find(|word| !word.starts_with('-') && !word.contains('='));
-        self.run(folder, arguments)?.output(&format!("git {}", command.unwrap_or(&"")))
+        self.run(folder, arguments)?
+            .output(&format!("git {}", command.unwrap_or(&"")))
     }
 }
 

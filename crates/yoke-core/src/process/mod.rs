@@ -11,8 +11,8 @@ mod temporary;
 mod watchdog;
 
 pub use environment::{holds_credential, is_withheld};
-pub use interrupt::{Interrupted, catch_interrupts, check_interrupt};
 pub use git::Git;
+pub use interrupt::{Interrupted, catch_interrupts, check_interrupt};
 pub use running::Running;
 pub use temporary::{TempFolder, sweep_temp_folders};
 

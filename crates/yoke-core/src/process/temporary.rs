@@ -20,13 +20,20 @@ impl TempFolder {
     pub fn new() -> Result<Self> {
         sweep_temp_folders();
         loop {
-            let made = tempfile::Builder::new().prefix(PREFIX).suffix(SUFFIX).tempdir();
-            let folder = made.context("cannot make a temporary folder; set TMPDIR to one that may be written")?;
+            let made = tempfile::Builder::new()
+                .prefix(PREFIX)
+                .suffix(SUFFIX)
+                .tempdir();
+            let folder = made
+                .context("cannot make a temporary folder; set TMPDIR to one that may be written")?;
             // Where a folder cannot be locked, no sweep can take it either.
             let lock = File::open(folder.path()).and_then(|file| file.lock().map(|()| file));
             // Another run's sweep may have come before the lock.
             if folder.path().exists() {
-                return Ok(Self { folder, _lock: lock.ok() });
+                return Ok(Self {
+                    folder,
+                    _lock: lock.ok(),
+                });
             }
         }
     }

@@ -19,10 +19,15 @@ struct Watchdog {
 static WATCHDOG: LazyLock<Mutex<Watchdog>> = LazyLock::new(|| {
     let mut shell = Command::new("/bin/sh");
     shell.args(["-c", include_str!("watchdog.sh"), "yoke-watchdog"]);
-    shell.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+    shell
+        .env_clear()
+        .envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
     // In a group of its own, it is spared what the terminal sends to Yoke's.
     shell.current_dir("/").process_group(0);
-    shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+    shell
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
     Mutex::new(Watchdog {
         shell: shell.spawn().ok(),
         groups: BTreeMap::new(),
@@ -50,7 +55,11 @@ impl Watchdog {
     fn send_groups(&mut self) {
         let (mut at_once, mut later) = (String::new(), String::new());
         for (group, may_finish) in &self.groups {
-            let list = if *may_finish { &mut later } else { &mut at_once };
+            let list = if *may_finish {
+                &mut later
+            } else {
+                &mut at_once
+            };
             *list += &format!(" {group}");
         }
         if let Some(shell) = &mut self.shell

@@ -16,10 +16,10 @@ use remote::{Fetch, Remote};
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
-use yoke_core::process::TempFolder;
 use yoke_core::change::{Oid, Repo};
 use yoke_core::domain::short;
 use yoke_core::input;
+use yoke_core::process::TempFolder;
 
 const HEADS: &str = "refs/heads/";
 /// Git's word for "all of it".

@@ -30,7 +30,10 @@ pub struct LocalForge {
 impl LocalForge {
     pub fn open(repo: Repo) -> Result<Self> {
         let default_branch = repo.default_branch().with_context(|| {
-            format!("there is no main branch; {}", repo.remedy_for_missing_history("create one first"))
+            format!(
+                "there is no main branch; {}",
+                repo.remedy_for_missing_history("create one first")
+            )
         })?;
         Ok(Self::new(repo, &default_branch))
     }

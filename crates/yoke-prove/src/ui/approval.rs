@@ -138,6 +138,9 @@ fn commit_to_branch(
     let commit = commit_files(&git, tip, writes, person, message)?;
     drop(git);
     let moved = repo.move_branch(branch, local, commit)?;
-    ensure!(moved == yoke_core::change::Moved::Done, "cannot move `{branch}`; run the command again");
+    ensure!(
+        moved == yoke_core::change::Moved::Done,
+        "cannot move `{branch}`; run the command again"
+    );
     Ok(commit)
 }

@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use yoke_core::process::TempFolder;
 use yoke_core::domain::ui::{Browser, Obstacle, Request, Violation, Visit};
 use yoke_core::input;
 use yoke_core::policy::ui::{Plan, Review, Viewport};
 use yoke_core::process::Job;
+use yoke_core::process::TempFolder;
 use yoke_plans::trail::baselines::{MAX_HEIGHT, MAX_WIDTH};
 
 const SCRIPT: &str = include_str!("driver/driver.mjs");

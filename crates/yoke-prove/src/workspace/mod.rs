@@ -22,12 +22,12 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use yoke_core::process::TempFolder;
 use yoke_checks::CheckInput;
 use yoke_checks::tdd::incomplete;
 use yoke_core::change::{Oid, Repo};
 use yoke_core::domain::missing::Missing;
 use yoke_core::policy::tests::TestConfig;
+use yoke_core::process::TempFolder;
 use yoke_core::process::{Job, catch_interrupts};
 use yoke_lang::workspace::{Environment, Place, ecosystems};
 

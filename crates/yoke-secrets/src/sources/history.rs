@@ -118,8 +118,7 @@ impl ScanTarget {
             .context("cannot read the tags")?;
 
         if repo.git().is_shallow() {
-            let reason =
-                "the clone is shallow, so run `git fetch --unshallow` for the older history, or check out with `fetch-depth: 0`";
+            let reason = "the clone is shallow, so run `git fetch --unshallow` for the older history, or check out with `fetch-depth: 0`";
             findings.file(".git", &Unscanned::failed("", reason).into(), None);
         }
         findings.note(format!(

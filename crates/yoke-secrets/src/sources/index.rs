@@ -41,7 +41,9 @@ pub(super) fn open(root: &Path, repo: Option<&Repo>) -> Result<Box<dyn Index>> {
 /// The path of each file in the index, as git wrote it.
 pub(super) fn tracked_by_git(root: &Path) -> Result<Vec<Vec<u8>>> {
     let listed = output(root, &["ls-files", "-z"])?;
-    let paths = listed.split(|byte| *byte == 0).filter(|path| !path.is_empty());
+    let paths = listed
+        .split(|byte| *byte == 0)
+        .filter(|path| !path.is_empty());
     Ok(paths.map(<[u8]>::to_vec).collect())
 }
 
@@ -54,7 +56,10 @@ fn hooks_index() -> Option<PathBuf> {
 /// Not a `Job`, whose output is text with its start cut off: a scan needs every byte.
 fn git(root: &Path, arguments: &[&str]) -> Command {
     let mut command = Command::new("git");
-    command.current_dir(root).arg("--no-optional-locks").args(arguments);
+    command
+        .current_dir(root)
+        .arg("--no-optional-locks")
+        .args(arguments);
     for place in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX"] {
         command.env_remove(place);
     }
@@ -63,16 +68,24 @@ fn git(root: &Path, arguments: &[&str]) -> Command {
 }
 
 fn output(root: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
-    let ended = git(root, arguments).output().context("cannot start `git`")?;
+    let ended = git(root, arguments)
+        .output()
+        .context("cannot start `git`")?;
     if !ended.status.success() {
         let said = input::decode(&ended.stderr);
-        bail!("`git {}` failed: {}", arguments[0], one_line(tail(&said, 500)));
+        bail!(
+            "`git {}` failed: {}",
+            arguments[0],
+            one_line(tail(&said, 500))
+        );
     }
     Ok(ended.stdout)
 }
 
 fn line(root: &Path, arguments: &[&str]) -> Result<String> {
-    Ok(String::from_utf8_lossy(&output(root, arguments)?).trim().to_owned())
+    Ok(String::from_utf8_lossy(&output(root, arguments)?)
+        .trim()
+        .to_owned())
 }
 
 struct Program {
@@ -86,7 +99,10 @@ impl Program {
     fn start(root: &Path) -> Result<Self> {
         let git_folder = root.join(line(root, &["rev-parse", "--git-dir"])?);
         let mut objects = git(root, &["cat-file", "--batch"]);
-        objects.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        objects
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null());
         Ok(Self {
             root: root.to_owned(),
             git_folder,
@@ -109,13 +125,23 @@ impl Index for Program {
             Some(commit) => commit.to_owned(),
             None => line(&self.root, &["hash-object", "-t", "tree", "--stdin"])?,
         };
-        let flags = ["diff-index", "--cached", "--raw", "-z", "--no-abbrev", "-M", "--diff-filter=AMRT"];
+        let flags = [
+            "diff-index",
+            "--cached",
+            "--raw",
+            "-z",
+            "--no-abbrev",
+            "-M",
+            "--diff-filter=AMRT",
+        ];
         let listed = output(&self.root, &[&flags[..], &[&commit, "--"]].concat())?;
         let listed = String::from_utf8_lossy(&listed);
         let (mut fields, mut files) = (listed.split_terminator('\0'), Vec::new());
         while let Some(header) = fields.next() {
             let words: Vec<_> = header.trim_start_matches(':').split(' ').collect();
-            let ([old_mode, mode, old_blob, blob, status], Some(old_path)) = (&words[..], fields.next()) else {
+            let ([old_mode, mode, old_blob, blob, status], Some(old_path)) =
+                (&words[..], fields.next())
+            else {
                 bail!("`git diff-index` printed a line that Yoke cannot read");
             };
             let path = match status.starts_with('R') {
@@ -128,7 +154,11 @@ impl Index for Program {
             }
             if *mode != SUBMODULE {
                 let (path, blob) = (path.to_owned(), (*blob).to_owned());
-                files.push(StagedFile { path, blob, earlier });
+                files.push(StagedFile {
+                    path,
+                    blob,
+                    earlier,
+                });
             }
         }
         Ok(files)
@@ -143,8 +173,12 @@ impl Index for Program {
         // Each answer is read to its end, so the buffer never holds a part of the next.
         let (mut answer, mut header) = (BufReader::new(answers), String::new());
         answer.read_line(&mut header)?;
-        let size = header.split_whitespace().nth(2).and_then(|size| size.parse::<usize>().ok());
-        let size = size.with_context(|| format!("git lacks the object {blob}; fetch it, or run `git fsck`"))?;
+        let size = header
+            .split_whitespace()
+            .nth(2)
+            .and_then(|size| size.parse::<usize>().ok());
+        let size = size
+            .with_context(|| format!("git lacks the object {blob}; fetch it, or run `git fsck`"))?;
         if size > MAX_FILE {
             std::io::copy(&mut answer.take(size as u64 + 1), &mut std::io::sink())?;
             return Ok(None);
@@ -182,7 +216,11 @@ impl Index for Repo {
         for delta in diff.deltas() {
             if let Some((path, blob)) = path_and_blob(&delta.new_file()) {
                 let earlier = Vec::from_iter(path_and_blob(&delta.old_file()));
-                files.push(StagedFile { path, blob, earlier });
+                files.push(StagedFile {
+                    path,
+                    blob,
+                    earlier,
+                });
             }
         }
         Ok(files)
@@ -208,8 +246,16 @@ fn path_and_blob(file: &DiffFile) -> Option<(String, String)> {
 
 /// `head`, and the commits of `MERGE_HEAD`, which is a plain file in every format.
 fn with_merged(head: String, git_folder: &Path) -> Result<Vec<String>> {
-    let merged = input::read_file("MERGE_HEAD", &git_folder.join("MERGE_HEAD"), input::MAX_FILE)?;
+    let merged = input::read_file(
+        "MERGE_HEAD",
+        &git_folder.join("MERGE_HEAD"),
+        input::MAX_FILE,
+    )?;
     let mut parents = vec![head];
-    parents.extend(input::decode(&merged.unwrap_or_default()).lines().map(str::to_owned));
+    parents.extend(
+        input::decode(&merged.unwrap_or_default())
+            .lines()
+            .map(str::to_owned),
+    );
     Ok(parents)
 }

@@ -8,9 +8,9 @@ use crate::json::{Pick, find_json};
 use crate::lenient;
 use crate::provider::{Model, Reply, Request, Stop, ToolCall, Turn};
 use anyhow::Result;
-use yoke_core::process::TempFolder;
 use serde::Deserialize;
 use serde_json::Value;
+use yoke_core::process::TempFolder;
 
 #[derive(Default, Deserialize)]
 struct WrittenCalls {

@@ -118,9 +118,12 @@ impl Program {
             Self::Claude if std::env::var_os("CLAUDE_CODE_USE_BEDROCK").is_some() => {
                 &["ANTHROPIC_", "CLAUDE_", "AWS_"]
             }
-            Self::Claude if std::env::var_os("CLAUDE_CODE_USE_VERTEX").is_some() => {
-                &["ANTHROPIC_", "CLAUDE_", "GOOGLE_APPLICATION_CREDENTIALS", "CLOUDSDK_"]
-            }
+            Self::Claude if std::env::var_os("CLAUDE_CODE_USE_VERTEX").is_some() => &[
+                "ANTHROPIC_",
+                "CLAUDE_",
+                "GOOGLE_APPLICATION_CREDENTIALS",
+                "CLOUDSDK_",
+            ],
             Self::Claude => &["ANTHROPIC_", "CLAUDE_"],
             Self::Codex => &["OPENAI_", "CODEX_", "AZURE_OPENAI_"],
             Self::Gemini => &[

@@ -189,7 +189,9 @@ impl Output {
                 self.tokens = end.usage.tokens();
                 self.text = end.result;
                 for denial in end.permission_denials {
-                    if ["Write", "Edit", "MultiEdit", "NotebookEdit"].contains(&denial.tool_name.as_str()) {
+                    if ["Write", "Edit", "MultiEdit", "NotebookEdit"]
+                        .contains(&denial.tool_name.as_str())
+                    {
                         let path = denial.tool_input.file_path;
                         self.denied_writes.push(path.unwrap_or("a file".to_owned()));
                     }
