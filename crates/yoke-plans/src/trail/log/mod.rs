@@ -165,8 +165,8 @@ impl Log {
                 details,
             });
         }
-        // The record has whole seconds, and its line comes before the events that follow from it.
-        moments.sort_by_key(|moment| moment.at.map(Timestamp::as_second));
+        // An event has its line's time to the millisecond, and the line comes first.
+        moments.sort_by_key(|moment| moment.at.map(Timestamp::as_millisecond));
         moments
     }
 }
