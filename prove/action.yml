@@ -6,6 +6,10 @@ inputs:
     description: The path of a ready `yoke` binary. Without it, the action gets the one of its own release.
     required: false
     default: ""
+  upload:
+    description: With `false`, a later step uploads the evidence, as one must on Enterprise Server.
+    required: false
+    default: "true"
 
 outputs:
   evidence:
@@ -32,10 +36,18 @@ runs:
           echo "evidence=$folder/evidence" >> "$GITHUB_OUTPUT"
         fi
 
-    - name: Upload the evidence
-      if: steps.prove.outputs.evidence != ''
+    # Enterprise Server runs only version 3 of this action. That cannot be a second step here:
+    # github.com fails every job that names version 3, even in a step that an `if` skips.
+    - id: upload
+      name: Upload the evidence
+      if: steps.prove.outputs.evidence != '' && inputs.upload != 'false'
       uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
       with:
         name: yoke-evidence
         path: ${{ steps.prove.outputs.evidence }}
         if-no-files-found: error
+
+    - name: Say how to upload on Enterprise Server
+      if: failure() && steps.upload.outcome == 'failure' && github.server_url != 'https://github.com'
+      shell: bash
+      run: echo "::error::On Enterprise Server, give this action 'upload' as false, and add the upload step from docs/forges.md in Yoke's manual."
