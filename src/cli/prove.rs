@@ -64,6 +64,9 @@ pub(super) fn run(args: Args) -> Result<Exit> {
             "this change wakes no stack, `verify` command, QA rule or page",
         ));
     }
+    checks.extend(yoke_checks::run(&input, |name| {
+        *name == CheckName::SHORTCUT
+    }));
     args.output.report(&Report {
         task: input.item().map(|item| item.id.clone()),
         checks,

@@ -70,9 +70,10 @@ pub(super) fn run(args: Args) -> Result<Exit> {
             let mut input = range.input()?;
             warn_of_uncommitted(&input);
             input.evidence = Some(yoke_prove::prove_tests(&input, Parts::Tdd, &progress)?);
-            let mut checks = yoke_checks::run(&input, |name| *name == CheckName::TDD);
-            if checks.is_empty() {
-                checks.push(CheckResult::not_run(CheckName::TDD, dormant(&input)));
+            let proof = [CheckName::TDD, CheckName::SHORTCUT];
+            let mut checks = yoke_checks::run(&input, |name| proof.contains(name));
+            if checks.iter().all(|check| check.name == CheckName::SHORTCUT) {
+                checks.insert(0, CheckResult::not_run(CheckName::TDD, dormant(&input)));
             }
             output.report(&Report {
                 task: input.item().map(|item| item.id.clone()),

@@ -11,6 +11,7 @@ pub mod prd;
 pub mod qa;
 pub mod scope;
 pub mod secret;
+pub mod shortcut;
 pub mod tdd;
 mod trusted_base;
 pub mod ui;
@@ -27,7 +28,7 @@ use yoke_core::domain::{CheckName, CheckResult};
 pub type Check = fn(&CheckInput) -> Result<Option<CheckResult>>;
 
 /// In the order shown. The approver sees changes to the policy first.
-pub const CHECKS: [(CheckName, Check); 7] = [
+pub const CHECKS: [(CheckName, Check); 8] = [
     (CheckName::POLICY, policy::check),
     (CheckName::SECRET, secret::check),
     (CheckName::WORK, work::check),
@@ -35,6 +36,7 @@ pub const CHECKS: [(CheckName, Check); 7] = [
     (CheckName::PLAN, plan::check),
     (CheckName::SCOPE, scope::check),
     (CheckName::TDD, tdd::check),
+    (CheckName::SHORTCUT, shortcut::check),
 ];
 
 /// Runs the checks that `wanted` names. One that fails is reported as such and stops no other.

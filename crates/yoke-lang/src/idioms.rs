@@ -2,13 +2,23 @@
 
 use crate::language::{Idioms, LANGUAGES};
 use regex::bytes::{Regex, RegexBuilder};
+use std::ops::Range;
 use std::sync::LazyLock;
 
 /// The idioms are ASCII, and compile several times faster without Unicode.
 fn any_of(flags: &str, list: fn(&Idioms) -> &'static [&'static str]) -> Regex {
+    between("", flags, list, "")
+}
+
+fn between(
+    before: &str,
+    flags: &str,
+    list: fn(&Idioms) -> &'static [&'static str],
+    after: &str,
+) -> Regex {
     let lists = LANGUAGES.iter().map(|language| list(&language.idioms));
     let patterns: Vec<_> = lists.flatten().copied().collect();
-    RegexBuilder::new(&format!("(?{flags}){}", patterns.join("|")))
+    RegexBuilder::new(&format!("{before}(?{flags}:{}){after}", patterns.join("|")))
         .unicode(false)
         .build()
         .expect("fixed patterns")
@@ -92,4 +102,44 @@ pub(crate) fn starts_checker(command: &str) -> bool {
     PATTERN.find(command.as_bytes()).is_some_and(|found| {
         found.start() == 0 && matches!(command.as_bytes().get(found.end()), None | Some(b' '))
     })
+}
+
+/// Where `code`, which has no comments or strings, can make a test fail.
+pub fn ways_to_fail(code: &str) -> impl Iterator<Item = usize> {
+    static PATTERN: LazyLock<Regex> = LazyLock::new(|| any_of("x", |idioms| idioms.can_fail));
+    PATTERN
+        .find_iter(code.as_bytes())
+        .map(|found| found.start())
+}
+
+/// The calls that only log in `code`, which has no comments or strings.
+pub fn log_calls(code: &str) -> impl Iterator<Item = Range<usize>> {
+    const OWNERS: &str = r"(?:\$?\w+(?:\.|->|::))*\b";
+    const ARGUMENTS: &str = r#"(?:\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)| "[^\n]*)"#;
+    static PATTERN: LazyLock<Regex> =
+        LazyLock::new(|| between(OWNERS, "x", |idioms| idioms.logs, ARGUMENTS));
+    PATTERN
+        .find_iter(code.as_bytes())
+        .map(|found| found.range())
+}
+
+/// Whether the word only returns, or spells a constant.
+pub fn is_plain_word(word: &str) -> bool {
+    static PATTERN: LazyLock<Regex> =
+        LazyLock::new(|| between("^", "x", |idioms| idioms.plain_words, "$"));
+    PATTERN.is_match(word.as_bytes())
+}
+
+/// Whether a handler for errors of this name takes nearly all of them.
+pub fn is_any_error(name: &str) -> bool {
+    static PATTERN: LazyLock<Regex> =
+        LazyLock::new(|| between("^", "x", |idioms| idioms.any_error, "$"));
+    PATTERN.is_match(name.as_bytes())
+}
+
+/// Whether an error of this name only answers a question.
+pub fn is_routine_error(name: &str) -> bool {
+    static PATTERN: LazyLock<Regex> =
+        LazyLock::new(|| between("", "x", |idioms| idioms.routine_error, "$"));
+    PATTERN.is_match(name.as_bytes())
 }

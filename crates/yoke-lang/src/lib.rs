@@ -6,10 +6,12 @@ pub mod idioms;
 pub mod language;
 mod policy;
 pub mod report;
+pub mod requirement;
 pub mod runner;
 pub mod shell;
 pub mod syntax;
 mod test_settings;
+pub mod tool_settings;
 pub mod toolchain;
 pub mod workspace;
 

@@ -148,6 +148,7 @@ impl CheckName {
     pub const PLAN: Self = Self::built_in("plan");
     pub const SCOPE: Self = Self::built_in("scope");
     pub const TDD: Self = Self::built_in("tdd");
+    pub const SHORTCUT: Self = Self::built_in("shortcut");
     pub const VERIFY: Self = Self::built_in("verify");
     pub const COUNCIL: Self = Self::built_in("council");
     pub const REVIEWER: Self = Self::built_in("reviewer");

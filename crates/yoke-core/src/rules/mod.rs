@@ -41,6 +41,7 @@ mod qa;
 mod review;
 mod scope;
 mod secret;
+mod shortcut;
 mod state;
 mod tdd;
 mod ui;
@@ -56,6 +57,7 @@ pub use qa::*;
 pub use review::*;
 pub use scope::*;
 pub use secret::*;
+pub use shortcut::*;
 pub use state::*;
 pub use tdd::*;
 pub use ui::*;
@@ -78,6 +80,7 @@ pub fn all() -> impl Iterator<Item = &'static Rule> {
         review::FAMILY,
         scope::FAMILY,
         secret::FAMILY,
+        shortcut::FAMILY,
         state::FAMILY,
         tdd::FAMILY,
         ui::FAMILY,

@@ -1,8 +1,9 @@
 //! Go.
 
-use super::{Files, Idioms, Language, Preset, Reader};
+use super::{Files, Idioms, Language, Preset, Reader, Tools};
 use crate::runner::go;
 use crate::syntax::{Grammar, Part, Place, ReadAtRunTime, Trait};
+use crate::tool_settings::Looser;
 use crate::toolchain::{InstallStep, Toolchain};
 use anyhow::Result;
 use lazy_regex::regex;
@@ -33,8 +34,38 @@ pub(super) static GO: Language = Language {
         builds_with_dependencies: &["go.work"],
         ..Files::NONE
     },
+    tools: Tools {
+        files: &[
+            ".golangci.{yml,yaml,toml,json}",
+            ".testcoverage.{yml,yaml}",
+            "staticcheck.conf",
+        ],
+        strictness: &[
+            (Looser::Lower, r"^\.testcoverage.*threshold"),
+            (
+                Looser::Higher,
+                r"^\.golangci.*(complexity|funlen\.\w+|line-length)$",
+            ),
+            (
+                Looser::Off,
+                r"^\.golangci.*\b(enable-all|tests|check-blank|check-type-assertions)$",
+            ),
+            (
+                Looser::Grows,
+                r"^\.(golangci|testcoverage).*\b(disable|exclude|excludes|exclusions|skip-dirs|skip-files)\b | \s--issues-exit-code$",
+            ),
+            (Looser::Shrinks, r"^\.golangci.*linters\.enable$ | \s-race$"),
+        ],
+        packaging: Some(&crate::requirement::go::GO),
+        ..Tools::NONE
+    },
     ecosystem: Some(&crate::workspace::go::GO),
     idioms: Idioms {
+        can_fail: &[
+            r"\b[tb]\.(Error|Fatal|Fail) | \brequire\. | \w\(t[,)] | ,\x20t[,)] | ^\s*func\x20(Example|Fuzz)",
+        ],
+        logs: &[r"fmt\.F?[pP]rint\w*"],
+        plain_words: &[r"nil | string | int | float64 | byte | map"],
         changes_global_state: &[r"\bos\.Exit\s*\( | \bos\.Setenv\b | ^\s*func\s+(init|TestMain)\b"],
         lacks_code: &[
             r"\.go:\d+:\d+:\ ([^se]|s[^y]|e[^x])",

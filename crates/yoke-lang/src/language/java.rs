@@ -1,9 +1,10 @@
 //! Java, with Maven and Gradle.
 
-use super::{Files, Idioms, Language, Preset, Reader, TestSettings};
+use super::{Files, Idioms, Language, Preset, Reader, TestSettings, Tools};
 use crate::runner::{gradle, maven};
 use crate::syntax::{Grammar, Part, Place, Trait};
 use crate::test_settings::restore_script_but_for;
+use crate::tool_settings::Looser;
 use crate::toolchain::{InstallStep, Toolchain, version_input};
 use anyhow::Result;
 use lazy_regex::regex;
@@ -48,8 +49,33 @@ pub(super) static JAVA: Language = Language {
         }],
         ..Files::NONE
     },
+    tools: Tools {
+        files: &["{pom.xml,*.gradle,*.gradle.kts,gradle.properties}"],
+        strictness: &[
+            (
+                Looser::Lower,
+                r"^(pom\.xml|\S*gradle\S*)\ .*\b(minimum|mutationthreshold|coveragethreshold)$",
+            ),
+            (Looser::Higher, r"max(allowedviolations|warnings|errors)$"),
+            (
+                Looser::Off,
+                r"failon(violation|warning|error)s?$ | haltonfailure$ | warningsaserrors$",
+            ),
+            (
+                Looser::On,
+                r"(checkstyle|jacoco|spotbugs|pmd|enforcer)\S*\.skip$",
+            ),
+            (Looser::Shrinks, r"\s-werror$"),
+        ],
+        ..Tools::NONE
+    },
     ecosystem: None,
     idioms: Idioms {
+        can_fail: &[r"\(expected\s*="],
+        logs: &[r"System\.(out|err)\.print\w* | printStackTrace"],
+        plain_words: &[r"List | Map | Optional | Collections | of | empty | emptyList | emptyMap"],
+        any_error: &[r"Throwable | RuntimeException"],
+        routine_error: &[r"(NotFound|NoSuch\w+|Interrupted)Exception"],
         lacks_code: &[
             r"cannot\ find\ symbol | cannot\ be\ applied | does\ not\ exist | incompatible\ types",
             r"no\ suitable | has\ private\ access | Unresolved\ reference",

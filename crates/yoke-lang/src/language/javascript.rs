@@ -1,9 +1,10 @@
 //! JavaScript. TypeScript shares its tools, and all of its syntax but the types.
 
-use super::{BuildScript, Files, Idioms, Language, Preset, Reader, TestSettings};
+use super::{BuildScript, Files, Idioms, Language, Preset, Reader, TestSettings, Tools};
 use crate::runner::{jest, mocha, node_test, vitest};
 use crate::syntax::{Grammar, Part, Place, Quotes};
 use crate::test_settings::{restore_json, restore_script};
+use crate::tool_settings::Looser;
 use crate::toolchain;
 use lazy_regex::regex;
 
@@ -72,8 +73,45 @@ pub(super) static JAVASCRIPT: Language = Language {
             },
         ],
     },
+    tools: Tools {
+        files: &[
+            "{package.json,biome.json,biome.jsonc,deno.json,.eslintignore,.npmrc}",
+            ".{eslintrc,oxlintrc,nycrc,c8rc,xo-config}{,.*}",
+            "{eslint,jest,vitest,vite,nyc,xo,stryker}.{config,conf}.*",
+        ],
+        strictness: &[
+            (
+                Looser::Lower,
+                r"(threshold|nyc|c8|coverage).*\b(lines|branches|functions|statements|break)$ | \s--(lines|branches|functions|statements)$",
+            ),
+            (Looser::Higher, r"\s--max-warnings$"),
+            (
+                Looser::Off,
+                r"check-?coverage$ | \s--100$ | ^\.npmrc\ ignore-scripts$ | biome.*linter\.(enabled|rules\.recommended)$",
+            ),
+            (
+                Looser::Grows,
+                r"^\.eslintignore | (eslint|xo|oxlint).*\b(ignores|ignorepatterns)$ | eslintignore$ | coveragepathignorepatterns$ | (coverage\.|nyc\S*[.\ ]|c8\S*[.\ ])exclude$",
+            ),
+            (Looser::Shrinks, r"\s--max-warnings$"),
+            (Looser::Level, r"(eslint|xo|oxlint|biome).*\brules\."),
+        ],
+        install_hooks: &[
+            r"^package\.json\ scripts\.((pre|post)?install|(pre|post)?prepare)$",
+            r"^package\.json\ (pnpm\.onlybuiltdependencies|trusteddependencies)$",
+        ],
+        install_scripts: &["binding.gyp"],
+        packaging: Some(&crate::requirement::node::NODE),
+    },
     ecosystem: Some(&crate::workspace::node::NODE),
     idioms: Idioms {
+        can_fail: &[
+            r"\b(throws?|rejects?)\b | \b(get|find)(All)?By[A-Z] | \bdone\b | \bt\.(is|not|true|false|truthy|falsy|ok|like|regex|plan|match|same|\w*[eE]qual|\w*[tT]hrows\w*)\b",
+        ],
+        logs: &[r"console\.\w+"],
+        plain_words: &[r"undefined | void | Promise | resolve"],
+        any_error: &[],
+        routine_error: &[],
         changes_global_state: &[
             r"\bprocess\.exit\s*\( | \bObject\.(assign|defineProperty)\b",
             r"^\s*(global|globalThis|process)(\.\w+|\[[^\]]*\])+\s*=[^=>]",

@@ -13,8 +13,10 @@ mod shell;
 mod typescript;
 
 use crate::DependencyFile;
+use crate::requirement::Packaging;
 use crate::runner::Runner;
 use crate::syntax::{Grammar, Lexer, SourceFile, Trait};
+use crate::tool_settings::Looser;
 use crate::toolchain::Toolchain;
 use crate::workspace::Ecosystem;
 use anyhow::Result;
@@ -44,6 +46,7 @@ pub struct Language {
     /// What a stack of this language starts from.
     pub preset: Option<Preset>,
     pub files: Files,
+    pub(crate) tools: Tools,
     /// Its package managers.
     pub(crate) ecosystem: Option<&'static Ecosystem>,
     pub(crate) idioms: Idioms,
@@ -159,6 +162,16 @@ pub(crate) struct Idioms {
     pub changes_global_state: &'static [&'static str],
     /// A whole line that opens a group of tests, and does no more.
     pub opens_group: &'static [&'static str],
+    /// Makes a test fail if something is wrong.
+    pub can_fail: &'static [&'static str],
+    /// The name of a call that only logs.
+    pub logs: &'static [&'static str],
+    /// Whole words that compute nothing: they return, or spell a constant.
+    pub plain_words: &'static [&'static str],
+    /// The whole name of a kind of error that takes in nearly all others.
+    pub any_error: &'static [&'static str],
+    /// The end of the name of an error that only answers a question, such as whether a file is there.
+    pub routine_error: &'static [&'static str],
     /// How the line begins in which the language's tools report a syntax error.
     pub syntax_error: &'static [&'static str],
 }
@@ -173,7 +186,39 @@ impl Idioms {
         example_check: &[],
         changes_global_state: &[],
         opens_group: &[],
+        can_fail: &[],
+        logs: &[],
+        plain_words: &[],
+        any_error: &[],
+        routine_error: &[],
         syntax_error: &[],
+    };
+}
+
+/// How the language's compilers, linters and installers are set.
+///
+/// A setting is matched by a regular expression, in verbose mode, against the file's name, a space, and
+/// the keys that lead to it, joined by `.`: `pyproject.toml tool.mypy.strict`, or `makefile --strict`.
+/// All of that is in lower case, with `-` for `_`.
+pub(crate) struct Tools {
+    /// Patterns, as in [`Files`], of the files that hold such settings.
+    pub files: &'static [&'static str],
+    /// The settings that say how strictly code is checked, and which way is looser.
+    pub strictness: &'static [(Looser, &'static str)],
+    /// The settings that name code to run at installation.
+    pub install_hooks: &'static [&'static str],
+    /// Patterns of the files that run at installation when they are beside a manifest.
+    pub install_scripts: &'static [&'static str],
+    pub packaging: Option<&'static Packaging>,
+}
+
+impl Tools {
+    const NONE: Self = Self {
+        files: &[],
+        strictness: &[],
+        install_hooks: &[],
+        install_scripts: &[],
+        packaging: None,
     };
 }
 
@@ -214,6 +259,11 @@ impl Language {
     /// Whether Yoke can tell code from comments in it. Any other file may just as well be data.
     pub fn is_known(&self) -> bool {
         self != Self::unknown()
+    }
+
+    /// Whether its files have a syntax tree.
+    pub fn has_grammar(&self) -> bool {
+        self.grammar().is_some()
     }
 
     /// Whether a source file may hold its own tests.

@@ -1,8 +1,9 @@
 //! Files that Yoke has no grammar for, and the files of tools that serve any language.
 
-use super::{Files, Idioms, Language, Reader, TestSettings};
+use super::{Files, Idioms, Language, Reader, TestSettings, Tools};
 use crate::syntax::{Lexer, TestShape};
 use crate::test_settings::restore_script;
+use crate::tool_settings::Looser;
 use lazy_regex::regex;
 
 /// Languages with the comments and strings of C.
@@ -11,6 +12,7 @@ pub(super) static C_LIKE: Language = Language {
     extensions: &["kt", "cs", "c", "h", "cc", "cpp", "swift", "scala"],
     preset: None,
     files: Files::NONE,
+    tools: Tools::NONE,
     ecosystem: None,
     idioms: Idioms {
         lacks_code: &[r"undefined\ reference | implicit\ declaration"],
@@ -63,8 +65,35 @@ pub(super) static UNKNOWN: Language = Language {
         ],
         ..Files::NONE
     },
+    tools: Tools {
+        files: &[
+            "{makefile,gnumakefile,justfile,.gitlab-ci.yml,.pre-commit-config.yaml}",
+            "{,.}codecov.{yml,yaml}",
+            ".github/workflows/*.{yml,yaml}",
+        ],
+        strictness: &[
+            (
+                Looser::Lower,
+                r"codecov.*\btarget$ | (min(imum)?-coverage|coverage-(min|minimum|threshold))$",
+            ),
+            (Looser::Higher, r"codecov.*\bthreshold$"),
+            (Looser::On, r"codecov.*\binformational$"),
+            (Looser::Grows, r"codecov\S*\ ignore$"),
+        ],
+        ..Tools::NONE
+    },
     ecosystem: None,
-    idioms: Idioms::NONE,
+    // The words that many languages share.
+    idioms: Idioms {
+        can_fail: &[
+            r"(?i:assert|snapshot) | \bexpect([^e]|$) | [.\x20]should | \bshould_panic",
+            r"\b_?(?i:verify|check|must|ensure|fail|panic)\w*[(!_]",
+        ],
+        logs: &[r"_?(?i:log|slog|logger|logging)(\.|->|::)\w+"],
+        plain_words: &["return | continue | true | false | null | new"],
+        any_error: &["Error"],
+        ..Idioms::NONE
+    },
     reader: Reader::Lexer(Lexer {
         // Nothing is taken for a comment, since a wrong guess would hide code.
         literals: || regex!(r#""(?:[^"\\\n]|\\(?s:.))*""#),

@@ -1,9 +1,10 @@
 //! PHP. Its types are checked at run time, so they count as code.
 
-use super::{Files, Idioms, Language, Preset, Reader, TestSettings};
+use super::{Files, Idioms, Language, Preset, Reader, TestSettings, Tools};
 use crate::runner::phpunit;
 use crate::syntax::{Grammar, Part, Place, Quotes};
 use crate::test_settings::restore_json;
+use crate::tool_settings::Looser;
 use crate::toolchain::{InstallStep, Toolchain};
 use anyhow::Result;
 use lazy_regex::regex;
@@ -36,8 +37,24 @@ pub(super) static PHP: Language = Language {
         }],
         ..Files::NONE
     },
+    tools: Tools {
+        files: &["{composer.json,phpstan*.neon*,psalm.xml*,phpunit*.xml*,infection.json*}"],
+        strictness: &[
+            (Looser::Lower, r"^phpstan.*\blevel$ | min-?(covered-?)?msi$"),
+            (Looser::Higher, r"^psalm.*errorlevel$"),
+            (Looser::Off, r"^phpunit.*\b(failon|bestrictabout)\w+$"),
+            (Looser::Grows, r"^phpstan.*\b(ignoreerrors|excludepaths)\b"),
+        ],
+        install_hooks: &[
+            r"^composer\.json\ (scripts\.(pre|post)-(install|update|autoload|package)|config\.allow-plugins)",
+        ],
+        packaging: Some(&crate::requirement::composer::COMPOSER),
+        ..Tools::NONE
+    },
     ecosystem: Some(&crate::workspace::composer::COMPOSER),
     idioms: Idioms {
+        logs: &[r"error_log"],
+        plain_words: &[r"array | NULL | TRUE | FALSE"],
         changes_global_state: &[r"\bputenv\b"],
         syntax_error: &[r"(PHP\x20)?Parse\x20error"],
         lacks_code: &[r"Call\ to\ undefined | Undefined\ constant | Failed\ (opening|to\ open)"],

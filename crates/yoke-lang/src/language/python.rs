@@ -1,9 +1,10 @@
 //! Python.
 
-use super::{BuildScript, Files, Idioms, Language, Preset, Reader, TestSettings};
+use super::{BuildScript, Files, Idioms, Language, Preset, Reader, TestSettings, Tools};
 use crate::runner::{pytest, unittest};
 use crate::syntax::{Grammar, Part, Place, Quotes, ReadAtRunTime, children};
 use crate::test_settings::{restore_ini, restore_script, restore_toml};
+use crate::tool_settings::Looser;
 use crate::toolchain;
 use lazy_regex::regex;
 use tree_sitter::Node;
@@ -76,8 +77,55 @@ pub(super) static PYTHON: Language = Language {
             },
         ],
     },
+    tools: Tools {
+        files: &[
+            "{pyproject.toml,setup.cfg,tox.ini,setup.py,noxfile.py,pyrightconfig.json}",
+            "{,.}{mypy.ini,ruff.toml,pytest.ini,pytest.toml,pylintrc,flake8,coveragerc,bandit}",
+        ],
+        strictness: &[
+            (Looser::Lower, r"fail-under$"),
+            (
+                Looser::Higher,
+                r"max-(complexity|args|branches|statements|returns|locals)$ | (ruff|flake8|pylint).*line-length$",
+            ),
+            (
+                Looser::Off,
+                r"mypy.*\b(strict[\w-]*|disallow-[\w-]+|warn-[\w-]+|check-untyped-defs|no-implicit-\w+)$ | xfail-strict$ | coverage.*\bbranch$",
+            ),
+            (
+                Looser::On,
+                r"mypy.*\b(ignore-errors|ignore-missing-imports|allow-[\w-]+|implicit-optional)$",
+            ),
+            (
+                Looser::Grows,
+                r"(ruff|flake8|pylint|mypy|pyright|bandit).*\b(ignore|ignores|exclude|disable|disable-error-code|skips)\b",
+            ),
+            (
+                Looser::Grows,
+                r"coverage.*\b(omit|exclude-lines|exclude-also)$ | \s--(exit-zero|no-cov|ignore-missing-imports|disable-error-code)$",
+            ),
+            (
+                Looser::Shrinks,
+                r"(ruff|flake8).*\bselect$ | mypy.*enable-error-code$ | \s--strict(-markers|-config)?$",
+            ),
+            (Looser::Level, r"pyright.*\b(typecheckingmode|report\w+)$"),
+        ],
+        install_hooks: &[
+            r"^(setup\.(py|cfg)|pyproject\.toml)\ .*cmdclass",
+            r"^pyproject\.toml\ tool\.(poetry\.build\.script|hatch\.build.*hooks\.custom)",
+        ],
+        install_scripts: &["*.pth", "{hatch,pdm}_build.py"],
+        packaging: Some(&crate::requirement::python::PYTHON),
+    },
     ecosystem: Some(&crate::workspace::python::PYTHON),
     idioms: Idioms {
+        can_fail: &[r"\b(raises|warns|raise|deprecated_call|benchmark)\b"],
+        logs: &[r"print | traceback\.print_exc"],
+        plain_words: &[r"pass | None | True | False | dict | list | set | tuple"],
+        any_error: &[r"(Base)?Exception"],
+        routine_error: &[
+            r"(Import|NotFound|Key|Index|Lookup|Attribute|Exists|Cancelled|Timeout|BrokenPipe|NotImplemented)Error | Stop(Async)?Iteration | KeyboardInterrupt | Empty | DoesNotExist",
+        ],
         changes_global_state: &[
             r"\bsys\s*\.\s*(modules|path) | \b(os\._exit|exec|eval)\s*\( | __dict__ | \.start\(\)",
             r"(^|[^.\w])(setattr|vars|globals)\s*\( | \bputenv\b | \bpytest_plugins\b | \bfixture\(.*\bscope\b",

@@ -1,9 +1,10 @@
 //! Ruby.
 
-use super::{Files, Idioms, Language, Preset, Reader, TestSettings};
+use super::{Files, Idioms, Language, Preset, Reader, TestSettings, Tools};
 use crate::runner::rspec;
 use crate::syntax::{Grammar, Part, Place, Quotes, Trait};
 use crate::test_settings::restore_script;
+use crate::tool_settings::Looser;
 use crate::toolchain::{InstallStep, Toolchain, text_of};
 use anyhow::Result;
 use lazy_regex::regex;
@@ -38,8 +39,31 @@ pub(super) static RUBY: Language = Language {
         }],
         ..Files::NONE
     },
+    tools: Tools {
+        files: &[
+            ".{rubocop,rubocop_todo,standard}.yml",
+            "{.simplecov,spec_helper.rb,test_helper.rb,*.gemspec}",
+        ],
+        strictness: &[
+            (Looser::Lower, r"minimum-coverage"),
+            (Looser::Higher, r"^\.rubocop.*\.max$"),
+            (Looser::Off, r"^\.rubocop.*\.enabled$"),
+            (
+                Looser::Grows,
+                r"^\.(rubocop|standard).*\b(exclude|ignore)\b",
+            ),
+        ],
+        install_hooks: &[r"\.gemspec\ .*extensions$"],
+        packaging: Some(&crate::requirement::bundler::BUNDLER),
+        ..Tools::NONE
+    },
     ecosystem: Some(&crate::workspace::bundler::BUNDLER),
     idioms: Idioms {
+        can_fail: &[r"\b(refute|wont_|is_expected|flunk)"],
+        logs: &[r"puts | warn"],
+        plain_words: &[r"next | then | end | eq"],
+        any_error: &[r"StandardError"],
+        routine_error: &[r"LoadError | ENOENT | EEXIST | EPIPE | Interrupt"],
         changes_global_state: &[
             r"\b(class_eval|define_method|define_singleton_method|RSpec\.configure)\b",
             r"^\s*ENV(\.\w+|\[[^\]]*\])+\s*=[^=>~]",

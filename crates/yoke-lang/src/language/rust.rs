@@ -1,9 +1,10 @@
 //! Rust, whose source files hold their own tests.
 
-use super::{Files, Idioms, InlineTests, Language, Preset, Reader, TestSettings};
+use super::{Files, Idioms, InlineTests, Language, Preset, Reader, TestSettings, Tools};
 use crate::runner::cargo;
 use crate::syntax::{Grammar, Part, Place, ReadAtRunTime, SourceFile, children};
 use crate::test_settings::restore_toml;
+use crate::tool_settings::Looser;
 use crate::toolchain::{InstallStep, Toolchain, first_of, text_of};
 use anyhow::Result;
 use lazy_regex::regex;
@@ -41,8 +42,36 @@ pub(super) static RUST: Language = Language {
         }],
         ..Files::NONE
     },
+    tools: Tools {
+        files: &[
+            "{cargo,clippy,.clippy,deny,tarpaulin}.toml",
+            ".cargo/config{,.toml}",
+        ],
+        strictness: &[
+            (Looser::Lower, r"\s--fail-under-\w+$"),
+            (Looser::Higher, r"clippy\.toml\ .*threshold$"),
+            (
+                Looser::Off,
+                r"^cargo\.toml\ .*(overflow-checks|debug-assertions)$",
+            ),
+            (
+                Looser::Grows,
+                r"^deny\.toml\ advisories\.ignore | \s--cap-lints$",
+            ),
+            (Looser::Shrinks, r"\s-dwarnings$"),
+            (Looser::Level, r"^cargo\.toml\ (workspace\.)?lints\."),
+        ],
+        install_hooks: &[r"^cargo\.toml\ package\.build$"],
+        install_scripts: &["build.rs"],
+        packaging: Some(&crate::requirement::cargo::CARGO),
+    },
     ecosystem: Some(&crate::workspace::cargo::CARGO),
     idioms: Idioms {
+        can_fail: &[r"\.unwrap(_err)?\( | \)\? | \bunreachable!"],
+        logs: &[r"e?println! | (warn|error|info|debug|trace)!"],
+        plain_words: &[
+            r"Ok | Some | String | Vec | vec | Default | default | from | into | to_string | to_owned",
+        ],
         changes_global_state: &[r"\benv::set_var\b"],
         syntax_error: &[r"error:\x20expected\x20"],
         lacks_code: &[

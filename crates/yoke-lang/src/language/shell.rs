@@ -1,13 +1,19 @@
 //! The shell, read with the grammar of Bash.
 
-use super::{Files, Idioms, Language, Reader};
+use super::{Files, Idioms, Language, Reader, Tools};
 use crate::syntax::{Grammar, Part, Place, Quotes, Trait};
+use crate::tool_settings::Looser;
 
 pub(super) static SHELL: Language = Language {
     name: "shell",
     extensions: &["sh", "bash"],
     preset: None,
     files: Files::NONE,
+    tools: Tools {
+        files: &[".shellcheckrc"],
+        strictness: &[(Looser::Grows, r"^\.shellcheckrc\ disable$")],
+        ..Tools::NONE
+    },
     ecosystem: None,
     idioms: Idioms {
         lacks_code: &[r"not\ found | No\ such\ file | [Cc](an't|annot)\ open"],

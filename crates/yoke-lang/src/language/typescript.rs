@@ -1,7 +1,8 @@
 //! TypeScript and TSX: JavaScript, with types that the compiler erases.
 
-use super::{Files, Idioms, Language, Preset, Reader, javascript};
+use super::{Files, Idioms, Language, Preset, Reader, Tools, javascript};
 use crate::syntax::{Grammar, Part, Place, Quotes, ReadAtRunTime, children};
+use crate::tool_settings::Looser;
 use lazy_regex::regex;
 use tree_sitter::Node;
 
@@ -16,6 +17,21 @@ pub(super) static TYPESCRIPT: Language = Language {
     files: Files {
         not_product: &["*.{d,test-d}.{,c,m}ts"],
         ..Files::NONE
+    },
+    tools: Tools {
+        files: &["{ts,js}config*.json"],
+        strictness: &[
+            (
+                Looser::Off,
+                r"compileroptions\.(strict\w*|alwaysstrict|checkjs|no(implicit|unused|unchecked|fallthrough|property)\w+|noemitonerror|exactoptionalpropertytypes|useunknownincatchvariables)$",
+            ),
+            (
+                Looser::On,
+                r"compileroptions\.(nocheck|skiplibcheck|suppress\w+|allowun(reachablecode|usedlabels))$ | \s--(nocheck|transpile-only)$",
+            ),
+            (Looser::Grows, r"^[tj]sconfig\.json\ exclude$"),
+        ],
+        ..Tools::NONE
     },
     ecosystem: Some(&crate::workspace::node::NODE),
     idioms: Idioms::NONE,

@@ -34,3 +34,26 @@
  (interface_declaration (modifiers "public") name: (_) @export)
  (enum_declaration (modifiers "public") name: (_) @export)
  (record_declaration (modifiers "public") name: (_) @export)]
+
+; Shapes
+
+[(class_declaration) (interface_declaration)] @class
+(method_declaration body: (_)) @function
+((method_declaration body: (_)) @private (#not-match? @private "^(@|public|protected|default)"))
+((throw_statement) @stub (#match? @stub "(?i-u)not ?(yet )?implemented|unimplemented|\\btodo\\b"))
+(catch_clause) @handler
+[(if_statement) (ternary_expression)] @branch
+[(switch_block_statement_group . (switch_label) @head) (switch_rule (switch_label) @head)] @case
+((annotation) @suppression (#match? @suppression "^@Suppress(FB)?Warnings"))
+([(line_comment) (block_comment)] @suppression (#match? @suppression "NOSONAR|NOPMD|CHECKSTYLE[:.]O(FF|ff)|^// ?noinspection"))
+
+([(marker_annotation) (annotation)] @skip (#match? @skip "^@([a-z]+\\.)*(Disabled|Ignore)($|\\()|^@Test\\(.*enabled *= *false"))
+((method_invocation) @skip (#match? @skip "^(Assum[a-z]+\\.)?assume(True\\(false|False\\(true)"))
+((expression_statement) @check (#match? @check "^(Assert[a-z]*\\.)?assert"))
+((expression_statement) @weak (#match? @weak "^(Assert[a-z]*\\.)?assertNotNull\\(|^assertThat\\(.*\\)\\.isNotNull\\(\\);$"))
+(method_invocation name: (_) @_callee arguments: (argument_list . (method_invocation name: (_) @name) .) (#any-of? @_callee "when" "given")) @mock
+((method_invocation object: (method_invocation name: (_) @_callee) name: (_) @name) @mock (#eq? @_callee "when") (#match? @mock "^(Mockito\\.)?doReturn"))
+(method_invocation name: (_) @_callee arguments: (argument_list . (_) . (_) . [(decimal_floating_point_literal) (decimal_integer_literal)] @tolerance)
+  (#any-of? @_callee "assertEquals" "assertArrayEquals"))
+(method_invocation name: (_) @_callee arguments: (argument_list . (_) @tolerance .) (#any-of? @_callee "within" "offset" "isWithin"))
+(variable_declarator name: (_) @_name value: (_) @tolerance (#match? @_name "(?i-u)^(\\w*tolerance|delta|eps|epsilon)$"))

@@ -69,3 +69,52 @@
 (assignment_expression left: (member_expression) @_target
   right: (object [(shorthand_property_identifier) @export (pair key: (_) @export) (method_definition name: (_) @export)])
   (#eq? @_target "module.exports"))
+
+; Shapes
+
+(class_declaration) @class
+[(function_declaration) (method_definition)] @function
+(variable_declarator name: (identifier) @name value: [(arrow_function) (function_expression)] @function)
+(assignment_expression left: (member_expression property: (_) @name) right: [(arrow_function) (function_expression)] @function)
+([(function_declaration name: (_) @name) (method_definition name: (_) @name)] @private (#match? @name "^_"))
+(variable_declarator name: (identifier) @name value: [(arrow_function) (function_expression)] @private (#match? @name "^_"))
+((throw_statement) @stub (#match? @stub "(?i-u)not ?(yet )?implemented|unimplemented|\\btodo\\b"))
+(catch_clause) @handler
+(call_expression function: (member_expression property: (_) @_method)
+  arguments: (arguments . [(arrow_function) (function_expression)] @handler) (#eq? @_method "catch"))
+((call_expression) @discard (#match? @discard "\\.catch\\((_\\.)?noop\\)$"))
+[(if_statement) (ternary_expression)] @branch
+(switch_case value: (_) @head) @case
+(pair key: [(string) (number)] @head value: (_) @body) @case
+((comment) @suppression
+  (#match? @suppression "^/[/*]+\\s*(eslint-disable|eslint .*: *.?(off|0)|@ts-(ignore|nocheck|expect-error)|(biome|deno-lint)-ignore|(oxlint-|tslint:)disable|(istanbul|c8|v8) ignore|node:coverage (ignore|disable)|Stryker disable|\\$FlowFixMe|nosemgrep)"))
+
+(call_expression function: [(identifier) (member_expression)] @skip
+  (#match? @skip "^(x(it|test|describe)|(it|test|describe|suite)(\\.[a-z]+)?\\.(skip|todo|failing|fails|fixme)(\\.each)?)$"))
+((call_expression) @skip (#match? @skip "^(it|test|describe)\\.(skipIf\\(true\\)|runIf\\(false\\))$"))
+(call_expression function: (identifier) @_callee arguments: (arguments (object (pair) @skip))
+  (#any-of? @_callee "it" "test" "describe") (#match? @skip "^(skip|todo): *(true|['\"`])"))
+([(arrow_function body: (statement_block (expression_statement) @skip)) (function_expression body: (statement_block (expression_statement) @skip))]
+  (#match? @skip "^(t|this|ctx|context)\\.(skip|todo)\\("))
+((expression_statement) @check (#match? @check "^(await )?(expect\\(|(t\\.)?assert[.(]|t\\.(is|true|deepEqual|equal|ok)\\()"))
+((expression_statement) @weak
+  (#match? @weak "^expect\\(.*\\)\\.(toBeDefined|not\\.toBe(Null|Undefined))\\(\\);?$|^(expect|assert[.A-Za-z]*)\\(typeof |^assert[.A-Za-z]*\\(.*(!==? *(undefined|null)|\\.length >= 0)\\);?$|^assert\\.not(Strict)?Equal\\(.*, *(undefined|null)\\);?$|^expect\\(.*length\\)\\.toBeGreaterThanOrEqual\\(0\\)"))
+(call_expression function: (member_expression object: (call_expression function: (_) @_spy arguments: (arguments . (_) . (string) @name)) property: (_) @_method)
+  (#match? @_spy "spyOn$") (#match? @_method "^(mock(Return|Resolved|Implementation)|and$)")) @mock
+(call_expression function: (member_expression) @_callee arguments: (arguments . (_) . (string) @name . (_))
+  (#match? @_callee "(mock\\.method|\\.replace)$")) @mock
+(call_expression function: (member_expression) @_callee arguments: (arguments . (_) . (string) @name)
+  (#match? @_callee "\\.stub$")) @mock
+(call_expression function: (member_expression object: (_) @name property: (_) @_method)
+  (#match? @_method "^mock(Return|Resolved|Implementation)") (#not-match? @name "spyOn|\\.fn\\(")) @mock
+([(assignment_expression left: (member_expression) @name right: (_) @_value) (variable_declarator name: (_) @name value: (_) @_value)] @mock
+  (#match? @_value "^((jest|vi|(t\\.)?mock)\\.fn|sinon\\.stub)\\("))
+(assignment_expression left: (member_expression) @name right: (arrow_function)) @mock
+((call_expression function: (member_expression) @_callee arguments: (arguments . (string) @name)) @module_mock
+  (#match? @_callee "^(jest|vi)\\.(mock|doMock|unstable_mockModule)$|mock\\.module$") (#match? @name "^.[.@~]")
+  (#not-match? @module_mock "requireActual|importActual|importOriginal"))
+(call_expression function: (member_expression property: (_) @_method) arguments: (arguments . (_) . (_) @precision) (#eq? @_method "toBeCloseTo"))
+(call_expression function: (member_expression property: (_) @_method) arguments: (arguments (number) @tolerance .) (#any-of? @_method "closeTo" "approximately"))
+(binary_expression left: (call_expression) @_distance operator: ["<" "<="] right: (_) @tolerance (#match? @_distance "^Math\\.abs\\("))
+(call_expression function: (member_expression) @_callee arguments: (arguments . (number) @tolerance) (#match? @_callee "^expect\\(Math\\.abs.*toBeLessThan"))
+(variable_declarator name: (_) @_name value: (number) @tolerance (#match? @_name "(?i-u)^(\\w*tolerance|tol|eps|epsilon)$"))

@@ -34,3 +34,22 @@
  (interface_declaration name: (_) @export)
  (trait_declaration name: (_) @export)
  (enum_declaration name: (_) @export)]
+
+; Shapes
+
+(class_declaration) @class
+[(function_definition) (method_declaration body: (_))] @function
+((method_declaration body: (_)) @private (#match? @private "^private (static )?function [^_]"))
+((throw_expression) @stub (#match? @stub "(?i-u)not ?(yet )?implemented|unimplemented|\\btodo\\b"))
+(catch_clause) @handler
+((error_suppression_expression) @discard (#not-match? @discard "^@(trigger_error|unlink|rmdir)"))
+[(if_statement) (else_if_clause) (conditional_expression)] @branch
+(case_statement value: (_) @head) @case
+(match_conditional_expression conditional_expressions: (_) @head return_expression: (_) @body) @case
+((comment) @suppression (#match? @suppression "@phpstan-ignore|@psalm-suppress|phpcs: *(ignore|disable)|@codingStandardsIgnore|@codeCoverageIgnore|@SuppressWarnings|@infection-ignore"))
+
+(method_declaration body: (compound_statement (expression_statement) @skip) (#match? @skip "^[$a-z]+(->|::)markTest(Skipped|Incomplete)"))
+((expression_statement) @check (#match? @check "^[$a-z]+(->|::)assert"))
+((expression_statement) @weak (#match? @weak "^[$a-z]+(->|::)(assertNotNull|expectNotToPerformAssertions)\\("))
+(member_call_expression name: (_) @_callee arguments: (arguments . (_) @name) (#any-of? @_callee "method" "shouldReceive")) @mock
+(_ name: (name) @_callee arguments: (arguments . (_) . (_) . (_) @tolerance) (#eq? @_callee "assertEqualsWithDelta"))

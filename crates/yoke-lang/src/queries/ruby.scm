@@ -32,3 +32,25 @@
 
 [(class name: (_) @export) (module name: (_) @export)]
 (program (method name: (_) @export))
+
+; Shapes
+
+[(class) (module)] @class
+[(method) (singleton_method)] @function
+(body_statement (identifier) @_access (method) @private (#eq? @_access "private"))
+((call) @stub (#match? @stub "(?i-u)^(raise|fail)\\b.*(NotImplementedError|not (yet )?implemented|\\btodo\\b)"))
+(rescue) @handler
+(rescue_modifier "rescue" @head handler: (_) @body) @handler
+[(if) (elsif) (if_modifier) (conditional)] @branch
+(when pattern: (_) @head) @case
+(pair key: (string) @head value: (_) @body) @case
+((comment) @suppression (#match? @suppression "(rubocop|standard) *: *(disable|todo)|:nocov:|steep:ignore|typed: *ignore"))
+
+((call !receiver method: (identifier) @skip) (#any-of? @skip "xit" "xdescribe" "xcontext" "xspecify"))
+((body_statement [(identifier) (call)] @skip) (#match? @skip "^(skip|pending)($|[ (])"))
+((pair) @skip (#match? @skip "^(skip|pending): *(true|['\"])"))
+((body_statement (call) @check) (#match? @check "^(assert|refute|expect\\()"))
+((call) @weak (#match? @weak "^(refute_nil|assert_not_nil|assert_respond_to)|^expect\\(.*\\)\\.((not_to|to_not) be_nil|to respond_to.*)$"))
+(call method: (identifier) @_callee arguments: (argument_list . (simple_symbol) @name) (#any-of? @_callee "receive" "stub" "stubs")) @mock
+(call method: (identifier) @_callee arguments: (argument_list . (_) @tolerance) (#eq? @_callee "be_within"))
+(call method: (identifier) @_callee arguments: (argument_list . (_) . (_) . (_) @tolerance) (#any-of? @_callee "assert_in_delta" "assert_in_epsilon"))

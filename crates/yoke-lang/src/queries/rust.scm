@@ -44,3 +44,30 @@
   (const_item (visibility_modifier) @_visibility name: (_) @export)
   (static_item (visibility_modifier) @_visibility name: (_) @export)]
   (#eq? @_visibility "pub"))
+
+; Shapes
+
+[(impl_item) (trait_item)] @class
+(function_item) @function
+((function_item) @private (#not-match? @private "^pub |^(async )?fn main\\(|^(unsafe )?extern "))
+((macro_invocation) @stub (#match? @stub "(?i-u)^(todo|unimplemented)!|^(panic|bail)!\\(\"[^\"]*(not (yet )?implemented|\\btodo\\b)"))
+((match_arm pattern: (_) @head value: (_) @body) @handler (#match? @head "^Err\\([_a-z]+\\)$"))
+((if_expression condition: (_) @_condition !alternative) @handler (#match? @_condition "^let Err\\([_a-z]+\\)"))
+((let_declaration value: [(call_expression) (await_expression)]) @discard (#match? @discard "^let _ =")
+  (#not-match? @discard "\\.(send|try_send|flush|set|insert|remove|join|kill|wait|take|write_str|try_init)\\(|remove_(file|dir)|mem::"))
+((expression_statement) @discard (#match? @discard "\\)\\s*\\.ok\\(\\);$") (#not-match? @discard "\\.(send|flush)\\(|dotenv|^(e?print|write)(ln)?!"))
+((call_expression function: (field_expression value: (_) @_source field: (_) @_method)) @discard
+  (#any-of? @_method "unwrap_or" "unwrap_or_default")
+  (#match? @_source "(\\.parse(::<.*>)?\\(\\)|(from_str|from_slice|read_to_string|fs::read)(::<.*>)?\\([^()]*\\))$"))
+(if_expression) @branch
+(match_arm pattern: (_) @head value: (_) @body) @case
+([(attribute_item) (inner_attribute_item)] @suppression
+  (#match? @suppression "^#!?\\[(allow\\(|expect\\(|coverage\\(off|mutants::skip|cfg\\(not\\(tarpaulin|cfg_attr\\(.*(allow\\(|coverage\\(off))"))
+
+((attribute_item) @skip (#match? @skip "^#\\[(ignore|cfg\\((any\\(\\)|FALSE|false)\\))"))
+((macro_invocation (token_tree) @body) @check (#match? @check "^(debug_)?assert(_eq|_ne)?!"))
+((macro_invocation) @weak (#match? @weak "^assert!\\(.*(\\.len\\(\\) >= 0|is_ok\\(\\) \\|\\| .*is_err\\(\\)|is_some\\(\\) \\|\\| .*is_none\\(\\))\\)$"))
+((token_tree (identifier) @_distance . (token_tree) . (float_literal) @tolerance) (#eq? @_distance "abs"))
+((token_tree (identifier) @_name . (float_literal) @tolerance) (#any-of? @_name "epsilon" "max_relative"))
+([(const_item name: (_) @_name value: (_) @tolerance) (let_declaration pattern: (_) @_name value: (_) @tolerance)]
+  (#match? @_name "(?i-u)^(\\w*tolerance|tol|eps|epsilon)$"))

@@ -16,3 +16,17 @@
 ; Declarations
 
 (function_definition name: (_) @name @export) @definition
+
+; Shapes
+
+(function_definition) @function
+((command) @stub (#match? @stub "(?i-u)^(echo|printf|die) .*(not (yet )?implemented|\\btodo\\b)"))
+((list) @discard (#match? @discard "\\|\\| *(true|:|exit 0|return 0)$")
+  (#not-match? @discard "(?-u)\\b(grep|rm|rmdir|kill|wait|read|diff|unset|shift|which|command -v)\\b|^\\(\\("))
+((command) @discard (#match? @discard "^set \\+(e|o (errexit|pipefail))"))
+(if_statement condition: (test_command) @head "then" . (_) @body) @branch
+(list . (test_command) @head "&&" (_) @body) @branch
+(case_item value: (_) @head) @case
+((comment) @suppression (#match? @suppression "shellcheck +disable"))
+
+(function_definition body: (compound_statement (command) @skip) (#match? @skip "^(skip|startSkipping)($| )"))

@@ -260,7 +260,7 @@ impl Code {
         joined
     }
 
-    pub(super) fn slice(&self, range: Range<usize>) -> Self {
+    pub fn slice(&self, range: Range<usize>) -> Self {
         let mut slice = Self {
             quotes: self.quotes,
             ..Self::default()

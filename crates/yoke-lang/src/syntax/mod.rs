@@ -7,6 +7,7 @@ mod lexer;
 mod outline;
 mod program;
 mod query;
+mod shapes;
 #[cfg(test)]
 mod tests;
 mod walk;
@@ -17,6 +18,7 @@ pub(crate) use lexer::{Lexer, TestShape};
 pub use outline::{Block, Outline};
 pub use program::Difference;
 pub use query::{Definition, Export, Import};
+pub use shapes::{Form, Shape};
 
 use crate::language::{Language, Reader};
 use query::{Facts, QueryHalf};
@@ -165,7 +167,7 @@ impl SourceFile {
     }
 
     /// The parts of a source file that only tests compile, in order.
-    fn inline_tests(&self) -> Vec<Range<usize>> {
+    pub fn inline_tests(&self) -> Vec<Range<usize>> {
         match &self.language.inline_tests {
             Some(inline) => (inline.find)(self),
             None => Vec::new(),
@@ -197,7 +199,7 @@ impl SourceFile {
         static NONE: Facts = Facts::NONE;
         let facts = match half {
             QueryHalf::Tests => &self.tests,
-            QueryHalf::Declarations => &self.declarations,
+            QueryHalf::Declarations | QueryHalf::Shapes => &self.declarations,
         };
         // A search that ran out of time shows in `error`.
         match facts.get_or_init(|| Facts::of(self, half)) {

@@ -12,6 +12,8 @@ pub struct Block {
     pub name: String,
     /// The line, from 1, that names it.
     pub line: u32,
+    /// Where [`Self::text`] is in the file.
+    pub bytes: Range<usize>,
     /// Its whole lines, with its decorators and annotations.
     pub text: String,
     /// The same text, with its tokens and marks.
@@ -107,7 +109,7 @@ fn whole_lines(code: &Code, range: Range<usize>) -> Range<usize> {
 impl Block {
     fn of(file: &Code, test: &FoundTest, range: Range<usize>) -> Self {
         let named_at = test.named_at.and_then(|at| at.checked_sub(range.start));
-        let code = file.slice(range);
+        let code = file.slice(range.clone());
         let mut body = Vec::new();
         for token in code.tokens() {
             if Some(token.at) != named_at {
@@ -117,6 +119,7 @@ impl Block {
         Self {
             name: test.name.clone(),
             line: test.line,
+            bytes: range,
             text: code.to_string(),
             code,
             body,

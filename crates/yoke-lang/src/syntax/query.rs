@@ -92,16 +92,20 @@ pub(super) enum QueryHalf {
     Tests,
     /// Definitions and exports.
     Declarations,
+    /// What `shapes.rs` reads.
+    Shapes,
 }
 
 impl QueryHalf {
     pub(super) fn text(self, grammar: &Grammar) -> String {
         let mut text = String::new();
         for query in grammar.query {
+            let (query, shapes) = query.split_once("; Shapes").unwrap_or((query, ""));
             let (tests, declarations) = query.split_once("; Declarations").unwrap_or((query, ""));
             text.push_str(match self {
                 Self::Tests => tests,
                 Self::Declarations => declarations,
+                Self::Shapes => shapes,
             });
         }
         text
@@ -132,7 +136,11 @@ impl Facts {
 }
 
 /// Compiling a query takes longer than parsing most files, so it is done once, and only when needed.
-fn compiled(grammar: &Grammar, parser: &tree_sitter::Language, half: QueryHalf) -> Arc<Query> {
+pub(super) fn compiled(
+    grammar: &Grammar,
+    parser: &tree_sitter::Language,
+    half: QueryHalf,
+) -> Arc<Query> {
     type Queries = HashMap<(tree_sitter::Language, QueryHalf), Arc<Query>>;
     static QUERIES: LazyLock<Mutex<Queries>> = LazyLock::new(Mutex::default);
     let mut queries = QUERIES.lock().unwrap_or_else(PoisonError::into_inner);
