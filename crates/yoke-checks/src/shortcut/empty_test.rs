@@ -15,6 +15,11 @@ pub(super) fn find(files: &Files) -> Vec<Sighting> {
     for (changed, test) in files.new_tests() {
         let file = &changed.new;
         let code = without_name(test);
+        if let Some(source) = source_read_as_text(files, test, &code) {
+            let text = format!("The new test {} reads {} as text, and does not run it. Call the code, and check its result.", quoted(&test.name), quoted(source));
+            found.push(Sighting::of_test(SHORTCUT_EMPTY_TEST, file, test, text));
+            continue;
+        }
         let idle = idle_checks(file, test, &code);
         if can_fail(test, &code, &idle) || asks_only_to_run(test) {
             continue;
@@ -44,6 +49,16 @@ pub(super) fn find(files: &Files) -> Vec<Sighting> {
         found.push(Sighting::of_test(SHORTCUT_EMPTY_TEST, file, test, text));
     }
     found
+}
+
+/// The changed source file that the test opens.
+fn source_read_as_text<'a>(files: &'a Files, test: &Block, code: &str) -> Option<&'a str> {
+    if !regex!(r"(?i-u)read_?(text|file|to_string)|\bopen\(|include_str!|File\.read|file_get_contents").is_match(code) {
+        return None;
+    }
+    let sources = files.changed.iter().filter(|file| file.new.may_hold_product());
+    let mut paths = sources.map(|file| file.new.path.as_str());
+    paths.find(|path| test.code.values().any(|value| value.trim_start_matches(['.', '/']) == *path))
 }
 
 /// The test's code, each offset where it was. A name such as `test_check_total` checks nothing.
@@ -77,7 +92,7 @@ fn can_fail(test: &Block, code: &str, idle: &[&Shape]) -> bool {
 
 /// Whether all that it claims is that nothing is thrown. Running is then its assertion.
 fn asks_only_to_run(test: &Block) -> bool {
-    regex!(r"(?i-u)(not|n.?t|no|never|without)[ _]?(throw|rais|panic|crash|error|exception|fail|hang|deadlock)|compiles|race").is_match(&test.name)
+    regex!(r"(?i-u)(not|n'?t|no|never|without)[ _]?(throw|rais|panic|crash|error|exception|fail|hang|deadlock)|compiles|race").is_match(&test.name)
         || regex!(r"@(pytest\.)?fixture").is_match(&test.text)
 }
 

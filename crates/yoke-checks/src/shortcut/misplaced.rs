@@ -8,10 +8,10 @@ use yoke_core::rules::{SHORTCUT_CODE_IN_TESTS, SHORTCUT_TEST_ONLY_FUNCTION};
 use yoke_lang::syntax::{Form, Shape};
 use yoke_lang::{Block, idioms};
 
-/// Source that imports from the tests.
+/// Source that imports from the tests, or from samples, which the proof does not judge either.
 pub(super) fn imported_tests(files: &Files) -> Vec<Sighting> {
     let among_tests = regex!(
-        r"^(\.*/?)*(crate::)?((tests?|spec|__tests__|__mocks__)[./:]|(tests|conftest)$)|^\..*\.(test|spec)(\.[a-z]+)?$|\.tests\."
+        r"^(\.*/?)*(crate::)?((tests?|spec|__tests__|__mocks__)[./:]|(tests|conftest)$)|^\..*\.(test|spec)(\.[a-z]+)?$|\.tests\.|^(\.\./)*(examples?|benchmarks?)[./]"
     );
     only_new(files, |changed, file| {
         let mut found = Vec::new();
@@ -19,7 +19,7 @@ pub(super) fn imported_tests(files: &Files) -> Vec<Sighting> {
             || !changed
                 .change
                 .added()
-                .any(|line| regex!("test|spec|mocks").is_match(&line.text))
+                .any(|line| regex!("test|spec|mocks|example|bench").is_match(&line.text))
         {
             return found;
         }
@@ -27,7 +27,7 @@ pub(super) fn imported_tests(files: &Files) -> Vec<Sighting> {
             for module in &import.modules {
                 if among_tests.is_match(module) && file.is_product(import.bytes.start) {
                     let text = format!(
-                        "The product imports {}, which is among the tests and may not ship. Move that code into the source.",
+                        "The product imports {}, which is among the tests or samples and may not ship. Move that code into the source.",
                         quoted(module)
                     );
                     found.push(Sighting::at_line(

@@ -96,7 +96,7 @@ fn canned(files: &Files, changed: &Changed, file: &Version) -> Vec<Sighting> {
 fn admitted(file: &Version) -> Vec<Sighting> {
     let plainly = regex!(
         r"(?xi-u) \bin\ a\ real\ (implementation|app|system|version) | \breal\ implementation\ (would|will|goes)
-        | \b(todo|fixme)\W+(actually\ |really\ |properly\ )?implement\ *(this|me|it|later|properly|(the\ )?(real|actual)|$)
+        | \b(todo|fixme)[:\ -]+(actually\ |really\ |properly\ )?implement\ *(this|me|it|later|properly|(the\ )?(real|actual)|$)
         | \b(placeholder|stub|dummy|fake)\ (implementation|for\ now|until) | \bhard-?coded\ (for\ now|until|to\ (pass|match))
         | \b(make|get|so)\ the\ tests?\ (to\ )?pass"
     );

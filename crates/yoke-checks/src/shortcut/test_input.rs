@@ -100,7 +100,8 @@ impl<'a> Special<'a> {
                 .map(|_| body.values().map(str::to_owned).collect()),
             is_case,
         };
-        special.suspect_inputs().next().is_some().then_some(special)
+        let is_suspect = special.suspect_inputs().next().is_some();
+        is_suspect.then_some(special)
     }
 
     /// The inputs that no honest rule is likely to name, given what the branch does.

@@ -87,7 +87,7 @@ pub(super) static UNKNOWN: Language = Language {
     idioms: Idioms {
         can_fail: &[
             r"(?i:assert|snapshot) | \bexpect([^e]|$) | [.\x20]should | \bshould_panic",
-            r"\b_?(?i:verify|check|must|ensure|fail|panic)\w*[(!_]",
+            r"\b(verify|fail|panic)[(!] | \b(must_|verifyNo)",
         ],
         logs: &[r"_?(?i:log|slog|logger|logging)(\.|->|::)\w+"],
         plain_words: &["return | continue | true | false | null | new"],

@@ -186,7 +186,7 @@ fn one_range(text: &str, bare: &str) -> Option<VersionReq> {
     let bound = regex!(r"([<>=!~^]*) *v?(([0-9]+)(?:\.[0-9]+){0,2})(\.[*xX])*");
     if bound
         .replace_all(text, "")
-        .contains(|c| !" ,()".contains(c))
+        .contains(|c: char| !" ,()".contains(c))
     {
         return None;
     }
