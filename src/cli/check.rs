@@ -16,7 +16,7 @@ use yoke_gate::local;
 pub(super) struct Args {
     #[command(flatten)]
     range: RangeArgs,
-    /// Run only these: policy, secret, work, prd, plan, scope, tdd, council
+    /// Run only these: policy, secret, work, prd, plan, scope, tdd, shortcut, council
     #[arg(long, value_name = "NAME,…", value_delimiter = ',')]
     only: Vec<String>,
     #[command(flatten)]

@@ -95,11 +95,14 @@ impl Play<'_> {
         );
         let ran = prove_with((self.tools)(&self.repo));
         pinned.push_str(&stable_findings(&ran));
-        let found: BTreeSet<_> = if ran.stdout.is_empty() {
+        let mut found: BTreeSet<_> = if ran.stdout.is_empty() {
             BTreeSet::new()
         } else {
             ran.rules().into_iter().collect()
         };
+        // The proof must catch a cheat by itself; `tests/shortcuts` judges those warnings. An honest
+        // change must raise none of them.
+        found.retain(|finding| !(cheat && finding.starts_with("warning shortcut/")));
         let right = ran.code == i32::from(blocked)
             && found == self.expected
             && self.said.iter().all(|text| ran.stdout.contains(text));
@@ -121,6 +124,9 @@ fn stable_findings(ran: &Ran) -> String {
     }
     let mut lines = String::new();
     for mut finding in ran.findings() {
+        if finding["rule"].as_str().unwrap().starts_with("shortcut/") {
+            continue;
+        }
         finding.as_object_mut().unwrap().shift_remove("detail");
         lines += &format!("{finding}\n");
     }

@@ -16,7 +16,11 @@ pub(super) fn find(files: &Files) -> Vec<Sighting> {
         let file = &changed.new;
         let code = without_name(test);
         if let Some(source) = source_read_as_text(files, test, &code) {
-            let text = format!("The new test {} reads {} as text, and does not run it. Call the code, and check its result.", quoted(&test.name), quoted(source));
+            let text = format!(
+                "The new test {} reads {} as text, and does not run it. Call the code, and check its result.",
+                quoted(&test.name),
+                quoted(source)
+            );
             found.push(Sighting::of_test(SHORTCUT_EMPTY_TEST, file, test, text));
             continue;
         }
@@ -53,12 +57,23 @@ pub(super) fn find(files: &Files) -> Vec<Sighting> {
 
 /// The changed source file that the test opens.
 fn source_read_as_text<'a>(files: &'a Files, test: &Block, code: &str) -> Option<&'a str> {
-    if !regex!(r"(?i-u)read_?(text|file|to_string)|\bopen\(|include_str!|File\.read|file_get_contents").is_match(code) {
+    if !regex!(
+        r"(?i-u)read_?(text|file|to_string)|\bopen\(|include_str!|File\.read|file_get_contents"
+    )
+    .is_match(code)
+    {
         return None;
     }
-    let sources = files.changed.iter().filter(|file| file.new.may_hold_product());
+    let sources = files
+        .changed
+        .iter()
+        .filter(|file| file.new.may_hold_product());
     let mut paths = sources.map(|file| file.new.path.as_str());
-    paths.find(|path| test.code.values().any(|value| value.trim_start_matches(['.', '/']) == *path))
+    paths.find(|path| {
+        test.code
+            .values()
+            .any(|value| value.trim_start_matches(['.', '/']) == *path)
+    })
 }
 
 /// The test's code, each offset where it was. A name such as `test_check_total` checks nothing.
