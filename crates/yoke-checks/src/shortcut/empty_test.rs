@@ -176,12 +176,10 @@ fn compares_no_result(
     is_local_constant: impl Fn(&str) -> bool,
 ) -> bool {
     // `assert False` and `assert.fail()` mark a place that must not be reached.
-    if regex!(r"(?i-u)\bfalse\b|fail|\bis\b|same|^assert 0")
-        .is_match(&file.code(&check.bytes).without_literals())
-    {
+    let body = file.code(&check.body);
+    if regex!(r"(?i-u)\bfalse\b|fail|\bis\b|same|^0$").is_match(&body.without_literals()) {
         return false;
     }
-    let body = file.code(&check.body);
     let is_whole_statement = check.body == check.bytes;
     let (mut operands, mut depth) = (Vec::<Token>::new(), 0);
     for token in body.tokens() {

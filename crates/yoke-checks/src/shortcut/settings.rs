@@ -145,27 +145,33 @@ fn loosened(edit: &Edit, left: &Elsewhere, arrived: &Elsewhere) -> Vec<Sighting>
             }
         }
     }
-    let first_line = edit.file.lines().find_map(|line| line.new).unwrap_or(1);
     for setting in edit.gone.iter().filter(|setting| !arrived.has(setting)) {
+        let line = line_after_removal(edit.file, setting.line);
         let is_unset = !after.contains_key(setting.key.as_str());
         for way in setting.looser_when() {
             match way {
-                Looser::Shrinks if !setting.name.starts_with('-') => report(
-                    setting,
-                    first_line,
-                    format!("loses {}", quoted(&setting.value)),
-                ),
+                // The item went to another list of the same name.
+                Looser::Shrinks if arrived.0.contains_key(&Elsewhere::identity(setting)) => {}
+                Looser::Shrinks if !setting.name.starts_with('-') => {
+                    report(setting, line, format!("loses {}", quoted(&setting.value)))
+                }
                 Looser::Shrinks | Looser::Lower if is_unset => {
-                    report(setting, first_line, "is gone".to_owned())
+                    report(setting, line, "is gone".to_owned())
                 }
                 Looser::Off if is_unset && switch(&setting.value) == Some(true) => {
-                    report(setting, first_line, "is gone".to_owned())
+                    report(setting, line, "is gone".to_owned())
                 }
                 _ => {}
             }
         }
     }
     found
+}
+
+/// Where on the head the base's line `old` would be.
+fn line_after_removal(file: &FileChange, old: u32) -> u32 {
+    let earlier = file.lines().take_while(|line| line.old != Some(old));
+    earlier.filter_map(|line| line.new).last().unwrap_or(1)
 }
 
 /// In `["error", 80]`, the first value is the level and the others are its options.

@@ -23,8 +23,10 @@ fn unimplemented(_: &Changed, file: &Version) -> Vec<Sighting> {
     for stub in file.in_product(Form::Stub) {
         let function = file.around(Form::Function, stub.bytes.start);
         // A message may say that the case is refused, or is left to a subclass.
-        let is_refusal = regex!("(?i-u)support|subclass|overrid|cannot|can't|only |must |unknown")
-            .is_match(file.text_of(&stub.bytes));
+        let is_refusal = regex!(
+            r"(?i-u)\b(un)?support(s|ed)?\b|subclass|overrid|cannot|can't|only |must |unknown"
+        )
+        .is_match(file.text_of(&stub.bytes));
         if is_refusal || function.is_some_and(|function| is_left_to_others(file, function)) {
             continue;
         }

@@ -39,7 +39,7 @@
 
 [(class_declaration) (interface_declaration)] @class
 (method_declaration body: (_)) @function
-((method_declaration body: (_)) @private (#not-match? @private "^(@|public|protected|default)"))
+((method_declaration body: (_)) @private (#match? @private "^private "))
 ((throw_statement) @stub (#match? @stub "(?i-u)not ?(yet )?implemented|unimplemented|\\btodo\\b"))
 (catch_clause) @handler
 [(if_statement) (ternary_expression)] @branch
