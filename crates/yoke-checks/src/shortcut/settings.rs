@@ -77,17 +77,18 @@ fn without(settings: &[Setting], others: &[Setting]) -> Vec<Setting> {
         .collect()
 }
 
-/// Values by their last key, to tell a setting that only moved to another file.
-struct Elsewhere<'a>(HashMap<(String, String), &'a str>);
+/// The whole keys of values, by their last key and value, to tell a setting that only moved.
+struct Elsewhere<'a>(HashMap<(String, String), Vec<&'a str>>);
 
 impl<'a> Elsewhere<'a> {
     fn of(settings: &[&'a Setting]) -> Self {
-        Self(
-            settings
-                .iter()
-                .map(|setting| (Self::identity(setting), Self::file(setting)))
-                .collect(),
-        )
+        let mut keys: HashMap<_, Vec<&'a str>> = HashMap::new();
+        for &setting in settings {
+            keys.entry(Self::identity(setting))
+                .or_default()
+                .push(setting.key.as_str());
+        }
+        Self(keys)
     }
 
     fn identity(setting: &Setting) -> (String, String) {
@@ -97,15 +98,25 @@ impl<'a> Elsewhere<'a> {
         )
     }
 
-    fn file(setting: &Setting) -> &str {
-        setting.key.split(' ').next().unwrap_or_default()
-    }
-
     fn has(&self, setting: &Setting) -> bool {
-        self.0
-            .get(&Self::identity(setting))
-            .is_some_and(|file| *file != Self::file(setting))
+        let keys = self.0.get(&Self::identity(setting));
+        keys.into_iter()
+            .flatten()
+            .any(|key| is_same_setting(key, &setting.key))
     }
+}
+
+/// Whether two keys that end alike are in different files, or differ only as `ruff` and `ruff.lint` do.
+fn is_same_setting(one: &str, other: &str) -> bool {
+    let is_within = |inner: &str, outer: &str| {
+        let mut parts = outer.split([' ', '.']);
+        inner
+            .split([' ', '.'])
+            .all(|wanted| parts.any(|part| part == wanted))
+    };
+    one.split(' ').next() != other.split(' ').next()
+        || is_within(one, other)
+        || is_within(other, one)
 }
 
 fn loosened(edit: &Edit, left: &Elsewhere, arrived: &Elsewhere) -> Vec<Sighting> {
