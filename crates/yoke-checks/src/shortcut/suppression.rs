@@ -2,7 +2,9 @@
 //! reported, since a test often misuses a type on purpose.
 
 use super::files::{Files, Version};
+use super::reading::line_around;
 use super::sighting::{Sighting, only_new, quoted};
+use lazy_regex::regex;
 use yoke_core::rules::SHORTCUT_SUPPRESSION;
 use yoke_lang::syntax::Form;
 
@@ -14,6 +16,11 @@ fn in_file(file: &Version) -> Vec<Sighting> {
     let mut found = Vec::new();
     for mark in file.in_product(Form::Suppression) {
         let written = file.text_of(&mark.bytes);
+        // An import, or what stands in for one, has no logic that a test could cover.
+        let line = line_around(&file.text, mark.bytes.start);
+        if written.contains("cover") && regex!(r"(?-u)\bimport\b|ImportError").is_match(line) {
+            continue;
+        }
         let text = format!(
             "{} switches a check off here. Mend what the tool reports.",
             quoted(written)

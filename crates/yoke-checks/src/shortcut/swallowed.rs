@@ -20,12 +20,10 @@ fn in_file(file: &Version) -> Vec<Sighting> {
             let text = format!(
                 "This handler drops the error, so the caller cannot tell that anything failed. {REMEDY}"
             );
-            found.push(Sighting::of_shape(
-                SHORTCUT_SWALLOWED_ERROR,
-                file,
-                handler,
-                text,
-            ));
+            let mut sighting = Sighting::of_shape(SHORTCUT_SWALLOWED_ERROR, file, handler, text);
+            // Another way of doing nothing about the same error is not new.
+            sighting.key = file.code(&handler.head).meaning().join(" ");
+            found.push(sighting);
         }
     }
     for discard in file.in_product(Form::Discard) {

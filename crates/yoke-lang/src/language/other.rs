@@ -86,7 +86,7 @@ pub(super) static UNKNOWN: Language = Language {
     // The words that many languages share.
     idioms: Idioms {
         can_fail: &[
-            r"(?i:assert|snapshot) | \bexpect([^e]|$) | [.\x20]should | \bshould_panic",
+            r"(?i:assert|snapshot) | \bexpect([^e]|$) | [.>\x20]should | \bshould_panic",
             r"\b(verify|fail|panic)[(!] | \b(must_|verifyNo)",
         ],
         logs: &[r"_?(?i:log|slog|logger|logging)(\.|->|::)\w+"],
