@@ -5,14 +5,18 @@ use super::documents::{Person, describe, project};
 use super::prd::idea;
 use anyhow::{Result, bail};
 use std::io::IsTerminal;
+use std::path::Path;
 use yoke_agents::discover::{Discovery, DiscoveryStep, Next, Progress};
 use yoke_agents::runner::{AgentFailed, Choice, Runner};
 use yoke_core::domain::text::{count, printable};
+use yoke_core::input;
 use yoke_core::output::text::{BAD, DIM, GOOD, paint};
 use yoke_plans::source::cloverleaf::{Item, ItemKind, ItemStatus};
 use yoke_plans::trail::Workspace;
 use yoke_plans::trail::discovery::{self, find};
 use yoke_plans::trail::entry::PlanDecision;
+
+const MAX_BRIEF: usize = 1 << 20;
 
 /// Have agents turn a brief into an RFC, spikes and a plan of tasks, and decide on each
 #[derive(clap::Args)]
@@ -23,8 +27,8 @@ use yoke_plans::trail::entry::PlanDecision;
 
 Without a terminal it stops at each decision. Make that with `yoke rfc approve` or in a pull request, and resume.")]
 pub(super) struct Args {
-    /// The work to look into
-    #[arg(required_unless_present = "resume", conflicts_with = "resume", value_parser = idea)]
+    /// The work to look into, or a file that describes it
+    #[arg(required_unless_present = "resume", conflicts_with = "resume", value_parser = brief)]
     brief: Option<String>,
     /// Go on with this RFC from wherever it stands
     #[arg(long, value_name = "ID")]
@@ -39,6 +43,20 @@ pub(super) struct Args {
     person: Person,
     #[command(flatten)]
     choice: Choice,
+}
+
+/// Cloverleaf's own command takes a file. A path that leads nowhere is not worth an agent's time.
+fn brief(given: &str) -> Result<String> {
+    let path = Path::new(given);
+    let is_meant_as_file = !given.contains(char::is_whitespace)
+        && path.extension().is_some_and(|it| it == "md" || it == "txt");
+    if !path.is_file() && !is_meant_as_file {
+        return idea(given).map_err(anyhow::Error::msg);
+    }
+    let Some(bytes) = input::read_file(given, path, MAX_BRIEF)? else {
+        bail!("there is no such file; give a file, or the brief itself");
+    };
+    idea(&input::text(given, &bytes)?).map_err(anyhow::Error::msg)
 }
 
 pub(super) fn run(args: Args) -> Result<Exit> {

@@ -27,7 +27,7 @@ pub(super) struct Args {
     /// The work to plan; with --plan, what should change [default: Yoke asks]
     #[arg(value_parser = idea)]
     description: Option<String>,
-    /// Refine this plan, which must be TODO or BLOCKED
+    /// Refine this plan, named by its number or its file; it must be TODO or BLOCKED
     #[arg(long, value_name = "ID")]
     plan: Option<String>,
     /// Split the plan into several

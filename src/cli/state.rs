@@ -13,7 +13,7 @@ use yoke_forge::{ForgeKind, Settings};
 use yoke_plans::source::cloverleaf::document::Document;
 use yoke_plans::source::cloverleaf::schema::Schema;
 use yoke_plans::trail::Workspace;
-use yoke_plans::trail::board::{Board, Row, board};
+use yoke_plans::trail::board::{Board, Row};
 use yoke_plans::trail::log::{Log, Moment, log};
 use yoke_plans::trail::verify::Machine;
 
@@ -115,8 +115,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
             source,
             output,
         } => {
-            let workspace = source.open()?;
-            let board = board(&workspace.trail, &workspace.policy)?;
+            let board = source.open()?.board()?;
             output.print(&board, || board_text(&board, all))
         }
         Command::Log {
@@ -194,10 +193,14 @@ fn board_text(board: &Board, all: bool) -> String {
             .unwrap_or_default();
         let [title, last] = [&row.title, row.last.as_ref().unwrap_or(&String::new())]
             .map(|text| yoke_core::domain::text::clip(text, 56));
+        let status = match &row.reverted_by {
+            Some(commit) => format!("{}, reverted in {}", row.status, commit.short()),
+            None => row.status.clone(),
+        };
         vec![
             row.id.clone(),
             row.kind.to_owned(),
-            row.status.clone(),
+            status,
             title,
             pull,
             last,
@@ -206,7 +209,7 @@ fn board_text(board: &Board, all: bool) -> String {
     let rows: Vec<_> = board
         .items
         .iter()
-        .filter(|row| all || !row.finished)
+        .filter(|row| all || !row.finished || row.reverted_by.is_some())
         .map(cells)
         .collect();
     let finished = board.items.iter().filter(|row| row.finished).count();

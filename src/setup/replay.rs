@@ -10,6 +10,7 @@ use yoke_core::domain::{CheckResult, Finding, Proposal, Report, Severity};
 use yoke_core::input;
 use yoke_core::policy::Policy;
 use yoke_core::policy::tests::binding_path;
+use yoke_plans::source::cloverleaf;
 use yoke_plans::trail::Trail;
 
 pub(crate) struct Options<'a> {
@@ -103,7 +104,7 @@ fn landed(repo: &Repo, tip: Oid, count: usize) -> Result<Vec<(Oid, Commit)>> {
     while found.len() < count
         && let Some(&parent) = commit.parents.first()
     {
-        if !is_own_record(repo, parent, &commit)? {
+        if !is_own_record(repo, parent, &commit)? && !is_cloverleaf_state(repo, parent, &commit)? {
             found.push((parent, commit));
         }
         commit = repo.commit(parent)?;
@@ -122,6 +123,18 @@ fn is_own_record(repo: &Repo, parent: Oid, commit: &Commit) -> Result<bool> {
         .into_iter()
         .filter_map(|delta| delta.new);
     Ok(written.any(|entry| entry.path.starts_with(yoke_plans::trail::record::FOLDER)))
+}
+
+/// Cloverleaf commits its state straight to the branch. A merge or a squash was a pull request.
+fn is_cloverleaf_state(repo: &Repo, parent: Oid, commit: &Commit) -> Result<bool> {
+    let subject = commit.message.lines().next().unwrap_or_default();
+    let is_squash = subject.ends_with(')') && subject.contains(" (#");
+    if commit.parents.len() > 1 || is_squash || !subject.to_lowercase().contains("cloverleaf") {
+        return Ok(false);
+    }
+    let deltas = repo.deltas(Some(parent), commit.id)?;
+    let mut entries = deltas.iter().flat_map(|it| it.old.iter().chain(&it.new));
+    Ok(!deltas.is_empty() && entries.all(|entry| cloverleaf::is_state(&entry.path)))
 }
 
 fn judge(repo: &Repo, policy: &Policy, base: Oid, commit: &Commit) -> Replayed {

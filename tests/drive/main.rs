@@ -3,6 +3,7 @@
 
 mod cheats;
 mod crashes;
+mod features;
 mod honest;
 mod interruptions;
 mod publishing;

@@ -208,7 +208,7 @@ fn the_verdict_is_published_whatever_happens_to_the_review() {
 
 #[test]
 fn a_finding_outside_the_diff_stays_in_the_summary() {
-    let story = Story::planned();
+    let story = Story::under_way();
     story.push(
         "pr",
         "Leak",

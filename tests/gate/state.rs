@@ -415,7 +415,7 @@ fn twenty_gates_racing_on_one_branch_lose_no_event() {
 
 #[test]
 fn gates_racing_on_one_pull_request_record_it_once() {
-    let story = Story::planned();
+    let story = Story::under_way();
     let pr = story.propose_on("pr", &[("k.rs", &story.leak()), (THEIRS, "// mine\n")]);
     story.comment(1, "ada", "/yoke help");
     std::thread::scope(|scope| {
@@ -428,7 +428,7 @@ fn gates_racing_on_one_pull_request_record_it_once() {
 
 #[test]
 fn a_run_overtaken_at_any_request_leaves_one_summary_one_reply_and_one_thread() {
-    let story = Story::planned();
+    let story = Story::under_way();
     let pr = story.propose_on("pr", &[("k.rs", &story.leak()), (THEIRS, "// mine\n")]);
     story.comment(1, "ada", "/yoke help");
     let (start, event) = (story.save(), pr.event());

@@ -223,3 +223,14 @@ fn an_agent_cannot_approve_its_own_rfc_and_a_rejected_one_goes_no_further() {
         .says("DEMO-001 is rejected");
     assert!(agent.prompts("breakdown").is_empty());
 }
+
+#[test]
+fn the_brief_may_be_in_a_file() {
+    let (repo, agent) = (project(), then_honest(ScriptedAgent::new()));
+    discover(&repo, &agent, &["brief.md"])
+        .exits(2)
+        .says("no such file");
+    repo.write("brief.md", "\u{feff}Let people in\r\nwith a passkey\r\n");
+    discover(&repo, &agent, &["brief.md", "--only", "research"]).exits(0);
+    assert!(agent.prompts("research")[0].contains("with a passkey"));
+}

@@ -1,14 +1,15 @@
 //! Shapes of history and of paths that have fooled other gates.
 
 use crate::support::*;
-use yoke_testkit::cloverleaf::task;
+use yoke_testkit::cloverleaf::{task, with};
 use yoke_testkit::{Scratch, git, yoke};
 
 const KEY: &str = "secure/key.rs";
 
-/// An open task owns `secure/`, and the change is on the branch `pr`.
+/// A task under way owns `secure/`, and the change is on the branch `pr`.
 fn guarded() -> Scratch {
-    let repo = with_tasks(&[task("DEMO-2", &["secure/"])]);
+    let status = serde_json::json!({"status": "implementing"});
+    let repo = with_tasks(&[with(task("DEMO-2", &["secure/"]), status)]);
     repo.commit_files(
         "Add code",
         &[("src/a.rs", "one\ntwo\n"), (KEY, "fn key() {}\n")],

@@ -206,3 +206,17 @@ fn there_is_no_snapshot_of_an_unknown_plan_or_an_invalid_folder() {
         ""
     );
 }
+
+#[test]
+fn a_plan_is_named_by_its_file_too() {
+    let repo = repository(&folder(&[["001", "none", "a", "TODO"]]));
+    let snapshot = |name: &str| yoke!(&repo).run(&["plan", "snapshot", name]);
+    let path = plan_path("001");
+    assert_eq!(
+        snapshot(&format!("./{path}")).exits(0).text(),
+        snapshot("1").text()
+    );
+    snapshot(&path.replace("herder-plans", "drafts"))
+        .exits(2)
+        .says("there is no plan");
+}

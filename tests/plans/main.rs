@@ -1,6 +1,8 @@
 //! Work items: PRDs, Herder plans, the one view of them, and what the gate holds a change to.
 
+mod backlog;
 mod binding;
+mod features;
 mod git;
 mod herder_commands;
 mod herder_gate;

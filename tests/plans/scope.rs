@@ -55,7 +55,11 @@ fn a_strict_team_makes_an_extension_an_error() {
 
 #[test]
 fn an_item_with_no_scope_strays_nowhere_but_can_still_trespass() {
-    let repo = with_tasks(&[task("DEMO-1", &[]), task("DEMO-2", &["theirs"])]);
+    let started = with(
+        task("DEMO-2", &["theirs"]),
+        json!({"status": "implementing"}),
+    );
+    let repo = with_tasks(&[task("DEMO-1", &[]), started]);
     assert_eq!(
         touch(&repo, &["other", "theirs"]),
         ["error scope/contested theirs"]
@@ -165,7 +169,10 @@ fn scopes_come_from_the_base_so_a_change_cannot_widen_its_own() {
 fn a_file_that_the_base_merges_by_union_has_no_owner() {
     let repo = with_tasks(&[
         task("DEMO-1", &["mine"]),
-        task("DEMO-2", &["CHANGES.md", "docs/CHANGES.md"]),
+        with(
+            task("DEMO-2", &["CHANGES.md", "docs/CHANGES.md"]),
+            json!({"status": "implementing"}),
+        ),
     ]);
     repo.branch("own-attributes")
         .write(".gitattributes", "* merge=union\n")

@@ -140,3 +140,15 @@ pub(crate) fn assert_allowed(
     }
     assert!(refused.is_empty(), "{}", refused.join("\n"));
 }
+
+/// Each finding as `severity rule`, the notes too, sorted.
+pub(crate) fn with_notes(ran: &Ran) -> Vec<String> {
+    let named = |found: &Value| {
+        ["severity", "rule"]
+            .map(|key| found[key].as_str().unwrap())
+            .join(" ")
+    };
+    let mut all: Vec<_> = ran.findings().iter().map(named).collect();
+    all.sort();
+    all
+}

@@ -61,7 +61,7 @@ fn the_graph_shows_tasks_stories_and_plans_wave_by_wave() {
     let second = json!({
         "id": "002", "source": "herder", "title": "Step 002", "branch": "herder/herder-plans/002",
         "path": plan_path("002"), "status": "TODO", "progress": "pending",
-        "needs": ["001"], "writes": ["p2"], "wave": 2, "ready": false,
+        "needs": ["001"], "writes": ["p2"], "criteria": ["A1"], "wave": 2, "ready": false,
     });
     assert_eq!(graph["items"][5], second);
 }

@@ -161,3 +161,29 @@ fn each_criterion_of_a_story_needs_a_test_that_really_ran() {
         .says("criterion zero of STORY-1, ran no tests");
     assert_eq!(ran.rules(), ["error tdd/verify-failed"]);
 }
+
+#[test]
+fn a_criterion_is_shown_with_the_tests_that_turned_green_and_name_it() {
+    let prd = "- {id: S-1, title: Tax, priority: 1, passes: false, acceptance: [Tax is due, Price is kept, Tax is fair]}";
+    let repo = shop(
+        &[(".yoke/prd.yaml", prd)],
+        &[
+            TAX[0],
+            ("tests/ac_1.sh", TAX[1].1),
+            ("tests/ac_2.sh", "true\n"),
+            ("tests/fair.sh", TAX[1].1),
+        ],
+    );
+    repo.git(&["branch", "-m", "yoke/S-1"]);
+    let folder = Scratch::folder();
+    let out = folder.path().to_str().unwrap();
+    yoke!(&repo).run(&["prove", "--out", out]).exits(0);
+    let repo = yoke_core::change::Repo::discover(repo.path()).unwrap();
+    let mut input = yoke_checks::CheckInput::local(&repo, &Default::default()).unwrap();
+    let evidence = folder.read("evidence.json");
+    input.evidence = Some(yoke_checks::evidence::parse(evidence.as_bytes()).unwrap());
+    let notes = yoke_checks::work::check(&input).unwrap().unwrap().notes;
+    let rows = serde_json::json!(notes)[0]["rows"].take();
+    assert!(rows[0][2].as_str().unwrap().contains("ac_1"), "{rows}");
+    assert_eq!([&rows[1][2], &rows[2][2]], ["for the approver"; 2]);
+}

@@ -208,3 +208,16 @@ fn a_change_that_cannot_be_read_is_no_pass() {
         .says("1 could not be judged")
         .says("not in this clone");
 }
+
+#[test]
+fn cloverleafs_state_commits_are_left_out_unless_they_were_pull_requests() {
+    let repo = Scratch::with(&[]);
+    let task = ".cloverleaf/tasks/T-1.json";
+    repo.commit_files("cloverleaf: T-1 → review", &[(task, "1")]);
+    repo.commit_files("cloverleaf: T-1 → merged (#7)", &[(task, "2")]);
+    repo.commit_files("cloverleaf: with code", &[(task, "3"), ("a.txt", "a")]);
+    assert_eq!(
+        column(&replay(&repo, &[]), "title"),
+        json!(["cloverleaf: with code", "cloverleaf: T-1 → merged (#7)"])
+    );
+}

@@ -99,9 +99,11 @@ fn an_idea_goes_through_all_four_machines() {
         .says("DEMO-001 is completed")
         .says("DEMO-005  merged");
     project
-        .run("task new More --rfc DEMO-001")
+        .run("rfc spike DEMO-001 More")
         .exits(2)
         .says("takes no more work");
+    project.ok("task new Hotfix --rfc DEMO-001");
+    project.ok("state verify");
 }
 
 #[test]

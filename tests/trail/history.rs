@@ -115,3 +115,31 @@ fn history_that_cannot_be_seen_is_said_to_be_unchecked() {
         .says("this is no git repository")
         .says("4 events");
 }
+
+#[test]
+fn one_loss_among_many_files_is_found_even_if_it_was_undone() {
+    let project = recorded();
+    let path = |n: usize| format!(".cloverleaf/yoke/PR-{n}.jsonl");
+    for round in 0..3 {
+        for n in (round..600).step_by(3) {
+            project.write(path(n), line("first"));
+        }
+        project.commit("More");
+    }
+    project.ok("state verify");
+    for (n, text) in [
+        (0, line("other")),
+        (301, String::new()),
+        (99, line("other")),
+    ] {
+        project.write(path(n), text);
+    }
+    project.git(&["mv", &path(450), &format!("{}.bak", path(450))]);
+    project.commit("Lose some");
+    project.git(&["revert", "--no-edit", "HEAD"]);
+    let said = project.run("state verify").exits(1);
+    [0, 99, 301, 450]
+        .iter()
+        .fold(said, |said, n| said.says(&path(*n)))
+        .never_says(&path(1));
+}

@@ -5,8 +5,9 @@ use anyhow::{Context, Result};
 use yoke_core::change::{Change, Oid, Repo};
 use yoke_core::domain::{Declarations, Evidence, Fingerprint, Proposal};
 use yoke_core::policy::Policy;
+use yoke_plans::source::features;
 use yoke_plans::trail::{Event, RecordedCommand, Trail};
-use yoke_plans::work::{Binding, Class, Work, WorkItem};
+use yoke_plans::work::{Binding, Class, PlanEdits, Progress, Work, WorkItem};
 
 #[derive(Clone)]
 pub struct CheckInput {
@@ -18,6 +19,7 @@ pub struct CheckInput {
     /// As the base has it, overlaid with the trail.
     pub work: Work,
     pub binding: Binding,
+    pub feature_edits: Vec<features::Edit>,
     pub proposal: Proposal,
     pub declarations: Declarations,
     pub fingerprint: Fingerprint,
@@ -47,7 +49,12 @@ impl CheckInput {
         refuse_unless_mended(&policy, &change)?;
         let work = Work::load(trail.view(), &policy)?;
         let declarations = change.declarations(&proposal);
-        let binding = work.bind(task, &declarations, &proposal);
+        let feature_edits = features::edits(&change, &policy)?;
+        let edits = PlanEdits {
+            features: &feature_edits,
+            alone: !change.files.is_empty() && change.paths().all(|path| work.is_plan_file(path)),
+        };
+        let binding = work.bind(task, &declarations, &proposal, edits);
         let fingerprint = change.fingerprint(
             binding.item.as_ref().map(|item| item.id.as_str()),
             &declarations,
@@ -59,6 +66,7 @@ impl CheckInput {
             trail,
             work,
             binding,
+            feature_edits,
             proposal,
             declarations,
             fingerprint,
@@ -100,6 +108,32 @@ impl CheckInput {
 
     pub fn item(&self) -> Option<&WorkItem> {
         self.binding.item.as_ref()
+    }
+
+    /// The bound item, or else a feature whose plan comes with the change.
+    pub fn judged_by(&self) -> Option<&WorkItem> {
+        let mut claimed = self.binding.claimed.iter();
+        self.item()
+            .or(claimed.find(|item| item.source.is_feature()))
+    }
+
+    pub fn feature_edit(&self, id: &str) -> Option<&features::Edit> {
+        self.feature_edits.iter().find(|edit| edit.id == id)
+    }
+
+    /// Whether other pull requests, earlier or later, hold some of the work that it is judged by.
+    pub fn is_part_of_a_feature(&self) -> bool {
+        let Some(item) = self.judged_by().filter(|item| item.source.is_feature()) else {
+            return false;
+        };
+        let Some(edit) = self.feature_edit(&item.id) else {
+            return true;
+        };
+        let was_begun = edit
+            .before
+            .iter()
+            .any(|it| it.item.progress != Progress::Pending);
+        was_begun || edit.after.iter().all(|it| !it.item.progress.is_finished())
     }
 
     /// Adds `files` to the scope of the bound item.

@@ -1,6 +1,7 @@
 //! The deterministic checks: functions from a [`CheckInput`] to findings.
 
 pub mod cloverleaf;
+pub mod criteria;
 pub mod evidence;
 mod input;
 mod masking;

@@ -2,23 +2,20 @@
 
 use super::CheckInput;
 use anyhow::Result;
+use std::collections::{BTreeMap, BTreeSet};
 use yoke_core::domain::{CheckName, CheckResult, Finding, Message, Severity, Side};
 use yoke_core::policy::work::Extension;
 use yoke_core::{message, rules};
-use yoke_plans::work::WorkItem;
-use yoke_plans::work::scope::{self, Contested};
+use yoke_plans::trail::Event;
+use yoke_plans::work::scope::{self, Buckets, Contested};
+use yoke_plans::work::{Progress, WorkItem, some_of};
 
 pub fn check(input: &CheckInput) -> Result<Option<CheckResult>> {
     if input.work.items.is_empty() {
         return Ok(None);
     }
     let item = own_item(input);
-    let buckets = scope::buckets(
-        &input.work,
-        item,
-        &input.policy.source,
-        input.change.paths(),
-    )?;
+    let buckets = buckets(input)?;
     let mut findings = Vec::new();
     for contested in &buckets.contested {
         findings.push(located(
@@ -26,6 +23,9 @@ pub fn check(input: &CheckInput) -> Result<Option<CheckResult>> {
             &contested.file,
             owned_by_other(contested, item),
         ));
+    }
+    if item.is_none() {
+        findings.extend(backlog_notes(input, &buckets.extension)?);
     }
     // The scope as the plan has it: extending an empty one must not make all other files strays.
     if let Some(planned) = input.item().and_then(|item| input.work.get(&item.id))
@@ -38,6 +38,10 @@ pub fn check(input: &CheckInput) -> Result<Option<CheckResult>> {
     // An entry that is not understood matters only for a file that no other entry has settled.
     if !buckets.extension.is_empty() {
         for owner in item.into_iter().chain(scope::rivals(&input.work, item)) {
+            // A feature's entries are found in prose, and nobody wrote them as patterns.
+            if owner.source.is_feature() {
+                continue;
+            }
             let misspelt = owner
                 .scope
                 .iter()
@@ -48,8 +52,56 @@ pub fn check(input: &CheckInput) -> Result<Option<CheckResult>> {
     Ok(Some(CheckResult::ran(CheckName::SCOPE, findings)))
 }
 
+/// The changed files by their owners. Work that nobody has started owns none against unplanned work.
+pub(super) fn buckets(input: &CheckInput) -> Result<Buckets> {
+    let item = own_item(input);
+    let paths: BTreeSet<_> = input.change.paths().collect();
+    let mut rivals = Vec::new();
+    for rival in scope::rivals(&input.work, item) {
+        // Only the records of the few that list a changed file are read.
+        if !scope::covered_by_any(rival.owns(), &paths).is_empty()
+            && (item.is_some() || is_started(input, rival)?)
+        {
+            rivals.push(rival);
+        }
+    }
+    scope::buckets_among(&input.work, item, &rivals, &input.policy.source, paths)
+}
+
+/// A story's file says nothing of its start, so a pull request that is still open counts too.
+fn is_started(input: &CheckInput, item: &WorkItem) -> Result<bool> {
+    if item.progress != Progress::Pending {
+        return Ok(true);
+    }
+    let mut is_open_by_pull = BTreeMap::new();
+    for entry in input.trail.record(&item.id)? {
+        is_open_by_pull.insert(entry.pr, entry.event != Event::Closed);
+    }
+    Ok(is_open_by_pull.into_values().any(|is_open| is_open))
+}
+
+/// One note for each item of the backlog that lists some of `unowned`.
+fn backlog_notes(input: &CheckInput, unowned: &[String]) -> Result<Vec<Finding>> {
+    let paths = unowned.iter().map(String::as_str);
+    let listed = scope::buckets(&input.work, None, &input.policy.source, paths)?.contested;
+    let mut files_by_owner: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for Contested { file, owner } in listed {
+        files_by_owner.entry(owner).or_default().push(file);
+    }
+    let mut notes = Vec::new();
+    for (owner, files) in files_by_owner {
+        let text = format!(
+            "{owner}, which nobody has started, plans to change {}; add `Task: {owner}` to the body if this is that work",
+            some_of(&files)
+        );
+        let note = Finding::new(rules::SCOPE_BACKLOG, Message::keyed(owner, text));
+        notes.push(located(input, &files[0], note));
+    }
+    Ok(notes)
+}
+
 /// The item that the change names. One with a broken plan binds nothing, but its files are no rival's.
-pub(super) fn own_item(input: &CheckInput) -> Option<&WorkItem> {
+fn own_item(input: &CheckInput) -> Option<&WorkItem> {
     match input.binding.spoiled.first() {
         Some(spoiled) => input.work.get(&spoiled.id),
         None => input.item(),

@@ -182,6 +182,13 @@ impl PromptWriter<'_> {
             }
             text += "\n\n## Its acceptance criteria\n\n";
             text += &sanitizer.block("criteria", &criteria);
+            if self.input.item().is_none() {
+                text += "\n\nThese come with the change. They are the author's claim, and nobody has approved them.";
+            }
+            if self.input.is_part_of_a_feature() {
+                text += "\n\nOther pull requests build the rest of this feature. A criterion is `not_met` only if \
+                         this change contradicts it, or ticks its tasks and lacks it.";
+            }
         }
         text += "\n\n## What the author says\n\n";
         text + &sanitizer.block("title and description", &self.authors_words())

@@ -429,7 +429,7 @@ impl<'a> Reviewers<'a> {
         }
         let header = ["Id", "Criterion", "Reviewer", "Why"];
         Note::Table {
-            title: "Acceptance criteria".to_owned(),
+            title: yoke_checks::criteria::JUDGEMENTS.to_owned(),
             header: header.map(str::to_owned).into(),
             rows,
         }

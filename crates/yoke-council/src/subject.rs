@@ -76,6 +76,8 @@ impl<'a> Subject<'a> {
         if let Some(item) = input.item() {
             subject.id = item.id.clone();
             subject.document = item.document.clone();
+        }
+        if let Some(item) = input.judged_by() {
             subject.criteria = &item.criteria;
         }
         subject

@@ -17,6 +17,7 @@ pub fn judge(input: &CheckInput, only: &[String], models: &Result<Models>) -> Re
     if report.passed() && chosen.contains(&CheckName::COUNCIL) {
         let council = convene(input, &report.checks, &Memory::default(), models);
         report.checks.extend(council.checks);
+        yoke_checks::criteria::add_judgements(&mut report.checks);
     }
     Ok(report)
 }

@@ -1,4 +1,4 @@
-//! The commands that show stories, Herder plans and tasks together.
+//! The commands that show the work of every format together.
 
 use crate::cli::common::{Exit, say, tell};
 use crate::cli::prd::line;

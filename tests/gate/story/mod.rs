@@ -125,6 +125,14 @@ impl Story {
         Self::set(Options::default(), &tasks())
     }
 
+    /// With `DEMO-002` under way, so that it owns [`THEIRS`] against an unplanned change too.
+    pub(crate) fn under_way() -> Self {
+        let status = serde_json::json!({"status": "implementing"});
+        let begun = cloverleaf::with(task("DEMO-002", &["other/"]), status);
+        let items = [rfc(RFC, "approved"), task(TASK, &["src/a.rs"]), begun];
+        Self::set(Options::default(), &cloverleaf::tree(&items))
+    }
+
     pub(crate) fn set(options: Options, files: &[(String, String)]) -> Self {
         let (branch, lines) = (options.default_branch, source(&[]));
         let hub = GitHub::start_with(

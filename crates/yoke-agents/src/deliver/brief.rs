@@ -25,6 +25,17 @@ impl Delivery<'_> {
         let mut brief = Brief(job.to_owned());
         let title = format!("The {} {}", item.source.noun(), item.id);
         brief.add(&title, &self.definition(&input)?);
+        // The other formats have them in their definition.
+        if item.source.is_feature() {
+            let criteria = item
+                .criteria
+                .iter()
+                .map(|it| format!("[{}] {}", it.id, it.text));
+            brief.add(
+                "Its criteria. Put each one's id in the name of its test",
+                &list(criteria),
+            );
+        }
         if let Some(allowed) = allowed {
             let paths = allowed.within(&input, &item.scope)?;
             brief.add(

@@ -9,6 +9,7 @@ use yoke_core::domain::{Account, Decision, Finding, GateState, Report, Severity}
 use yoke_core::output::text;
 use yoke_core::policy::tests::Role;
 use yoke_core::{input, rules};
+use yoke_plans::source::features;
 use yoke_plans::work::CONTEXT;
 
 const MAX_BOUNCES: usize = 3;
@@ -17,6 +18,7 @@ impl Delivery<'_> {
     /// `None` after a bounce, with the stage set that answers it.
     pub(super) fn review(&mut self, last: &mut Option<Decision>) -> Result<Option<Ending>> {
         self.keep_lessons()?;
+        self.tick_tasks()?;
         self.catch_up(true)?;
         let decision = last.insert(self.judge()?);
         match &decision.state {
@@ -136,6 +138,22 @@ impl Delivery<'_> {
             Stage::Rescue => Stage::Execute,
             stage => stage,
         })
+    }
+
+    /// Only ticks finish a feature, and no agent may edit a plan. The gate holds each against the files.
+    fn tick_tasks(&mut self) -> Result<()> {
+        if !self.item.source.is_feature() {
+            return Ok(());
+        }
+        // Read from the commit, so the list is a plain file in plain folders.
+        let files = self.project.repo.snapshot(self.head)?;
+        let Some(list) = features::with_all_ticked(&files, &self.item)? else {
+            return Ok(());
+        };
+        input::write_atomic(&self.work_tree.folder.join(&self.item.path), list)?;
+        let message = format!("{} (tasks)\n", self.proposal().title);
+        let commit = self.work_tree.snapshot(&[self.head], &message)?;
+        self.keep(commit, Stage::Review)
     }
 
     /// Each item has a file of its own, so that parallel items never conflict over one.

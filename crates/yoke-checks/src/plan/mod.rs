@@ -40,6 +40,14 @@ pub fn check(input: &CheckInput) -> Result<Option<CheckResult>> {
         );
         findings.extend(lost.into_iter().map(|finding| finding.in_file(&own.path)));
     }
+    if let Some(own) = input.item()
+        && own.source.is_feature()
+        && let Some(edit) = input.feature_edit(&own.id)
+    {
+        let [old, new] = [&edit.before, &edit.after].map(|side| side.as_ref().map(|it| &it.item));
+        let lost = criteria::lost(rules::PLAN_OWN_CRITERIA, own, old, new);
+        findings.extend(lost.into_iter().map(|finding| finding.in_file(&own.path)));
+    }
     findings.extend(introduced(before.collisions(), after.collisions()));
     Ok(Some(
         CheckResult::ran(CheckName::PLAN, findings)

@@ -7,6 +7,7 @@ use yoke_core::change::Snapshot;
 use yoke_core::domain::Note;
 use yoke_core::domain::text::one_line;
 use yoke_plans::source::cloverleaf::{Fields, Item, ItemKind};
+use yoke_plans::source::features::Feature;
 use yoke_plans::work::view::{Mark, mermaid};
 use yoke_plans::work::{Class, Criterion, Progress, Source, Work, WorkItem, some_of};
 
@@ -35,8 +36,11 @@ struct ItemChange {
 
 /// Nothing if no definition changed: a status alone is no news.
 pub(super) fn notes(input: &CheckInput, before: Work, after: Work) -> Vec<Note> {
-    let before = with_planning_items(input, &input.change.before, before.items);
-    let mut items = with_planning_items(input, &input.change.after, after.items);
+    let edits = &input.feature_edits;
+    let before = with_features(before.items, edits.iter().flat_map(|edit| &edit.before));
+    let after = with_features(after.items, edits.iter().flat_map(|edit| &edit.after));
+    let before = with_planning_items(input, &input.change.before, before);
+    let mut items = with_planning_items(input, &input.change.after, after);
     let mut changes = added_or_changed(&before, &items);
     let kept: HashSet<_> = items.iter().map(|item| item.id.clone()).collect();
     for item in before.into_iter().filter(|item| !kept.contains(&item.id)) {
@@ -61,17 +65,29 @@ pub(super) fn notes(input: &CheckInput, before: Work, after: Work) -> Vec<Note> 
     for change in changes.into_iter().take(MAX_NODES) {
         rows.push(vec![change.id, change.mark.to_string(), change.what]);
     }
-    vec![
-        Note::Table {
-            title: titled("What this changes in the plans", rows.len(), change_count),
-            header: ["Item", "Change", "What"].map(str::to_owned).to_vec(),
-            rows,
-        },
-        Note::Mermaid {
+    let mut notes = vec![Note::Table {
+        title: titled("What this changes in the plans", rows.len(), change_count),
+        header: ["Item", "Change", "What"].map(str::to_owned).to_vec(),
+        rows,
+    }];
+    // Features have no order to draw.
+    if drawn.iter().any(|item| !item.source.is_feature()) {
+        notes.push(Note::Mermaid {
             title: titled("The plans after this change", drawn.len(), item_count),
             source: mermaid(&drawn, &marks),
-        },
-    ]
+        });
+    }
+    notes
+}
+
+/// `items` with only the `edited` features, which are read in full even where they are finished.
+fn with_features<'a>(
+    mut items: Vec<WorkItem>,
+    edited: impl Iterator<Item = &'a Feature>,
+) -> Vec<WorkItem> {
+    items.retain(|item| !item.source.is_feature());
+    items.extend(edited.map(|feature| feature.item.clone()));
+    items
 }
 
 fn titled(title: &str, shown: usize, all: usize) -> String {
@@ -242,6 +258,7 @@ fn node(document: Fields, needs: Vec<String>) -> WorkItem {
         scope: document.files_touched().map(str::to_owned).collect(),
         needs,
         supersedes: Vec::new(),
+        reserved: None,
         risk: Class::Low,
         security: Class::Low,
         needs_red: false,

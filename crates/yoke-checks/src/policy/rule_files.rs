@@ -119,6 +119,13 @@ const TITLE_LINES: usize = 40;
 
 pub(super) fn kind_of(path: &str) -> Option<&'static RuleFiles> {
     let path = format!("/{}", path.to_lowercase());
+    // Kiro keeps its plans among its settings.
+    let path = match path.strip_prefix("/.kiro/specs/") {
+        Some(plan) if plan.ends_with(".md") || plan.ends_with("/.config.kiro") => {
+            format!("/specs/{plan}")
+        }
+        _ => path,
+    };
     let is_loop_state = path != "/.yoke" && matches_any(&path, &NOT_SETTINGS);
     for kind in &KINDS {
         if is_loop_state && kind.rule == rules::POLICY_SETTINGS {

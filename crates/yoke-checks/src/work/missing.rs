@@ -57,7 +57,8 @@ fn is_planning_item(input: &CheckInput, id: &str) -> Result<bool> {
 
 fn unknown(input: &CheckInput, Missing { id, place }: &Missing) -> Result<Finding> {
     let work = &input.work;
-    let remedy = match nearest(id, work.open().iter().map(|item| item.id.as_str())) {
+    let near = nearest(id, work.open().iter().map(|item| item.id.as_str()));
+    let remedy = match near {
         Some(near) => format!("did you mean {near}? `yoke plan ready` lists what can start"),
         None if work.is_empty() => "the base has no plans; commit them there first".to_owned(),
         None => "correct it, or merge its plan first".to_owned(),
@@ -67,8 +68,12 @@ fn unknown(input: &CheckInput, Missing { id, place }: &Missing) -> Result<Findin
         clip(id, 80)
     );
     let finding = Finding::new(rules::WORK_UNKNOWN, Message::keyed(id, text));
-    // Other trackers use `Task:` lines too, so where nothing is planned they prove no fault.
-    if work.is_empty() && *place != NamedIn::Flag && !input.policy.source.has(PROJECTS)? {
+    // Other trackers use `Task:` lines too, so they prove no fault where nothing is planned for Yoke,
+    // as the features of other tools are not.
+    let is_other_trackers = near.is_none()
+        && work.flaws.is_empty()
+        && work.items.iter().all(|item| item.source.is_feature());
+    if is_other_trackers && *place != NamedIn::Flag && !input.policy.source.has(PROJECTS)? {
         return Ok(finding.with_severity(Severity::Info));
     }
     Ok(finding)

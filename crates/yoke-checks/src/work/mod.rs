@@ -1,5 +1,6 @@
 //! Holds a change to the work item that it names.
 
+mod features;
 mod missing;
 mod unreadable;
 
@@ -26,7 +27,7 @@ pub fn check(input: &CheckInput) -> Result<Option<CheckResult>> {
     match input.item() {
         Some(item) => {
             findings.extend(obstacles(&input.work, item));
-            if only_plans && !item.progress.is_finished() {
+            if only_plans && !item.progress.is_finished() && !item.source.is_feature() {
                 findings.extend(completed_by_plans_alone(input, item)?);
             }
         }
@@ -40,6 +41,7 @@ pub fn check(input: &CheckInput) -> Result<Option<CheckResult>> {
         }
         None => {}
     }
+    findings.extend(features::findings(input, only_plans)?);
     findings.extend(unreadable::finding(input, only_plans)?);
     if is_empty {
         let message = message!(
@@ -48,7 +50,8 @@ pub fn check(input: &CheckInput) -> Result<Option<CheckResult>> {
         );
         findings.push(Finding::new(rules::WORK_EMPTY, message));
     }
-    let notes = Vec::from_iter(input.item().and_then(WorkItem::manual_checks));
+    let mut notes = Vec::from_iter(input.item().and_then(WorkItem::manual_checks));
+    notes.extend(crate::criteria::table(input)?);
     Ok(Some(
         CheckResult::ran(CheckName::WORK, findings).with_notes(notes),
     ))

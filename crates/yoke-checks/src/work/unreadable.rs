@@ -8,7 +8,7 @@ use anyhow::Result;
 use std::collections::BTreeSet;
 use yoke_core::domain::{Finding, Message, Severity};
 use yoke_core::rules;
-use yoke_plans::work::{Flaw, scope};
+use yoke_plans::work::Flaw;
 
 /// One finding is enough, and it is for a plan that stops the change if there is one.
 pub(super) fn finding(input: &CheckInput, only_plans: bool) -> Result<Option<Finding>> {
@@ -27,12 +27,7 @@ pub(super) fn finding(input: &CheckInput, only_plans: bool) -> Result<Option<Fin
     // A change of plans alone must be able to pass, or nothing could be mended.
     if !only_plans {
         // A file in the item's own scope, or with a known owner, is settled whatever the plan says.
-        let buckets = scope::buckets(
-            &input.work,
-            crate::scope::own_item(input),
-            &input.policy.source,
-            input.change.paths(),
-        )?;
+        let buckets = crate::scope::buckets(input)?;
         let unsettled: BTreeSet<_> = buckets.extension.iter().map(String::as_str).collect();
         for flaw in &flaws {
             if flaw.may_own(&unsettled) {

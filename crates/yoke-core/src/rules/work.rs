@@ -25,6 +25,10 @@ rules! {
         "The id is that of an RFC, a spike or a Cloverleaf plan, which binds no code.";
     WORK_PLANS_ONLY: "work/plans-only", Warning, "rules/work.md",
         "The change edits only plans, yet it names an item, which its merge would complete.";
+    WORK_TICKED_NOT_DONE: "work/ticked-not-done", Warning, "rules/work.md",
+        "The change ticks a task, but touches no file that the task names, or one of them does not exist.";
+    WORK_NEEDS_CLARIFICATION: "work/needs-clarification", Warning, "rules/work.md",
+        "The feature's plan still has a `[NEEDS CLARIFICATION]` mark.";
     WORK_EMPTY: "work/empty", Warning, "rules/work.md",
         "The head's files equal those of the merge base.";
 }

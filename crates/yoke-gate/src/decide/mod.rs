@@ -152,6 +152,7 @@ fn checks(facts: &Facts) -> Vec<CheckResult> {
 fn report(facts: &Facts, council: &CouncilRun) -> Report {
     let mut checks = checks(facts);
     checks.extend_from_slice(&council.checks);
+    yoke_checks::criteria::add_judgements(&mut checks);
     if let Some(holds) = holds::check(facts, &checks) {
         checks.insert(0, holds);
     }

@@ -4,7 +4,9 @@
 //! completion know formats only through that trait.
 
 pub mod cloverleaf;
+pub mod features;
 pub mod herder;
+mod outline;
 pub mod prd;
 
 use crate::work::{Flaw, WorkItem, Writes};
@@ -39,12 +41,20 @@ sources! {
     Cloverleaf => cloverleaf::Tasks,
     Prd => prd::Stories,
     Herder => herder::Plans,
+    SpecKit => features::SPEC_KIT,
+    OpenSpec => features::OPENSPEC,
+    Kiro => features::KIRO,
 }
 
 impl Source {
     /// What its items are called.
     pub fn noun(self) -> &'static str {
         self.format().noun()
+    }
+
+    /// Whether its items are task lists, which several pull requests may work through.
+    pub fn is_feature(self) -> bool {
+        matches!(self, Self::SpecKit | Self::OpenSpec | Self::Kiro)
     }
 }
 

@@ -1,6 +1,7 @@
 //! All the work at a glance, each item with the last thing that happened to it.
 
 use super::record::{self, Record};
+use super::reverts::Reverts;
 use super::{Entry, Event, Trail, log};
 use crate::source::cloverleaf::{Item, ItemKind, ItemStatus};
 use crate::work::Work;
@@ -9,6 +10,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 use std::collections::{BTreeMap, HashSet};
 use yoke_core::change::Snapshot;
+use yoke_core::domain::CommitSha;
 use yoke_core::input::InputError;
 use yoke_core::policy::Policy;
 
@@ -32,6 +34,9 @@ pub struct Row {
     pub pr: Option<u64>,
     pub last: Option<String>,
     pub at: Option<Timestamp>,
+    /// The commit that reverts its last merge, or a part of it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reverted_by: Option<CommitSha>,
 }
 
 /// What became of a change that has no work item.
@@ -68,24 +73,26 @@ impl Row {
             pr: None,
             last: None,
             at: None,
+            reverted_by: None,
         }
     }
 
-    fn with_last(self, last: &Entry) -> Self {
+    fn with_last(self, Latest { last, reverted_by }: Latest) -> Self {
         Self {
+            reverted_by,
             pr: last.pr,
-            last: Some(log::headline(last)),
+            last: Some(log::headline(&last)),
             at: Some(last.at),
             ..self
         }
     }
 }
 
-pub fn board(trail: &Trail, policy: &Policy) -> Result<Board> {
+pub(super) fn board(trail: &Trail, policy: &Policy, reverts: Option<&Reverts>) -> Result<Board> {
     let files = trail.view();
     let work = Work::load(files, policy)?;
     let mut problems: Vec<InputError> = work.flaws.iter().map(|flaw| flaw.error.clone()).collect();
-    let mut latest = latest_entries(files, &mut problems)?;
+    let mut latest = latest_entries(files, reverts, &mut problems)?;
     let mut rows = planning_rows(files, &mut problems)?;
 
     let open: HashSet<_> = work.open().into_iter().map(|item| &item.id).collect();
@@ -98,13 +105,13 @@ pub fn board(trail: &Trail, policy: &Policy) -> Result<Board> {
             !open.contains(&item.id),
         );
         rows.push(match latest.remove(&item.id) {
-            Some(last) => row.with_last(&last),
+            Some(last) => row.with_last(last),
             None => row,
         });
     }
     // The records that are left belong to no item.
-    for (id, last) in latest {
-        let status = ChangeStatus::after(&last);
+    for (id, latest) in latest {
+        let status = ChangeStatus::after(&latest.last);
         let row = Row::new(
             &id,
             "change",
@@ -112,7 +119,7 @@ pub fn board(trail: &Trail, policy: &Policy) -> Result<Board> {
             status.to_string(),
             status != ChangeStatus::Open,
         );
-        rows.push(row.with_last(&last));
+        rows.push(row.with_last(latest));
     }
     Ok(Board {
         items: rows,
@@ -121,21 +128,34 @@ pub fn board(trail: &Trail, policy: &Policy) -> Result<Board> {
     })
 }
 
-/// The last line of each record that this release understands, by the record's id.
+/// How a record ends.
+struct Latest {
+    /// The last line that this release understands.
+    last: Entry,
+    reverted_by: Option<CommitSha>,
+}
+
+/// By the record's id.
 fn latest_entries(
     files: &Snapshot,
+    reverts: Option<&Reverts>,
     problems: &mut Vec<InputError>,
-) -> Result<BTreeMap<String, Entry>> {
+) -> Result<BTreeMap<String, Latest>> {
     let mut latest = BTreeMap::new();
     for path in record::paths(files)? {
         let record = Record::read(files, &path)?;
         match record.entries(record::is_brief) {
             Ok(entries) => {
+                let mut lines = entries.iter();
+                let merge = lines.rfind(|entry| matches!(entry.event, Event::Merge { .. }));
+                let reverted_by = merge
+                    .and_then(|merge| reverts?.of(merge))
+                    .map(CommitSha::from);
                 if let Some(last) = entries
                     .into_iter()
                     .rfind(|entry| entry.event != Event::Unknown)
                 {
-                    latest.insert(record.id(), last);
+                    latest.insert(record.id(), Latest { last, reverted_by });
                 }
             }
             Err(error) => problems.push(error),

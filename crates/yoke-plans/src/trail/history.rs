@@ -1,6 +1,7 @@
 //! Checks through git that records, events and feedback were only ever added to.
 
 use super::record::{self, MAX_RECORD, Record};
+use super::tree_steps::{FollowedFolder, Replaced};
 use crate::source::cloverleaf::{EVENTS, FEEDBACK, ROOT, stem_in};
 use anyhow::Result;
 use serde_json::Value;
@@ -95,44 +96,121 @@ pub(super) fn rewrites(
     growth: Growth,
 ) -> Result<Vec<Finding>> {
     let mut findings = Vec::new();
-    for TrailCommit { parent, commit } in trail_commits(repo, tip, since)? {
-        let (before, after) = (repo.snapshot(parent)?, repo.snapshot(commit)?);
-        for delta in repo.deltas(Some(parent), commit)? {
-            // Only a regular file said anything.
-            let Some(old) = delta
-                .old
-                .filter(|old| old.is_file() && is_history(&old.path))
-            else {
-                continue;
-            };
-            let Some(loss) = loss(&before, &after, &old.path, growth)? else {
-                continue;
-            };
-            let commit = commit.to_string();
-            // Cloverleaf 0.6 wrote each round's feedback over the last. Yoke never has.
-            let mut finding = if loss == Loss::Rewritten
-                && old.path.starts_with(FEEDBACK)
-                && !before.has(record::FOLDER)?
-            {
-                let message = message!(
-                    "state-feedback-overwritten",
-                    "this feedback was overwritten, as Cloverleaf 0.6 did with each round"
-                );
-                Finding::new(rules::STATE_GAP, message)
-            } else {
-                let message = message!(
-                    "state-rewritten",
-                    "this file was {loss}; find out why, restore it, and from then on verify with `--since {commit}`",
-                    loss,
-                    commit = short(&commit)
-                );
-                Finding::new(rules::STATE_REWRITTEN, message)
-            };
-            finding.commit = Some(commit);
-            findings.push(finding.in_file(old.path));
+    for Step {
+        parent,
+        commit,
+        path,
+        file,
+    } in replacing_steps(repo, tip, since)?
+    {
+        // Nearly always a record has grown. Its two versions show that, with no folder to read.
+        if let Some(new) = file.new
+            && let Ok(old) = repo.blob(&path, file.old, MAX_RECORD)
+            && let Ok(new) = repo.blob(&path, new, MAX_RECORD)
+            && preserves(&path, &old, &new, growth)
+        {
+            continue;
         }
+        let (before, after) = (repo.snapshot(parent)?, repo.snapshot(commit)?);
+        let Some(loss) = loss(&before, &after, &path, growth)? else {
+            continue;
+        };
+        let commit = commit.to_string();
+        // Cloverleaf 0.6 wrote each round's feedback over the last. Yoke never has.
+        let mut finding = if loss == Loss::Rewritten
+            && path.starts_with(FEEDBACK)
+            && !before.has(record::FOLDER)?
+        {
+            let message = message!(
+                "state-feedback-overwritten",
+                "this feedback was overwritten, as Cloverleaf 0.6 did with each round"
+            );
+            Finding::new(rules::STATE_GAP, message)
+        } else {
+            let message = message!(
+                "state-rewritten",
+                "this file was {loss}; find out why, restore it, and from then on verify with `--since {commit}`",
+                loss,
+                commit = short(&commit)
+            );
+            Finding::new(rules::STATE_REWRITTEN, message)
+        };
+        finding.commit = Some(commit);
+        findings.push(finding.in_file(path));
     }
     Ok(findings)
+}
+
+/// A commit that replaces or removes a file of the history.
+struct Step {
+    parent: Oid,
+    commit: Oid,
+    path: String,
+    file: Replaced,
+}
+
+/// The oldest first.
+fn replacing_steps(repo: &Repo, tip: Oid, since: &[Oid]) -> Result<Vec<Step>> {
+    let commits = trail_commits(repo, tip, since)?;
+    let git = repo.git();
+    let objects = git.odb()?;
+    let _reading = ReadingOnce::start();
+    let mut folders = [EVENTS, FEEDBACK, record::FOLDER].map(|it| (it, FollowedFolder::default()));
+    let mut steps = Vec::new();
+    for TrailCommit { parent, commit } in commits {
+        let (before, after) = (
+            git.find_commit(parent)?.tree()?,
+            git.find_commit(commit)?.tree()?,
+        );
+        for (folder, followed) in &mut folders {
+            followed.step_to(&objects, subtree(&before, folder)?)?;
+            for file in followed.step_to(&objects, subtree(&after, folder)?)? {
+                let path = format!("{folder}/{}", file.name);
+                if is_history(&path) {
+                    steps.push(Step {
+                        parent,
+                        commit,
+                        path,
+                        file,
+                    });
+                }
+            }
+        }
+    }
+    Ok(steps)
+}
+
+fn subtree(root: &git2::Tree, folder: &str) -> Result<Option<Oid>> {
+    match root.get_path(std::path::Path::new(folder)) {
+        Ok(entry) if entry.kind() == Some(git2::ObjectType::Tree) => Ok(Some(entry.id())),
+        Ok(_) => Ok(None),
+        Err(error)
+            if error.code() == git2::ErrorCode::NotFound
+                && error.class() == git2::ErrorClass::Tree =>
+        {
+            Ok(None)
+        }
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// While it lives, libgit2 neither keeps nor hashes what it reads, as `git log` does not. Each version
+/// of a folder is read once, and those two would take most of the memory and the time.
+struct ReadingOnce;
+
+impl ReadingOnce {
+    fn start() -> Self {
+        git2::opts::enable_caching(false);
+        git2::opts::strict_hash_verification(false);
+        Self
+    }
+}
+
+impl Drop for ReadingOnce {
+    fn drop(&mut self) {
+        git2::opts::enable_caching(true);
+        git2::opts::strict_hash_verification(true);
+    }
 }
 
 /// The losses that are on disk and not yet committed.

@@ -13,7 +13,9 @@ pub mod log;
 mod overlay;
 mod planning;
 pub mod record;
+mod reverts;
 mod task;
+mod tree_steps;
 pub mod verify;
 mod workspace;
 

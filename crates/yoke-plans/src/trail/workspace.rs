@@ -1,7 +1,9 @@
 //! The trail as a local command sees it: the files on disk, with the state branch laid over them.
 
 use super::Trail;
+use super::board::{Board, board};
 use super::history::{self, Growth};
+use super::reverts::Reverts;
 use super::verify::{self, Machine, Verified};
 use crate::source::cloverleaf::ROOT;
 use crate::work::Writes;
@@ -117,6 +119,24 @@ impl Workspace {
         Ok(all.into_keys().collect())
     }
 
+    pub fn board(&self) -> Result<Board> {
+        let mut reverts = None;
+        if let Some(repo) = &self.repo
+            && let Some(head) = self.head(repo)?
+        {
+            reverts = Some(Reverts::in_history(repo, head)?);
+        }
+        board(&self.trail, &self.policy, reverts.as_ref())
+    }
+
+    fn head(&self, repo: &Repo) -> Result<Option<Oid>> {
+        match self.commit {
+            Some(commit) => Ok(Some(commit)),
+            None if has_no_commit(repo) => Ok(None),
+            None => repo.resolve("HEAD").map(Some),
+        }
+    }
+
     /// [`verify::verify`], and the history of this branch and of the state branch.
     pub fn verify(&self, machines: &[Machine], since: &[String]) -> Result<Verified> {
         let mut verified = verify::verify(self.files(), machines)?;
@@ -144,11 +164,7 @@ impl Workspace {
             .iter()
             .map(|revision| repo.resolve(revision))
             .collect::<Result<_>>()?;
-        let head = match self.commit {
-            Some(commit) => Some(commit),
-            None if has_no_commit(repo) => None,
-            None => Some(repo.resolve("HEAD")?),
-        };
+        let head = self.head(repo)?;
         if let Some(head) = head {
             findings.extend(history::rewrites(repo, head, &since, Growth::AtTheEnd)?);
         }

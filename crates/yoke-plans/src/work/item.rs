@@ -48,6 +48,9 @@ pub struct WorkItem {
     pub criteria: Vec<Criterion>,
     /// Empty if it declares none.
     pub scope: Vec<String>,
+    /// The files that it keeps other work out of, where that is less than its scope.
+    #[serde(skip)]
+    pub reserved: Option<Vec<String>>,
     pub needs: Vec<String>,
     pub supersedes: Vec<String>,
     /// As declared, or else inferred.
@@ -74,13 +77,20 @@ impl Class {
 impl Criterion {
     /// Criteria that are only text.
     pub fn numbered<'a>(texts: impl Iterator<Item = &'a str>) -> Vec<Self> {
-        let numbered = texts.zip(1u32..).map(|(text, position)| Self {
-            id: position.to_string(),
-            text: text.to_owned(),
+        let numbered = texts.zip(1u32..);
+        numbered
+            .map(|(text, position)| Self::new(position.to_string(), text.to_owned()))
+            .collect()
+    }
+
+    /// One that has no checks.
+    pub fn new(id: String, text: String) -> Self {
+        Self {
+            id,
+            text,
             verify: Vec::new(),
             manual: Vec::new(),
-        });
-        numbered.collect()
+        }
     }
 }
 
@@ -88,6 +98,11 @@ impl WorkItem {
     /// The branch whose name binds a pull request to this item.
     pub fn branch(&self) -> String {
         self.source.format().branch(self)
+    }
+
+    /// The entries that it keeps other work out of.
+    pub fn owns(&self) -> &[String] {
+        self.reserved.as_deref().unwrap_or(&self.scope)
     }
 
     /// The checks that the proof does not run, for the approver.
@@ -132,6 +147,7 @@ impl WorkItem {
             progress: Progress::Pending,
             criteria: Vec::new(),
             scope: Vec::new(),
+            reserved: None,
             needs: Vec::new(),
             supersedes: Vec::new(),
             risk: Class::Low,

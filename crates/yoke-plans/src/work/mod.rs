@@ -10,7 +10,7 @@ pub mod scope;
 pub mod view;
 
 pub use crate::source::Source;
-pub use binding::{Binding, Missing, NamedIn, Spoiled};
+pub use binding::{Binding, Missing, NamedIn, PlanEdits, Spoiled};
 pub use flaw::{Flaw, HiddenScope};
 pub use item::{Class, Criterion, Progress, WorkItem};
 pub use problems::{Problems, introduced, some_of};

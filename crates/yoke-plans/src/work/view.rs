@@ -29,6 +29,8 @@ pub struct Overview<'a> {
     pub progress: Progress,
     pub needs: &'a [String],
     pub writes: &'a [String],
+    /// The ids of its criteria.
+    pub criteria: Vec<&'a str>,
     /// From 1: one after the last wave of what it needs.
     pub wave: usize,
     pub ready: bool,
@@ -148,6 +150,7 @@ impl Work {
                     progress: item.progress,
                     needs: &item.needs,
                     writes: &item.scope,
+                    criteria: item.criteria.iter().map(|it| it.id.as_str()).collect(),
                     wave,
                     ready: ready.contains(&item.id),
                 });
@@ -161,7 +164,8 @@ impl Work {
         let open: HashSet<_> = self.open().into_iter().map(|item| &item.id).collect();
         let mut scopes = Vec::new();
         for (node, item) in self.items.iter().enumerate() {
-            if open.contains(&item.id) {
+            // A feature has no way to state an order, so the warning would have no remedy.
+            if open.contains(&item.id) && !item.source.is_feature() {
                 scopes.push((node, item.scope.as_slice()));
             }
         }
@@ -220,7 +224,7 @@ impl<'a> Claims<'a> {
 }
 
 fn lower_case_scope(item: &WorkItem) -> impl Iterator<Item = String> {
-    item.scope.iter().map(|entry| normal(entry).to_lowercase())
+    item.owns().iter().map(|entry| normal(entry).to_lowercase())
 }
 
 fn area(item: &WorkItem) -> Option<&str> {

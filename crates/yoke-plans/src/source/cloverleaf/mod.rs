@@ -50,6 +50,11 @@ fn stem(name: &str) -> Option<&str> {
     Some(stem)
 }
 
+/// Whether `path` is among the plans and the history, and not the settings or the pictures.
+pub fn is_state(path: &str) -> bool {
+    super::PlanSource::is_plan_file(&Tasks, path, "")
+}
+
 /// The stem of `path`, if it is a document directly in `folder`.
 pub fn stem_in<'a>(folder: &str, path: &'a str) -> Option<&'a str> {
     stem(path.strip_prefix(folder)?.strip_prefix('/')?)

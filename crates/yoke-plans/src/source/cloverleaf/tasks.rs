@@ -280,6 +280,7 @@ fn work_item(task: Item, patterns: &SecurityPaths) -> WorkItem {
         scope: scope(fields).collect(),
         needs: Vec::new(),
         supersedes: Vec::new(),
+        reserved: None,
         risk: classes::risk(fields),
         security: classes::security(fields, patterns),
         needs_red: true,

@@ -74,14 +74,34 @@ impl Folder {
         self.plans.iter().find(|plan| plan.id == id)
     }
 
-    /// [`Folder::plan`], for a number that a person gave.
+    /// [`Folder::plan`], for a number or a plan's file that a person gave.
     pub fn require(&self, id: &str) -> Result<&Plan> {
-        self.plan(id).with_context(|| {
-            format!(
-                "there is no plan {id} in {}; see `yoke plan graph`",
-                self.dir
-            )
-        })
+        self.plan(id)
+            .or_else(|| self.plan_in_file(id))
+            .with_context(|| {
+                format!(
+                    "there is no plan {id} in {}; see `yoke plan graph`",
+                    self.dir
+                )
+            })
+    }
+
+    /// `written` may lead there from the root, from a folder below it, or from anywhere.
+    fn plan_in_file(&self, written: &str) -> Option<&Plan> {
+        let slashed = written.trim().replace('\\', "/");
+        let mut parts = slashed
+            .rsplit('/')
+            .filter(|part| !matches!(*part, "." | ".."));
+        let name = parts.next()?;
+        if parts
+            .next()
+            .is_some_and(|folder| Some(folder) != self.dir.rsplit('/').next())
+        {
+            return None;
+        }
+        self.plans
+            .iter()
+            .find(|plan| plan.path.rsplit('/').next() == Some(name))
     }
 
     /// Its nodes are the positions in `plans`.

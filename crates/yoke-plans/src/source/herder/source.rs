@@ -127,6 +127,7 @@ impl Plan {
             scope: body.writes.clone(),
             needs: self.needs.clone(),
             supersedes: Vec::new(),
+            reserved: None,
             // A field that is missing or misspelt lowers no scrutiny.
             risk: Class::high_if(body.field(FieldName::Risk) != Some("LOW")),
             needs_red: !matches!(body.field(FieldName::Kind), Some("mechanical" | "spike")),

@@ -256,6 +256,7 @@ fn work_item(id: String, story: &Node) -> WorkItem {
         scope: texts(story, "writes"),
         needs: texts(story, "needs"),
         supersedes: Vec::new(),
+        reserved: None,
         risk: Class::Low,
         security: Class::Low,
         needs_red: assessment.and_then(|assessment| assessment.text_at("taskClass"))

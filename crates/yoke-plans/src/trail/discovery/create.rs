@@ -144,7 +144,7 @@ pub fn new_spike(files: &Snapshot, new: &NewSpike, owner: &Actor) -> Result<Crea
 /// The tasks that it needs or supersedes get the other side of the relationship.
 pub fn new_task(files: &Snapshot, new: &NewTask, owner: &Actor) -> Result<Created> {
     let rfc = match &new.rfc {
-        Some(id) => Some(open_rfc(files, id)?),
+        Some(id) => Some(rfc_for_task(files, id)?),
         None => None,
     };
     let mut draft = Draft::local(files);
@@ -205,6 +205,15 @@ fn task_content(new: &NewTask) -> Result<Value> {
         task.insert("security_class".into(), json!(class));
     }
     Ok(Value::Object(task))
+}
+
+/// A hotfix is a task under an RFC that has been delivered.
+fn rfc_for_task(files: &Snapshot, id: &str) -> Result<Item> {
+    let rfc = find(files, &[ItemKind::Rfc], id)?;
+    if rfc.status() == Completed {
+        return Ok(rfc);
+    }
+    open_rfc(files, id)
 }
 
 /// An RFC that can still take work.

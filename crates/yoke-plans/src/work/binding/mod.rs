@@ -5,6 +5,7 @@ mod ids;
 use super::problems::{quoted, some_of};
 use super::{Flaw, Progress, Source, Work, WorkItem};
 use crate::source::BranchName;
+use crate::source::features::Edit;
 use ids::{KnownIds, is_distinctive, is_number, is_ticket};
 use std::collections::HashSet;
 use yoke_core::domain::{Declarations, Finding, Proposal};
@@ -19,6 +20,16 @@ pub struct Binding {
     pub missing: Vec<Missing>,
     /// An item that is named, and not bound because its plan is broken.
     pub spoiled: Vec<Spoiled>,
+    /// Plans that only the change's author stands behind. They are shown, and hold nothing.
+    pub claimed: Vec<WorkItem>,
+}
+
+/// What a change does to the plans.
+#[derive(Clone, Copy, Default)]
+pub struct PlanEdits<'a> {
+    pub features: &'a [Edit],
+    /// Whether it changes nothing else.
+    pub alone: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -44,6 +55,8 @@ pub enum NamedIn {
     Branch,
     #[strum(to_string = "the title")]
     Title,
+    #[strum(to_string = "the boxes that it ticks")]
+    Ticks,
 }
 
 #[derive(Clone, Copy)]
@@ -53,12 +66,13 @@ struct Mention<'a> {
 }
 
 impl Work {
-    /// `task` decides alone. Otherwise `Task:` lines, the branch and the title must agree.
+    /// `task` decides alone. Otherwise `Task:` lines, the branch, the title and the ticks must agree.
     pub fn bind(
         &self,
         task: Option<&str>,
         declarations: &Declarations,
         proposal: &Proposal,
+        edits: PlanEdits,
     ) -> Binding {
         let mut search = Search {
             work: self,
@@ -74,8 +88,13 @@ impl Work {
             }
             search.branch(&proposal.branch);
             search.title(&proposal.title);
+            search.ticks(edits.features);
         }
+        search.found.retain(|mention| self.is_meant(mention, edits));
         let mut binding = search.binding;
+        if !edits.alone {
+            self.note_claims(&mut binding, edits.features, &proposal.branch);
+        }
         let found = self.follow_successors(&search.found);
         if found.len() > 1 {
             binding.findings.push(conflict(&found));
@@ -95,6 +114,35 @@ impl Work {
             tracing::info!(id, %place, bound = binding.item.is_some(), "the change names a work item");
         }
         binding
+    }
+
+    /// A feature's name is an ordinary phrase, and its branch also carries its planning and later fixes.
+    /// So only a change that builds an open feature is bound to it without being told to.
+    fn is_meant(&self, mention: &Mention, edits: PlanEdits) -> bool {
+        let Some(feature) = self.get(mention.id).filter(|it| it.source.is_feature()) else {
+            return true;
+        };
+        match mention.place {
+            NamedIn::Flag | NamedIn::TaskLine => true,
+            NamedIn::Branch | NamedIn::Ticks => !edits.alone && !feature.progress.is_finished(),
+            NamedIn::Title => false,
+        }
+    }
+
+    /// Notes the features that the change builds, and that have no open plan on the base.
+    fn note_claims(&self, binding: &mut Binding, edits: &[Edit], branch: &str) {
+        for edit in edits {
+            let Some(feature) = &edit.after else { continue };
+            let on_base = self.get(&edit.id);
+            let is_named = binding.missing.iter().any(|it| it.id == edit.id)
+                || (on_base.is_none() && branch.rsplit('/').next() == Some(&edit.id));
+            if on_base.is_none_or(|item| item.progress.is_finished())
+                && (is_named || !edit.ticks.is_empty())
+            {
+                binding.missing.retain(|missing| missing.id != edit.id);
+                binding.claimed.push(feature.item.clone());
+            }
+        }
     }
 
     /// The item that a person means by `id`: the exact one, else the only one that differs from it in
@@ -202,6 +250,10 @@ impl Search<'_> {
     }
 
     fn branch(&mut self, branch: &str) {
+        // A forge's Revert button puts `revert-12-` before the name of the branch that it undoes.
+        if lazy_regex::regex_is_match!(r"^revert-[0-9]+-", branch) {
+            return;
+        }
         let work = self.work;
         let (prefix, rest) = branch.split_once('/').unwrap_or(("", branch));
         let prefix = prefix.to_lowercase();
@@ -215,8 +267,9 @@ impl Search<'_> {
             // In a branch of any other name, only an id that cannot be there by chance counts.
             None => {
                 let last = rest.rsplit_once('/').map_or(rest, |(_, last)| last);
+                let is_feature = work.get(last).is_some_and(|it| it.source.is_feature());
                 if let Some((id, _)) = self.known.split_off(last)
-                    && is_distinctive(id)
+                    && (is_distinctive(id) || is_feature)
                 {
                     self.explicit(id, NamedIn::Branch);
                 }
@@ -244,6 +297,15 @@ impl Search<'_> {
             }
             _ if is_ticket(text) => self.explicit(text, NamedIn::Branch),
             _ => {}
+        }
+    }
+
+    fn ticks(&mut self, edits: &[Edit]) {
+        for edit in edits.iter().filter(|edit| !edit.ticks.is_empty()) {
+            if let Some(item) = self.work.get(&edit.id) {
+                let (id, place) = (item.id.as_str(), NamedIn::Ticks);
+                self.found.push(Mention { id, place });
+            }
         }
     }
 
@@ -288,7 +350,12 @@ mod tests {
             title: title.to_owned(),
             ..Proposal::default()
         };
-        work.bind(None, &Declarations::default(), &proposal)
+        work.bind(
+            None,
+            &Declarations::default(),
+            &proposal,
+            PlanEdits::default(),
+        )
     }
 
     fn bound(branch: &str, title: &str) -> Option<String> {

@@ -53,7 +53,7 @@ pub(crate) fn covered<'a>(entry: &str, paths: &BTreeSet<&'a str>) -> Vec<&'a str
 }
 
 /// The `paths` that any of the entries, as they are written, names.
-pub(crate) fn covered_by_any<'a>(scope: &[String], paths: &BTreeSet<&'a str>) -> BTreeSet<&'a str> {
+pub fn covered_by_any<'a>(scope: &[String], paths: &BTreeSet<&'a str>) -> BTreeSet<&'a str> {
     scope
         .iter()
         .flat_map(|entry| covered(&normal(entry), paths))

@@ -3,8 +3,8 @@
 mod attributes;
 mod entry;
 
-pub use entry::{check_spelling, misspelt};
-pub(crate) use entry::{covered, covered_by_any, normal};
+pub use entry::{check_spelling, covered_by_any, misspelt};
+pub(crate) use entry::{covered, normal};
 
 use super::{CONTEXT, Work, WorkItem};
 use anyhow::Result;
@@ -34,6 +34,17 @@ pub fn buckets<'a>(
     base: &Snapshot,
     paths: impl IntoIterator<Item = &'a str>,
 ) -> Result<Buckets> {
+    buckets_among(work, item, &rivals(work, item), base, paths)
+}
+
+/// [`buckets`], where only `rivals` contest a file.
+pub fn buckets_among<'a>(
+    work: &Work,
+    item: Option<&WorkItem>,
+    rivals: &[&WorkItem],
+    base: &Snapshot,
+    paths: impl IntoIterator<Item = &'a str>,
+) -> Result<Buckets> {
     let mut left: BTreeSet<&str> = paths
         .into_iter()
         .filter(|path| can_be_owned(work, path))
@@ -45,7 +56,7 @@ pub fn buckets<'a>(
             .map(str::to_owned)
             .collect();
     }
-    for (path, owner) in claim(&mut left, &rivals(work, item)) {
+    for (path, owner) in claim(&mut left, rivals) {
         if attributes::merges_by_union(base, path)? {
             left.insert(path);
         } else {
@@ -62,7 +73,7 @@ pub fn buckets<'a>(
 /// The open items other than `item` that have a scope, by id.
 pub fn rivals<'a>(work: &'a Work, item: Option<&WorkItem>) -> Vec<&'a WorkItem> {
     let mut rivals = work.open();
-    rivals.retain(|rival| !rival.scope.is_empty() && item.is_none_or(|item| item.id != rival.id));
+    rivals.retain(|rival| !rival.owns().is_empty() && item.is_none_or(|item| item.id != rival.id));
     rivals.sort_by_key(|rival| &rival.id);
     rivals
 }
@@ -82,14 +93,14 @@ fn claim<'a, 'w>(
     let mut owners = BTreeMap::new();
     // An owner that lists the very file has a better claim than one that lists its folder.
     for rival in rivals {
-        for entry in &rival.scope {
+        for entry in rival.owns() {
             if let Some(path) = paths.take(normal(entry).as_str()) {
                 owners.insert(path, rival.id.as_str());
             }
         }
     }
     for rival in rivals {
-        for path in take(paths, &rival.scope) {
+        for path in take(paths, rival.owns()) {
             owners.insert(path, rival.id.as_str());
         }
     }
