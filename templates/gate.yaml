@@ -16,6 +16,8 @@ approval:
 work:
   # `true` bounces a pull request that names no work item.
   required: false
+  # The issues that a pull request closes are its plan, if a maintainer wrote or labelled them.
+  issues: true
 
 secrets:
   # Globs of files that are not scanned.

@@ -16,13 +16,14 @@ jobs:
     name: sweep
     if: >-
       github.event_name == 'schedule' ||
-      (github.event.workflow_run.conclusion == 'failure' && contains(fromJSON('["workflow_run", "issue_comment"]'), github.event.workflow_run.event))
+      (github.event.workflow_run.conclusion == 'failure' && contains(fromJSON('["workflow_run", "issue_comment", "issues"]'), github.event.workflow_run.event))
     runs-on: ubuntu-latest
     timeout-minutes: 90
     permissions:
       actions: read # the prove job's evidence
       checks: write # verdicts and annotations
       contents: write # the record in .cloverleaf/
+      issues: read # plans in issues
       pull-requests: write # the summary and inline findings
       statuses: write # the required status `yoke`
     concurrency:

@@ -7,6 +7,8 @@ on: # zizmor: ignore[dangerous-triggers] the gate reads a pull request only as d
     workflows: [yoke prove]
     types: [requested, completed]
   issue_comment:
+  issues:
+    types: [edited, labeled, unlabeled, closed, reopened, deleted, transferred]
   push:
     branches: ["main"]
   workflow_dispatch:
@@ -32,6 +34,7 @@ jobs:
       actions: read # the prove job's evidence
       checks: write # verdicts and annotations
       contents: write # the record in .cloverleaf/
+      issues: read # plans in issues
       pull-requests: write # the summary and inline findings
       statuses: write # the required status `yoke`
     # Each run reads the whole present state, so a waiting run may give way to a newer one.

@@ -24,7 +24,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Exit> {
-    let input = args.range.input()?;
+    let input = args.range.input_with_issues()?;
     warn_of_empty(&input);
     let report = local::judge(&input, &args.only, &Models::from_env(true))?;
     input.change.repo.ensure_all_was_fetched()?;

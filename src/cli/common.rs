@@ -64,6 +64,13 @@ impl RangeArgs {
     pub(super) fn input(&self) -> Result<CheckInput> {
         CheckInput::local(&Repo::here()?, &self.range()?)
     }
+
+    /// For a command that holds the change to its plan.
+    pub(super) fn input_with_issues(&self) -> Result<CheckInput> {
+        let mut input = self.input()?;
+        super::issues::bind(&mut input)?;
+        Ok(input)
+    }
 }
 
 #[derive(clap::Args)]

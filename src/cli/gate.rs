@@ -6,6 +6,7 @@ use yoke_core::domain::GateState;
 use yoke_core::domain::text::printable;
 use yoke_core::output::{self, Format, summary};
 use yoke_council::provider::Models;
+use yoke_forge::github::Trigger;
 use yoke_forge::{ForgeKind, Settings};
 use yoke_gate::{Gate, Reconciled};
 
@@ -23,8 +24,11 @@ pub(super) struct Args {
     #[arg(long, value_name = "OWNER/NAME")]
     repo: String,
     /// The pull request's number
-    #[arg(long, value_name = "N")]
-    pr: u64,
+    #[arg(long, value_name = "N", required_unless_present = "issue")]
+    pr: Option<u64>,
+    /// Instead, each open pull request that this issue bears on
+    #[arg(long, value_name = "N", conflicts_with = "pr")]
+    issue: Option<u64>,
     /// Where the repository lives
     #[arg(long, value_enum, default_value_t = Kind::Github)]
     forge: Kind,
@@ -50,20 +54,24 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     };
     let forge = yoke_forge::connect(kind, &args.repo, Settings::ENVIRONMENT)?;
     let models = Models::from_env(false);
-    let done = yoke_gate::reconcile(
-        &Gate {
-            dry_run: args.dry_run,
-            follows_merges: true,
-            ..Gate::new(&*forge, &models)
-        },
-        args.pr,
-    )?;
-    print(&done, args.format)?;
-    Ok(if args.dry_run || done.read_only {
-        verdict_exit(&done)
-    } else {
-        Exit::Passed
-    })
+    let gate = Gate {
+        dry_run: args.dry_run,
+        follows_merges: true,
+        ..Gate::new(&*forge, &models)
+    };
+    let mut results = Vec::from_iter(args.pr.map(|number| yoke_gate::reconcile(&gate, number)));
+    if let Some(number) = args.issue {
+        results = yoke_gate::run_trigger(&gate, &Trigger::Issue(number))?;
+    }
+    let mut exit = Exit::Passed;
+    for done in results {
+        let done = done?;
+        print(&done, args.format)?;
+        if args.dry_run || done.read_only {
+            exit = exit.max(verdict_exit(&done));
+        }
+    }
+    Ok(exit)
 }
 
 pub(super) fn print(done: &Reconciled, format: Format) -> Result<()> {

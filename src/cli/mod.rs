@@ -14,6 +14,7 @@ mod documents;
 mod gate;
 mod grill;
 mod init;
+mod issues;
 mod log;
 mod merge;
 mod new;

@@ -31,7 +31,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Exit> {
-    let mut input = args.range.input()?;
+    let mut input = args.range.input_with_issues()?;
     warn_of_empty(&input);
     let models = args
         .model

@@ -10,7 +10,7 @@ use yoke_core::domain::text::printable;
 use yoke_plans::trail::Workspace;
 use yoke_plans::work::Source;
 
-/// Have agents take one task, story or plan to the final gate, on its own branch and work tree
+/// Have agents take one work item to the final gate, on its own branch and work tree
 #[derive(clap::Args)]
 #[command(
     after_help = "A run that was stopped goes on where it was. Exit status: 0 at the final gate, 1 stopped or escalated.
@@ -54,6 +54,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     if args.pr {
         forge = Some(publish::connect(&project, args.repo.as_deref())?);
     }
+    super::issues::fetch(&project, &args.id)?;
     let mut delivery = Delivery::open(&project, &agents, &args.id)?;
     if let Some(reason) = &args.reopen {
         delivery.reopen(&args.person.name(&Workspace::read(None)?)?, reason)?;

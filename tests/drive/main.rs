@@ -6,6 +6,7 @@ mod crashes;
 mod features;
 mod honest;
 mod interruptions;
+mod issues;
 mod publishing;
 mod repositories;
 mod settings;

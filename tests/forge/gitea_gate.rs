@@ -5,7 +5,11 @@ use serde_json::Value;
 use yoke_testkit::cloverleaf::{task, tree};
 use yoke_testkit::{Ran, Scratch, live_key, yoke};
 
-fn gate(repo: &Repository, number: u64) -> Ran {
+pub(crate) fn gate(repo: &Repository, number: u64) -> Ran {
+    gate_on(repo, "--pr", number)
+}
+
+pub(crate) fn gate_on(repo: &Repository, flag: &str, number: u64) -> Ran {
     let folder = Scratch::folder();
     let yoke = yoke!(&folder)
         .env("GITHUB_SERVER_URL", &repo.gitea.url)
@@ -16,7 +20,7 @@ fn gate(repo: &Repository, number: u64) -> Ran {
         "gitea",
         "--repo",
         &repo.name,
-        "--pr",
+        flag,
         &number.to_string(),
     ]);
     ran.exits(0)
@@ -31,7 +35,7 @@ fn list(repo: &Repository, path: &str) -> Vec<Value> {
         .clone()
 }
 
-fn state(repo: &Repository, head: &str) -> Value {
+pub(crate) fn state(repo: &Repository, head: &str) -> Value {
     repo.api(
         "owner",
         "GET",
@@ -41,7 +45,7 @@ fn state(repo: &Repository, head: &str) -> Value {
         .take()
 }
 
-fn file(repo: &Repository, branch: &str, path: &str) -> String {
+pub(crate) fn file(repo: &Repository, branch: &str, path: &str) -> String {
     let forge = repo.connect("owner");
     let (_, bytes) =
         crate::support::file(&*forge, crate::support::tip(&*forge, branch).unwrap(), path).unwrap();

@@ -10,6 +10,7 @@ mod faults;
 mod fetch;
 mod gitea;
 mod gitea_gate;
+mod gitea_issues;
 mod gitea_server;
 mod identity;
 mod reading;

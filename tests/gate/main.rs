@@ -12,6 +12,7 @@ mod faults;
 mod fetching;
 mod folding;
 mod histories;
+mod issues;
 mod leaks;
 mod moved;
 mod payloads;

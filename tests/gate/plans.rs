@@ -228,3 +228,25 @@ fn a_plan_needs_a_person_and_a_bypass_approves_none() {
     assert_eq!(story.item("rfcs", "DEMO-200")["status"], "rejected");
     story.verify();
 }
+
+#[test]
+fn a_tick_may_merge_unattended_and_a_new_task_may_not() {
+    let list = "specs/001-guide/tasks.md";
+    let story = Story::set(
+        Options::default(),
+        &with(list, "- [ ] T001 Write docs/a.md\n"),
+    )
+    .with("approval: {required: on-risk}\n");
+    story
+        .propose_on(
+            "work",
+            &[(list, "- [x] T001 Write docs/a.md\n"), ("docs/a.md", "a\n")],
+        )
+        .gate()
+        .is_green()
+        .pushes(&[(
+            list,
+            "- [x] T001 Write docs/a.md\n- [ ] T002 Change other/b.rs\n",
+        )])
+        .awaits_approval();
+}

@@ -90,7 +90,7 @@ fn each_fault_in_a_file_is_named_with_its_remedy() {
         (
             GATE,
             "      actions: read",
-            "      issues: read",
+            "      packages: read",
             "error doctor/permissions",
             "`actions: read`",
         ),

@@ -11,6 +11,7 @@ use yoke_core::policy::Policy;
 use yoke_core::process::Git;
 use yoke_forge::Forge;
 use yoke_forge::local::LocalForge;
+use yoke_plans::source::issues;
 use yoke_plans::work::{Work, WorkItem};
 
 pub const WORK_TREES: &str = ".yoke/worktrees";
@@ -151,6 +152,11 @@ impl Project {
 
     /// The item of `present` that a person means by `id`.
     pub fn item(&self, present: &CheckInput, id: &str) -> Result<WorkItem> {
+        if let Some(number) = issues::number_in(id)
+            && let Some(issue) = self.forge.kept_issue(number)?
+        {
+            return Ok(issues::item(&issue, &present.policy));
+        }
         if let Some(item) = present.work.find(id) {
             return Ok(item.clone());
         }

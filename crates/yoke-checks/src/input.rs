@@ -54,7 +54,12 @@ impl CheckInput {
             features: &feature_edits,
             alone: !change.files.is_empty() && change.paths().all(|path| work.is_plan_file(path)),
         };
-        let binding = work.bind(task, &declarations, &proposal, edits);
+        let binding = if policy.settings.work.issues {
+            let messages = change.commits.iter().map(|commit| commit.message.as_str());
+            work.bind_with_issues(task, &declarations, &proposal, edits, messages)
+        } else {
+            work.bind(task, &declarations, &proposal, edits)
+        };
         let fingerprint = change.fingerprint(
             binding.item.as_ref().map(|item| item.id.as_str()),
             &declarations,
@@ -72,18 +77,23 @@ impl CheckInput {
             fingerprint,
             evidence: None,
         };
-        if let Some(item) = input.item() {
-            for entry in input.trail.record(&item.id)? {
+        input.apply_recorded_extensions()?;
+        Ok(input)
+    }
+
+    pub(crate) fn apply_recorded_extensions(&mut self) -> Result<()> {
+        if let Some(item) = self.item() {
+            for entry in self.trail.record(&item.id)? {
                 if let Event::Command {
                     command: RecordedCommand::ExtendScope { files, .. },
                     ..
                 } = entry.event
                 {
-                    input.extend_scope(&files);
+                    self.extend_scope(&files);
                 }
             }
         }
-        Ok(input)
+        Ok(())
     }
 
     pub fn local(repo: &Repo, range: &Range) -> Result<Self> {
@@ -112,9 +122,7 @@ impl CheckInput {
 
     /// The bound item, or else a feature whose plan comes with the change.
     pub fn judged_by(&self) -> Option<&WorkItem> {
-        let mut claimed = self.binding.claimed.iter();
-        self.item()
-            .or(claimed.find(|item| item.source.is_feature()))
+        self.item().or(self.binding.claimed.first())
     }
 
     pub fn feature_edit(&self, id: &str) -> Option<&features::Edit> {

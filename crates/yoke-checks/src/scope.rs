@@ -46,7 +46,13 @@ pub fn check(input: &CheckInput) -> Result<Option<CheckResult>> {
                 .scope
                 .iter()
                 .filter_map(|entry| scope::misspelt(&owner.id, entry));
-            findings.extend(misspelt.map(|finding| finding.in_file(&owner.path)));
+            for mut finding in misspelt {
+                // An issue is in no file.
+                if !owner.path.is_empty() {
+                    finding = finding.in_file(&owner.path);
+                }
+                findings.push(finding);
+            }
         }
     }
     Ok(Some(CheckResult::ran(CheckName::SCOPE, findings)))

@@ -21,6 +21,7 @@ use jiff::Timestamp;
 use std::collections::BTreeMap;
 use std::time::Duration;
 use yoke_core::change::{Oid, Repo};
+use yoke_core::domain::issue::Issue;
 use yoke_core::domain::{Account, Comment, CommitSha, Login, Permission, PullRequest, Review};
 
 #[derive(Clone, Copy)]
@@ -66,6 +67,22 @@ pub trait Forge {
     }
     /// Everyone's comments on lines of the diff, on a forge where they can set a bot to work.
     fn line_comments(&self, _number: u64) -> Result<Vec<LineComment>> {
+        Ok(Vec::new())
+    }
+    /// Whether `OWNER/NAME` is this repository.
+    fn is_repository(&self, _name: &str) -> bool {
+        false
+    }
+    /// This repository's issues that were linked to the pull request by hand, on a forge that has such links.
+    fn linked_issues(&self, _pull: u64) -> Result<Vec<u64>> {
+        Ok(Vec::new())
+    }
+    /// Those of `numbers` that are issues, in that order, each with how it got `label`. With no
+    /// numbers, this makes no request.
+    fn issues(&self, _numbers: &[u64], _label: &str) -> Result<Vec<Issue>> {
+        Ok(Vec::new())
+    }
+    fn open_issues(&self) -> Result<Vec<OpenIssue>> {
         Ok(Vec::new())
     }
     /// Yoke's own inline comments.

@@ -248,3 +248,13 @@ pub struct PushLog {
     /// There are older ones, which were not read.
     pub is_cut: bool,
 }
+
+/// More are not listed.
+pub(crate) const MAX_OPEN_ISSUES: usize = 2000;
+
+/// Enough of an issue to tell whether it is worth reading in full.
+#[derive(Clone, Debug, Deserialize)]
+pub struct OpenIssue {
+    pub number: u64,
+    pub body: String,
+}

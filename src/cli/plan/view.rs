@@ -1,6 +1,7 @@
 //! The commands that show the work of every format together.
 
 use crate::cli::common::{Exit, say, tell};
+use crate::cli::issues;
 use crate::cli::prd::line;
 use anyhow::Result;
 use clap::ValueEnum;
@@ -14,7 +15,7 @@ use yoke_core::policy::Policy;
 use yoke_plans::source::herder::Place;
 use yoke_plans::trail::Trail;
 use yoke_plans::work::view::{Name, Overview, mermaid};
-use yoke_plans::work::{Work, WorkItem};
+use yoke_plans::work::{Flaw, Work, WorkItem};
 
 /// GitHub refuses a matrix of more jobs.
 const MAX_MATRIX: usize = 256;
@@ -138,10 +139,17 @@ fn load(place: &Place) -> Result<Work> {
     {
         state = Some(repo.snapshot(tip)?);
     }
-    Work::load(
-        Trail::open(&policy, &files, state.as_ref())?.view(),
-        &policy,
-    )
+    let trail = Trail::open(&policy, &files, state.as_ref())?;
+    let mut work = Work::load(trail.view(), &policy)?;
+    if policy.settings.work.issues
+        && let Some(repo) = &place.repo
+    {
+        match issues::planned(repo, &policy, &trail) {
+            Ok(planned) => work.items.extend(planned),
+            Err(error) => work.flaws.push(Flaw::hiding("issues", &error)),
+        }
+    }
+    Ok(work)
 }
 
 fn names<'a>(items: &[&'a WorkItem]) -> Vec<Name<'a>> {

@@ -30,6 +30,7 @@ pub(super) fn examine(all: &[Workflow], policy: &Policy) -> Result<Vec<CheckResu
         .find(|workflow| workflow.path == expected && workflow.runs(Action::Prove));
 
     let mut findings = in_file(gate, events(gate, prove));
+    findings.extend(deaf_to_issues(gate, policy).map(|it| it.in_file(&gate.path)));
     findings.extend(in_file(gate, safety(gate, job, prove.is_some())));
     let summary = match prove {
         Some(prove) => {
@@ -124,6 +125,18 @@ fn without_proof(all: &[Workflow], policy: &Policy) -> Result<Option<Finding>> {
         "there is a test stack, but no prove workflow, so no tests are run; `yoke init` adds it"
     );
     Ok(Some(Finding::new(rules::DOCTOR_NO_PROOF, message)))
+}
+
+/// An edit must void an approval at once, and not at the next sweep.
+fn deaf_to_issues(gate: &Workflow, policy: &Policy) -> Option<Finding> {
+    if !policy.settings.work.issues || gate.on("issues").is_some() {
+        return None;
+    }
+    let message = message!(
+        "doctor-no-issue-event",
+        "`work.issues` is on, but an edit to an issue does not run the gate; under `on:`, add `issues: {{types: [edited, labeled, unlabeled, closed, reopened]}}`, and give the job `issues: read`"
+    );
+    Some(Finding::new(rules::DOCTOR_EVENTS, message))
 }
 
 fn events(gate: &Workflow, prove: Option<&Workflow>) -> Vec<Finding> {

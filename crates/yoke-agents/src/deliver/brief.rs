@@ -26,13 +26,13 @@ impl Delivery<'_> {
         let title = format!("The {} {}", item.source.noun(), item.id);
         brief.add(&title, &self.definition(&input)?);
         // The other formats have them in their definition.
-        if item.source.is_feature() {
+        if item.source.is_feature() || item.source == Source::Issue {
             let criteria = item
                 .criteria
                 .iter()
                 .map(|it| format!("[{}] {}", it.id, it.text));
             brief.add(
-                "Its criteria. Put each one's id in the name of its test",
+                "Its criteria. Put each one's id in the name of its test, a plain number as `ac_1`",
                 &list(criteria),
             );
         }

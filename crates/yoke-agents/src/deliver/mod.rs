@@ -42,7 +42,7 @@ use yoke_core::domain::text::one_line;
 use yoke_core::domain::{Decision, Note, Proposal, Report};
 use yoke_core::process::check_interrupt;
 use yoke_lang::workspace::ecosystems;
-use yoke_plans::work::WorkItem;
+use yoke_plans::work::{Source, WorkItem};
 
 const PHASES: [Phase; 7] = [
     Phase::Triage,
@@ -218,6 +218,14 @@ impl Delivery<'_> {
 
     fn proposal(&self) -> Proposal {
         let id = &self.item.id;
+        if self.item.source == Source::Issue {
+            // The title opens each commit's message, where git takes a `#` for a comment.
+            return Proposal {
+                title: one_line(&format!("Close {id}: {}", self.item.title)),
+                body: format!("Task: {id}\n\nCloses {id}"),
+                branch: self.journal.branch.clone(),
+            };
+        }
         Proposal {
             title: one_line(&format!("{id}: {}", self.item.title)),
             body: if id.contains(char::is_whitespace) {
@@ -245,6 +253,8 @@ impl Delivery<'_> {
             task: None,
             proposal: self.proposal(),
         };
-        CheckInput::local(&repo, &range)
+        let mut input = CheckInput::local(&repo, &range)?;
+        yoke_gate::issues::bind(&mut input, &self.project.forge)?;
+        Ok(input)
     }
 }

@@ -36,8 +36,12 @@ pub(crate) fn table(input: &CheckInput) -> Result<Option<Note>> {
         Some(_) => "",
         None => ", the author's own plan,",
     };
+    let title = match &input.binding.issues[..] {
+        [] | [_] => format!("What {}{whose} asks for", item.id),
+        several => format!("What {} ask for", some_of(several)),
+    };
     Ok(Some(Note::Table {
-        title: format!("What {}{whose} asks for", item.id),
+        title,
         header: HEADER.map(String::from).into(),
         rows,
     }))

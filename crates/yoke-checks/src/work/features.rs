@@ -36,11 +36,7 @@ pub(super) fn findings(input: &CheckInput, only_plans: bool) -> Result<Vec<Findi
     {
         findings.extend(open_questions(input.trail.view(), own)?);
     }
-    for claimed in &input.binding.claimed {
-        if claimed.source.is_feature() {
-            findings.push(own_claim(claimed));
-        }
-    }
+    findings.extend(input.binding.claimed.iter().map(own_claim));
     Ok(findings)
 }
 
@@ -107,9 +103,15 @@ fn unfounded_ticks(item: &WorkItem, ticks: &[Tick], files: &mut Files) -> Result
 
 /// What speaks against the tick. A task that names no file cannot be judged.
 fn doubt(tick: &Tick, files: &mut Files) -> Result<Option<String>> {
-    // Taking the paths out of a task while ticking it must not hide them.
+    // Taking the paths out of a task while ticking it must not hide them. A list that was written
+    // anew gives old ids to other tasks.
     let task = match &tick.planned {
-        Some(planned) if tick.task.files().next().is_none() => planned,
+        Some(planned)
+            if tick.task.files().next().is_none()
+                && first_word(planned) == first_word(&tick.task) =>
+        {
+            planned
+        }
         _ => &tick.task,
     };
     let is_touched = task.paths.iter().any(|path| files.is_changed(path));

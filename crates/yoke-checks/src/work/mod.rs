@@ -1,15 +1,20 @@
 //! Holds a change to the work item that it names.
 
 mod features;
+mod issues;
 mod missing;
 mod unreadable;
 
+pub use issues::NamedIssue;
+
 use super::CheckInput;
 use anyhow::Result;
-use yoke_core::domain::{CheckName, CheckResult, Finding, Message, Severity};
+use yoke_core::domain::{
+    CheckName, CheckResult, Finding, Message, Note, Outcome, Severity, Verdict,
+};
 use yoke_core::{message, rules};
 use yoke_plans::source::herder;
-use yoke_plans::work::{Progress, Spoiled, Work, WorkItem, some_of};
+use yoke_plans::work::{Progress, Source, Spoiled, Work, WorkItem, some_of};
 
 pub fn check(input: &CheckInput) -> Result<Option<CheckResult>> {
     // `files` is empty only when the two trees are equal: a change that cannot be listed is an error.
@@ -17,6 +22,7 @@ pub fn check(input: &CheckInput) -> Result<Option<CheckResult>> {
     let only_plans = !is_empty && only_plans(input);
 
     let mut findings = input.binding.findings.clone();
+    findings.extend(issues::conflict(input));
     findings.extend(missing::findings(input, only_plans)?);
     for spoiled in &input.binding.spoiled {
         findings.push(invalid_plan(spoiled, only_plans));
@@ -24,6 +30,7 @@ pub fn check(input: &CheckInput) -> Result<Option<CheckResult>> {
     let is_refused = findings
         .iter()
         .any(|finding| finding.severity >= Severity::Error);
+    let unread = issues::unread(input);
     match input.item() {
         Some(item) => {
             findings.extend(obstacles(&input.work, item));
@@ -31,13 +38,22 @@ pub fn check(input: &CheckInput) -> Result<Option<CheckResult>> {
                 findings.extend(completed_by_plans_alone(input, item)?);
             }
         }
+        // Its item may be among those issues.
+        None if unread.is_some() => {}
         // A change that names an item wrongly has been told so already.
         None if input.policy.settings.work.required && !only_plans && !is_refused => {
             let message = message!(
                 "work-required",
                 "this repository requires a work item; add a `Task: ID` line to the pull request's body, with an id from `yoke plan ready`"
             );
-            findings.push(Finding::new(rules::WORK_REQUIRED, message));
+            let or_issue = match input.policy.settings.work.issues {
+                true => ", or `Closes #N` for an issue that is a plan",
+                false => "",
+            };
+            findings.push(Finding::new(
+                rules::WORK_REQUIRED,
+                message.followed_by(or_issue),
+            ));
         }
         None => {}
     }
@@ -52,9 +68,18 @@ pub fn check(input: &CheckInput) -> Result<Option<CheckResult>> {
     }
     let mut notes = Vec::from_iter(input.item().and_then(WorkItem::manual_checks));
     notes.extend(crate::criteria::table(input)?);
-    Ok(Some(
-        CheckResult::ran(CheckName::WORK, findings).with_notes(notes),
-    ))
+    notes.extend_from_slice(&input.binding.notes);
+    let mut result = CheckResult::ran(CheckName::WORK, findings).with_notes(notes);
+    match unread {
+        Some(reason) if result.verdict() == Some(Verdict::Pass) => {
+            result.outcome = Outcome::NotRun { reason };
+        }
+        Some(reason) => result.notes.push(Note::Text {
+            text: format!("Also, {reason}."),
+        }),
+        None => {}
+    }
+    Ok(Some(result))
 }
 
 /// Plans and records have to reach the base somehow, and no work item can ask for them.
@@ -114,6 +139,7 @@ fn obstacles(work: &Work, item: &WorkItem) -> Vec<Finding> {
                 "was rejected; change the plan".to_owned()
             }
             Some(other) => format!("is not done ({}); merge that first", other.status),
+            None if item.source == Source::Issue => "is still open; close that first".to_owned(),
             None => "is not on the base; merge its plan and its work first".to_owned(),
         };
         // A waiver outlasts the other item's progress.

@@ -7,6 +7,7 @@ pub mod declarations;
 pub mod evidence;
 mod finding;
 mod ids;
+pub mod issue;
 pub mod lines;
 mod message;
 pub mod missing;

@@ -25,6 +25,10 @@ pub struct WorkSettings {
     /// The folder of Herder plans, from the repository's root.
     #[serde(deserialize_with = "folder")]
     pub plan_dir: String,
+    /// Take the issues that a pull request closes as its plan.
+    pub issues: bool,
+    /// The label by which a writer makes someone else's issue a plan.
+    pub issue_label: String,
 }
 
 impl Default for WorkSettings {
@@ -32,6 +36,8 @@ impl Default for WorkSettings {
         Self {
             required: false,
             plan_dir: PLAN_DIR.into(),
+            issues: false,
+            issue_label: "yoke-plan".into(),
         }
     }
 }

@@ -25,6 +25,8 @@ rules! {
         "The id is that of an RFC, a spike or a Cloverleaf plan, which binds no code.";
     WORK_PLANS_ONLY: "work/plans-only", Warning, "rules/work.md",
         "The change edits only plans, yet it names an item, which its merge would complete.";
+    WORK_ISSUE_NOT_A_PLAN: "work/issue-not-a-plan", Warning, "rules/work.md",
+        "The change names an issue that is closed, or behind whose text no writer stands but its authors.";
     WORK_TICKED_NOT_DONE: "work/ticked-not-done", Warning, "rules/work.md",
         "The change ticks a task, but touches no file that the task names, or one of them does not exist.";
     WORK_NEEDS_CLARIFICATION: "work/needs-clarification", Warning, "rules/work.md",

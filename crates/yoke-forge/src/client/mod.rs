@@ -54,6 +54,11 @@ impl Location {
         format!("/repos/{}/{}{rest}", self.owner, self.name)
     }
 
+    /// Whether `OWNER/NAME` is this repository.
+    pub(crate) fn is(&self, repository: &str) -> bool {
+        repository.eq_ignore_ascii_case(&format!("{}/{}", self.owner, self.name))
+    }
+
     fn git_url(&self) -> String {
         let server = self.addresses.server.as_str().trim_end_matches('/');
         format!("{server}/{}/{}.git", self.owner, self.name)

@@ -1,6 +1,8 @@
 //! Gitea and Forgejo. They have no check runs and no evidence artifacts, and their API cannot move a
 //! branch by compare-and-swap, so state goes by `git push`.
 
+mod issues;
+mod pages;
 mod pulls;
 mod pushes;
 
@@ -8,8 +10,8 @@ use super::client::{Addresses, Client, CommentKind, Location, split_team};
 use super::http::Http;
 use super::rest::{Access, Dialect, Pages, escape, escape_branch};
 use super::{
-    BranchRules, CheckRun, Committed, Forge, Inline, NewCommit, NewPull, PostedCheck, PostedInline,
-    PullQuery, PushLog, Reaction, ReadOnly, Settings, Status, WorkflowRun, wire,
+    BranchRules, CheckRun, Committed, Forge, Inline, NewCommit, NewPull, OpenIssue, PostedCheck,
+    PostedInline, PullQuery, PushLog, Reaction, ReadOnly, Settings, Status, WorkflowRun, wire,
 };
 use anyhow::{Context, Result, bail};
 use jiff::Timestamp;
@@ -19,6 +21,7 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use yoke_core::change::{Oid, Repo};
+use yoke_core::domain::issue::Issue;
 use yoke_core::domain::{
     Account, Comment, CommitSha, Login, Permission, PullRequest, Review, Side,
 };
@@ -182,6 +185,18 @@ impl Forge for Gitea {
             }
         }
         Ok(mine)
+    }
+
+    fn is_repository(&self, name: &str) -> bool {
+        self.client.location.is(name)
+    }
+
+    fn issues(&self, numbers: &[u64], label: &str) -> Result<Vec<Issue>> {
+        issues::read(&self.client, numbers, label)
+    }
+
+    fn open_issues(&self) -> Result<Vec<OpenIssue>> {
+        issues::open(&self.client)
     }
 
     fn permission(&self, login: &Login) -> Result<Permission> {

@@ -2,12 +2,11 @@
 //!
 //! Gitea credits whoever opened it with the commits that the branch had by then.
 
+use super::pages::{self, Listed};
 use crate::client::Client;
-use crate::rest::MAX_PAGES;
 use crate::{Push, PushLog, wire};
 use anyhow::{Context, Result};
 use serde::Deserialize;
-use std::collections::BTreeMap;
 use yoke_core::change::Oid;
 
 #[derive(Deserialize)]
@@ -19,6 +18,12 @@ struct TimelineEntry {
     /// For a push, a [`PushedCommits`] as JSON.
     #[serde(default)]
     body: String,
+}
+
+impl Listed for TimelineEntry {
+    fn id(&self) -> u64 {
+        self.id
+    }
 }
 
 #[derive(Deserialize, PartialEq)]
@@ -39,7 +44,8 @@ struct PushedCommits {
 
 pub(super) fn read(client: &Client, number: u64) -> Result<PushLog> {
     let mut pushes: Vec<Push> = Vec::new();
-    for entry in timeline(client, number)? {
+    let timeline = client.path(format_args!("/issues/{number}/timeline"));
+    for entry in pages::all::<TimelineEntry>(client, &timeline, &[])? {
         if entry.kind != EntryKind::PullPush {
             continue;
         }
@@ -65,24 +71,4 @@ pub(super) fn read(client: &Client, number: u64) -> Result<PushLog> {
         newest_first: pushes,
         is_cut: false,
     })
-}
-
-/// Oldest first. This list has no links and no true total, and Gitea drops entries from a page
-/// after cutting it, so only a page with nothing new is the last.
-fn timeline(client: &Client, number: u64) -> Result<Vec<TimelineEntry>> {
-    let mut entries = BTreeMap::new();
-    for page in 1..=MAX_PAGES {
-        let path = client.path(format_args!(
-            "/issues/{number}/timeline?limit=50&page={page}"
-        ));
-        let listed: Option<Vec<TimelineEntry>> = client.api.get(&path)?;
-        let known = entries.len();
-        for entry in listed.unwrap_or_default() {
-            entries.insert(entry.id, entry);
-        }
-        if entries.len() == known {
-            return Ok(entries.into_values().collect());
-        }
-    }
-    anyhow::bail!("the timeline has more than {MAX_PAGES} pages")
 }

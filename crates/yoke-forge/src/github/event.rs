@@ -34,6 +34,8 @@ pub enum Trigger {
         before: Option<CommitSha>,
         commit: CommitSha,
     },
+    /// An issue was edited, labelled, closed or reopened.
+    Issue(u64),
     Sweep,
     /// A job of the gate failed, perhaps for want of requests.
     CatchUp,
@@ -74,6 +76,7 @@ impl Trigger {
             | "pull_request_review"
             | "pull_request_review_comment" => PullEvent::deserialize(payload)?.trigger()?,
             "issue_comment" => CommentEvent::deserialize(payload)?.trigger(),
+            "issues" => Self::Issue(CommentEvent::deserialize(payload)?.issue.number),
             "merge_group" => {
                 let group = GroupEvent::deserialize(payload)?.merge_group;
                 Self::group(&group.head_ref, &group.head_sha)?
@@ -206,6 +209,7 @@ pub(super) enum RunCause {
     MergeGroup,
     WorkflowRun,
     IssueComment,
+    Issues,
     #[default]
     #[serde(other)]
     Other,
@@ -224,7 +228,10 @@ impl RunEvent {
             return Trigger::group(&branch, &run.head_sha);
         }
         // Only the gate's own workflow runs on these, and its commit is no pull request's.
-        if matches!(run.event, RunCause::WorkflowRun | RunCause::IssueComment) {
+        if matches!(
+            run.event,
+            RunCause::WorkflowRun | RunCause::IssueComment | RunCause::Issues
+        ) {
             return Ok(match run.conclusion {
                 Some(RunConclusion::Other(_)) => Trigger::CatchUp,
                 _ => Trigger::Nothing("the run is about no commit, and has not failed".into()),

@@ -14,15 +14,15 @@ const MAX_IDS: usize = 100;
 
 /// GraphQL refuses with the status 200, and says why here.
 #[derive(Deserialize)]
-struct Answer<T> {
-    data: Option<T>,
+pub(super) struct Answer<T> {
+    pub data: Option<T>,
     #[serde(default)]
-    errors: Vec<Refusal>,
+    pub errors: Vec<Refusal>,
 }
 
 #[derive(Deserialize)]
-struct Refusal {
-    message: String,
+pub(super) struct Refusal {
+    pub message: String,
 }
 
 #[derive(Deserialize)]
@@ -100,7 +100,7 @@ pub(super) fn data<T: DeserializeOwned>(api: &Api, query: &str, variables: &Valu
     serde_json::from_value(answer.data.unwrap_or_default()).context("cannot read GitHub's answer")
 }
 
-fn ask<T: DeserializeOwned>(api: &Api, request: &Value) -> Result<Answer<T>> {
+pub(super) fn ask<T: DeserializeOwned>(api: &Api, request: &Value) -> Result<Answer<T>> {
     // Enterprise Server has GraphQL beside `/v3`.
     let path = if api.url("")?.path().ends_with("/api/v3") {
         "/../graphql"

@@ -9,6 +9,7 @@ mod checks;
 mod commit;
 mod event;
 mod graphql;
+mod issues;
 mod origin;
 mod queue;
 mod rules;
@@ -21,8 +22,9 @@ use super::client::{Client, CommentKind, Location, split_team};
 use super::http::Http;
 use super::rest::{Access, Dialect, Pages, escape};
 use super::{
-    BranchRules, CheckRun, Committed, Forge, Inline, LineComment, NewCommit, NewPull, PostedCheck,
-    PostedInline, PullQuery, PushLog, QueueEntry, Reaction, Settings, Status, WorkflowRun, wire,
+    BranchRules, CheckRun, Committed, Forge, Inline, LineComment, NewCommit, NewPull, OpenIssue,
+    PostedCheck, PostedInline, PullQuery, PushLog, QueueEntry, Reaction, Settings, Status,
+    WorkflowRun, wire,
 };
 use anyhow::{Context, Result};
 use auth::Identity;
@@ -32,6 +34,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, btree_map};
 use std::rc::Rc;
 use yoke_core::change::{Oid, Repo};
+use yoke_core::domain::issue::Issue;
 use yoke_core::domain::{
     Account, Comment, CommitSha, Login, Permission, PullRequest, Review, Side,
 };
@@ -187,6 +190,22 @@ impl Forge for GitHub {
             }
         }
         Ok(mine)
+    }
+
+    fn is_repository(&self, name: &str) -> bool {
+        self.client.location.is(name)
+    }
+
+    fn issues(&self, numbers: &[u64], label: &str) -> Result<Vec<Issue>> {
+        issues::read(&self.client, numbers, label)
+    }
+
+    fn open_issues(&self) -> Result<Vec<OpenIssue>> {
+        issues::open(&self.client)
+    }
+
+    fn linked_issues(&self, pull: u64) -> Result<Vec<u64>> {
+        issues::linked(&self.client, pull)
     }
 
     fn permission(&self, login: &Login) -> Result<Permission> {

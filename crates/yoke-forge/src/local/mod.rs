@@ -2,6 +2,7 @@
 //! file in its git folder. The demo and the agent loop run the real gate on it.
 
 mod branches;
+mod issues;
 mod store;
 
 use super::{
@@ -13,6 +14,7 @@ use jiff::Timestamp;
 use std::collections::BTreeMap;
 use store::{State, Store};
 use yoke_core::change::{Oid, Repo};
+use yoke_core::domain::issue::Issue;
 use yoke_core::domain::{
     Account, Comment, CommitSha, Login, Merge, Permission, Proposal, PullRequest, Review,
 };
@@ -243,6 +245,11 @@ impl Forge for LocalForge {
     }
 
     /// Whoever can run Yoke here can already change the repository.
+    fn issues(&self, numbers: &[u64], _label: &str) -> Result<Vec<Issue>> {
+        let kept = numbers.iter().map(|number| self.kept_issue(*number));
+        kept.filter_map(Result::transpose).collect()
+    }
+
     fn permission(&self, _: &Login) -> Result<Permission> {
         Ok(Permission::Admin)
     }

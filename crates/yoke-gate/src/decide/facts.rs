@@ -6,6 +6,7 @@ use super::source::CommandSource;
 use jiff::{SignedDuration, Timestamp};
 use std::collections::BTreeMap;
 use yoke_core::change::Placement;
+use yoke_core::domain::issue::Issue;
 use yoke_core::domain::{
     Authors, CheckResult, Comment, CommitSha, Fingerprint, Login, PullRequest, Review,
 };
@@ -30,6 +31,8 @@ pub struct Facts {
     pub placement: Placement,
     /// The bound work item's id.
     pub task: Option<String>,
+    /// The issues that were read for it, plans or not.
+    pub issues: Vec<Issue>,
     /// The item's own file says that it is escalated.
     pub task_escalated: bool,
     /// The results of the deterministic checks, before any waiver.

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use yoke_core::domain::{Account, Authorship, CheckName, CheckResult, Login, Permission};
 use yoke_core::policy::codeowners::is_address;
 use yoke_core::policy::gate::Author;
+use yoke_plans::source::issues::Doubt;
 
 /// Teams and addresses are in lower case.
 #[derive(Clone, Debug, Default)]
@@ -79,6 +80,21 @@ impl Facts {
             return Ok(());
         }
         Err(Refusal::NotNamed(self.named_approvers()))
+    }
+
+    /// Why their word does not make an issue the plan of this change.
+    pub(crate) fn objection_to_planner(&self, who: &Account) -> anyhow::Result<Option<Doubt>> {
+        let login = who.login.clone();
+        if self.require_writer(who).is_err() {
+            return Ok(Some(Doubt::NotWriter(login)));
+        }
+        match self.require_non_author(&login) {
+            Ok(()) => Ok(None),
+            Err(Refusal::AuthorsUnknown(reason)) => {
+                anyhow::bail!("cannot tell whether {login} is one of the authors: {reason}")
+            }
+            Err(_) => Ok(Some(Doubt::Author(login))),
+        }
     }
 
     /// What it takes to override.

@@ -98,12 +98,15 @@ impl Search<'_> {
     }
 
     /// A new head is looked at while the forge still remembers its push. After that the answer
-    /// matters only once somebody has spoken.
+    /// matters only once somebody has spoken, or where an issue's writer may be among them.
     fn is_worth_asking(&self) -> bool {
         let facts = &self.facts;
         let mut recorded = facts.verdict_entries();
         let is_new_head = recorded.all(|entry| entry.head != self.pull.head);
-        is_new_head || facts.reviews.iter().any(has_weight) || facts.comments.iter().any(is_command)
+        is_new_head
+            || !facts.issues.is_empty()
+            || facts.reviews.iter().any(has_weight)
+            || facts.comments.iter().any(is_command)
     }
 
     fn read_log(&mut self, log: &PushLog) -> Result<Attestation> {

@@ -3,6 +3,7 @@
 mod authors;
 mod conversation;
 pub(crate) mod evidence;
+pub(crate) mod issues;
 mod people;
 mod risk;
 
@@ -22,6 +23,7 @@ use yoke_core::domain::evidence::ARTIFACT;
 use yoke_core::domain::{CheckName, CheckResult, Decision, PullRequest};
 use yoke_council::CouncilRun;
 use yoke_forge::Forge;
+use yoke_plans::source::issues::IssueVersion;
 use yoke_plans::trail::{Entry, Event, RecordedCommand, Trail, with_writes};
 use yoke_plans::work::{Class, Progress, Writes};
 use yoke_secrets::Scanner;
@@ -171,9 +173,10 @@ impl Attempt {
                 ),
             ));
         }
-        match self.read_open_change(gate.forge, base, pull) {
-            Ok(mut input) => {
+        match self.read_open_change(gate, base, pull) {
+            Ok((mut input, issues)) => {
                 describe(&input, &mut self.facts)?;
+                issues::record(issues, &mut self.facts, &self.scanner);
                 let evidence = evidence::gather(gate, &mut input, &mut self.facts, &self.scanner)?;
                 own_results.extend(evidence);
                 self.facts.risk = risk::of(&input);
@@ -187,7 +190,10 @@ impl Attempt {
         }
         self.keep_opinions(paid);
 
-        authors::look_up(gate, base, pull, &mut self.facts);
+        // Weighing an issue has looked them up already.
+        if self.facts.issues.is_empty() {
+            authors::look_up(gate, base, pull, &mut self.facts);
+        }
         people::look_up_permissions(gate.forge, &mut self.facts)?;
         let teams = people::look_up_teams(gate.forge, &mut self.facts);
         if let Err(error) = teams.and(people::look_up_addresses(gate.forge, &mut self.facts)) {
@@ -206,13 +212,21 @@ impl Attempt {
         Ok(())
     }
 
+    /// With the issues that it names, since their text is part of its fingerprint.
     fn read_open_change(
-        &self,
-        forge: &dyn Forge,
+        &mut self,
+        gate: &Gate,
         base: &TrustedBase,
         pull: &PullRequest,
-    ) -> Result<CheckInput> {
-        Ok(self.read_change(forge, base, pull, base.tip(&pull.base)?)?)
+    ) -> Result<(CheckInput, Vec<IssueVersion>)> {
+        let mut input = self.read_change(gate.forge, base, pull, base.tip(&pull.base)?)?;
+        let issues = issues::bind(gate.forge, &mut input, &mut self.facts, |facts| {
+            authors::look_up(gate, base, pull, facts);
+        });
+        Ok((
+            input,
+            issues.context("cannot read the issues that it names")?,
+        ))
     }
 
     fn keep_opinions(&mut self, paid: &[Opinion]) {

@@ -8,6 +8,7 @@ use yoke_core::input;
 use yoke_core::policy::gate::Required;
 use yoke_core::policy::tests::Role;
 use yoke_lang::{DependencyFile, Language};
+use yoke_plans::source::features::Edit;
 use yoke_plans::work::Class;
 
 /// `input` has its evidence by now.
@@ -43,7 +44,8 @@ fn profile(input: &CheckInput) -> Result<Profile> {
     Ok(Profile {
         is_classed_low: input.risk() == Class::Low && input.security() == Class::Low,
         has_item: input.item().is_some(),
-        changes_plans: !yoke_checks::cloverleaf::planning(input)?.is_empty(),
+        changes_plans: !yoke_checks::cloverleaf::planning(input)?.is_empty()
+            || input.feature_edits.iter().any(Edit::redefines),
         files,
         unproven_commands,
     })

@@ -4,6 +4,7 @@
 mod closed;
 mod comments;
 mod failure;
+mod issue;
 mod open;
 mod queue;
 mod shared_head;

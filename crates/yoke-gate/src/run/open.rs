@@ -4,7 +4,7 @@
 use super::{Next, Run, queue, stack};
 use crate::decide::facts::Facts;
 use crate::decide::verified_author;
-use crate::observe::{Attempt, Conversation, same_pull, trusted_base_of};
+use crate::observe::{Attempt, Conversation, issues, same_pull, trusted_base_of};
 use crate::publish::check_runs;
 use crate::publish::record::{self, Saved};
 use crate::publish::status::{self, Statuses};
@@ -177,6 +177,10 @@ impl Run<'_> {
             return Ok(false);
         }
         if green {
+            let label = &base.policy.settings.work.issue_label;
+            if !issues::are_unchanged(forge, &facts.issues, label)? {
+                return Ok(false);
+            }
             let now = super::shared_head::with_head(&pull.head, &self.other_open_pulls()?);
             if numbers(&now) != numbers(sharing) || stack::awaited(forge, base, pull)?.is_some() {
                 return Ok(false);

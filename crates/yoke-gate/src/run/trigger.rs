@@ -23,6 +23,10 @@ pub fn run_trigger(gate: &Gate, trigger: &Trigger) -> Result<Results> {
             gate.push = push.as_ref();
             Ok(vec![reconcile_one(&gate, *number, JustRead::default())])
         }
+        Trigger::Issue(number) => {
+            let pulls = super::issue::pulls_of(gate.forge, *number)?;
+            Ok(reconcile_while(&gate, pulls, || true))
+        }
         Trigger::Group(last) => {
             let pulls = queue::reconcile_group(&gate, last)?;
             Ok(pulls.into_iter().map(Ok).collect())

@@ -6,6 +6,7 @@
 pub mod cloverleaf;
 pub mod features;
 pub mod herder;
+pub mod issues;
 mod outline;
 pub mod prd;
 
@@ -44,6 +45,7 @@ sources! {
     SpecKit => features::SPEC_KIT,
     OpenSpec => features::OPENSPEC,
     Kiro => features::KIRO,
+    Issue => issues::Issues,
 }
 
 impl Source {

@@ -4,6 +4,7 @@ use super::record::{self, Record};
 use super::reverts::Reverts;
 use super::{Entry, Event, Trail, log};
 use crate::source::cloverleaf::{Item, ItemKind, ItemStatus};
+use crate::source::issues::number_in;
 use crate::work::Work;
 use anyhow::Result;
 use jiff::Timestamp;
@@ -26,7 +27,7 @@ pub struct Board {
 #[derive(Serialize)]
 pub struct Row {
     pub id: String,
-    /// `rfc`, `spike`, `plan`, `task`, `story`, or `change` for a pull request with no item.
+    /// `rfc`, `spike`, `plan`, `task`, `story`, `feature`, `issue`, or `change` for a pull request with no item.
     pub kind: &'static str,
     pub title: String,
     pub status: String,
@@ -114,7 +115,11 @@ pub(super) fn board(trail: &Trail, policy: &Policy, reverts: Option<&Reverts>) -
         let status = ChangeStatus::after(&latest.last);
         let row = Row::new(
             &id,
-            "change",
+            if number_in(&id).is_some() {
+                "issue"
+            } else {
+                "change"
+            },
             String::new(),
             status.to_string(),
             status != ChangeStatus::Open,

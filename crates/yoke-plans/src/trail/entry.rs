@@ -1,5 +1,6 @@
 //! One line of Yoke's record, `.cloverleaf/yoke/<ID>.jsonl`.
 
+use crate::source::issues::IssueVersion;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use yoke_core::domain::council::{CouncilResult, Opinion, Tokens};
@@ -79,6 +80,8 @@ pub enum Event {
         by: Login,
         how: Contribution,
     },
+    /// An issue that the pull request names, each time that its text or its standing is new.
+    Issue(IssueVersion),
     /// A decision on an RFC or a plan. For a pull request, it is written at the merge.
     PlanDecision {
         item: String,

@@ -24,6 +24,7 @@ pub use entry::{Entry, Event, RecordedCommand, Route};
 pub use workspace::Workspace;
 
 use crate::source::cloverleaf::ItemKind;
+use crate::source::issues::IssueVersion;
 use crate::work::{self, Source, WorkItem, Writes};
 use anyhow::Result;
 use draft::Draft;
@@ -143,6 +144,25 @@ impl Trail {
             }
         }
         Ok(lines)
+    }
+
+    /// From every record: each version of an issue with the pull request that saw it, oldest first.
+    pub fn issue_versions(&self) -> Result<Vec<(Option<u64>, IssueVersion)>> {
+        let mut entries = Vec::new();
+        for path in record::paths(&self.view)? {
+            let record = Record::read(&self.view, &path)?;
+            entries.extend(record.entries(|line| {
+                line.contains(r#""issue""#) || record::may_have_lost_a_decision(line)
+            })?);
+        }
+        entries.sort_by_key(|entry| entry.at);
+        let mut versions = Vec::new();
+        for entry in entries {
+            if let Event::Issue(version) = entry.event {
+                versions.push((entry.pr, version));
+            }
+        }
+        Ok(versions)
     }
 
     /// The files that `update` changes in [`Self::view`]: the record, a task's status, events and

@@ -37,6 +37,17 @@ impl Flaw {
         }
     }
 
+    /// A `source` of plans that could not be read at all, and whose items own no files.
+    pub fn hiding(source: &str, error: &anyhow::Error) -> Self {
+        Self {
+            hides: true,
+            ..Self::spoiling(
+                InputError::new(source, None, format!("{error:#}")),
+                Vec::new(),
+            )
+        }
+    }
+
     /// Whether the broken plan may own one of `paths`.
     pub fn may_own(&self, paths: &BTreeSet<&str>) -> bool {
         match &self.hidden_scope {

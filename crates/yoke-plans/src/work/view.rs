@@ -164,8 +164,9 @@ impl Work {
         let open: HashSet<_> = self.open().into_iter().map(|item| &item.id).collect();
         let mut scopes = Vec::new();
         for (node, item) in self.items.iter().enumerate() {
-            // A feature has no way to state an order, so the warning would have no remedy.
-            if open.contains(&item.id) && !item.source.is_feature() {
+            // A feature has no way to state an order, and an issue keeps nobody out of its files.
+            if open.contains(&item.id) && !item.source.is_feature() && item.source != Source::Issue
+            {
                 scopes.push((node, item.scope.as_slice()));
             }
         }

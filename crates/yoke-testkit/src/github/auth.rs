@@ -6,7 +6,8 @@ use serde_json::Value;
 use std::collections::BTreeMap;
 
 /// What Yoke's own workflow asks for.
-pub(super) const GATE: [&str; 5] = [
+pub(super) const GATE: [&str; 6] = [
+    "issues:read",
     "contents:write",
     "statuses:write",
     "checks:write",

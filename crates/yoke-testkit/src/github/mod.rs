@@ -10,6 +10,7 @@ mod bodies;
 mod events;
 mod faults;
 mod git;
+mod issues;
 mod merging;
 mod openapi;
 mod people;
@@ -22,6 +23,7 @@ pub use auth::{App, Grant};
 pub use events::Event;
 pub use faults::{Fault, When};
 pub use git::Edit;
+pub use issues::Issue;
 pub use merging::{Group, Method};
 pub use state::*;
 

@@ -24,6 +24,9 @@ pub struct State {
     pub public_addresses: BTreeMap<String, String>,
     pub protection: BTreeMap<String, Protection>,
     pub pulls: BTreeMap<u64, Pull>,
+    pub issues: BTreeMap<u64, super::Issue>,
+    /// The token may not see which issues were linked to a pull request.
+    pub hides_links: bool,
     pub comments: Vec<Comment>,
     /// The ids of the comments that people typed, as against those posted through the API.
     pub typed: BTreeSet<u64>,
@@ -251,6 +254,8 @@ impl State {
             public_addresses: BTreeMap::new(),
             protection: BTreeMap::new(),
             pulls: BTreeMap::new(),
+            issues: BTreeMap::new(),
+            hides_links: false,
             comments: Vec::new(),
             typed: BTreeSet::new(),
             reviews: Vec::new(),
@@ -328,7 +333,7 @@ impl State {
     }
 
     pub(super) fn add_pull(&mut self, mut pull: Pull) -> u64 {
-        let number = self.pulls.len() as u64 + 1;
+        let number = (self.pulls.len() + self.issues.len()) as u64 + 1;
         (pull.number, pull.created_at) = (number, self.clock);
         self.pulls.insert(number, pull);
         self.follow_heads();

@@ -5,34 +5,39 @@ use super::tools::Criteria;
 use crate::source::outline::{self, Block, Kind, plain};
 use crate::work::Criterion;
 use anyhow::Result;
-use lazy_regex::{Regex, regex_captures, regex_is_match};
+use lazy_regex::{Regex, regex, regex_captures, regex_is_match};
 use std::collections::HashMap;
 use yoke_core::change::Snapshot;
 use yoke_core::domain::text::clip;
 
 impl Criteria {
-    /// Those of the feature in `feature`, a folder.
-    pub(super) fn read(&self, files: &Snapshot, feature: &str) -> Result<Vec<Criterion>> {
+    /// The files that hold those of the feature in the folder `feature`.
+    pub(super) fn paths(&self, files: &Snapshot, feature: &str) -> Result<Vec<String>> {
         match self {
-            Self::Listed {
-                file,
-                group,
-                form,
-                id_prefix,
-            } => {
-                let text = read_text(files, &format!("{feature}/{file}"))?.unwrap_or_default();
-                Ok(listed(&text, group, form, id_prefix))
-            }
+            Self::Listed { file, .. } => Ok(vec![format!("{feature}/{file}")]),
             Self::Scenarios { folder } => {
-                let mut all = Vec::new();
-                for path in files.walk(&format!("{feature}/{folder}"))? {
-                    if path.ends_with("/spec.md") {
-                        all.extend(scenarios(&read_text(files, &path)?.unwrap_or_default()));
-                    }
-                }
-                Ok(with_distinct_ids(all))
+                let mut paths = files.walk(&format!("{feature}/{folder}"))?;
+                paths.retain(|path| path.ends_with("/spec.md"));
+                Ok(paths)
             }
         }
+    }
+
+    pub(super) fn read(&self, files: &Snapshot, feature: &str) -> Result<Vec<Criterion>> {
+        let mut all = Vec::new();
+        for path in self.paths(files, feature)? {
+            let text = read_text(files, &path)?.unwrap_or_default();
+            all.extend(match self {
+                Self::Listed {
+                    group,
+                    form,
+                    id_prefix,
+                    ..
+                } => listed(&text, group, form, id_prefix),
+                Self::Scenarios { .. } => scenarios(&text),
+            });
+        }
+        Ok(with_distinct_ids(all))
     }
 }
 
@@ -70,7 +75,7 @@ fn listed(text: &str, group_heading: &Regex, form: &Regex, id_prefix: &str) -> V
             _ => {}
         }
     }
-    with_distinct_ids(criteria)
+    criteria
 }
 
 /// A user story, or a requirement.
@@ -112,8 +117,8 @@ fn scenarios(text: &str) -> Vec<Criterion> {
 /// A scenario has no id, so its name serves, in the form in which a test's name can hold it.
 fn slug(name: &str) -> String {
     let lower = name.to_lowercase();
-    let words = lower.split(|c: char| !c.is_alphanumeric());
-    let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
+    let words = regex!(r"[\p{L}\p{M}\p{N}]+").find_iter(&lower);
+    let words: Vec<_> = words.map(|word| word.as_str()).collect();
     clip(&words.join("-"), 200)
 }
 

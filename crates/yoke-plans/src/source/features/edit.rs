@@ -48,6 +48,16 @@ pub fn edits(change: &Change, policy: &Policy) -> Result<Vec<Edit>> {
 }
 
 impl Edit {
+    /// Whether it changes what the feature asks for or may touch, and not only its ticks.
+    pub fn redefines(&self) -> bool {
+        match (&self.before, &self.after) {
+            (Some(old), Some(new)) => {
+                old.item.criteria != new.item.criteria || old.item.document != new.item.document
+            }
+            _ => true,
+        }
+    }
+
     fn read(
         id: String,
         [old, new]: [Option<&Folder>; 2],

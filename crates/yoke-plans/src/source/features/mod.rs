@@ -54,9 +54,29 @@ impl PlanSource for Tool {
     }
 
     fn load(&self, files: &Snapshot, policy: &Policy) -> Result<Loaded> {
+        // Nothing is held to finished work, which is most of a project's plans. So no file of an
+        // archived feature is read, and no scenario of a finished one.
+        let folders = self.folders(files)?;
+        let current = folders.values().filter(|folder| !folder.archived);
+        files.prefetch(current.map(|folder| folder.list_path()))?;
+        let (mut lists, mut scenarios) = (Vec::new(), Vec::new());
+        for folder in folders.values() {
+            let list = if folder.archived {
+                Ok(TaskList::read(""))
+            } else {
+                folder.read_list(files)
+            };
+            if let Ok(list) = &list
+                && !folder.progress(&list.tasks).is_finished()
+            {
+                scenarios.extend(self.criteria.paths(files, &folder.path)?);
+            }
+            lists.push(list);
+        }
+        files.prefetch(scenarios)?;
         let mut loaded = Loaded::default();
-        for folder in self.folders(files)?.into_values() {
-            folder.load_into(&mut loaded, files, policy)?;
+        for (folder, list) in folders.values().zip(lists) {
+            folder.load_into(&mut loaded, list, files, policy)?;
         }
         Ok(loaded)
     }
@@ -137,13 +157,13 @@ impl Folder<'_> {
         })
     }
 
-    /// Nothing is held to finished work, which is most of a project's plans. So no file of an
-    /// archived feature is read, and no scenario of a finished one.
-    fn load_into(&self, loaded: &mut Loaded, files: &Snapshot, policy: &Policy) -> Result<()> {
-        let list = match self.archived {
-            true => Ok(TaskList::read("")),
-            false => self.read_list(files),
-        };
+    fn load_into(
+        &self,
+        loaded: &mut Loaded,
+        list: Result<TaskList>,
+        files: &Snapshot,
+        policy: &Policy,
+    ) -> Result<()> {
         let list = match list {
             Ok(list) => list,
             Err(error) => {

@@ -52,6 +52,10 @@ pub(in crate::trail) fn headline(entry: &Entry) -> String {
             }
         }
         Event::Author { by, .. } => format!("{by} is one of the authors"),
+        Event::Issue(version) => match &version.by {
+            Some(by) => format!("#{} is the plan, on the word of {by}", version.issue),
+            None => format!("#{} is no plan", version.issue),
+        },
         Event::Closed => "closed without a merge".to_owned(),
         Event::Unknown => "something that a later release of Yoke recorded".to_owned(),
     }

@@ -6,9 +6,10 @@ use super::problems::{quoted, some_of};
 use super::{Flaw, Progress, Source, Work, WorkItem};
 use crate::source::BranchName;
 use crate::source::features::Edit;
+use crate::source::issues::{self, Reference};
 use ids::{KnownIds, is_distinctive, is_number, is_ticket};
 use std::collections::HashSet;
-use yoke_core::domain::{Declarations, Finding, Proposal};
+use yoke_core::domain::{Declarations, Finding, Note, Proposal};
 use yoke_core::{message, rules};
 
 #[derive(Clone, Default)]
@@ -20,8 +21,14 @@ pub struct Binding {
     pub missing: Vec<Missing>,
     /// An item that is named, and not bound because its plan is broken.
     pub spoiled: Vec<Spoiled>,
-    /// Plans that only the change's author stands behind. They are shown, and hold nothing.
+    /// Features that only the change's author stands behind. They are shown, and hold nothing.
     pub claimed: Vec<WorkItem>,
+    /// The issues that the change names, until they have been read from the forge.
+    pub unread_issues: Vec<Reference>,
+    /// The ids of the issues that `item` stands for.
+    pub issues: Vec<String>,
+    /// What could not be taken into account.
+    pub notes: Vec<Note>,
 }
 
 /// What a change does to the plans.
@@ -114,6 +121,33 @@ impl Work {
             tracing::info!(id, %place, bound = binding.item.is_some(), "the change names a work item");
         }
         binding
+    }
+
+    /// [`Self::bind`] where `#14` is an issue. `messages` are those of the change's commits.
+    pub fn bind_with_issues<'a>(
+        &self,
+        task: Option<&str>,
+        declarations: &Declarations,
+        proposal: &'a Proposal,
+        edits: PlanEdits,
+        messages: impl Iterator<Item = &'a str>,
+    ) -> Binding {
+        if let Some(task) = task {
+            return match issues::number_in(task) {
+                Some(_) => Binding {
+                    unread_issues: issues::references(&[task.to_owned()], "", []),
+                    ..Binding::default()
+                },
+                None => self.bind(Some(task), declarations, proposal, edits),
+            };
+        }
+        let mut others = declarations.clone();
+        others.tasks.retain(|id| issues::number_in(id).is_none());
+        let texts = messages.chain([proposal.title.as_str(), proposal.body.as_str()]);
+        Binding {
+            unread_issues: issues::references(&declarations.tasks, &proposal.branch, texts),
+            ..self.bind(None, &others, proposal, edits)
+        }
     }
 
     /// A feature's name is an ordinary phrase, and its branch also carries its planning and later fixes.

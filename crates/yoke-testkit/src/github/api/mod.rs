@@ -4,6 +4,7 @@ mod actions;
 mod addresses;
 mod checks;
 mod git;
+mod issues;
 mod pulls;
 mod repo;
 mod reviews;
@@ -189,6 +190,7 @@ pub(super) fn answer(state: &mut State, request: &Request, target: &str) -> Opti
             pulls::edits(state, &call)
         }
         ("POST", ["graphql"]) if threads::is_about_threads(&call) => threads::answer(state, &call),
+        ("POST", ["graphql"]) if issues::is_about_issues(&call) => issues::answer(state, &call),
         ("GET", ["user"]) if call.grant.is_app() => Err(forbidden()),
         ("GET", ["user"]) => ok(state.user(&call.grant.login)),
         ("GET", ["search", "users"]) => addresses::search(state, &call),
