@@ -10,6 +10,10 @@ inputs:
     description: With `false`, a later step uploads the evidence, as one must on Enterprise Server.
     required: false
     default: "true"
+  shard:
+    description: This job's share of the stacks in a matrix, as I/N, such as 2/4.
+    required: false
+    default: 1/1
 
 outputs:
   evidence:
@@ -25,13 +29,25 @@ runs:
       shell: bash
       env:
         BINARY: ${{ inputs.binary }}
+        SHARD: ${{ inputs.shard }}
       run: |
         folder=$(mktemp -d "$RUNNER_TEMP/yoke.XXXXXX")
         if [ -z "$BINARY" ]; then
           "$GITHUB_ACTION_PATH/../scripts/fetch-binary.sh" "$folder"
           BINARY=$folder/yoke
         fi
-        "$BINARY" prove --event "$GITHUB_EVENT_PATH" --out "$folder/evidence"
+        arguments=(--event "$GITHUB_EVENT_PATH" --out "$folder/evidence")
+        if [ "$SHARD" != 1/1 ]; then
+          arguments+=(--shard "$SHARD")
+        fi
+        "$BINARY" prove "${arguments[@]}"
+        # The gate starts from the first shard's artifact, which has no number.
+        index=$((10#${SHARD%%/*}))
+        artifact=yoke-evidence
+        if [ "$index" != 1 ]; then
+          artifact=$artifact-$index
+        fi
+        echo "artifact=$artifact" >> "$GITHUB_OUTPUT"
         if [ -f "$folder/evidence/evidence.json" ]; then
           echo "evidence=$folder/evidence" >> "$GITHUB_OUTPUT"
         fi
@@ -43,7 +59,7 @@ runs:
       if: steps.prove.outputs.evidence != '' && inputs.upload != 'false'
       uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
       with:
-        name: yoke-evidence
+        name: ${{ steps.prove.outputs.artifact }}
         path: ${{ steps.prove.outputs.evidence }}
         if-no-files-found: error
 

@@ -5,9 +5,11 @@ use anyhow::{Context, Result};
 use std::path::PathBuf;
 use yoke_checks::CheckInput;
 use yoke_core::change::Repo;
+use yoke_core::domain::shard::Shard;
 use yoke_core::domain::text::printable;
-use yoke_core::domain::{CheckName, CheckResult, Report, evidence};
+use yoke_core::domain::{CheckName, CheckResult, Note, Outcome, Report, evidence};
 use yoke_core::output::text::{DIM, paint};
+use yoke_core::rules;
 
 /// Run the test proof, the QA rules and the UI review, and write the evidence for the gate
 #[derive(clap::Args)]
@@ -16,7 +18,8 @@ use yoke_core::output::text::{DIM, paint};
 
 Examples:
   yoke prove
-  yoke prove --base origin/main --out /tmp/evidence"
+  yoke prove --base origin/main --out /tmp/evidence
+  yoke prove --shard 2/4"
 )]
 pub(super) struct Args {
     #[command(flatten)]
@@ -27,6 +30,9 @@ pub(super) struct Args {
     /// The folder for evidence.json [default: .git/yoke/evidence]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// Run only the I-th of N shares of the stacks, as one job of a matrix
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
     #[command(flatten)]
     output: FormatArgs,
 }
@@ -48,7 +54,8 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         .unwrap_or_else(|| repo.git().path().join("yoke/evidence"));
     std::fs::create_dir_all(&out)
         .with_context(|| format!("cannot make the folder {}", out.display()))?;
-    input.evidence = Some(yoke_prove::prove(&input, &out, &progress)?);
+    let shard = args.shard.unwrap_or(Shard::WHOLE);
+    input.evidence = Some(yoke_prove::prove_shard(&input, shard, &out, &progress)?);
     let mut checks = yoke_checks::run(&input, |name| *name == CheckName::TDD);
     checks.extend(
         [
@@ -58,6 +65,9 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         .into_iter()
         .flatten(),
     );
+    if shard != Shard::WHOLE {
+        checks.iter_mut().for_each(leave_to_the_gate);
+    }
     if checks.is_empty() {
         checks.push(CheckResult::not_run(
             "prove",
@@ -76,6 +86,17 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         out.join(evidence::FILE).display()
     )));
     Ok(Exit::Passed)
+}
+
+/// One shard lacks the runs of the others, which is no fault. Its findings are still shown.
+fn leave_to_the_gate(check: &mut CheckResult) {
+    if matches!(check.outcome, Outcome::CouldNotRun { .. }) {
+        let reason = "the other shards, which the gate joins with this one".into();
+        check.outcome = Outcome::Waiting { reason };
+        check.notes.retain(|note| matches!(note, Note::Table { .. }));
+        check.findings.retain(|finding| finding.rule != rules::TDD_UNTESTED.name);
+        check.lines = None;
+    }
 }
 
 pub(super) fn progress(line: &str) {

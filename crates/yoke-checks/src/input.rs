@@ -25,6 +25,8 @@ pub struct CheckInput {
     pub fingerprint: Fingerprint,
     /// Already matched to this change. With `None`, the proof, QA and UI read "not run".
     pub evidence: Option<Evidence>,
+    /// Whether a run of the tests can still come, so that the diff alone blocks nothing that it could pass.
+    pub expects_evidence: bool,
 }
 
 /// A change in a local repository.
@@ -76,6 +78,7 @@ impl CheckInput {
             declarations,
             fingerprint,
             evidence: None,
+            expects_evidence: false,
         };
         input.apply_recorded_extensions()?;
         Ok(input)
@@ -106,14 +109,16 @@ impl CheckInput {
         if proposal.branch.is_empty() {
             proposal.branch = repo.branch_name(head_name).unwrap_or_default();
         }
-        Self::assemble(
+        let mut input = Self::assemble(
             Change::between(repo, base, head)?,
             policy,
             base,
             trail,
             proposal,
             range.task.as_deref(),
-        )
+        )?;
+        input.expects_evidence = true;
+        Ok(input)
     }
 
     pub fn item(&self) -> Option<&WorkItem> {

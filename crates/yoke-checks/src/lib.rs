@@ -13,6 +13,7 @@ pub mod qa;
 pub mod scope;
 pub mod secret;
 pub mod shortcut;
+pub mod shards;
 pub mod tdd;
 mod trusted_base;
 pub mod ui;

@@ -53,6 +53,10 @@ fn texts(result: &mut CheckResult) -> Vec<&mut String> {
             .flatten(),
         );
     }
+    if let Some(proof) = &mut result.lines {
+        let spans = proof.added.iter_mut().chain(&mut proof.removed);
+        texts.extend(spans.map(|span| &mut span.path));
+    }
     for note in &mut result.notes {
         match note {
             Note::Text { text }

@@ -29,6 +29,7 @@ use yoke_checks::CheckInput;
 use yoke_checks::tdd::selection::Selection;
 use yoke_checks::tdd::stack_diff::StackDiff;
 use yoke_core::change::{Oid, Repo};
+use yoke_core::domain::shard::Shard;
 use yoke_core::domain::tdd::{Run, Suite, TestEvidence, UnrunStack, Verified};
 use yoke_core::domain::{Evidence, evidence};
 use yoke_core::input;
@@ -49,9 +50,15 @@ pub enum Parts {
 
 /// Everything that the gate needs for this change. It goes into the folder `out`, with the UI's images.
 pub fn prove(input: &CheckInput, out: &Path, progress: Progress) -> Result<Evidence> {
+    prove_shard(input, Shard::WHOLE, out, progress)
+}
+
+/// One job's share of [`prove`].
+pub fn prove_shard(input: &CheckInput, shard: Shard, out: &Path, progress: Progress) -> Result<Evidence> {
     let evidence = Evidence {
-        ui: ui::run(input, out)?,
-        ..prove_tests(input, Parts::Both, progress)?
+        ui: if shard.is_first() { ui::run(input, out)? } else { None },
+        shards: shard.mark(),
+        ..run_share(input, Parts::Both, shard, progress)?
     };
     input::write_atomic(&out.join(evidence::FILE), serde_json::to_vec(&evidence)?)?;
     Ok(evidence)
@@ -59,6 +66,10 @@ pub fn prove(input: &CheckInput, out: &Path, progress: Progress) -> Result<Evide
 
 /// Evidence of the tests alone. It writes nothing.
 pub fn prove_tests(input: &CheckInput, parts: Parts, progress: Progress) -> Result<Evidence> {
+    run_share(input, parts, Shard::WHOLE, progress)
+}
+
+fn run_share(input: &CheckInput, parts: Parts, shard: Shard, progress: Progress) -> Result<Evidence> {
     let mut evidence = yoke_checks::evidence::blank(input);
     let (mut stacks, mut commands, mut rules) = (Vec::new(), Vec::new(), Vec::new());
     if parts != Parts::Qa {
@@ -67,6 +78,19 @@ pub fn prove_tests(input: &CheckInput, parts: Parts, progress: Progress) -> Resu
     }
     if parts != Parts::Tdd {
         rules = yoke_checks::qa::rules(input);
+    }
+    for (position, stack) in std::mem::take(&mut stacks).into_iter().enumerate() {
+        if shard.takes(position) {
+            stacks.push(stack);
+        } else {
+            // A rule with this stack's command shares the runs that another shard makes.
+            let command = stack.binding.test_command.trim();
+            rules.retain(|rule| rule.folder != stack.folder || rule.command.trim() != command);
+        }
+    }
+    if !shard.is_first() {
+        commands.clear();
+        rules.clear();
     }
     if stacks.is_empty() && commands.is_empty() && rules.is_empty() {
         return Ok(evidence);

@@ -18,6 +18,8 @@ pub(crate) struct RunResult {
     pub gaps: Vec<RunGap>,
     /// The variables that Yoke has and kept from the command, which `tdd.env` could pass on.
     pub withheld: Vec<String>,
+    /// The tests that passed only when the runner tried them again.
+    pub retried: Vec<String>,
 }
 
 impl RunResult {

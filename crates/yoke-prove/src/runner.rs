@@ -254,6 +254,10 @@ impl<'a> Runner<'a> {
         if reading == Reading::ExitStatus && exit != Exit::Code(0) {
             report.outcomes = confirmed_failures(tests.red_confirm, &output);
         }
+        let mut retried = Vec::new();
+        if exit == Exit::Code(0) {
+            retried = report.drop_retried_failures();
+        }
         let mut run = Run {
             command: clip(&self.mask(&prepared.shown), 1000),
             exit,
@@ -289,6 +293,7 @@ impl<'a> Runner<'a> {
                 .any(|runner| runner.skip.is_some()),
             gaps: self.masked_gaps(report.gaps),
             withheld: self.variables.withheld.clone(),
+            retried: retried.iter().map(|name| clip(&self.mask(name), 300)).collect(),
         }
     }
 

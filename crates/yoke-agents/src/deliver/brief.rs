@@ -53,7 +53,7 @@ impl Delivery<'_> {
         );
         brief.add("The project's context", &context(&input.policy.source)?);
         brief.add(
-            "The gate bounced this work. Answer all of it",
+            "The gate sent this work back. Answer all of it",
             &journal.feedback,
         );
         brief.add("Yoke refused the last try", &journal.refusal);

@@ -65,6 +65,8 @@ pub(crate) struct Journal {
     /// The heads that the gate bounced, and all that it said of the last.
     pub bounces: Vec<String>,
     pub feedback: String,
+    /// Whether the agent has had its turn at what a passing change left unproven.
+    pub handed_back: bool,
     pub rescued: bool,
     /// Whether tests that did not start have gone back to RED.
     pub returned_to_red: bool,

@@ -22,6 +22,7 @@ mod stages;
 mod submodules;
 mod test_runs;
 mod triage;
+mod unproven;
 mod update;
 pub(crate) mod work_tree;
 
@@ -162,7 +163,7 @@ impl Delivery<'_> {
         loop {
             if self.journal.stage != Stage::Review {
                 self.step()?;
-            } else if let Some(ending) = self.review(last)? {
+            } else if let Some(ending) = self.review(last, only.is_none())? {
                 return Ok(ending);
             } else if only.is_some() {
                 return Ok(Ending::Stopped("the gate bounced it".into()));

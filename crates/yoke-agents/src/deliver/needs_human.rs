@@ -24,6 +24,9 @@ impl Delivery<'_> {
                 "it is a high-security change, and the security member did not sit".into(),
             ));
         }
+        if let Some(reason) = super::unproven::unproven(report) {
+            return Ok(Some(reason));
+        }
         let mut results = report.checks.iter();
         if results.any(|result| result.name == CheckName::REVIEWER && result.verdict().is_some()) {
             return Ok(None);

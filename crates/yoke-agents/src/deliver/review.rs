@@ -15,8 +15,9 @@ use yoke_plans::work::CONTEXT;
 const MAX_BOUNCES: usize = 3;
 
 impl Delivery<'_> {
-    /// `None` after a bounce, with the stage set that answers it.
-    pub(super) fn review(&mut self, last: &mut Option<Decision>) -> Result<Option<Ending>> {
+    /// `None` if the change goes back to an agent, with the stage set that answers it. `goes_on`
+    /// says whether this run would do that stage.
+    pub(super) fn review(&mut self, last: &mut Option<Decision>, goes_on: bool) -> Result<Option<Ending>> {
         self.keep_lessons()?;
         self.tick_tasks()?;
         self.catch_up(true)?;
@@ -41,9 +42,13 @@ impl Delivery<'_> {
             GateState::NeedsApproval { .. }
             | GateState::Approved { .. }
             | GateState::Unattended
-            | GateState::Overridden { .. } => Ok(Some(Ending::Passed {
-                needs_human: self.needs_human(&decision.report)?,
-            })),
+            | GateState::Overridden { .. } => {
+                if goes_on && self.hand_back(&decision.report)? {
+                    return Ok(None);
+                }
+                let needs_human = self.needs_human(&decision.report)?;
+                Ok(Some(Ending::Passed { needs_human }))
+            }
         }
     }
 

@@ -80,8 +80,9 @@ impl Delivery<'_> {
 
     pub(super) fn build(&mut self) -> Result<()> {
         let (stage, bounced) = (self.journal.stage, self.journal.bounces.last().cloned());
+        let was_reviewed = bounced.is_some() || self.journal.handed_back;
         let allowed_paths = match stage {
-            Stage::Green if self.journal.frozen.is_empty() && bounced.is_none() => {
+            Stage::Green if self.journal.frozen.is_empty() && !was_reviewed => {
                 bail!(
                     "GREEN needs failing tests; run `yoke run {} --only red` first",
                     self.item.id
@@ -89,7 +90,7 @@ impl Delivery<'_> {
             }
             _ if self.journal.frozen.is_empty() && stage != Stage::Green => AllowedPaths::Work,
             _ => AllowedPaths::Code {
-                new_tests: bounced.is_some(),
+                new_tests: was_reviewed,
             },
         };
         let (phase, prompt, tries) = match stage {
@@ -97,16 +98,14 @@ impl Delivery<'_> {
             Stage::Execute => (Phase::Execute, include_str!("prompts/execute.md"), TRIES),
             _ => (Phase::Rescue, include_str!("prompts/rescue.md"), TRIES + 1),
         };
-        // Mending the tests may have answered the whole bounce.
-        let may_idle = bounced
-            .as_ref()
-            .is_some_and(|head| *head != self.head.to_string());
+        // Mending the tests may have answered the whole bounce, and a change that passed may stay as it is.
+        let may_idle = was_reviewed && bounced != Some(self.head.to_string());
         let assignment = Assignment {
             may_idle,
             ..self.assignment(phase, prompt, allowed_paths)
         };
         match self.try_until_accepted(&assignment, tries, Self::passes)? {
-            Some(commit) if bounced.is_some() => self.keep(commit, Stage::Review),
+            Some(commit) if was_reviewed => self.keep(commit, Stage::Review),
             Some(commit) if self.agents.refactor && self.is_test_driven() => {
                 self.keep(commit, Stage::Refactor)
             }

@@ -11,7 +11,8 @@ const MAX_DECLARATIONS: usize = 200;
 
 /// Why changed source needs no test that fails without it.
 pub(super) enum RedExemption {
-    DeclaredKind(&'static str),
+    /// Passing tests run every changed line.
+    Reached,
     /// The id of a work item that changes no behaviour.
     MechanicalWork(String),
     Revert,
@@ -19,27 +20,13 @@ pub(super) enum RedExemption {
 }
 
 impl RedExemption {
-    /// What the author or the plan says, whatever the diff.
-    pub(super) fn declared(input: &CheckInput) -> Option<Self> {
-        for kind in ["refactor", "revert"] {
-            if input.declarations.is_kind(kind) {
-                return Some(Self::DeclaredKind(kind));
-            }
-        }
-        match input.item() {
-            Some(item) if !item.needs_red => Some(Self::MechanicalWork(item.id.clone())),
-            _ => None,
-        }
-    }
-
     pub(super) fn message(&self, source_lines: usize) -> Message {
         let lines = count(source_lines, "line");
         match self {
-            Self::DeclaredKind(kind) => message!(
-                "tdd-red-not-needed-declared",
-                "{lines} of source changed with no failing test, since the author declares `Kind: {kind}`.",
-                lines,
-                kind
+            Self::Reached => message!(
+                "tdd-red-not-needed-reached",
+                "{lines} of source changed with no failing test. Passing tests run the changed code, and allow the change.",
+                lines
             ),
             Self::MechanicalWork(item) => message!(
                 "tdd-red-not-needed-mechanical",
@@ -62,8 +49,11 @@ impl RedExemption {
 }
 
 /// Whether an old test may change.
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum ChangeExemption<'a> {
-    Declared { reason: &'a str },
+    Declared { reason: &'a str, covers_all: bool },
+    /// The old test imports this package, which the change stops installing.
+    DroppedPackage(String),
     Revert,
     DeclaredWithoutReason,
     None,
@@ -85,6 +75,7 @@ impl<'a> ChangeExemption<'a> {
             if !line.reason.is_empty() {
                 return Self::Declared {
                     reason: &line.reason,
+                    covers_all: covers_all(&line.pattern),
                 };
             }
             found = Self::DeclaredWithoutReason;
@@ -94,7 +85,7 @@ impl<'a> ChangeExemption<'a> {
 
     pub(super) fn severity(&self) -> Severity {
         match self {
-            Self::Declared { .. } | Self::Revert => Severity::Warning,
+            Self::Declared { .. } | Self::DroppedPackage(_) | Self::Revert => Severity::Warning,
             Self::DeclaredWithoutReason | Self::None => Severity::Error,
         }
     }
@@ -102,9 +93,18 @@ impl<'a> ChangeExemption<'a> {
     /// Says why the test may change, or how to declare it with `pattern`.
     pub(super) fn sentence(&self, pattern: &str) -> String {
         match self {
-            Self::Declared { reason } => {
-                format!("The author declares it: {}", clip(&one_line(reason), 300))
+            Self::Declared { reason, covers_all } => {
+                let who = if *covers_all {
+                    "THE DECLARATION COVERS EVERY TEST, with `*`"
+                } else {
+                    "The author declares it"
+                };
+                format!("{who}: {}", clip(&one_line(reason), 300))
             }
+            Self::DroppedPackage(name) => format!(
+                "It needs `{}`, which is no longer installed, and no source changed.",
+                clip(name, 100)
+            ),
             Self::Revert => "It goes with the commit that this change reverts.".into(),
             Self::DeclaredWithoutReason => {
                 "Its `Changes-Tests:` line gives no reason; add one after the pattern.".into()
@@ -122,6 +122,11 @@ impl<'a> ChangeExemption<'a> {
             }
         }
     }
+}
+
+/// Whether `pattern` is wildcards and no name, as `*`, `**/*` and `*::*` are.
+fn covers_all(pattern: &str) -> bool {
+    pattern.contains('*') && !pattern.contains(char::is_alphanumeric)
 }
 
 /// Whether `pattern` is one of `names`, or a folder or group that holds one. `*` stands for any text.

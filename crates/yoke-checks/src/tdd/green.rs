@@ -2,8 +2,9 @@
 
 use super::Findings;
 use super::baseline::Baseline;
+use super::causes;
 use super::judge::Judge;
-use super::wording::{named, reproduce, why_unfinished, with_detail, withheld};
+use super::wording::{named, quoted_list, reproduce, why_unfinished, with_detail, withheld};
 use crate::evidence::left_out;
 use lazy_regex::regex;
 use yoke_core::domain::tdd::{Exit, Reading, State, Suite, Test};
@@ -52,9 +53,8 @@ impl Judge<'_> {
         if let Some(finding) = self.judge_whole_run(suite) {
             findings.push(finding);
         } else {
-            for test in &suite.tests {
-                findings.extend(self.judge_test(test, suite));
-            }
+            findings.extend(self.judge_tests(suite));
+            findings.extend(self.retried(suite));
             findings.extend(self.judge_unrun_tests(suite));
         }
         for mut finding in findings {
@@ -91,6 +91,36 @@ impl Judge<'_> {
             return Some(with_detail(finding, &run.output));
         }
         None
+    }
+
+    /// Tests of one file that fail in the same words have one cause.
+    fn judge_tests(&self, suite: &Suite) -> Vec<Finding> {
+        let mut judged = Vec::new();
+        for test in &suite.tests {
+            judged.extend(self.judge_test(test, suite).map(|finding| (test, finding)));
+        }
+        let cause = |(test, finding): &(&Test, Finding)| {
+            let complaint = complaint(&test.message)?.to_owned();
+            Some((finding.rule.clone(), finding.path.clone(), complaint))
+        };
+        let mut findings = Vec::new();
+        for group in causes::grouped(judged, cause) {
+            let alike = group.into_iter().map(|(test, finding)| (test.id(), finding));
+            findings.extend(causes::folded(alike.collect()));
+        }
+        findings
+    }
+
+    fn retried(&self, suite: &Suite) -> Option<Finding> {
+        if suite.retried.is_empty() {
+            return None;
+        }
+        let text = format!(
+            "Flaky: {} failed, and passed when the runner tried again. It is not held against this change.",
+            quoted_list(&suite.retried, 10)
+        );
+        let key = format!("retried {}", self.diff.stack.folder);
+        Some(Finding::new(rules::TDD_FLAKY, Message::keyed(key, text)))
     }
 
     fn judge_test(&self, test: &Test, suite: &Suite) -> Option<Finding> {
@@ -155,6 +185,12 @@ impl Judge<'_> {
         let finding = Finding::new(rule, Message::keyed(key, text));
         with_detail(finding, &suite.green.output)
     }
+}
+
+/// The first line of a test's failure that names an error.
+fn complaint(message: &str) -> Option<&str> {
+    let names_an_error = regex!(r"^E\s|(Error|Exception|panic)\b.*: ");
+    message.lines().find(|line| names_an_error.is_match(line))
 }
 
 fn gaps_and_output(suite: &Suite) -> String {

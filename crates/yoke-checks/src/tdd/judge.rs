@@ -1,6 +1,7 @@
 //! Judges one stack. GREEN, KEPT and RED each have a file; this one has their order and what they share.
 
 use super::baseline::{Baseline, ChangedDependency};
+use super::lines::{StackLines, unpinned};
 use super::stack_diff::{File, StackDiff};
 use super::wording::with_detail;
 use super::{Findings, revert, weakened};
@@ -54,17 +55,24 @@ impl<'a> Judge<'a> {
             Some(suite) => self.judge_kept(suite, out),
             None => Vec::new(),
         };
-        self.judge_red(usable, out);
-        let weakened = weakened::weakened(self.diff);
+        let measured = usable.and_then(|suite| suite.lines.as_ref());
+        let lines = StackLines::of(self.diff, measured);
+        self.judge_red(usable, &lines, out);
+        lines.add_to(&mut out.lines);
+        out.survivors.extend(unpinned::survivors(&lines));
+        if usable.is_some() {
+            for reason in lines.why_unknown(measured) {
+                out.note(reason);
+            }
+        }
+
+        let mut weakened = weakened::weakened(self.diff);
         if let Some(suite) = usable {
             self.judge_silenced(suite, &weakened, out);
         }
-        for weakened::Weakened { test, finding } in weakened {
-            // KEPT has said more of such a test than the diff can.
-            if test.is_none_or(|name| !changed_tests.contains(&name)) {
-                out.findings.push(finding);
-            }
-        }
+        // KEPT has said more of a changed test than the diff can.
+        weakened.retain(|found| !matches!(&found.test, Some(name) if changed_tests.contains(name)));
+        out.findings.extend(weakened::by_cause(weakened));
     }
 
     pub(super) fn baseline(&self, test: &Test, suite: &Suite) -> Baseline<'_> {

@@ -1,17 +1,21 @@
 //! Judges KEPT: each old test that the head's source fails must still be there to say so.
 
 use super::Findings;
+use super::causes::{self, MIN_FOLDED};
 use super::exemptions::ChangeExemption;
 use super::judge::{Judge, WrittenTest};
+use super::signatures::Signatures;
 use super::stack_diff::File;
-use super::wording::{named, old_and_new, why_unfinished, with_detail};
+use super::weakened::is_weaker;
+use super::wording::{named, old_and_new, quoted_list, why_unfinished, with_detail};
 use crate::evidence::left_out;
+use std::collections::BTreeSet;
 use yoke_core::domain::tdd::{Exit, Reading, Run, State, Suite, Test};
 use yoke_core::domain::text::clip;
 use yoke_core::domain::{Finding, Message, Side, digest};
 use yoke_core::policy::tests::Role;
 use yoke_core::{message, rules};
-use yoke_lang::Block;
+use yoke_lang::{Block, idioms};
 
 /// An old test that no longer holds.
 struct ChangedTest<'a> {
@@ -71,6 +75,16 @@ impl<'a> ChangedTest<'a> {
         }
     }
 
+    /// What a declaration gives up, besides an expected value.
+    fn loss(&self) -> &'static str {
+        match (self.old, self.new) {
+            (Some(_), None) => "DELETES ASSERTIONS. ",
+            _ if matches!(self.test.green, Some(State::Skipped)) => "SWITCHES ASSERTIONS OFF. ",
+            (Some(old), Some(new)) if is_weaker(old.block, new) => "LOOSENS ASSERTIONS. ",
+            _ => "",
+        }
+    }
+
     fn place(&self, mut finding: Finding) -> Finding {
         match (self.old, self.new, self.path()) {
             (Some(old), Some(new), _) => finding.at(&old.file.new.path, new.line),
@@ -99,6 +113,7 @@ impl<'a> Judge<'a> {
             out.gaps.push(left_out("the KEPT run"));
         }
         let mut reported = Vec::new();
+        let mut changed_tests = Vec::new();
         for test in &suite.tests {
             if !self.stopped_failing(test) {
                 continue;
@@ -109,19 +124,85 @@ impl<'a> Judge<'a> {
                 && let Some(followed) = self.diff.followed(&files)
             {
                 out.findings.extend(renamed(followed.renames.iter()));
+                out.findings.extend(new_signatures(followed.signatures));
                 continue;
             }
             for changed in self.changed_tests(test, &files) {
                 if let Some(old) = changed.old {
                     reported.push(old.block.name.clone());
                 }
-                out.findings.push(self.test_changed(&changed, suite));
+                changed_tests.push(changed);
             }
+        }
+        for group in causes::grouped(changed_tests, |changed| self.cause(changed)) {
+            let is_folded = group.len() >= MIN_FOLDED;
+            let mut alike = Vec::new();
+            for changed in &group {
+                let name = changed.own_name().map_or(changed.test.id(), str::to_owned);
+                alike.push((name, self.test_changed(changed, suite, is_folded)));
+            }
+            out.findings.extend(causes::folded(alike));
         }
         if let Some(run) = &suite.kept {
             out.findings.extend(self.judge_unrun_old_tests(run, suite));
         }
         reported
+    }
+
+    /// What the tests of one finding share. A test that ran and was edited has a cause of its own.
+    fn cause(&self, changed: &ChangedTest<'a>) -> Option<impl Eq + std::hash::Hash + use<'a>> {
+        let is_edited = changed.is_rewritten() && changed.new.is_some();
+        if is_edited && !changed.test.name.is_empty() {
+            return None;
+        }
+        let (fate, loss) = (changed.fate(), changed.loss());
+        Some((changed.path()?, fate, loss, self.exemption(changed)))
+    }
+
+    fn exemption(&self, changed: &ChangedTest<'a>) -> ChangeExemption<'a> {
+        let names = self.declarable_names(changed);
+        match ChangeExemption::of(self.input, self.is_revert, &names) {
+            ChangeExemption::None => match self.dropped_package(changed) {
+                Some(name) => ChangeExemption::DroppedPackage(name),
+                None => ChangeExemption::None,
+            },
+            exemption => exemption,
+        }
+    }
+
+    /// The package for want of which the old test cannot load, on the base's source either. The test
+    /// must live on, and check as much.
+    fn dropped_package(&self, changed: &ChangedTest) -> Option<String> {
+        let changes_product = |file: &File| file.source_lines > 0 || file.has_role(Role::Other);
+        if !matches!(changed.test.kept, Some(State::Missing | State::Broken))
+            || !changed.loss().is_empty()
+            || self.diff.files.iter().any(changes_product)
+        {
+            return None;
+        }
+        let (mut before, mut after) = (String::new(), String::new());
+        for file in self.diff.files.iter().filter(|f| f.has_role(Role::Manifest)) {
+            before += &file.old.text;
+            after += &file.new.text;
+        }
+        let mut complaints: Vec<_> = changed.test.message.lines().collect();
+        complaints.retain(|line| idioms::says_code_is_missing(line));
+        let tests = self.diff.files.iter().filter(|file| file.old.is_test_side());
+        let imports = tests.flat_map(|file| file.old.syntax.imports());
+        for module in imports.flat_map(|import| &import.modules) {
+            // Python names a package by the start of a path, and the others by all of it.
+            let package = match module.split_once('.') {
+                Some((first, _)) if !module.contains('/') => first,
+                _ => module,
+            };
+            if mentions(&before, package)
+                && !mentions(&after, package)
+                && complaints.iter().any(|line| mentions(line, package))
+            {
+                return Some(package.to_owned());
+            }
+        }
+        None
     }
 
     fn lacks_kept_results(&self, suite: &Suite) -> bool {
@@ -177,22 +258,40 @@ impl<'a> Judge<'a> {
                 }
             }
         }
+        // Those that keep all that they checked are not to blame, if another is.
+        let signatures = Signatures::of(self.diff);
+        let keeps_all = |changed: &ChangedTest| match (changed.old, changed.new) {
+            (Some(old), Some(new)) => signatures.keeps(old.block, new),
+            _ => false,
+        };
+        if !changed.iter().all(keeps_all) {
+            changed.retain(|changed| !keeps_all(changed));
+        }
         if changed.is_empty() {
             changed.push(ChangedTest::new(test, self.on_base(test)));
         }
         changed
     }
 
-    fn test_changed(&self, changed: &ChangedTest<'a>, suite: &Suite) -> Finding {
+    /// With `is_folded`, the advice must cover the other tests of its file too.
+    fn test_changed(&self, changed: &ChangedTest<'a>, suite: &Suite, is_folded: bool) -> Finding {
         let names = self.declarable_names(changed);
-        let exemption = ChangeExemption::of(self.input, self.is_revert, &names);
-        let advice = exemption.sentence(suggested_pattern(changed, &names));
-        let (subject, fate) = (changed.subject(), changed.fate());
-        let text = if changed.test.is_command() && changed.own_name().is_none() {
-            format!("The old test command fails on the new code, and {fate}. {advice}")
-        } else {
-            format!("The old test {subject} fails on the new code, and {fate}. {advice}")
+        let exemption = self.exemption(changed);
+        let advice = exemption.sentence(match changed.path() {
+            Some(path) if is_folded => path,
+            _ => suggested_pattern(changed, &names),
+        });
+        let loss = match exemption {
+            ChangeExemption::Declared { .. } => changed.loss(),
+            _ => "",
         };
+        let (subject, fate) = (changed.subject(), changed.fate());
+        let what = match (changed.own_name(), changed.test.name.as_str()) {
+            (None, _) if changed.test.is_command() => "command fails on".into(),
+            (Some(_), "") => format!("{subject} is among tests that do not load with"),
+            _ => format!("{subject} fails on"),
+        };
+        let text = format!("{loss}The old test {what} the new code, and {fate}. {advice}");
 
         // A waiver holds for the test and its helpers as they now are.
         let helpers = self.changed_helpers();
@@ -323,6 +422,26 @@ fn renamed<'r>(renames: impl Iterator<Item = (&'r String, &'r String)>) -> Optio
         renames = pairs.join(", ")
     );
     Some(Finding::new(rules::TDD_RENAMED, message))
+}
+
+fn new_signatures(functions: BTreeSet<String>) -> Option<Finding> {
+    if functions.is_empty() {
+        return None;
+    }
+    let message = message!(
+        "tdd-new-signature",
+        "The old tests follow the new signature of {functions}, and expect the same.",
+        functions = quoted_list(&Vec::from_iter(functions), 10)
+    );
+    Some(Finding::new(rules::TDD_RENAMED, message))
+}
+
+/// Whether `text` has the name of `package` as a whole word, in either spelling.
+fn mentions(text: &str, package: &str) -> bool {
+    let plain = |text: &str| text.to_lowercase().replace('-', "_");
+    let is_boundary = |c: char| !c.is_alphanumeric() && !"_/@.".contains(c);
+    let package = plain(package);
+    !package.is_empty() && plain(text).split(is_boundary).any(|word| word == package)
 }
 
 /// The start of the diff of the first few `files`.

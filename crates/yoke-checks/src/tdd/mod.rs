@@ -3,6 +3,7 @@
 
 mod affected;
 pub mod baseline;
+mod causes;
 mod changed_file;
 mod criteria;
 mod exemptions;
@@ -11,14 +12,17 @@ mod ignored_failures;
 pub mod incomplete;
 mod judge;
 mod kept;
+mod lines;
 mod red;
 mod renames;
 mod revert;
 pub mod selection;
+mod signatures;
 mod silenced;
 pub mod stack_diff;
 mod test_aware;
 mod test_edits;
+mod untested;
 mod weakened;
 pub(crate) mod wording;
 
@@ -31,9 +35,12 @@ use crate::CheckInput;
 use crate::evidence::RecordedRuns;
 use anyhow::Result;
 use judge::Judge;
+use lines::unpinned::{self, Survivor};
 use stack_diff::StackDiff;
 use std::collections::{BTreeMap, HashMap};
 use wording::reproduce;
+use yoke_core::domain::lines::LineProof;
+use yoke_core::domain::text::clip;
 use yoke_core::domain::{CheckName, CheckResult, Finding, Message, Note, Outcome, Verdict, short};
 use yoke_core::policy::tests::Stack;
 
@@ -49,19 +56,31 @@ struct Findings {
     rows: Vec<Vec<String>>,
     /// Why something that had to be proven was not.
     gaps: Vec<String>,
+    lines: LineProof,
+    /// Whether a stack could not be read, so that `lines` leaves some out.
+    lacks_lines: bool,
+    survivors: Vec<Survivor>,
 }
 
 pub fn check(input: &CheckInput) -> Result<Option<CheckResult>> {
     let runs = RecordedRuns::of(input)?;
     let mut out = Findings::default();
     let mut needs_runs = !verify_commands(input).is_empty();
+    if let Some(evidence) = &input.evidence {
+        out.gaps.extend(crate::shards::why_partial(evidence));
+    }
     for stack in affected(input) {
         needs_runs = true;
         // A stack that cannot be judged must not take another's errors with it: an override
         // covers what could not be checked, and no more.
         if let Err(error) = judge_stack(input, stack, runs.as_ref(), &mut out) {
             out.gaps.push(format!("{error:#}"));
+            out.lacks_lines = true;
         }
+    }
+    unpinned::report(std::mem::take(&mut out.survivors), &mut out);
+    if needs_runs && let Some(kind) = input.declarations.kinds.first() {
+        out.note(format!("The author declares `Kind: {}`.", clip(kind, 40)));
     }
     if !input.policy.tests.stacks.is_empty() {
         out.findings
@@ -135,6 +154,7 @@ impl Findings {
         CheckResult {
             findings,
             notes: self.notes,
+            lines: (!self.lacks_lines).then_some(self.lines),
             ..CheckResult::new(CheckName::TDD, outcome)
         }
     }

@@ -1,15 +1,15 @@
-//! Judges RED: changed source needs a test that fails without it.
+//! Judges RED: changed source needs a test that fails without it, or passing tests that run it.
 
 use super::Findings;
 use super::baseline::Baseline;
 use super::exemptions::RedExemption;
 use super::judge::Judge;
-use super::stack_diff::File;
+use super::lines::{FileLines, StackLines};
+use super::untested::Runs;
 use super::wording::{named, quoted_list};
 use crate::evidence::left_out;
+use yoke_core::domain::Finding;
 use yoke_core::domain::tdd::{Reading, State, Suite, Test};
-use yoke_core::domain::text::count;
-use yoke_core::domain::{Finding, Message, Severity, digest};
 use yoke_core::rules;
 
 /// How many of the tests that are RED the report names.
@@ -17,29 +17,31 @@ const MAX_NAMED: usize = 3;
 
 impl Judge<'_> {
     /// `suite` is `None` where only the diff can be judged.
-    pub(super) fn judge_red(&self, suite: Option<&Suite>, out: &mut Findings) {
-        let lines = self.diff.source_lines();
-        let Some(largest) = self.diff.files.iter().max_by_key(|file| file.source_lines) else {
-            return;
-        };
-        if lines == 0 {
+    pub(super) fn judge_red(&self, suite: Option<&Suite>, lines: &StackLines, out: &mut Findings) {
+        if self.diff.source_lines() == 0 {
             return;
         }
         if let Some(note) = suite.and_then(name_red_tests) {
             out.note(note);
-            return;
+            out.findings.extend(self.unreached(lines, 0));
+        } else if let Some(exemption) = self.red_exemption(suite) {
+            out.findings.push(self.red_not_needed(&exemption));
+            out.findings.extend(self.unreached(lines, 0));
+        } else if let Some(suite) = suite {
+            self.judge_without_red(suite, lines, out);
+        } else if !self.diff.offers_tests() {
+            let runs = if self.input.evidence.is_none() && self.input.expects_evidence {
+                Runs::Awaited
+            } else {
+                Runs::None
+            };
+            out.findings.extend(self.unmeasured(lines, runs));
         }
-        if let Some(exemption) = self.red_exemption(suite) {
-            let finding = Finding::new(rules::TDD_RED_NOT_NEEDED, exemption.message(lines));
-            out.findings.push(finding);
-            return;
-        }
-        let Some(suite) = suite else {
-            if !self.diff.offers_tests() {
-                out.findings.push(self.untested(largest));
-            }
-            return;
-        };
+    }
+
+    fn judge_without_red(&self, suite: &Suite, lines: &StackLines, out: &mut Findings) {
+        let unexcused = self.unexcused(lines);
+        let unreached = self.unreached(lines, unexcused);
         if suite.red.is_none() {
             out.gaps.push(left_out("the RED run"));
         } else if let Some(test) = suite.tests.iter().find(|t| self.is_wrong_red(t, suite)) {
@@ -49,10 +51,12 @@ impl Judge<'_> {
             );
             out.findings
                 .push(self.about_test(rules::TDD_WRONG_RED, test, text));
-        } else if !self.diff.offers_tests() {
-            out.findings.push(self.untested(largest));
-        } else if !suite.tests.iter().any(|t| self.is_not_yet_green(t, suite)) {
-            out.findings.push(self.no_red(suite, largest));
+        } else if self.diff.offers_tests()
+            && suite.tests.iter().any(|t| self.is_not_yet_green(t, suite))
+        {
+            // GREEN reports that test, and what it runs is known only once it passes.
+        } else if self.offers_tests_in_vain(lines) {
+            out.findings.push(self.no_red(suite, lines));
             let mut skipped = suite
                 .tests
                 .iter()
@@ -63,12 +67,37 @@ impl Judge<'_> {
                     named(test)
                 ));
             }
+        } else if let Some(unmeasured) = self.unmeasured(lines, Runs::WithoutRed) {
+            out.findings.push(unmeasured);
+            out.findings.extend(unreached);
+        } else if unreached.is_empty() {
+            out.findings.push(self.red_not_needed(&RedExemption::Reached));
+        } else {
+            out.findings.extend(unreached);
         }
     }
 
+    /// Whether tests come with lines that they neither need nor are shown to run.
+    fn offers_tests_in_vain(&self, lines: &StackLines) -> bool {
+        let unexcused = self.unexcused(lines);
+        let unproven = unexcused + lines.sum(FileLines::unreached_logic);
+        if unproven > self.limit() {
+            // Lines that are known to be unreached get an error of their own, which points at them.
+            unexcused > 0 && self.diff.offers_tests()
+        } else {
+            // A small change is a warning, and an old test that is tidied beside it leaves it one.
+            unproven > 0 && self.diff.adds_a_test()
+        }
+    }
+
+    fn red_not_needed(&self, exemption: &RedExemption) -> Finding {
+        let message = exemption.message(self.diff.source_lines());
+        Finding::new(rules::TDD_RED_NOT_NEEDED, message)
+    }
+
     fn red_exemption(&self, suite: Option<&Suite>) -> Option<RedExemption> {
-        if let Some(declared) = RedExemption::declared(self.input) {
-            Some(declared)
+        if let Some(item) = self.input.item().filter(|item| !item.needs_red) {
+            Some(RedExemption::MechanicalWork(item.id.clone()))
         } else if self.is_revert {
             Some(RedExemption::Revert)
         } else if suite.is_some_and(|suite| self.removes_code_with_its_tests(suite)) {
@@ -81,8 +110,7 @@ impl Judge<'_> {
     /// No new test can need code that is gone. The old tests that miss it are judged in KEPT.
     fn removes_code_with_its_tests(&self, suite: &Suite) -> bool {
         let added: usize = self.diff.files.iter().map(|file| file.new_lines).sum();
-        let limit = self.input.policy.settings.tdd.untested_lines;
-        if added > limit || added * 2 >= self.diff.source_lines() {
+        if added > self.limit() || added * 2 >= self.diff.source_lines() {
             return false;
         }
         let deletes_a_test = self.diff.old_tests().any(|(file, old)| {
@@ -119,41 +147,20 @@ impl Judge<'_> {
         }
     }
 
-    fn no_red(&self, suite: &Suite, largest: &File) -> Finding {
-        let text = "No new or changed test fails without the source change, so nothing shows that it works. Add a test that does, or declare `Kind: refactor`.";
-        let mut message = Message::keyed(self.source_digest(), text);
+    fn no_red(&self, suite: &Suite, lines: &StackLines) -> Finding {
+        let text = "No new or changed test fails without the source change, so nothing shows that it works. Add a test that does.";
+        let mut message = self.about_source(lines, text.into());
         if fails_outside_tests(suite) {
             message = message.followed_by(OUTSIDE_TESTS);
         }
-        let finding = Finding::new(rules::TDD_NO_RED, message);
-        match self.diff.fresh().first() {
-            Some((file, block)) => finding.at(&file.new.path, block.line),
-            None => finding.in_file(largest.change.path()),
+        let mut finding = Finding::new(rules::TDD_NO_RED, message);
+        let largest = self.diff.files.iter().max_by_key(|file| file.source_lines);
+        if let Some((file, block)) = self.diff.fresh().first() {
+            finding = finding.at(&file.new.path, block.line);
+        } else if let Some(largest) = largest {
+            finding = finding.in_file(largest.change.path());
         }
-    }
-
-    fn untested(&self, largest: &File) -> Finding {
-        let lines = self.diff.source_lines();
-        let text = format!(
-            "{} of source changed, and no test fails without that. Add a test, or declare `Kind: refactor` if behaviour is the same.",
-            count(lines, "line")
-        );
-        let message = Message::keyed(self.source_digest(), text);
-        let mut finding = Finding::new(rules::TDD_UNTESTED, message).in_file(largest.change.path());
-        if lines <= self.input.policy.settings.tdd.untested_lines || self.diff.adds_doc_test() {
-            finding = finding.with_severity(Severity::Warning);
-        }
-        if let Some((side, line)) = largest.change.first_changed_line() {
-            finding.side = side;
-            finding.line = Some(line);
-        }
-        finding
-    }
-
-    /// A waiver is for this source change, and not for what a later push adds to it.
-    fn source_digest(&self) -> String {
-        let sources = self.diff.files.iter().filter(|file| file.source_lines > 0);
-        digest(sources.map(|file| &file.change.digest))
+        finding.formerly_keyed(&self.released_key())
     }
 }
 

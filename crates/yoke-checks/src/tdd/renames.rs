@@ -1,9 +1,10 @@
 //! Whether the tests only followed code that moved or was renamed.
 
+use super::signatures::Signatures;
 use super::stack_diff::{File, StackDiff, Version};
 use super::test_edits::changes_shared_state;
 use lazy_regex::regex;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use yoke_core::policy::tests::Role;
 use yoke_lang::syntax::Export;
 
@@ -11,6 +12,8 @@ use yoke_lang::syntax::Export;
 pub(super) struct Followed {
     /// Each old name with its new one. Empty if only imports and places changed.
     pub renames: BTreeMap<String, String>,
+    /// The private functions whose calls follow a new signature.
+    pub signatures: BTreeSet<String>,
 }
 
 impl StackDiff<'_> {
@@ -19,6 +22,8 @@ impl StackDiff<'_> {
         let mut renamer = Renamer::of(self);
         let bodies: HashSet<_> = self.new_tests().map(|(_, block)| &block.body).collect();
         let fresh = self.fresh();
+        let changed_signatures = Signatures::of(self);
+        let mut signatures = BTreeSet::new();
         // A helper may be behind any test, whichever file that is in.
         let helpers = self
             .files
@@ -33,9 +38,15 @@ impl StackDiff<'_> {
                     || fresh
                         .iter()
                         .any(|(_, new)| renamer.explains(&old.body, &new.body));
-                if !survives {
+                if survives {
+                    continue;
+                }
+                let mut edited = file.fresh().into_iter();
+                if !edited.any(|new| changed_signatures.keeps(old, new)) {
                     return None;
                 }
+                let called = old.body.iter().filter(|w| changed_signatures.0.contains(*w));
+                signatures.extend(called.cloned());
             }
             if !self.keeps_helpers(file, &mut renamer) {
                 return None;
@@ -49,7 +60,7 @@ impl StackDiff<'_> {
         }
         let mut renames = self.renamed_exports();
         renames.extend(renamer.renames);
-        Some(Followed { renames })
+        Some(Followed { renames, signatures })
     }
 
     /// The exports that the old tests imported and that now go by another name. An import line alone

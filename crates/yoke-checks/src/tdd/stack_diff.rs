@@ -83,6 +83,14 @@ impl<'a> StackDiff<'a> {
         self.files.iter().any(is_longer_test_script)
     }
 
+    /// Whether one of the tests that are offered has a new name, or is a script.
+    pub(super) fn adds_a_test(&self) -> bool {
+        let old: HashSet<_> = self.old_tests().map(|(_, block)| &block.name).collect();
+        let mut fresh = self.fresh().into_iter();
+        fresh.any(|(_, block)| !old.contains(&block.name))
+            || self.files.iter().any(is_longer_test_script)
+    }
+
     /// Whether the source gains a documentation example, which is a test that cannot be run without it.
     pub fn adds_doc_test(&self) -> bool {
         let (mut before, mut after) = (0, 0);

@@ -1,5 +1,6 @@
 //! What running cannot see: old tests that still pass, but check less.
 
+use super::causes;
 use super::stack_diff::{File, StackDiff, example_checks};
 use super::wording::old_and_new;
 use std::collections::{HashMap, HashSet};
@@ -30,6 +31,14 @@ impl Strength {
     }
 }
 
+/// Whether `new` has fewer or looser assertions than `old`, or more ways around them.
+pub(super) fn is_weaker(old: &Block, new: &Block) -> bool {
+    let (before, after) = (Strength::of(&old.code), Strength::of(&new.code));
+    after.assertions < before.assertions
+        || after.exact < before.exact
+        || after.escapes > before.escapes
+}
+
 fn count_outside(code: &Code, mark: Mark, lines: &HashSet<u32>) -> usize {
     let marked = code.lines_with(mark);
     marked.iter().filter(|line| !lines.contains(line)).count()
@@ -41,6 +50,7 @@ struct Rewritten {
     values: HashSet<String>,
     words: HashSet<String>,
     has_assertion: bool,
+    assertions: usize,
 }
 
 impl Rewritten {
@@ -64,6 +74,7 @@ impl Rewritten {
     fn add(&mut self, code: &Code) {
         self.values.extend(code.values().map(str::to_owned));
         self.words.extend(code.words().map(str::to_owned));
+        self.assertions += code.count(Mark::Assertion);
         self.has_assertion |= code.count(Mark::Assertion) > 0 || code.words().any(names_a_check);
     }
 
@@ -147,6 +158,11 @@ fn checks_less(file: &File, old: &Block, new: &Block, rewritten: &Rewritten) -> 
     let fewer = after.assertions < before.assertions || after.exact < before.exact;
     // A helper may have taken the assertions over, and then the values are still there.
     let emptied = after.assertions == 0 && before.assertions > 0 && !rewritten.has_assertion;
+    // A repeated assertion has no value of its own to miss. If the test only lost text, the
+    // assertion must turn up in another.
+    let is_cut = after.assertions < before.assertions
+        && rewritten.assertions < before.assertions
+        && only_deletes(old, new);
     let mut finding = if new.code.count(Mark::Skip) > old.code.count(Mark::Skip) {
         let message = message!(
             "tdd-test-marked-skipped",
@@ -154,7 +170,7 @@ fn checks_less(file: &File, old: &Block, new: &Block, rewritten: &Rewritten) -> 
             name
         );
         Finding::new(rules::TDD_TEST_SKIPPED, message)
-    } else if after.escapes > before.escapes || emptied || (fewer && !rewritten.holds(old)) {
+    } else if after.escapes > before.escapes || emptied || is_cut || (fewer && !rewritten.holds(old)) {
         let message = message!(
             "tdd-test-checks-less",
             "The test `{name}` checks less than it did. Restore its assertions.",
@@ -166,6 +182,27 @@ fn checks_less(file: &File, old: &Block, new: &Block, rewritten: &Rewritten) -> 
     };
     finding.detail = Some(old_and_new(Some(old), Some(new)));
     Some(finding.at(&file.new.path, new.line))
+}
+
+fn only_deletes(old: &Block, new: &Block) -> bool {
+    let mut old = old.body.iter();
+    new.body.iter().all(|token| old.any(|kept| kept == token))
+}
+
+/// The tests that one file loses or skips make one finding. Each that checks less shows its own edit.
+pub(super) fn by_cause(weakened: Vec<Weakened>) -> Vec<Finding> {
+    let cause = |found: &Weakened| {
+        let finding = &found.finding;
+        (found.test.is_some() && finding.rule != rules::TDD_ASSERTIONS_REMOVED.name)
+            .then(|| (finding.rule.clone(), finding.path.clone()))
+    };
+    let mut findings = Vec::new();
+    for group in causes::grouped(weakened, cause) {
+        let named = group.into_iter();
+        let named = named.map(|found| (found.test.unwrap_or_default(), found.finding));
+        findings.extend(causes::folded(named.collect()));
+    }
+    findings
 }
 
 /// A skip around the tests, or a focus on one of them.

@@ -1,6 +1,6 @@
 //! What running a pull request's code showed. The gate reads it as untrusted input.
 
-use super::{CommitSha, tdd::TestEvidence, ui::UiEvidence};
+use super::{CommitSha, shard::Shards, tdd::TestEvidence, ui::UiEvidence};
 use serde::{Deserialize, Serialize};
 
 pub const VERSION: u32 = 1;
@@ -20,4 +20,7 @@ pub struct Evidence {
     pub tests: Option<TestEvidence>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ui: Option<UiEvidence>,
+    /// `None` if one job made all of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shards: Option<Shards>,
 }

@@ -133,6 +133,9 @@ pub struct Finding {
     /// Who waived it, or set it aside by reopening.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub waived_by: Option<String>,
+    /// The ids that format version 1 gave to what this finding says. Waivers of all of them lift it.
+    #[serde(skip)]
+    pub former_ids: Vec<String>,
     #[serde(skip)]
     key: String,
 }
@@ -166,6 +169,7 @@ impl Finding {
             reproduce: None,
             fingerprint: None,
             waived_by: None,
+            former_ids: Vec::new(),
         }
         .identified()
     }
@@ -178,6 +182,26 @@ impl Finding {
     pub fn at(mut self, path: impl Into<String>, line: u32) -> Self {
         self.line = Some(line);
         self.in_file(path)
+    }
+
+    /// Keeps the waivers that name it by an earlier key. Call it once the finding has its path.
+    pub fn formerly_keyed(mut self, key: &str) -> Self {
+        let former = Self {
+            key: key.to_owned(),
+            ..self.clone()
+        };
+        self.former_ids = vec![former.identified().id];
+        self
+    }
+
+    /// This finding in place of itself and `others`, with `words` after its message.
+    pub fn with_others(mut self, others: &[Self], words: &str) -> Self {
+        self.former_ids = vec![self.id.clone()];
+        self.former_ids
+            .extend(others.iter().map(|other| other.id.clone()));
+        self.key = super::digest(&self.former_ids);
+        self.message += words;
+        self.identified()
     }
 
     /// Whether it still counts towards the verdict.

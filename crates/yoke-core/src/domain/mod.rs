@@ -15,6 +15,7 @@ mod pull_request;
 pub mod reach;
 mod report;
 pub mod run_gap;
+pub mod shard;
 pub mod tdd;
 pub mod text;
 pub mod ui;

@@ -60,6 +60,9 @@ pub struct Suite {
     /// The variables that the command did not get. Listed only if it fails on the base and the head.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub withheld: Vec<String>,
+    /// The tests of GREEN that failed, and passed when the runner itself tried them again.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub retried: Vec<String>,
     /// `None` where nothing was measured, as in the evidence of earlier releases.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub lines: Option<LineEvidence>,

@@ -1,6 +1,7 @@
 //! The JSON report.
 
-use crate::domain::{CheckResult, Finding, Note, Outcome, Report, ReportVerdict};
+use crate::domain::lines::LineSpan;
+use crate::domain::{CheckName, CheckResult, Finding, Note, Outcome, Report, ReportVerdict};
 use serde::Serialize;
 
 #[derive(Serialize)]
@@ -9,6 +10,11 @@ pub struct JsonReport<'a> {
     task: Option<&'a str>,
     findings: Vec<&'a Finding>,
     checks: Vec<JsonCheck<'a>>,
+    /// Left out where the test proof did not judge the lines.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    lines: Option<&'a [LineSpan]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    removed_lines: Option<&'a [LineSpan]>,
 }
 
 /// A check's result that names its findings by id.
@@ -24,12 +30,24 @@ struct JsonCheck<'a> {
 }
 
 pub fn render(report: &Report) -> JsonReport<'_> {
+    let (lines, removed_lines) = match report.lines() {
+        Some(proof) => (Some(&proof.added[..]), Some(&proof.removed[..])),
+        None if report.checks.iter().any(is_idle_proof) => (Some(&[][..]), Some(&[][..])),
+        None => (None, None),
+    };
     JsonReport {
         verdict: report.overall(),
         task: report.task.as_deref(),
         findings: report.findings().collect(),
         checks: report.checks.iter().map(check).collect(),
+        lines,
+        removed_lines,
     }
+}
+
+/// Whether this is the test proof of a change that touches no stack.
+fn is_idle_proof(result: &CheckResult) -> bool {
+    result.name == CheckName::TDD && matches!(result.outcome, Outcome::NotRun { .. })
 }
 
 fn check(result: &CheckResult) -> JsonCheck<'_> {

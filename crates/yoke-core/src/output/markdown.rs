@@ -19,12 +19,22 @@ pub fn render(report: &Report) -> String {
     format!(
         "### Yoke: {}{task}\n\n{}",
         report.overall(),
-        body(&report.checks)
+        lines_and_body(report)
     )
+}
+
+/// The lines to read, then [`body`].
+pub fn lines_and_body(report: &Report) -> String {
+    let lines = report.lines().map(super::lines::markdown);
+    body_after(lines.unwrap_or_default(), &report.checks)
 }
 
 /// What matters first, then one line for all checks, then the rest folded away.
 pub fn body(checks: &[CheckResult]) -> String {
+    body_after(String::new(), checks)
+}
+
+fn body_after(opening: String, checks: &[CheckResult]) -> String {
     let mut findings: Vec<_> = checks.iter().flat_map(|result| &result.findings).collect();
     // Among warnings the checks' order stays, which puts the policy's first.
     findings.sort_by_key(|finding| (!finding.stands(), std::cmp::Reverse(finding.severity)));
@@ -37,7 +47,7 @@ pub fn body(checks: &[CheckResult]) -> String {
     let (short_notes, long_notes): (Vec<_>, Vec<_>) =
         notes.partition(|note| matches!(note, Note::Text { .. } | Note::Link { .. }));
 
-    let mut page = Page::default();
+    let mut page = Page { text: opening };
     let mut left_out = page.add_all(open.iter().map(|finding| item(finding)));
     page.add(format!("\n{}\n\n", overview(checks)));
     let mut notes_left_out = page.add_all(short_notes.into_iter().chain(long_notes).map(note));
@@ -61,7 +71,6 @@ pub fn body(checks: &[CheckResult]) -> String {
 }
 
 /// Takes whole pieces only, so that no fence or character is ever cut.
-#[derive(Default)]
 struct Page {
     text: String,
 }

@@ -3,6 +3,7 @@
 pub mod checklist;
 pub mod escape;
 pub mod json;
+pub mod lines;
 pub mod markdown;
 pub mod sarif;
 pub mod summary;

@@ -120,7 +120,7 @@ pub fn comment(decision: &Decision, footnote: Option<&str>) -> String {
         .map_or("no work item".into(), |task| code(&clip(task, 100)));
     let footnote = footnote.map_or(String::new(), |note| format!(" · {}", inline(note)));
     let approve = code(&format!("/yoke approve {}", decision.head.short()));
-    let body = markdown::body(&decision.report.checks);
+    let body = markdown::lines_and_body(&decision.report);
     format!(
         "{}{remarks}{body}<sub>Yoke · {task} · {approve} · `/yoke help`{footnote}</sub>\n",
         opening(decision)

@@ -58,6 +58,7 @@ fn body(report: &Report) -> String {
             .flat_map(|result| &result.notes)
             .map(|shown| note(shown) + "\n"),
     );
+    out.extend(report.lines().map(super::lines::text));
     // With one check that ran, its line would only repeat the verdict.
     if !matches!(&report.checks[..], [only] if only.verdict().is_some()) {
         let width = report

@@ -1,5 +1,6 @@
 //! Annotations as workflow commands in a runner's log, for a token that cannot post them.
 
+use crate::domain::lines::LineProof;
 use crate::domain::text::{clip, printable};
 use crate::domain::{Finding, Report, Severity, Side};
 
@@ -17,7 +18,24 @@ pub fn annotations(report: &Report) -> String {
     }
     errors.truncate(MAX_PER_LEVEL);
     warnings.truncate(MAX_PER_LEVEL);
-    errors.concat() + &warnings.concat()
+    errors.concat() + &warnings.concat() + &lines_to_read(report)
+}
+
+fn lines_to_read(report: &Report) -> String {
+    let mut passages = report.lines().map(LineProof::to_read).unwrap_or_default();
+    passages.retain(|passage| passage.side == Side::New);
+    let mut notices = String::new();
+    for passage in passages.iter().take(MAX_PER_LEVEL) {
+        let span = &passage.span;
+        notices += &format!(
+            "::notice {},line={},endLine={},title=To read::{}\n",
+            property("file", &span.path),
+            span.start,
+            span.end,
+            super::lines::reason(passage)
+        );
+    }
+    notices
 }
 
 fn annotation(level: &str, finding: &Finding) -> String {

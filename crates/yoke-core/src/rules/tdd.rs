@@ -10,13 +10,15 @@ rules! {
     TDD_TIMEOUT: "tdd/timeout", Error, "rules/tdd.md",
         "The tests did not end in time.";
     TDD_NO_RED: "tdd/no-red", Error, "rules/tdd.md",
-        "The source changed, and every new test passes without that.";
+        "Every new test passes without the source change, and nothing shows that tests run all of it.";
     TDD_WRONG_RED: "tdd/wrong-red", Error, "rules/tdd.md",
         "Without the change, the new test fails only from a syntax error, a broken fixture or a wrong import.";
     TDD_UNTESTED: "tdd/untested", Error, "rules/tdd.md",
-        "The source changed, with no test.";
+        "No test runs some changed lines or, where that cannot be measured, fails without them.";
+    TDD_UNPINNED: "tdd/unpinned", Warning, "rules/tdd.md",
+        "The tests run a changed line, and still pass with a fault put there.";
     TDD_RED_NOT_NEEDED: "tdd/red-not-needed", Info, "rules/tdd.md",
-        "The source changed with no failing test, in a refactor, a revert or mechanical work.";
+        "The source changed with no failing test, and passing tests reach all of it, or it is a revert or mechanical work.";
     TDD_NOT_PARSED: "tdd/not-parsed", Info, "rules/tdd.md",
         "A changed file does not parse, so all of it counts as changed and all tests run.";
     TDD_TEST_CHANGED: "tdd/test-changed", Error, "rules/tdd.md",
@@ -24,7 +26,7 @@ rules! {
     TDD_TEST_SILENCED: "tdd/test-silenced", Error, "rules/tdd.md",
         "An old test passed on the base, and the new source keeps it from running.";
     TDD_RENAMED: "tdd/renamed", Warning, "rules/tdd.md",
-        "Old tests changed only to follow a renamed function or type.";
+        "Old tests changed only to follow a renamed function or type, or a private signature.";
     TDD_BROKEN: "tdd/broken", Warning, "rules/tdd.md",
         "A test fails with and without the change, under the same dependencies.";
     TDD_FLAKY: "tdd/flaky", Warning, "rules/tdd.md",

@@ -43,8 +43,16 @@ impl Waivers {
     pub(super) fn lifted_by(&self, finding: &Finding) -> Option<&String> {
         match finding.severity {
             Severity::Blocker => self.reopened.get(&finding.id),
-            _ => self.waived.get(&finding.id),
+            _ => self.waived.get(&finding.id).or(self.formerly(finding)),
         }
+    }
+
+    fn formerly(&self, finding: &Finding) -> Option<&String> {
+        let mut by = None;
+        for id in &finding.former_ids {
+            by = Some(self.waived.get(id)?);
+        }
+        by
     }
 
     /// Marks the findings that are set aside, and lets each check's verdict follow.

@@ -73,6 +73,7 @@ pub(super) fn gather(
             }
         }
     };
+    input.expects_evidence = !matches!(search, Search::NoSource);
     let found = match (search, recorded) {
         (Search::Found(mut found), recorded) => {
             *found.evidence = masked(&found.evidence, scanner)?;
@@ -189,7 +190,10 @@ fn search_runs(gate: &Gate, input: &CheckInput, facts: &Facts) -> Result<Search>
             continue;
         };
         match accept(input, &files) {
-            Ok(evidence) => {
+            Ok(first) => {
+                let ended = runs.iter().filter(|run| run.conclusion.is_some());
+                let ended: Vec<_> = ended.take(MAX_RUNS).map(|run| run.id).collect();
+                let evidence = super::shards::complete(forge, input, &ended, first)?;
                 return Ok(Search::Found(RunEvidence {
                     run: run.id,
                     evidence: Box::new(evidence),

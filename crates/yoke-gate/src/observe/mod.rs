@@ -6,6 +6,7 @@ pub(crate) mod evidence;
 pub(crate) mod issues;
 mod people;
 mod risk;
+mod shards;
 
 pub(crate) use conversation::{Conversation, same_pull};
 pub(crate) use people::look_up_permissions;
@@ -20,6 +21,7 @@ use yoke_checks::{CheckInput, TrustedBase};
 use yoke_core::change::{Change, Oid};
 use yoke_core::domain::council::Opinion;
 use yoke_core::domain::evidence::ARTIFACT;
+use yoke_core::domain::lines::FileUrls;
 use yoke_core::domain::{CheckName, CheckResult, Decision, PullRequest};
 use yoke_council::CouncilRun;
 use yoke_forge::Forge;
@@ -180,7 +182,7 @@ impl Attempt {
                 let evidence = evidence::gather(gate, &mut input, &mut self.facts, &self.scanner)?;
                 own_results.extend(evidence);
                 self.facts.risk = risk::of(&input);
-                self.facts.checks = run_checks(&input);
+                self.facts.checks = run_checks(&input, &self.facts.pull.url);
                 self.input = Some(input);
             }
             Err(error) => {
@@ -268,7 +270,7 @@ impl Attempt {
         };
         if !added_to_scope.is_empty() {
             input.extend_scope(&added_to_scope);
-            self.facts.checks = run_checks(input);
+            self.facts.checks = run_checks(input, &self.facts.pull.url);
         }
         if !self.baselines.is_empty() {
             let on_default = with_writes(self.trail.base(), &self.baselines);
@@ -318,8 +320,22 @@ fn last_work_item(facts: &Facts) -> Option<String> {
     Some(record.clone())
 }
 
-fn run_checks(input: &CheckInput) -> Vec<CheckResult> {
-    yoke_checks::run(input, |_| true)
+/// `pull_url` tells where the forge shows files, for the links to the lines to read.
+fn run_checks(input: &CheckInput, pull_url: &str) -> Vec<CheckResult> {
+    let mut checks = yoke_checks::run(input, |_| true);
+    let files = match (pull_url.rsplit_once("/pull/"), pull_url.rsplit_once("/pulls/")) {
+        (Some((repository, _)), _) => format!("{repository}/blob"),
+        // Gitea.
+        (None, Some((repository, _))) => format!("{repository}/src/commit"),
+        (None, None) => return checks,
+    };
+    for proof in checks.iter_mut().filter_map(|check| check.lines.as_mut()) {
+        proof.urls = Some(FileUrls {
+            head: format!("{files}/{}", input.change.head),
+            base: format!("{files}/{}", input.change.merge_base),
+        });
+    }
+    checks
 }
 
 /// Copies what the decision needs to know of the change.

@@ -2,11 +2,12 @@
 
 use anyhow::Result;
 use std::cmp::Reverse;
+use yoke_core::domain::lines::{LineProof, Passage};
 use yoke_core::domain::text::{clip, one_line};
 use yoke_core::domain::{
     CheckName, CheckResult, Decision, Finding, GateState, Severity, Side, Verdict, digest,
 };
-use yoke_core::output::{markdown, summary};
+use yoke_core::output::{lines, markdown, summary};
 use yoke_forge::{Annotation, CheckRun, Conclusion, Forge, PostedCheck};
 
 const PREFIX: &str = "yoke / ";
@@ -98,7 +99,11 @@ fn check_run(result: &CheckResult, verdict: Verdict, advisory: bool) -> CheckRun
     };
     let mut findings: Vec<_> = result.findings.iter().collect();
     findings.sort_by_key(|finding| Reverse(finding.severity));
-    let annotations = findings.into_iter().filter_map(annotation);
+    let passages = result.lines.iter().flat_map(LineProof::to_read);
+    let annotations = findings
+        .into_iter()
+        .filter_map(annotation)
+        .chain(passages.filter_map(to_read));
     CheckRun {
         name: format!("{PREFIX}{}", clip(&one_line(&result.name), 80)),
         conclusion: Some(conclusion),
@@ -107,6 +112,18 @@ fn check_run(result: &CheckResult, verdict: Verdict, advisory: bool) -> CheckRun
         annotations: annotations.take(MAX_ANNOTATIONS).collect(),
         ..CheckRun::default()
     }
+}
+
+/// `None` for removed lines, which the head does not have.
+fn to_read(passage: Passage) -> Option<Annotation> {
+    (passage.side == Side::New).then(|| Annotation {
+        message: lines::reason(&passage).into(),
+        path: passage.span.path,
+        line: passage.span.start,
+        end_line: passage.span.end,
+        severity: Severity::Info,
+        title: "To read".into(),
+    })
 }
 
 /// `None` for a finding that is waived, has no file, or is only a remark on a whole file.

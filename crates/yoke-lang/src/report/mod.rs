@@ -121,6 +121,30 @@ impl TestReport {
             .any(|gap| gap.kind == GapKind::ErrorOutsideTests)
     }
 
+    /// Some runners list each attempt of a test. Call this only if the command succeeded: it drops the
+    /// failures if every one was followed by a last attempt that passed, and names those tests.
+    pub fn drop_retried_failures(&mut self) -> Vec<String> {
+        let mut attempts: BTreeMap<TestId, Vec<Status>> = BTreeMap::new();
+        for outcome in &self.outcomes {
+            let statuses = attempts.entry(outcome.first_id()).or_default();
+            statuses.push(outcome.status);
+        }
+        let mut retried = Vec::new();
+        for (id, statuses) in attempts {
+            let is_failure = |status: &Status| *status > Status::Passed;
+            match &statuses[..] {
+                all if !all.iter().any(is_failure) => {}
+                [earlier @ .., Status::Passed] if id.is_named() && earlier.iter().all(is_failure) => {
+                    retried.push(id.name);
+                }
+                // The command succeeds whatever its tests do, so its status shows nothing.
+                _ => return Vec::new(),
+            }
+        }
+        self.outcomes.retain(|outcome| !outcome.failed());
+        retried
+    }
+
     pub fn append(&mut self, other: Self) {
         self.outcomes.extend(other.outcomes);
         self.gaps.extend(other.gaps);

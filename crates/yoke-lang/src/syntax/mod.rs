@@ -2,6 +2,7 @@
 //! version of it is the same program.
 
 mod code;
+mod code_lines;
 mod grammar;
 mod lexer;
 mod outline;
@@ -13,6 +14,7 @@ mod tests;
 mod walk;
 
 pub use code::{Code, Mark, Token, TokenKind};
+pub use code_lines::{CodeLine, Enclosure, Piece};
 pub(crate) use grammar::{Grammar, Part, Place, Quotes, ReadAtRunTime, Trait, children};
 pub(crate) use lexer::{Lexer, TestShape};
 pub use outline::{Block, Outline};

@@ -5,6 +5,7 @@ use super::walk::{Event, walk};
 use super::{Part, Quotes, SourceFile};
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ops::Range;
 use tree_sitter::Node;
 
 /// How much of the product differs between two versions of a file.
@@ -76,7 +77,7 @@ fn written_lines(text: &str) -> usize {
 
 /// The tree, flattened. Its shape counts, since indentation and line breaks can decide what a token belongs to.
 #[derive(PartialEq)]
-enum Symbol<'a> {
+pub(super) enum Symbol<'a> {
     Open(&'a str),
     Close,
     Token(Cow<'a, str>),
@@ -84,9 +85,11 @@ enum Symbol<'a> {
     Layout(&'a str),
 }
 
-struct Step<'a> {
-    symbol: Symbol<'a>,
-    at: usize,
+pub(super) struct Step<'a> {
+    pub symbol: Symbol<'a>,
+    pub at: usize,
+    /// Where a token's text ends. For any other step it is `at`.
+    pub end: usize,
 }
 
 fn same_steps(these: &[Step], those: &[Step]) -> bool {
@@ -135,15 +138,17 @@ fn spelled_lines(file: &SourceFile, steps: &[Step]) -> impl Iterator<Item = Stri
 }
 
 #[derive(Default)]
-struct Program<'a> {
-    steps: Vec<Step<'a>>,
+pub(super) struct Program<'a> {
+    pub steps: Vec<Step<'a>>,
     /// The lines of documentation that a test runner runs.
     examples: Vec<&'a str>,
+    /// The comments that hold those.
+    pub example_bytes: Vec<Range<usize>>,
 }
 
 impl<'a> Program<'a> {
     /// `None` if the file does not parse.
-    fn of(file: &'a SourceFile) -> Option<Self> {
+    pub(super) fn of(file: &'a SourceFile) -> Option<Self> {
         if file.error().is_some() {
             return None;
         }
@@ -185,7 +190,7 @@ impl<'a> Program<'a> {
             }
             (previous, space) = (Some(token.text), "");
             match file.code.spelled(token) {
-                Some(spelled) => program.push(Symbol::Token(spelled), token.at),
+                Some(spelled) => program.push_token(spelled, token.at..read),
                 None => program.push(Symbol::Layout(token.text), token.at),
             }
         }
@@ -193,7 +198,16 @@ impl<'a> Program<'a> {
     }
 
     fn push(&mut self, symbol: Symbol<'a>, at: usize) {
-        self.steps.push(Step { symbol, at });
+        let end = at;
+        self.steps.push(Step { symbol, at, end });
+    }
+
+    fn push_token(&mut self, token: Cow<'a, str>, bytes: Range<usize>) {
+        self.steps.push(Step {
+            symbol: Symbol::Token(token),
+            at: bytes.start,
+            end: bytes.end,
+        });
     }
 }
 
@@ -235,7 +249,11 @@ impl<'a> Builder<'a> {
             }
             Event::Whole(node, part) => {
                 self.read_up_to(node.start_byte());
+                let examples = self.program.examples.len();
                 self.add(node, part);
+                if self.program.examples.len() > examples {
+                    self.program.example_bytes.push(node.byte_range());
+                }
                 self.read = self.read.max(node.end_byte());
             }
         }
@@ -264,7 +282,7 @@ impl<'a> Builder<'a> {
         let skipped = self.text.get(self.read..end).unwrap_or_default();
         if skipped.split("\\\n").any(|piece| !piece.trim().is_empty()) {
             self.program
-                .push(Symbol::Token(skipped.trim().into()), self.read);
+                .push_token(skipped.trim().into(), self.read..end);
         }
         self.read = self.read.max(end);
     }
@@ -284,7 +302,7 @@ impl<'a> Builder<'a> {
         let token: Cow<str> = token;
         // Some grammars have a node for the line break that ends a statement.
         if !token.trim_matches(['\n', '\r']).is_empty() {
-            self.program.push(Symbol::Token(token), node.start_byte());
+            self.program.push_token(token, node.byte_range());
         }
     }
 

@@ -1,6 +1,7 @@
 //! Finds a test of one run in another.
 
 use crate::run_result::RunResult;
+use lazy_regex::regex;
 use std::collections::BTreeMap;
 use yoke_checks::tdd::selection::{Picked, Selection};
 use yoke_checks::tdd::stack_diff::StackDiff;
@@ -72,6 +73,9 @@ impl RunResult {
         if let Some(found) = self.outcomes.get_key_value(id) {
             return Some(found);
         }
+        if let Some(found) = self.under_another_parameter(id, origin) {
+            return Some(found);
+        }
         let diff = diff?;
         if !id.is_named() || self.has_unit_of(id) || !moves_tests(diff) {
             return None;
@@ -85,6 +89,43 @@ impl RunResult {
             (Some(only), None) => Some(only),
             _ => None,
         }
+    }
+
+    /// A name may hold a value that is new in each run, such as a time or a UUID. Its test passes here
+    /// if this run has as many such names that `origin` lacks, and all of them pass.
+    fn under_another_parameter(&self, id: &TestId, origin: &RunResult) -> Option<(&TestId, &Outcome)> {
+        let (here, there) = (self.lookalikes(id, origin)?, origin.lookalikes(id, self)?);
+        let all_pass = here.iter().all(|(_, test)| test.status == Status::Passed);
+        here.first().copied().filter(|_| all_pass && here.len() == there.len())
+    }
+
+    /// The tests that `other` lacks, and whose names differ from `id`'s only in values. `None` if its
+    /// name has no value, or too many start like it.
+    fn lookalikes(&self, id: &TestId, other: &RunResult) -> Option<Vec<(&TestId, &Outcome)>> {
+        const MAX_LOOKALIKES: usize = 200;
+        let value = regex!(r"\[.*\]|[[:xdigit:]-]{8,}|\d[\d.:T-]{2,}");
+        let start = &id.name[..value.find(&id.name)?.start()];
+        let first = TestId {
+            unit: id.unit.clone(),
+            name: start.to_owned(),
+            ..TestId::default()
+        };
+        let mut found: Vec<_> = self
+            .outcomes
+            .range(first..)
+            .take_while(|(own, _)| own.unit == id.unit && own.name.starts_with(start))
+            .take(MAX_LOOKALIKES + 1)
+            .collect();
+        if found.len() > MAX_LOOKALIKES {
+            return None;
+        }
+        let steady = value.replace_all(&id.name, "*");
+        found.retain(|(own, _)| {
+            own.place == id.place
+                && !other.outcomes.contains_key(own)
+                && value.replace_all(&own.name, "*") == steady
+        });
+        Some(found)
     }
 
     fn has_unit_of(&self, id: &TestId) -> bool {

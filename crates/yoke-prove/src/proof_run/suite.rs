@@ -92,6 +92,7 @@ impl ProofRun<'_, '_> {
             } else {
                 Vec::new()
             },
+            retried: self.green.retried.iter().take(MAX_LISTED).cloned().collect(),
             lines: None,
         }
     }
