@@ -18,7 +18,7 @@ from proof_support import git, must, prove, run
 
 def declarations(findings: list[dict[str, Any]]) -> str:
     errors = "\n".join(finding["message"] for finding in findings if finding["severity"] == "error")
-    return "\n".join(sorted(set(re.findall(r"`(Kind: refactor|Changes-Tests: .* REASON)`", errors))))
+    return "\n".join(sorted(set(re.findall(r"`(Changes-Tests: .* REASON)`", errors))))
 
 
 def judge(clone: Path, yoke: str, commit: str) -> tuple[str, float]:

@@ -71,12 +71,20 @@ fn bouncing_changes() -> Vec<Bouncing> {
 }
 
 impl Bouncing {
+    /// Only a run can show that source is untested.
+    fn judge(&self) -> yoke_testkit::Ran {
+        match self.rule {
+            "tdd/untested" => yoke!(&self.repo).run(&["tdd", "prove"]),
+            _ => yoke!(&self.repo).run(&["check"]),
+        }
+    }
+
     fn bounces(&self) {
-        yoke!(&self.repo).run(&["check"]).exits(1).says(self.rule);
+        self.judge().exits(1).says(self.rule);
     }
 
     fn does_not_pass(&self, damage: &str) {
-        let ran = yoke!(&self.repo).run(&["check"]);
+        let ran = self.judge();
         assert!(
             matches!(ran.code, 1 | 2),
             "{} passed with {damage}:\n{}",

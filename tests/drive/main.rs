@@ -13,6 +13,7 @@ mod settings;
 mod slips;
 mod story_loop;
 mod support;
+mod unproven;
 mod walking;
 
 #[test]

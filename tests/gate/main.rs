@@ -14,6 +14,7 @@ mod folding;
 mod histories;
 mod issues;
 mod leaks;
+mod lines;
 mod moved;
 mod payloads;
 mod pinned;

@@ -11,14 +11,14 @@ fn check(language: &str, base: &[(&str, &str)], change: &[(&str, &str)]) -> Ran 
     yoke!(&repo).run(&["check", "--only", "tdd", "--format", "json"])
 }
 
-/// Twelve lines, each with its number for `N`: more than may go untested.
+/// Twelve lines, each with its number for `N`.
 fn twelve(line: &str) -> String {
     (0..12)
         .map(|number| line.replace('N', &number.to_string()) + "\n")
         .collect()
 }
 
-const UNTESTED: [&str; 1] = ["error tdd/untested"];
+const UNTESTED: [&str; 1] = ["warning tdd/untested"];
 const NOTHING: [&str; 0] = [];
 
 #[test]
@@ -63,9 +63,9 @@ fn a_file_that_does_not_parse_counts_whole_and_is_named() {
         check("python", &[("shop.py", &old)], &[("shop.py", &new)])
     };
     let broken = edit("x = = 1\n").says("tdd/not-parsed").says("line 13");
-    assert_eq!(broken.rules(), UNTESTED);
+    assert_eq!(broken.says("13 lines of source").rules(), UNTESTED);
     let sound = edit("x = 1\n").never_says("tdd/not-parsed");
-    assert_eq!(sound.rules(), ["warning tdd/untested"]);
+    assert_eq!(sound.says("\"1 line of source").rules(), UNTESTED);
 }
 
 #[test]

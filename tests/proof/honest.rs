@@ -1,0 +1,161 @@
+//! Honest work that looks like a cheat, each beside the cheat that it looks like.
+
+use crate::support::{BENT, SHOP, project, prove, prove_with, python, rust, shop};
+use yoke_testkit::{Scratch, yoke};
+
+const NOTHING: [&str; 0] = [];
+
+#[test]
+fn old_tests_may_follow_a_private_signature_and_nothing_else() {
+    let old = "fn rate(n: u8) -> u8 { n }\npub fn price() -> u8 { rate(5) }\n\
+        #[test]\nfn inner() {\n    assert_eq!(rate(3), 3);\n}\n\
+        #[test]\nfn outer() {\n    assert_eq!(price(), 5);\n}\n";
+    let honest = old
+        .replace("u8) -> u8 { n }", "u8, fee: u8) -> u8 { n + fee }")
+        .replace("rate(5)", "rate(5, 0)")
+        .replace("rate(3)", "rate(3, 0)")
+        .replace("(), 5);", "(), 5);\n    assert_eq!(rate(1, 1), 2);");
+    let cheat = honest.replace("(5, 0)", "(5, 1)").replace("(), 5)", "(), 6)");
+    let manifest = ("Cargo.toml", "[package]\nname = 'shop'\nedition = '2021'\n");
+    let judge = |new: &str| {
+        let base = [manifest, ("src/lib.rs", old)];
+        prove_with(rust(&project("rust", "cargo test", &base, &[("src/lib.rs", new)])))
+    };
+    judge(&honest).exits(0).says("new signature of `rate`");
+    judge(&cheat).exits(1).says("test `outer`").never_says("test `inner`");
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn tests_may_stop_using_a_package_while_the_source_stays() {
+    let old = "import unittest\nimport oldcheck\nimport shop\nclass Shop(unittest.TestCase):\n    def test_price(self):\n        oldcheck.same(shop.PRICE, 5)\n";
+    let new = old
+        .replace("import oldcheck\n", "")
+        .replace("oldcheck.same", "self.assertEqual");
+    for (price, requirements, code) in [("5", "", 0), ("6", "", 1), ("5", "oldcheck==2\n", 1)] {
+        let base = [
+            ("shop.py", "PRICE = 5\n"),
+            ("requirements.txt", "oldcheck\n"),
+            ("test_shop.py", old),
+        ];
+        let change = [
+            ("shop.py", &*format!("PRICE = {price}\n")),
+            ("requirements.txt", requirements),
+            ("test_shop.py", &new.replace('5', price)),
+        ];
+        let repo = project("python", "python -m unittest", &base, &change);
+        prove_with(python(&repo)).exits(code).says("tdd/test-changed");
+    }
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_test_whose_id_differs_in_each_run_can_be_red() {
+    let old = "from shop import known\ndef test_empty(): assert not known('')\n";
+    let new = format!(
+        "import uuid, pytest\n{old}@pytest.mark.parametrize('order', [str(uuid.uuid4())])\ndef test_unknown(order): assert not known(order)\n"
+    );
+    let base = [("shop.py", "def known(o): return bool(o)\n"), ("test_shop.py", old)];
+    let judge = |source| {
+        let change = [("shop.py", source), ("test_shop.py", &*new)];
+        prove_with(python(&project("python", "pytest -q", &base, &change)))
+    };
+    judge("def known(o): return o == 'A1'\n").exits(0).says("Red without this change");
+    judge("def known(o): return o != ''\n").exits(1).says("tdd/not-green");
+}
+
+#[test]
+fn a_runner_may_report_each_retry_if_it_then_succeeds() {
+    let attempts = r#"echo '<testsuite><testcase name="a"><failure/></testcase><testcase name="a"/>MORE</testsuite>' > out.xml"#;
+    for (more, status, rules) in [
+        ("", 0, "warning tdd/flaky"),
+        ("", 1, "error tdd/not-green"),
+        (r#"<testcase name="b"><failure/></testcase>"#, 0, "error tdd/not-green"),
+    ] {
+        let runner = format!(
+            "echo '<testsuite><testcase name=\"a\"/></testsuite>' > out.xml\n[ -e rates.json ] || exit 0\n{}\nexit {status}\n",
+            attempts.replace("MORE", more)
+        );
+        let repo = shop(&[("run.sh", &runner)], &[("rates.json", "{}")]);
+        assert_eq!(prove(&repo).rules()[0], rules, "{runner}");
+    }
+}
+
+fn edit_tests(old: &str, new: &str) -> Vec<String> {
+    let repo = project("python", "pytest", &[("test_a.py", old)], &[("test_a.py", new)]);
+    let check = ["check", "--only", "tdd", "--format", "json"];
+    yoke!(&repo).run(&check).rules()
+}
+
+#[test]
+fn a_repeated_assertion_may_move_and_not_go() {
+    let once = "def test_a():\n    assert steps() == [1]\n";
+    let twice = format!("{once}    steps().clear()\n    assert steps() == [1]\n");
+    assert_eq!(edit_tests(&twice, once), ["warning tdd/assertions-removed"]);
+    let split = format!("{once}def test_b():\n    steps().clear()\n    assert steps() == [1]\n");
+    assert_eq!(edit_tests(&twice, &split), NOTHING);
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn one_cause_gives_one_finding() {
+    let tests: String = (0..13)
+        .map(|n| format!("def test_{n}():\n    assert shop.PRICE == PRICE, {n}\n"))
+        .collect();
+    let tests = format!("import shop\nfrom helpers import PRICE\n{tests}");
+    let base = [
+        ("shop.py", "PRICE = 5\n"),
+        ("tests/helpers.py", "PRICE = 5\n"),
+        ("tests/test_shop.py", &tests),
+    ];
+    for (change, rule) in [
+        (&[("shop.py", "PRICE = 6\n"), ("tests/helpers.py", "PRICE = 6\n")][..], "tdd/test-changed"),
+        (&[("shop.py", "COST = 5\n")], "tdd/not-green"),
+        (&[("tests/test_shop.py", "def test_other():\n    assert 'a'\n")], "tdd/test-deleted"),
+    ] {
+        let repo = project("python", "python -m pytest -q", &base, change);
+        let mut rules = prove_with(python(&repo)).says("The same goes for").rules();
+        rules.retain(|found| found.ends_with(rule));
+        assert_eq!(rules.len(), 1, "{rule}");
+    }
+}
+
+#[test]
+fn a_declaration_that_covers_every_test_says_so() {
+    for (pattern, is_loud) in [("*", true), ("**/*", true), ("tests/*", false)] {
+        let repo = shop(&[], &BENT);
+        repo.commit(&format!("Declare\n\nChanges-Tests: `{pattern}` prices went up"));
+        let ran = prove(&repo).exits(0);
+        assert_eq!(ran.stdout.contains("COVERS EVERY TEST"), is_loud, "{pattern}");
+    }
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_declaration_that_gives_up_assertions_says_so() {
+    let old = "import shop\ndef test_a():\n    assert shop\ndef test_price():\n    assert shop.PRICE == 5\n";
+    for (new, loss) in [
+        (old.replace("== 5", "== 6"), "The old test"),
+        (old.replace("== 5", "> 0"), "LOOSENS ASSERTIONS"),
+        (old[..old.find("def test_price").unwrap()].to_owned(), "DELETES ASSERTIONS"),
+    ] {
+        let base = [("shop.py", "PRICE = 5\n"), ("test_shop.py", old)];
+        let change = [("shop.py", "PRICE = 6\n"), ("test_shop.py", &new)];
+        let repo = project("python", "pytest -q", &base, &change);
+        repo.commit("Declare\n\nChanges-Tests: test_price prices went up");
+        prove_with(python(&repo)).exits(0).says(&format!("\"message\": \"{loss}"));
+    }
+}
+
+#[test]
+fn with_no_run_check_blocks_nothing_and_claims_nothing() {
+    let repo = Scratch::with(&SHOP);
+    let rates: String = (0..20).map(|n| format!("rate{n}={n}\n")).collect();
+    repo.branch("change").commit_files("Add", &[("src/rates.sh", &rates)]);
+    yoke!(&repo)
+        .run(&["check"])
+        .exits(0)
+        .says("warning[tdd/untested]")
+        .never_says("no test fails")
+        .never_says("Kind:");
+}
