@@ -33,6 +33,8 @@ pub struct TddSettings {
     /// The time limit of each run, in seconds.
     #[schemars(range(min = 1))]
     pub timeout: u64,
+    /// The time for each stack's mutants. By default the longer of 30 seconds and one run of the tests; 0 turns them off.
+    pub mutation_seconds: Option<u64>,
     /// Git-ignored files or folders that the tests need, besides the usual dependency folders.
     pub carry: Vec<String>,
     /// The variables that the tests need although their names look like a token, key or password.
@@ -45,6 +47,7 @@ impl Default for TddSettings {
             stacks: BTreeMap::new(),
             untested_lines: 10,
             timeout: 1800,
+            mutation_seconds: None,
             carry: Vec::new(),
             env: Vec::new(),
         }
@@ -71,6 +74,8 @@ pub struct StackSettings {
     pub red_confirm: Option<String>,
     /// A glob for the JUnit XML files that the command writes.
     pub report: Option<String>,
+    /// The LCOV or Cobertura file that the command writes. With it, Yoke does not measure reach itself.
+    pub coverage: Option<String>,
     /// Globs, from the repository's root, for files outside the folder whose change also runs these tests.
     pub watch: Vec<String>,
 }
@@ -82,6 +87,8 @@ pub struct Stack {
     pub folder: String,
     pub binding: Binding,
     pub report: Option<Globs>,
+    /// From the stack's folder.
+    pub coverage: Option<String>,
     watch: Globs,
     patterns: Patterns,
 }
@@ -103,6 +110,7 @@ impl Stack {
             folder: folder.to_owned(),
             binding,
             report: None,
+            coverage: None,
             watch: Globs::default(),
             patterns,
         })
@@ -142,8 +150,13 @@ impl Stack {
             Some(pattern) => Some(report_files(pattern)?),
             None => None,
         };
+        let coverage = match &settings.coverage {
+            Some(path) => Some(coverage_file(folder, path)?),
+            None => None,
+        };
         Ok(Self {
             report,
+            coverage,
             watch: Globs::new(SETTINGS, &settings.watch)?,
             ..Self::new(SETTINGS, &inside, binding, languages)?
         })
@@ -208,12 +221,23 @@ fn report_files(written: &str) -> Result<Globs, InputError> {
     Globs::new(SETTINGS, [pattern])
 }
 
+fn coverage_file(folder: &str, written: &str) -> Result<String, InputError> {
+    match inside_repository(written) {
+        Ok(inside) if !inside.is_empty() => Ok(inside),
+        _ => Err(refusal(format!(
+            "`tdd.stacks.{folder}.coverage` is `{written}`: name one file in the stack's folder, such as `coverage/lcov.info`"
+        ))),
+    }
+}
+
 #[derive(Clone)]
 pub struct TestConfig {
     /// Sorted by folder. With none, the proof is dormant.
     pub stacks: Vec<Stack>,
     pub qa: Vec<QaRule>,
     pub timeout: Duration,
+    /// `None` for the default, which depends on how long the tests take.
+    pub mutation_time: Option<Duration>,
     pub carry: Vec<String>,
     /// The names in `tdd.env`.
     pub env: Vec<String>,
@@ -297,6 +321,7 @@ impl TestConfig {
             env: variables::checked(&settings.env)?,
             qa: qa::load(source)?,
             timeout: Duration::from_secs(settings.timeout),
+            mutation_time: settings.mutation_seconds.map(Duration::from_secs),
             digest: String::new(),
         };
         config.digest = config.hash(settings);
@@ -336,6 +361,14 @@ impl TestConfig {
         ];
         if !self.env.is_empty() {
             parts.push(digest(&self.env));
+        }
+        if let Some(seconds) = settings.mutation_seconds {
+            parts.push(format!("mutation-seconds {seconds}"));
+        }
+        for stack in &self.stacks {
+            if let Some(file) = &stack.coverage {
+                parts.push(digest(["coverage", stack.folder.as_str(), file.as_str()]));
+            }
         }
         digest(parts)
     }
