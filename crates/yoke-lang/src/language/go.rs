@@ -83,6 +83,7 @@ pub(super) static GO: Language = Language {
         part,
         read_at_run_time,
         traits: &[Trait::PackageVariables],
+        dialect: Some(&crate::syntax::instrument::go::DIALECT),
         ..Grammar::new(|_| tree_sitter_go::LANGUAGE.into())
     }),
     inline_tests: None,

@@ -142,6 +142,7 @@ pub(super) static JAVASCRIPT: Language = Language {
         part,
         headings: &["decorator"],
         quotes: Quotes::Alike,
+        dialect: Some(&crate::syntax::instrument::javascript::JAVASCRIPT),
         ..Grammar::new(|_| tree_sitter_javascript::LANGUAGE.into())
     }),
     inline_tests: None,

@@ -157,6 +157,7 @@ pub(super) static PYTHON: Language = Language {
         headings: &["decorator"],
         quotes: Quotes::Alike,
         indentation_matters: true,
+        dialect: Some(&crate::syntax::instrument::python::DIALECT),
         ..Grammar::new(|_| tree_sitter_python::LANGUAGE.into())
     }),
     inline_tests: None,

@@ -91,6 +91,7 @@ pub(super) static RUST: Language = Language {
         is_test: |_name, heading| has_test_attribute(heading),
         headings: &["attribute_item"],
         function_keywords: &["fn"],
+        dialect: Some(&crate::syntax::instrument::rust::DIALECT),
         ..Grammar::new(|_| tree_sitter_rust::LANGUAGE.into())
     }),
     inline_tests: Some(InlineTests {

@@ -41,6 +41,7 @@ pub(super) static TYPESCRIPT: Language = Language {
         read_at_run_time,
         headings: &["decorator"],
         quotes: Quotes::Alike,
+        dialect: Some(&crate::syntax::instrument::javascript::TYPESCRIPT),
         ..Grammar::new(parser)
     }),
     inline_tests: None,

@@ -102,7 +102,7 @@ pub fn read(text: &str) -> Result<TestReport, ReportError> {
     Ok(report)
 }
 
-fn malformed(error: impl ToString) -> ReportError {
+pub(super) fn malformed(error: impl ToString) -> ReportError {
     ReportError::Malformed(clip(&error.to_string(), 200))
 }
 
@@ -244,7 +244,7 @@ fn stated_status(word: &str) -> Status {
 /// The longest attribute that is kept whole. A suite's name is copied to each of its tests.
 const MAX_NAME: usize = 2000;
 
-fn attribute(element: &BytesStart, key: &str) -> Result<Option<String>, ReportError> {
+pub(super) fn attribute(element: &BytesStart, key: &str) -> Result<Option<String>, ReportError> {
     let Some(attribute) = element.try_get_attribute(key).map_err(malformed)? else {
         return Ok(None);
     };

@@ -1,5 +1,6 @@
 //! What runners say about each test, and the formats that several of them share.
 
+pub mod coverage;
 pub(crate) mod jest;
 pub mod junit;
 pub mod tap;

@@ -11,6 +11,7 @@ pub(crate) static CARGO: Runner = Runner {
     launchers: &["cargo"],
     is_named_by,
     instrument,
+    hurry: |call| call.remove(&["--no-fail-fast"]),
     source: Source::Stdout(read),
     fail_fast_flags: &["--fail-fast"],
     filter_flags: &["--exact"],

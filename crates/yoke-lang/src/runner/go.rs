@@ -13,6 +13,7 @@ pub(crate) static GO: Runner = Runner {
     launchers: &["go"],
     is_named_by,
     instrument,
+    hurry: |call| call.push("-failfast=true -vet=off"),
     source: Source::Stdout(read),
     fail_fast_flags: FAIL_FAST,
     filter_flags: &["-run", "--run", "-test.run"],

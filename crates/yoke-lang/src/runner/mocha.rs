@@ -11,6 +11,7 @@ pub(crate) static MOCHA: Runner = Runner {
     launchers: NODE_LAUNCHERS,
     is_named_by: |word, _| matches!(word, "mocha" | "_mocha" | "mocha.js"),
     instrument,
+    hurry,
     source: Source::File(read),
     fail_fast_flags: FAIL_FAST,
     filter_flags: &["-g", "-f", "--grep", "--fgrep"],
@@ -33,6 +34,11 @@ fn instrument(call: &mut Call, files: &ReportFiles) {
     call.remove(FAIL_FAST);
     call.push("--no-bail --no-color --reporter xunit --reporter-options");
     call.push(format!("output={}", files.quoted_report()));
+}
+
+fn hurry(call: &mut Call) {
+    call.remove(&["--no-bail"]);
+    call.push("--bail");
 }
 
 fn pick(call: &mut Call, picks: &Picks, project: &Project) -> bool {

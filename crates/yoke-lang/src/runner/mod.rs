@@ -7,6 +7,7 @@ pub(crate) mod go;
 pub(crate) mod gradle;
 pub(crate) mod jest;
 pub(crate) mod maven;
+mod measuring;
 pub(crate) mod mocha;
 pub(crate) mod node_test;
 mod other_steps;
@@ -18,6 +19,7 @@ pub(crate) mod unittest;
 pub(crate) mod vitest;
 
 pub use call::Call;
+pub use measuring::may_be_swayed_by_probes;
 pub use other_steps::{StepKind, inspect_launchers};
 pub use picks::{PickedFile, Picks};
 
@@ -44,6 +46,8 @@ pub struct Runner {
     pub(crate) is_named_by: fn(&str, &Call) -> bool,
     /// Makes it report test by test, and go on after a failure.
     pub instrument: fn(&mut Call, &ReportFiles),
+    /// After `instrument`: makes it stop at the first failure, and leave out what no test needs.
+    pub hurry: fn(&mut Call),
     pub source: Source,
     /// The flags that stop it at a failure.
     pub(crate) fail_fast_flags: &'static [&'static str],
@@ -70,6 +74,7 @@ const USUAL: Runner = Runner {
     launchers: &[],
     is_named_by: |_, _| false,
     instrument: |_, _| {},
+    hurry: |_| {},
     source: Source::JunitFiles,
     fail_fast_flags: &[],
     filter_flags: &[],

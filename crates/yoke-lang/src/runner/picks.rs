@@ -6,6 +6,8 @@ use lazy_regex::regex;
 
 pub struct Picks {
     pub files: Vec<PickedFile>,
+    /// Whether the other test files need not even be loaded.
+    pub spares_other_files: bool,
 }
 
 pub struct PickedFile {

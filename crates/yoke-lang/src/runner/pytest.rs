@@ -18,6 +18,7 @@ pub(crate) static PYTEST: Runner = Runner {
     launchers: PYTHON_LAUNCHERS,
     is_named_by: |word, _| matches!(word, "pytest" | "py.test"),
     instrument,
+    hurry: |call| call.push("--maxfail=1 --tb=no"),
     source: Source::File(|text, _| junit::read(text)),
     filter_flags: &["-k"],
     pick,
@@ -51,7 +52,20 @@ fn pick(call: &mut Call, picks: &Picks, project: &Project) -> bool {
         return false;
     }
     call.push(format!("-k {}", quoted(&names.join(" or "))));
+    // Collecting the other files can take longer than the tests. A path in the call would add to these.
+    if picks.spares_other_files
+        && let Some(paths) = picks.paths()
+        && !names_a_path(call, project)
+    {
+        call.push(paths.join(" "));
+    }
     true
+}
+
+fn names_a_path(call: &Call, project: &Project) -> bool {
+    let after_pytest = call.texts().skip_while(|word| !word.ends_with("test"));
+    let mut words = after_pytest.skip(1).filter(|word| !word.starts_with('-'));
+    words.any(|word| project.0.join(word).exists())
 }
 
 fn inspect(ending: &Ending, report: &mut TestReport) {

@@ -11,6 +11,7 @@ pub(crate) static UNITTEST: Runner = Runner {
     launchers: PYTHON_LAUNCHERS,
     is_named_by: |word, _| word == "unittest",
     instrument,
+    hurry: |call| call.push("-f"),
     source: Source::Stderr(read),
     fail_fast_flags: &["-f", "--failfast", "-vf", "-fv", "-bf", "-fb"],
     filter_flags: &["-k"],

@@ -14,6 +14,7 @@ pub(crate) static VITEST: Runner = Runner {
     launchers: NODE_LAUNCHERS,
     is_named_by: |word, _| matches!(word, "vitest" | "vitest.mjs"),
     instrument,
+    hurry,
     source: Source::File(read),
     fail_fast_flags: &["--bail"],
     filter_flags: &["-t", "--testNamePattern", "--test-name-pattern"],
@@ -29,6 +30,11 @@ fn instrument(call: &mut Call, files: &ReportFiles) {
     call.push("--bail=0 --reporter=default --reporter=json");
     call.push(format!("--reporter={}", files.quoted_helper()));
     call.push(format!("--outputFile.json={}", files.quoted_report()));
+}
+
+fn hurry(call: &mut Call) {
+    call.remove(&["--bail", "--coverage"]);
+    call.push("--bail=1");
 }
 
 fn by_name(names: &[&str]) -> String {

@@ -1,6 +1,7 @@
 //! What a language's file says about its syntax tree.
 
 use super::MAX_COMMENTS;
+use super::instrument::Dialect;
 use tree_sitter::Node;
 
 pub(crate) struct Grammar {
@@ -20,6 +21,8 @@ pub(crate) struct Grammar {
     pub quotes: Quotes,
     pub indentation_matters: bool,
     pub traits: &'static [Trait],
+    /// How probes and mutants are written. Without it, only a coverage file gives reach.
+    pub dialect: Option<&'static Dialect>,
 }
 
 impl Grammar {
@@ -39,6 +42,7 @@ impl Grammar {
             quotes: Quotes::Differ,
             indentation_matters: false,
             traits: &[],
+            dialect: None,
         }
     }
 }

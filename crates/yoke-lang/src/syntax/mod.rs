@@ -4,6 +4,7 @@
 mod code;
 mod code_lines;
 mod grammar;
+pub mod instrument;
 mod lexer;
 mod outline;
 mod program;

@@ -1,0 +1,235 @@
+//! Chooses the mutants of a file: each changed function emptied, and one for each changed line.
+
+use super::probes::touches;
+use super::{At, Dialect, Rewrite, code_end, lines_of, statements};
+use crate::syntax::{ParseError, SourceFile, children, first_line};
+use lazy_regex::regex;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use tree_sitter::Node;
+use yoke_core::domain::reach::MutantKind;
+
+pub struct Mutation {
+    pub kind: MutantKind,
+    /// What it replaces.
+    pub bytes: Range<usize>,
+    /// What a person is shown in that place.
+    pub shown: String,
+    /// What is run there, which has the same effect.
+    pub run: String,
+}
+
+/// Where a line allows several mutants, the earliest of these is taken.
+const PREFERRED: [MutantKind; 4] = [
+    MutantKind::Condition,
+    MutantKind::Operator,
+    MutantKind::DropCall,
+    MutantKind::Constant,
+];
+
+impl SourceFile {
+    /// The emptied functions, then the mutants of single lines, each in the order of the text.
+    pub fn mutations(&self, changed: &BTreeSet<u32>) -> Result<Vec<Mutation>, ParseError> {
+        let Some(dialect) = self.dialect() else {
+            return Ok(Vec::new());
+        };
+        let mut functions = Vec::new();
+        let mut by_line: BTreeMap<u32, Mutation> = BTreeMap::new();
+        let mut left_alone_up_to = 0;
+        self.visit_product(|at| {
+            if at.node.start_byte() < left_alone_up_to || !touches(changed, &lines_of(at.node)) {
+                return;
+            }
+            if is_incidental(at, at.node) {
+                left_alone_up_to = at.node.end_byte();
+            } else if dialect.functions.contains(&at.node.kind()) {
+                functions.extend(emptied(at, dialect));
+            } else if let Some((line, mutation)) = of_line(at, dialect)
+                && changed.contains(&line)
+                && by_line
+                    .get(&line)
+                    .is_none_or(|known| mutation.rank() < known.rank())
+            {
+                by_line.insert(line, mutation);
+            }
+        })?;
+        functions.extend(by_line.into_values());
+        Ok(functions)
+    }
+
+    /// Whether all of this piece of code only logs.
+    pub fn only_logs(&self, lines: &std::ops::RangeInclusive<u32>) -> bool {
+        let mut left: BTreeSet<u32> = lines.clone().collect();
+        let visited = self.visit_product(|at| {
+            if touches(&left, &lines_of(at.node)) && is_incidental(at, at.node) {
+                left.retain(|line| !lines_of(at.node).contains(line));
+            }
+        });
+        visited.is_ok() && !lines.is_empty() && left.is_empty()
+    }
+}
+
+impl Mutation {
+    fn new(kind: MutantKind, node: Node, rewrite: Rewrite) -> Self {
+        Self {
+            kind,
+            bytes: node.start_byte()..code_end(node),
+            shown: rewrite.shown,
+            run: rewrite.run,
+        }
+    }
+
+    fn rank(&self) -> Option<usize> {
+        PREFERRED.iter().position(|kind| *kind == self.kind)
+    }
+}
+
+/// Whether nobody wants a test of it: it logs, waits or reserves room, or decides only that.
+fn is_incidental(at: &At, node: Node) -> bool {
+    match node.kind() {
+        "call" | "call_expression" | "macro_invocation" | "expression_statement" => regex!(
+            r"(?x-u) ^ (await\ )? (\w+(\.|::))* (
+                (?i: _*(log|logger|logging|slog|tracing|console) ) (\.|::) (?i: trace|debug|info|warn|warning|error|exception|critical|log|print )(f|ln|w)?
+                | debug | sleep | Sleep | with_capacity | reserve | Grow ) !? \(
+            | ^ (trace|debug|info|warn|error|dbg|debug_assert\w*) !"
+        )
+        .is_match(&at.source[node.byte_range()]),
+        "if_statement" | "if_expression" => {
+            let Some(body) = node.child_by_field_name("consequence") else {
+                return false;
+            };
+            let inside = statements(body);
+            node.child_by_field_name("alternative").is_none()
+                && node.child_by_field_name("initializer").is_none()
+                && !inside.is_empty()
+                && inside
+                    .iter()
+                    .all(|inner| !inner.kind().starts_with("if_") && is_incidental(at, *inner))
+        }
+        _ => false,
+    }
+}
+
+fn emptied(at: &At, dialect: &Dialect) -> Option<Mutation> {
+    let mut inside = statements(at.node.child_by_field_name("body")?);
+    // A docstring or a directive stays.
+    if inside.first().is_some_and(|first| is_bare_string(*first)) {
+        inside.remove(0);
+    }
+    let rewrite = (dialect.empty)(at, &inside)?;
+    let changes_nothing = inside.iter().all(|statement| {
+        let text = at.text_of(*statement).trim_end_matches(';');
+        is_incidental(at, *statement)
+            || matches!(text, "pass" | "..." | "return")
+            || text == rewrite.shown.trim_end_matches(';')
+    });
+    if changes_nothing {
+        return None;
+    }
+    let mut mutation = Mutation::new(MutantKind::EmptyFunction, *inside.last()?, rewrite);
+    mutation.bytes.start = inside.first()?.start_byte();
+    Some(mutation)
+}
+
+pub(super) fn is_bare_string(statement: Node) -> bool {
+    statement.kind() == "expression_statement"
+        && statement
+            .named_child(0)
+            .is_some_and(|inner| inner.kind() == "string")
+}
+
+/// The mutant that this node allows, and its line.
+fn of_line(at: &At, dialect: &Dialect) -> Option<(u32, Mutation)> {
+    let (kind, (node, rewrite)) = if at.is_field("condition") {
+        (MutantKind::Condition, condition(at, dialect)?)
+    } else if dialect.operations.contains(&at.node.kind()) {
+        (MutantKind::Operator, swapped(at, at.node)?)
+    } else if let Some(rewrite) = (dialect.drop_call)(at) {
+        (MutantKind::DropCall, (at.node, rewrite))
+    } else {
+        (MutantKind::Constant, (at.node, constant(at)?))
+    };
+    Some((first_line(node), Mutation::new(kind, node, rewrite)))
+}
+
+fn condition<'a>(at: &At<'a>, dialect: &Dialect) -> Option<(Node<'a>, Rewrite)> {
+    let mut node = at.node;
+    while node.kind() == "parenthesized_expression" {
+        node = children(node).find(|child| child.is_named() && !child.is_extra())?;
+    }
+    // A pattern has no opposite, and `for (;;)` no condition.
+    if matches!(node.kind(), "let_condition" | "let_chain" | "empty_statement") {
+        return None;
+    }
+    if dialect.operations.contains(&node.kind())
+        && let Some(swap) = swapped(at, node)
+    {
+        return Some(swap);
+    }
+    let text = at.text_of(node);
+    let negated = match text.strip_prefix(dialect.not) {
+        Some(rest) if matches!(node.kind(), "not_operator" | "unary_expression") => rest.to_owned(),
+        _ => format!("{}({text})", dialect.not),
+    };
+    Some((node, Rewrite::plain(negated)))
+}
+
+/// The operator of `operation`, and another.
+fn swapped<'a>(at: &At, operation: Node<'a>) -> Option<(Node<'a>, Rewrite)> {
+    let operator = children(operation).find(|child| !child.is_named())?;
+    let (mut has_limit, mut has_text) = (false, false);
+    for operand in children(operation).filter(Node::is_named) {
+        let limit = regex!(r"^([2-9]|[1-9][\d_]+|(\w+(\.|::))*[A-Z][A-Z\d_]+)$");
+        has_limit |= limit.is_match(at.text_of(operand));
+        has_text |= operand.kind().contains("string");
+    }
+    let other = match operator.kind() {
+        // A limit that is spelled out deserves a test at its edge. Elsewhere a shift often changes nothing.
+        "<" if has_limit => "<=",
+        "<=" if has_limit => "<",
+        ">" if has_limit => ">=",
+        ">=" if has_limit => ">",
+        "<" => ">=",
+        "<=" => ">",
+        ">" => "<=",
+        ">=" => "<",
+        "==" => "!=",
+        "!=" => "==",
+        "===" => "!==",
+        "!==" => "===",
+        "is" => "is not",
+        "is not" => "is",
+        "not in" => "in",
+        "&&" => "||",
+        "||" => "&&",
+        "and" => "or",
+        "or" => "and",
+        // Arithmetic on text fails whatever the tests check.
+        _ if has_text => return None,
+        "+" => "-",
+        "-" => "+",
+        "*" => "/",
+        "/" | "//" | "%" => "*",
+        "+=" => "-=",
+        "-=" => "+=",
+        _ => return None,
+    };
+    Some((operator, Rewrite::plain(other)))
+}
+
+fn constant(at: &At) -> Option<Rewrite> {
+    let other = match (at.node.kind(), at.text()) {
+        // The `0` of `pair.0` is a name.
+        _ if at.is_field("field") => return None,
+        ("integer" | "number" | "int_literal" | "integer_literal", digits) => {
+            let number: u64 = digits.replace('_', "").parse().ok()?;
+            return Some(Rewrite::plain(number.checked_add(1)?.to_string()));
+        }
+        ("true" | "boolean_literal", "true") => "false",
+        ("false" | "boolean_literal", "false") => "true",
+        ("true", "True") => "False",
+        ("false", "False") => "True",
+        _ => return None,
+    };
+    Some(Rewrite::plain(other))
+}
