@@ -7,6 +7,7 @@ mod gather;
 pub mod init;
 mod mixed_trees;
 mod proof_run;
+mod reach;
 mod record;
 mod report_files;
 mod run_result;
@@ -127,9 +128,15 @@ impl Prover<'_> {
     /// A stack that cannot be run must not take with it the evidence that another one fails.
     fn prove_stacks(&mut self, stacks: &[&Stack]) -> Result<()> {
         let mut first_error = None;
+        let mut allowance = proof_run::MAX_LINE_EVIDENCE;
         for stack in stacks {
             match self.prove_stack(stack) {
-                Ok(suite) => self.tests.stacks.push(suite),
+                Ok(mut suite) => {
+                    if let Some(lines) = &mut suite.lines {
+                        proof_run::keep_within(lines, &mut allowance)?;
+                    }
+                    self.tests.stacks.push(suite);
+                }
                 Err(error) => {
                     check_interrupt()?;
                     tracing::info!(folder = stack.folder, "the stack could not be run");

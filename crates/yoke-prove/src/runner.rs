@@ -1,6 +1,6 @@
 //! Runs one command on one tree, and says what came of it.
 
-use super::command::{Prepared, Setting};
+use super::command::{Prepared, Purpose, Setting};
 use super::gather::{Gathered, Gatherer};
 use super::report_files::{Search, from_root};
 use super::run_result::RunResult;
@@ -33,21 +33,20 @@ pub(crate) struct Tests<'a> {
     pub command: &'a str,
     pub red_confirm: &'a str,
     pub report: Option<&'a Globs>,
-    /// As in [`Setting`]. Only [`Runner::again`] takes account of these two.
+    /// As in [`Setting`]. Only [`Runner::again`] takes account of these and the limit.
     pub skipped: &'a [String],
     pub forced: bool,
+    pub purpose: Purpose,
+    /// Takes the place of the settings' time limit.
+    pub limit: Option<Duration>,
 }
 
 impl<'a> Tests<'a> {
     pub(crate) fn of(stack: &'a Stack) -> Self {
-        let (binding, report) = (&stack.binding, stack.report.as_ref());
         Self {
-            folder: &stack.folder,
-            command: &binding.test_command,
-            red_confirm: &binding.red_confirm,
-            report,
-            skipped: &[],
-            forced: false,
+            red_confirm: &stack.binding.red_confirm,
+            report: stack.report.as_ref(),
+            ..Self::plain(&stack.folder, &stack.binding.test_command)
         }
     }
 
@@ -59,6 +58,20 @@ impl<'a> Tests<'a> {
             report: None,
             skipped: &[],
             forced: false,
+            purpose: Purpose::Verdict,
+            limit: None,
+        }
+    }
+
+    fn setting(self, root: &'a Path, reports: &'a Path, selection: &'a Selection) -> Setting<'a> {
+        Setting {
+            root,
+            folder: self.folder,
+            reports,
+            selection,
+            skipped: self.skipped,
+            forced: self.forced,
+            purpose: self.purpose,
         }
     }
 }
@@ -121,14 +134,31 @@ impl<'a> Runner<'a> {
             }
         }
         let result = Rc::new(self.again(label, tests, tree, selection)?);
+        self.remember(tests, tree, selection, Rc::clone(&result));
+        Ok(result)
+    }
+
+    /// Lets `result` answer a later [`Self::run`].
+    pub(crate) fn remember(&mut self, tests: Tests, tree: &Rc<Tree>, selection: &Selection, result: Rc<RunResult>) {
         self.earlier.push(EarlierRun {
             tree: Rc::clone(tree),
             folder: tests.folder.to_owned(),
-            command: command.to_owned(),
+            command: tests.command.trim().to_owned(),
             selection: selection.clone(),
-            result: Rc::clone(&result),
+            result,
         });
-        Ok(result)
+    }
+
+    /// See [`Setting::may_judge_the_text`].
+    pub(crate) fn may_judge_the_text(&mut self, tests: Tests, tree: &Tree) -> Result<bool> {
+        self.workspace.lay(tree)?;
+        let (root, reports) = (self.workspace.root(), self.workspace.beside(""));
+        let setting = tests.setting(root, &reports, &Selection::All);
+        Ok(setting.may_judge_the_text(tests.command))
+    }
+
+    pub(crate) fn say(&self, line: &str) {
+        (self.progress)(line);
     }
 
     pub(crate) fn again(
@@ -143,19 +173,12 @@ impl<'a> Runner<'a> {
         // A change may add or delete the whole folder.
         std::fs::create_dir_all(root.join(tests.folder))?;
         let reports = tempfile::tempdir_in(self.workspace.beside(""))?;
-        let setting = Setting {
-            root,
-            folder: tests.folder,
-            reports: reports.path(),
-            selection,
-            skipped: tests.skipped,
-            forced: tests.forced,
-        };
+        let setting = tests.setting(root, reports.path(), selection);
         let prepared = setting.prepare(tests.command)?;
         let unseen_report = reports.path().join("unseen.xml");
 
         let started = SystemTime::now();
-        let finished = self.execute(label, tests.folder, &prepared, &unseen_report)?;
+        let finished = self.execute(label, tests, &prepared, &unseen_report)?;
         let output = without_colour(&finished.stdout).replace("\r\n", "\n");
         let transcript = prepared.marks.read(&from_root(&output, root));
         let gatherer = Gatherer {
@@ -196,12 +219,15 @@ impl<'a> Runner<'a> {
     fn execute(
         &self,
         label: &str,
-        folder: &str,
+        tests: Tests,
         prepared: &Prepared,
         unseen_report: &Path,
     ) -> Result<Finished> {
         let shown = clip(&one_line(&self.mask(&prepared.shown)), 160);
-        if folder.is_empty() {
+        let folder = tests.folder;
+        if matches!(tests.purpose, Purpose::Mutant { .. }) {
+            // One line of progress stands for all of them.
+        } else if folder.is_empty() {
             (self.progress)(&format!("{label}: {shown}"));
         } else {
             (self.progress)(&format!("{label}: {shown} (in {folder})"));
@@ -215,6 +241,9 @@ impl<'a> Runner<'a> {
             .keep_env(|name| self.variables.passes(name))
             .merged()
             .max_output(MAX_REPORT);
+        if tests.limit.is_some() {
+            job = job.limit(tests.limit);
+        }
         if prepared.steps.iter().all(|step| step.runner().is_none()) {
             for runner in runners() {
                 if let Some(ask) = runner.ask_unseen {

@@ -10,7 +10,7 @@ pub(crate) use marks::{Marks, Transcript};
 use anyhow::Result;
 use std::path::Path;
 use yoke_checks::tdd::selection::Selection;
-use yoke_lang::runner::{Call, PickedFile, Picks, Project, ReportFiles, Runner, Source, StepKind};
+use yoke_lang::runner::{Call, PickedFile, Picks, Project, ReportFiles, Runner, Source, StepKind, may_be_swayed_by_probes};
 use yoke_lang::shell::{self, Joint, Step};
 
 /// Past this many names, picking them saves little and strains the command line.
@@ -30,6 +30,15 @@ pub(crate) struct Setting<'a> {
     pub skipped: &'a [String],
     /// Whether the tests run though a step before them fails that Yoke does not know.
     pub forced: bool,
+    pub purpose: Purpose,
+}
+
+/// What a run is for. Only one for the verdict needs the command's linters.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Verdict,
+    Reach,
+    Mutant { stops_early: bool },
 }
 
 pub(crate) struct Prepared {
@@ -61,6 +70,14 @@ impl PlannedStep {
             StepKind::Runner(runner) => Some(runner),
             _ => None,
         }
+    }
+
+    /// Whether no test needs it. A type checker may also be the build.
+    fn only_checks(&self) -> bool {
+        let checks = lazy_regex::regex!(
+            r"lint|noEmit|coverage|(?-u:\b)(prettier|ruff|flake8|mypy|pyright|black|isort|xo|standard|biome|tsd|clippy|fmt|vet|staticcheck)(?-u:\b)"
+        );
+        matches!(self.kind, StepKind::Checker) && checks.is_match(&self.text)
     }
 
     /// Whether it may run though an earlier step failed. `npm test && npm publish` must still stop.
@@ -122,10 +139,15 @@ impl Setting<'_> {
             planned.is_marked &= index > 0;
             planned.files = self.files(index);
             let (mut to_run, mut to_show) = (planned.text.clone(), planned.text.clone());
-            if let Some(runner) = planned.runner() {
+            if self.purpose != Purpose::Verdict && planned.only_checks() {
+                to_run = "true".into();
+            } else if let Some(runner) = planned.runner() {
                 let mut plain = Call::new(planned.step.words.clone());
                 let mut call = plain.clone();
                 (runner.instrument)(&mut call, &planned.files);
+                if self.purpose == (Purpose::Mutant { stops_early: true }) {
+                    (runner.hurry)(&mut call);
+                }
                 if let Some(helper) = runner.helper {
                     std::fs::write(&planned.files.helper, helper)?;
                 }
@@ -163,6 +185,20 @@ impl Setting<'_> {
             steps: layout.steps,
             marks,
             narrowed,
+        })
+    }
+
+    /// Whether `command` may look at more than what the source does, as a linter or a coverage
+    /// threshold would. A run with probes then says nothing of one without.
+    pub(crate) fn may_judge_the_text(&self, command: &str) -> bool {
+        let steps = self.lay_out(command, 0).steps;
+        steps.iter().any(|planned| {
+            let call = Call::new(planned.step.words.clone());
+            match planned.kind {
+                StepKind::Runner(_) => may_be_swayed_by_probes(&call, &self.project(&planned.step)),
+                StepKind::Chore => call.arguments().next() != Some("cd"),
+                StepKind::Checker | StepKind::Unknown => true,
+            }
         })
     }
 
@@ -265,7 +301,7 @@ impl Setting<'_> {
                 whole: picked.whole,
             });
         }
-        (size <= MAX_PICKED).then_some(Picks { files })
+        (size <= MAX_PICKED).then_some(Picks { files, spares_other_files: self.purpose != Purpose::Verdict })
     }
 }
 
@@ -295,6 +331,7 @@ mod tests {
             selection: &Selection::All,
             skipped: &[],
             forced: false,
+            purpose: Purpose::Verdict,
         };
         setting.prepare(command).unwrap()
     }

@@ -18,7 +18,7 @@ const MAX_FURTHER_RUNS: usize = 10;
 
 /// What to run, and on which files.
 #[derive(Clone, Copy)]
-pub(super) struct Request<'a> {
+pub(crate) struct Request<'a> {
     pub label: &'a str,
     pub tests: Tests<'a>,
     pub tree: &'a Rc<Tree>,
@@ -36,7 +36,7 @@ impl Request<'_> {
     }
 
     /// No earlier run answers it.
-    pub(super) fn repeat(self, runner: &mut Runner) -> Result<RunResult> {
+    pub(crate) fn repeat(self, runner: &mut Runner) -> Result<RunResult> {
         let result = runner.again(self.label, self.tests, self.tree, self.selection)?;
         self.complete(runner, result)
     }

@@ -1,22 +1,29 @@
 //! Decides which runs one command needs, and makes them. The evidence that it gives holds facts;
 //! `yoke_checks::tdd` says what they mean.
 
+mod base_reach;
 mod completion;
 mod green;
+mod head_reach;
 mod kept;
+mod lines;
 mod lookup;
+mod mutants;
 mod red;
 mod same_failure;
 mod silenced;
 mod skipped;
 mod suite;
 
+pub(crate) use completion::Request;
+pub(crate) use lines::{MAX_LINE_EVIDENCE, keep_within};
+
 use crate::cause::Causes;
 use crate::run_result::RunResult;
 use crate::runner::{Runner, Tests};
 use crate::workspace::Tree;
 use anyhow::Result;
-use completion::Request;
+use lines::ChangedSource;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 use yoke_checks::CheckInput;
@@ -66,7 +73,7 @@ pub(crate) struct ProofRun<'a, 'r> {
 }
 
 impl<'a, 'r> ProofRun<'a, 'r> {
-    /// GREEN, RED and KEPT of one stack, as far as they can differ.
+    /// GREEN, RED and KEPT of one stack, as far as they can differ, and then the line proof.
     pub(crate) fn stack(
         runner: &'a mut Runner<'r>,
         input: &'a CheckInput,
@@ -74,7 +81,11 @@ impl<'a, 'r> ProofRun<'a, 'r> {
         diff: &'a StackDiff<'a>,
     ) -> Result<Suite> {
         let tests = Tests::of(diff.stack);
+        let sources = ChangedSource::all(diff);
+        let targets = Vec::from_iter(sources.iter().filter_map(ChangedSource::on_head));
+        let mut early = head_reach::run_green(runner, diff.stack, &trees.head, &targets)?;
         let mut proof = Self::start(runner, input, trees, tests, "green")?;
+        proof.tell_flaky_from_probes(&mut early, &targets)?;
         proof.causes = Causes::of(diff);
         // Every further run would hang as long, and the change cannot pass in any case.
         if proof.green.run.exit != Exit::TimedOut {
@@ -82,7 +93,10 @@ impl<'a, 'r> ProofRun<'a, 'r> {
             proof.run_red(diff)?;
             proof.run_kept(diff)?;
         }
-        Ok(proof.suite(Some(diff)))
+        Ok(Suite {
+            lines: proof.measure_lines(diff, &sources, &targets, early)?,
+            ..proof.suite(Some(diff))
+        })
     }
 
     /// A QA rule's command on the head, and on the base if it fails.

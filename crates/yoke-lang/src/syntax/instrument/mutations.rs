@@ -5,17 +5,19 @@ use super::{At, Dialect, Rewrite, code_end, lines_of, statements};
 use crate::syntax::{ParseError, SourceFile, children, first_line};
 use lazy_regex::regex;
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use tree_sitter::Node;
 use yoke_core::domain::reach::MutantKind;
 
 pub struct Mutation {
     pub kind: MutantKind,
-    /// What it replaces.
-    pub bytes: Range<usize>,
-    /// What a person is shown in that place.
+    /// The lines that a person is shown, and what stands in their place.
+    pub lines: RangeInclusive<u32>,
     pub shown: String,
-    /// What is run there, which has the same effect.
+    /// Those of them that a test must run to notice it.
+    pub alters: RangeInclusive<u32>,
+    /// The bytes that are replaced for the run, with the same effect, and what replaces them.
+    pub bytes: Range<usize>,
     pub run: String,
 }
 
@@ -57,24 +59,28 @@ impl SourceFile {
         Ok(functions)
     }
 
-    /// Whether all of this piece of code only logs.
-    pub fn only_logs(&self, lines: &std::ops::RangeInclusive<u32>) -> bool {
-        let mut left: BTreeSet<u32> = lines.clone().collect();
+    /// Whether each of `lines` is part of a statement that only logs.
+    pub fn only_logs(&self, lines: &[u32]) -> bool {
+        let mut left: BTreeSet<u32> = lines.iter().copied().collect();
         let visited = self.visit_product(|at| {
-            if touches(&left, &lines_of(at.node)) && is_incidental(at, at.node) {
+            let before = at.source[..at.node.start_byte()].trim_end_matches([' ', '\t']);
+            if before.ends_with('\n') && touches(&left, &lines_of(at.node)) && is_incidental(at, at.node) {
                 left.retain(|line| !lines_of(at.node).contains(line));
             }
         });
-        visited.is_ok() && !lines.is_empty() && left.is_empty()
+        visited.is_ok() && left.is_empty()
     }
 }
 
 impl Mutation {
-    fn new(kind: MutantKind, node: Node, rewrite: Rewrite) -> Self {
+    fn new(kind: MutantKind, at: &At, node: Node, rewrite: Rewrite) -> Self {
+        let bytes = node.start_byte()..code_end(node);
         Self {
             kind,
-            bytes: node.start_byte()..code_end(node),
-            shown: rewrite.shown,
+            lines: lines_of(node),
+            shown: whole_lines(at, node, &bytes, &rewrite.shown),
+            alters: lines_of(node),
+            bytes,
             run: rewrite.run,
         }
     }
@@ -82,6 +88,15 @@ impl Mutation {
     fn rank(&self) -> Option<usize> {
         PREFERRED.iter().position(|kind| *kind == self.kind)
     }
+}
+
+/// The lines of `node`, with `text` in place of `bytes`.
+fn whole_lines(at: &At, node: Node, bytes: &Range<usize>, text: &str) -> String {
+    let source = at.source;
+    let start = source[..node.start_byte()].rfind('\n').map_or(0, |found| found + 1);
+    let rest = source[node.end_byte()..].split('\n').next().unwrap_or("");
+    let (before, after) = (&source[start..bytes.start], &source[bytes.end..node.end_byte()]);
+    format!("{before}{text}{after}{rest}").trim_end().to_owned()
 }
 
 /// Whether nobody wants a test of it: it logs, waits or reserves room, or decides only that.
@@ -112,7 +127,8 @@ fn is_incidental(at: &At, node: Node) -> bool {
 
 fn emptied(at: &At, dialect: &Dialect) -> Option<Mutation> {
     let mut inside = statements(at.node.child_by_field_name("body")?);
-    // A docstring or a directive stays.
+    let start = inside.first()?.start_byte();
+    // A docstring or a directive stays, but is not shown.
     if inside.first().is_some_and(|first| is_bare_string(*first)) {
         inside.remove(0);
     }
@@ -126,9 +142,16 @@ fn emptied(at: &At, dialect: &Dialect) -> Option<Mutation> {
     if changes_nothing {
         return None;
     }
-    let mut mutation = Mutation::new(MutantKind::EmptyFunction, *inside.last()?, rewrite);
-    mutation.bytes.start = inside.first()?.start_byte();
-    Some(mutation)
+    let (first, end) = (*inside.first()?, code_end(*inside.last()?));
+    let lines = lines_of(at.node);
+    Some(Mutation {
+        kind: MutantKind::EmptyFunction,
+        shown: whole_lines(at, at.node, &(start..end), &rewrite.shown),
+        alters: first_line(first)..=*lines.end(),
+        lines,
+        bytes: first.start_byte()..end,
+        run: rewrite.run,
+    })
 }
 
 pub(super) fn is_bare_string(statement: Node) -> bool {
@@ -149,7 +172,7 @@ fn of_line(at: &At, dialect: &Dialect) -> Option<(u32, Mutation)> {
     } else {
         (MutantKind::Constant, (at.node, constant(at)?))
     };
-    Some((first_line(node), Mutation::new(kind, node, rewrite)))
+    Some((first_line(node), Mutation::new(kind, at, node, rewrite)))
 }
 
 fn condition<'a>(at: &At<'a>, dialect: &Dialect) -> Option<(Node<'a>, Rewrite)> {

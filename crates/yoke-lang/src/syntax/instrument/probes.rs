@@ -7,7 +7,7 @@
 use super::{At, Dialect, Runtime, code_end, lines_of, string_literal};
 use crate::syntax::{ParseError, SourceFile};
 use std::collections::BTreeSet;
-use std::ops::{Range, RangeInclusive};
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 /// Near the change, the mutants want to know each test. Elsewhere the first is enough.
@@ -32,7 +32,7 @@ pub struct Probed {
 #[derive(Clone, Debug)]
 pub struct Probe {
     pub lines: RangeInclusive<u32>,
-    pub bytes: Range<usize>,
+    pub(super) offset: usize,
     /// The innermost function that holds it.
     pub function: Option<RangeInclusive<u32>>,
     /// Whether it or that function has a changed line.
@@ -75,7 +75,7 @@ impl SourceFile {
             if let Some(wrapping) = (dialect.probe)(at, &call) {
                 let rank = probes.len().cast_signed() + 1;
                 let end = code_end(at.node);
-                insertions.push(Insertion::new(probe.bytes.start, rank, wrapping.before));
+                insertions.push(Insertion::new(probe.offset, rank, wrapping.before));
                 insertions.push(Insertion::new(end, -rank, wrapping.after.into()));
                 probes.push(probe);
             }
@@ -111,7 +111,7 @@ impl Probe {
         let (lines, function) = (lines_of(at.node), function.copied().map(lines_of));
         Self {
             is_watched: touches(changed, function.as_ref().unwrap_or(&lines)),
-            bytes: at.node.byte_range(),
+            offset: at.node.start_byte(),
             lines,
             function,
         }

@@ -66,7 +66,7 @@ fn runtime(runtime: &Runtime) -> Vec<(usize, String)> {
     let code = string_literal(include_str!("probe.py"));
     let run = "__import__('builtins').exec";
     let start = format!("(lambda scope: {run}({code}, scope) or scope['start'])({{}})");
-    let first = runtime.probes.first().map(|probe| probe.bytes.start);
+    let first = runtime.probes.first().map(|probe| probe.offset);
     Vec::from_iter(first.map(|offset| (offset, format!("{name} = {start}({hits}); "))))
 }
 

@@ -21,7 +21,7 @@ fn probed_lines(path: &str, text: &str) -> Vec<u32> {
     probed.probes.iter().map(Probe::line).collect()
 }
 
-/// Each mutant as `old -> new`. The text must still parse with it.
+/// Each mutant as it is shown. The text must still parse with it.
 fn mutants(path: &str, text: &str) -> Vec<String> {
     let file = SourceFile::parse(path, text);
     let mut shown = Vec::new();
@@ -29,8 +29,7 @@ fn mutants(path: &str, text: &str) -> Vec<String> {
         let mut mutated = text.to_owned();
         mutated.replace_range(mutation.bytes.clone(), &mutation.run);
         assert_eq!(SourceFile::parse(path, &mutated).error(), None, "{mutated}");
-        let old = text[mutation.bytes].lines().next().unwrap();
-        shown.push(format!("{old} -> {}", mutation.shown));
+        shown.push(yoke_core::domain::text::one_line(&mutation.shown));
     }
     shown
 }
@@ -76,19 +75,19 @@ fn a_line_has_one_mutant_and_logging_has_none() {
         b = a >= 100\n    return 7\n";
     assert_eq!(
         mutants("a.py", text),
-        ["if a > 100 and a: -> return None", "and -> or", "save(a, 1) -> pass", ">= -> >", "7 -> 8"]
+        ["def f(a): return None", "if a > 100 or a:", "pass", "b = a > 100", "return 8"]
     );
 }
 
 #[test]
 fn an_emptied_function_gives_the_zero_of_its_type() {
     let go = "package a\nfunc f() (Cart, error) {\n\treturn g()\n}\n";
-    assert_eq!(mutants("a.go", go), ["return g() -> return *new(Cart), nil"]);
+    assert_eq!(mutants("a.go", go), ["func f() (Cart, error) { return *new(Cart), nil }"]);
     let rust = "fn f() -> io::Result<bool> { g() }\nfn h() -> bool { false }\n";
-    assert_eq!(mutants("a.rs", rust), ["g() -> Ok(false)", "false -> true"]);
+    assert_eq!(mutants("a.rs", rust), ["fn f() -> io::Result<bool> { Ok(false) }", "fn h() -> bool { true }"]);
     let typescript = "const f = (a: number) => g(a)\nfunction h() { if (!a) return b }\n";
     assert_eq!(
         mutants("a.ts", typescript),
-        ["g(a) -> undefined", "if (!a) return b -> return;", "!a -> a"]
+        ["const f = (a: number) => undefined", "function h() { return; }", "function h() { if (a) return b }"]
     );
 }
