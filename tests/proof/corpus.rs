@@ -150,7 +150,9 @@ fn play(project: &str, kind: &str, tools: Tools) {
     let mut failures = Vec::new();
     let mut pinned = String::new();
     for heading in cases.filter(|heading| heading.contains(&wanted)) {
-        let (repo, message) = (Scratch::with(&[]), "Change\n\n".to_owned());
+        // Mutants have their own tests, and would make these several times slower.
+        let repo = Scratch::with(&[(".yoke/gate.yaml", "tdd: {mutation-seconds: 0}\n")]);
+        let message = "Change\n\n".to_owned();
         let mut play = Play {
             sections: &sections,
             tools,

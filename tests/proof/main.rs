@@ -8,6 +8,8 @@ mod gate;
 mod honest;
 mod init;
 mod line_states;
+mod measuring;
+mod mutants;
 mod qa;
 mod reading;
 mod red;

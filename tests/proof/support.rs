@@ -93,7 +93,7 @@ pub(crate) fn shop(base: &[(&str, &str)], change: &[(&str, &str)]) -> Scratch {
     repo
 }
 
-/// A project of `language` that `command` tests, with `base` on main and `change` on a branch.
+/// A project of `language` that `command` tests, with `base` on main and `change` on a branch. It has no mutants.
 pub(crate) fn project(
     language: &str,
     command: &str,
@@ -101,7 +101,7 @@ pub(crate) fn project(
     change: &[(&str, &str)],
 ) -> Scratch {
     let settings =
-        format!("tdd: {{stacks: {{.: {{language: {language}, test-command: {command:?}}}}}}}");
+        format!("tdd: {{mutation-seconds: 0, stacks: {{.: {{language: {language}, test-command: {command:?}}}}}}}");
     let repo = Scratch::with(&[&[(".yoke/gate.yaml", settings.as_str())], base].concat());
     repo.branch("change").commit_files("Change", change);
     repo

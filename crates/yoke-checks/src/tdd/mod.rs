@@ -35,6 +35,7 @@ use crate::CheckInput;
 use crate::evidence::RecordedRuns;
 use anyhow::Result;
 use judge::Judge;
+pub use lines::edits::{Edit, FileEdits};
 use lines::unpinned::{self, Survivor};
 use stack_diff::StackDiff;
 use std::collections::{BTreeMap, HashMap};

@@ -62,10 +62,10 @@ impl<'a> Tally<'a> {
         let mut all = vec![Hits::default(); probes.len()];
         for line in text.lines() {
             let (number, label) = line.split_once('\t').unwrap_or((line, ""));
-            let Some(number) = number.parse().ok().filter(|number| *number < probes.len()) else {
+            let Some(number) = number.parse::<usize>().ok().filter(|number| *number < probes.len()) else {
                 return Err("what the probes wrote is damaged".into());
             };
-            let (probe, hits): (&Probe, &mut Hits) = (&probes[number], &mut all[number]);
+            let (probe, hits) = (&probes[number], &mut all[number]);
             let caller = self.caller(label);
             hits.reachers.tests.extend(caller.passing.iter().cloned());
             // Outside a function, code runs once, for whichever test comes first.

@@ -57,7 +57,7 @@ impl<'a> Listing<'a> {
 }
 
 /// A run of changed lines, with unchanged ones around it.
-pub(super) struct Edit {
+pub struct Edit {
     pub old: Range<u32>,
     pub new: Range<u32>,
     /// Those of the lines whose code differs. The others are inert.
@@ -65,15 +65,15 @@ pub(super) struct Edit {
     pub new_code: Vec<u32>,
 }
 
-pub(super) struct FileEdits<'a> {
-    pub old: Listing<'a>,
-    pub new: Listing<'a>,
+pub struct FileEdits<'a> {
+    pub(super) old: Listing<'a>,
+    pub(super) new: Listing<'a>,
     pub edits: Vec<Edit>,
 }
 
 impl<'a> FileEdits<'a> {
     /// `None` for a file that is not source, or that cannot be read line by line.
-    pub(super) fn of(file: &'a File<'a>) -> Option<Self> {
+    pub fn of(file: &'a File<'a>) -> Option<Self> {
         if !file.has_role(Role::Source) || !matches!(file.change.content, Content::Text(_)) {
             return None;
         }

@@ -1,7 +1,7 @@
 //! The line proof: gives each changed source line its state, from the syntax trees and from what the
 //! prove job measured.
 
-mod edits;
+pub(super) mod edits;
 mod reach;
 mod reshaped;
 mod states;

@@ -82,11 +82,25 @@ impl States<'_> {
                 (_, MutantOutcome::Caught | MutantOutcome::NotViable) => {}
             }
         }
-        if is_needed && !is_open {
+        if !is_open && (is_needed || self.is_new_and_checked(number)) {
             LineState::Pinned
         } else {
             LineState::Reached
         }
+    }
+
+    /// Without a new function, its tests do not build, so undoing its hunk shows nothing. Where a hunk
+    /// only adds, a caught mutant that lies inside it shows the same.
+    fn is_new_and_checked(&self, number: u32) -> bool {
+        let mut additions = self.file.edits.iter().filter(|edit| edit.old_code.is_empty());
+        let Some(edit) = additions.find(|edit| edit.new.contains(&number)) else {
+            return false;
+        };
+        self.mutants.iter().any(|mutant| {
+            mutant.outcome == MutantOutcome::Caught
+                && (edit.new.start..=number).contains(&mutant.start)
+                && (number..edit.new.end).contains(&mutant.end)
+        })
     }
 
     /// An import has the state of its uses, and no line is more proven than the statement it rests on.
