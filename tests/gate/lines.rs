@@ -27,7 +27,8 @@ fn only_a_gate_that_expects_no_evidence_blocks_on_the_diff() {
 #[test]
 fn the_summary_links_the_lines_to_read_and_annotations_mark_them() {
     let story = Story::bare();
-    story.push("main", "Add tests", &SHOP);
+    let strict = (".yoke/gate.yaml", "tdd: {untested-lines: 0}");
+    story.push("main", "Add tests", &[&SHOP[..], &[strict]].concat());
     let pr = story.propose_on(BRANCH, &[("src/a (b).sh", "# Rates.\nrate=1\nfee=2\n")]);
     story.gate(pr.number, &[]);
     let link = format!("/blob/{}/src/a%20(b).sh#L2-L3>)", story.head(pr.number));
@@ -86,14 +87,17 @@ fn the_gate_joins_the_shards_and_a_missing_one_never_passes() {
         ("'10'", &[&["2/2"]], "error"),
         ("'10'", &[&["1/3", "2/3"]], "error"),
         ("'10'", &[&["1/2", "2/3"]], "error"),
-        ("11", &[&["1/3", "2/3"]], "bounce"),
+        ("11", &[&["1/3", "2/3"]], "error"),
     ] {
         let story = Story::bare();
         let pr = in_two_stacks(&story, price);
         for shards in runs {
             run_shards(pr, shards);
         }
-        assert_eq!(report(pr)["verdict"], verdict, "{price} {runs:?}");
+        let report = report(pr);
+        assert_eq!(report["verdict"], verdict, "{price} {runs:?}");
+        // A missing shard does not hide the failure of another.
+        assert_eq!(report.to_string().contains("tdd/not-green"), price == "11");
     }
 }
 
