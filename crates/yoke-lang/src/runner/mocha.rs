@@ -32,7 +32,8 @@ const SETTINGS: &[&str] = &[
 
 fn instrument(call: &mut Call, files: &ReportFiles) {
     call.remove(FAIL_FAST);
-    call.push("--no-bail --no-color --reporter xunit --reporter-options");
+    call.push("--no-bail");
+    call.push("--no-color --reporter xunit --reporter-options");
     call.push(format!("output={}", files.quoted_report()));
 }
 

@@ -27,7 +27,8 @@ pub(crate) static VITEST: Runner = Runner {
 
 fn instrument(call: &mut Call, files: &ReportFiles) {
     call.remove_with_value(&["--bail"], is_number);
-    call.push("--bail=0 --reporter=default --reporter=json");
+    call.push("--bail=0");
+    call.push("--reporter=default --reporter=json");
     call.push(format!("--reporter={}", files.quoted_helper()));
     call.push(format!("--outputFile.json={}", files.quoted_report()));
 }
