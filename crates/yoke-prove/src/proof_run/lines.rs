@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use yoke_checks::tdd::selection::{Picked, Selection};
 use yoke_checks::tdd::stack_diff::{File, StackDiff};
 use yoke_checks::tdd::{Edit, FileEdits};
-use yoke_core::domain::reach::{FileReach, LineEvidence, Reach};
+use yoke_core::domain::reach::{FileReach, LineEvidence, MutantOutcome, Reach};
 use yoke_core::domain::tdd::Exit;
 use yoke_core::policy::tests::Role;
 
@@ -109,9 +109,13 @@ pub(super) fn picking_by_name(tests: &BTreeSet<TestName>) -> Selection {
     Selection::Only(files)
 }
 
-/// Takes the size of `lines` from `allowance`. If that is too small, they become unknown.
+/// Takes the size of `lines` from `allowance`. If that is too small, the mutants go that raise no
+/// warning, so that no line is pinned. If it still is, the lines become unknown.
 pub(crate) fn keep_within(lines: &mut LineEvidence, allowance: &mut usize) -> Result<()> {
     const MAX_NAMED: usize = 5;
+    if serde_json::to_vec(lines)?.len() > *allowance {
+        lines.mutants.retain(|mutant| mutant.outcome == MutantOutcome::Survived);
+    }
     if let Some(left) = allowance.checked_sub(serde_json::to_vec(lines)?.len()) {
         *allowance = left;
         return Ok(());

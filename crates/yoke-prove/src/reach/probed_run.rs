@@ -6,6 +6,7 @@ use crate::command::Purpose;
 use crate::proof_run::Request;
 use crate::run_result::RunResult;
 use crate::runner::{Runner, Tests};
+use crate::workspace::Tree;
 use anyhow::Result;
 use std::path::Path;
 use std::rc::Rc;
@@ -22,7 +23,7 @@ impl ProbedRun {
     pub(crate) fn make(runner: &mut Runner, request: Request, targets: &[Target]) -> Result<Self> {
         // The path is part of the probed code, so no cache of builds or results can answer this run.
         let folder = tempfile::tempdir_in(runner.workspace.beside(""))?;
-        let mut tree = crate::workspace::Tree::clone(request.tree);
+        let mut tree = Tree::clone(request.tree);
         let mut planted = Vec::new();
         for (number, target) in targets.iter().enumerate() {
             let hits = folder.path().join(number.to_string());

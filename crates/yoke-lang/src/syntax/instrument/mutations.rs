@@ -177,7 +177,7 @@ fn of_line(at: &At, dialect: &Dialect) -> Option<(u32, Mutation)> {
 
 fn condition<'a>(at: &At<'a>, dialect: &Dialect) -> Option<(Node<'a>, Rewrite)> {
     let mut node = at.node;
-    while node.kind() == "parenthesized_expression" {
+    while matches!(node.kind(), "parenthesized_expression" | "expression_statement") {
         node = children(node).find(|child| child.is_named() && !child.is_extra())?;
     }
     // A pattern has no opposite, and `for (;;)` no condition.

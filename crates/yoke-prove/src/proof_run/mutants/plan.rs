@@ -12,6 +12,8 @@ use yoke_lang::SourceFile;
 
 /// Past this many in one file, no time would do. One entry stands for the rest.
 const MAX_OF_A_FILE: usize = 200;
+/// Past this many, further files get none, and so none of their lines is pinned.
+const MAX_OF_A_STACK: usize = 2000;
 
 pub(super) struct Planned<'a> {
     /// Untried at first.
@@ -40,10 +42,20 @@ impl Planned<'_> {
         }
     }
 
+    /// The head, with the mutant's file moved down by some lines. It behaves the same, and takes as
+    /// long to build as the mutant did.
+    pub(super) fn harmless_tree(&self, head: &Tree, lines: usize) -> Tree {
+        let mut tree = head.clone();
+        if let (Fault::Replace { .. }, Some(entry)) = (&self.fault, &self.file.change.new) {
+            tree.write(entry, "\n".repeat(lines) + &self.file.new.text);
+        }
+        tree
+    }
+
     /// The head with this mutant. `None` if the file would not parse.
     pub(super) fn tree(&self, head: &Tree) -> Option<Tree> {
         let mut tree = head.clone();
-        let entry: &Entry = self.file.change.new.as_ref()?;
+        let entry = self.file.change.new.as_ref()?;
         match (&self.fault, &self.file.change.old) {
             (Fault::Replace { bytes, text }, _) => {
                 let mut mutated = self.file.new.text.clone();
@@ -74,6 +86,7 @@ pub(super) fn of_sources<'a>(sources: &[ChangedSource<'a>], head: &[Measured]) -
     for source in sources {
         if let Some(measured) = head.iter().find(|file| file.path == source.file.new.path)
             && measured.statements.is_ok()
+            && planned.len() < MAX_OF_A_STACK
         {
             planned.extend(of_source(source, measured));
         }
@@ -87,7 +100,7 @@ fn of_source<'a>(source: &ChangedSource<'a>, measured: &Measured) -> Vec<Planned
     let Ok(mutations) = file.new.syntax.mutations(&source.new_code()) else {
         return Vec::new();
     };
-    let mut is_cut = mutations.len() > MAX_OF_A_FILE || source.edits.len() > MAX_OF_A_FILE;
+    let is_cut = mutations.len() > MAX_OF_A_FILE || source.edits.len() > MAX_OF_A_FILE;
     let mut planned = Vec::new();
     for mutation in mutations.into_iter().take(MAX_OF_A_FILE) {
         if let Some(reachers) = measured.reachers(&mutation.alters) {
@@ -106,7 +119,6 @@ fn of_source<'a>(source: &ChangedSource<'a>, measured: &Measured) -> Vec<Planned
     for edit in source.edits.iter().take(MAX_OF_A_FILE) {
         planned.extend(undone(file, edit, measured));
     }
-    is_cut &= !planned.is_empty();
     if is_cut {
         let lines = 1..u32::try_from(file.new.text.lines().count() + 1).unwrap_or(u32::MAX);
         planned.push(Planned {

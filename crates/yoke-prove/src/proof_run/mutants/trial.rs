@@ -35,6 +35,7 @@ pub(super) struct Trials<'p, 'a, 'r> {
     passes_alone: BTreeMap<TestId, bool>,
     /// The longest that picked tests have taken to finish.
     slowest_pick: Option<Duration>,
+    time_outs: usize,
 }
 
 impl<'p, 'a, 'r> Trials<'p, 'a, 'r> {
@@ -45,6 +46,7 @@ impl<'p, 'a, 'r> Trials<'p, 'a, 'r> {
             time,
             passes_alone: BTreeMap::new(),
             slowest_pick: None,
+            time_outs: 0,
         }
     }
 
@@ -59,7 +61,7 @@ impl<'p, 'a, 'r> Trials<'p, 'a, 'r> {
         tracing::info!(path = mutant.path, line = mutant.start, kind = ?mutant.kind, "trying a mutant");
         let result = self.run(&tree, selection)?;
         let is_caught = if result.run.exit == Exit::TimedOut {
-            self.is_endless(&result, selection)?
+            self.is_endless(planned, &tree, selection)?
         } else if let Some((id, outcome)) = self.new_failure(&result) {
             self.fails_for_the_mutant(id, outcome, &tree, selection)?
         } else {
@@ -112,11 +114,17 @@ impl<'p, 'a, 'r> Trials<'p, 'a, 'r> {
         Ok(*selection == Selection::All && self.run(tree, selection)?.fails(id))
     }
 
-    /// The run may only have met the end of the time, or a busy machine.
-    fn is_endless(&mut self, mutated: &RunResult, selection: &Selection) -> Result<bool> {
-        let trees = self.proof.trees;
-        let plain = self.run(&trees.head, selection)?;
-        Ok(plain.lists_every_test() && duration(mutated) >= duration(&plain) * 2 + ENDLESS_MARGIN)
+    /// The run may only have met a slow build or a busy machine. So the same tests must end without
+    /// the mutant, and run out of time with it once more.
+    fn is_endless(&mut self, planned: &Planned, tree: &Tree, selection: &Selection) -> Result<bool> {
+        self.time_outs += 1;
+        let harmless = planned.harmless_tree(&self.proof.trees.head, self.time_outs);
+        let plain = self.run(&harmless, selection)?;
+        if !plain.lists_every_test() || plain.run.passed == 0 {
+            return Ok(false);
+        }
+        let again = self.run(tree, selection)?;
+        Ok(again.run.exit == Exit::TimedOut && duration(&again) >= duration(&plain) * 2 + ENDLESS_MARGIN)
     }
 
     fn time_left(&self) -> Duration {
