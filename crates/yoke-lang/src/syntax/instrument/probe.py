@@ -1,8 +1,11 @@
 """What the probes of one Python file call. `probes.rs` gives the format."""
 
+from __future__ import annotations
+
 import os
 import sys
-from typing import Any, Callable, Dict
+from collections.abc import Callable
+from typing import Any
 
 # Taken now, since a test may replace them.
 OPEN, WRITE, CLOSE, ENVIRON, FRAME = os.open, os.write, os.close, os.environ, sys._getframe
@@ -24,8 +27,8 @@ def running_test() -> str:
 
 
 def start(hits: str) -> Callable[[int, int], None]:
-    counts: Dict[int, int] = {}
-    last: Dict[int, str] = {}
+    counts: dict[int, int] = {}
+    last: dict[int, str] = {}
 
     def hit(number: int, limit: int) -> None:
         count = counts.get(number, 0)
