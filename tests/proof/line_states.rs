@@ -147,6 +147,19 @@ fn a_line_is_pinned_only_on_all_of_the_evidence() {
 }
 
 #[test]
+fn a_new_function_that_the_tests_cannot_load_without_needs_a_caught_mutant() {
+    let added = || change("shop.py", "", "def fee(n):\n    return n\n").reach("head", &[1, 2], &[]);
+    let needed = || added().mutant("undo-hunk", [1, 2], "not-viable");
+    for (change, states) in [
+        (needed().mutant("empty-function", [1, 2], "caught"), "1-2 pinned"),
+        (needed(), "1-2 reached"),
+        (added().mutant("empty-function", [1, 2], "caught"), "1-2 reached"),
+    ] {
+        assert_eq!(change.states(), states, "{}", change.lines);
+    }
+}
+
+#[test]
 fn evidence_that_makes_no_sense_proves_nothing() {
     let most = u32::MAX;
     for (change, states) in [

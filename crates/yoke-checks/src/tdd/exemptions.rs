@@ -25,7 +25,7 @@ impl RedExemption {
         match self {
             Self::Reached => message!(
                 "tdd-red-not-needed-reached",
-                "{lines} of source changed with no failing test. Passing tests run the changed code, and allow the change.",
+                "{lines} of source changed with no failing test. Passing tests run each changed statement, and allow the change.",
                 lines
             ),
             Self::MechanicalWork(item) => message!(

@@ -8,7 +8,7 @@ use super::lines::{FileLines, StackLines};
 use super::untested::Runs;
 use super::wording::{named, quoted_list};
 use crate::evidence::left_out;
-use yoke_core::domain::Finding;
+use yoke_core::domain::{Finding, Side};
 use yoke_core::domain::tdd::{Reading, State, Suite, Test};
 use yoke_core::rules;
 
@@ -26,7 +26,12 @@ impl Judge<'_> {
             out.findings.extend(self.unreached(lines, 0));
         } else if let Some(exemption) = self.red_exemption(suite) {
             out.findings.push(self.red_not_needed(&exemption));
-            out.findings.extend(self.unreached(lines, 0));
+            let mut unreached = self.unreached(lines, 0);
+            if matches!(exemption, RedExemption::Removal) {
+                // KEPT has told the approver that this code goes.
+                unreached.retain(|finding| finding.side == Side::New);
+            }
+            out.findings.extend(unreached);
         } else if let Some(suite) = suite {
             self.judge_without_red(suite, lines, out);
         } else if !self.diff.offers_tests() {

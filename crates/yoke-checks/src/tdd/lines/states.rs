@@ -69,20 +69,21 @@ impl States<'_> {
             Statement::NotRun => return LineState::Unreached,
             Statement::Run(_) => {}
         }
-        let (mut is_needed, mut is_open) = (false, false);
+        let (mut is_needed, mut is_needed_to_build, mut is_open) = (false, false, false);
         for mutant in self.mutants {
             if !(mutant.start..=mutant.end).contains(&number) {
                 continue;
             }
             match (mutant.kind, mutant.outcome) {
                 (MutantKind::UndoHunk, MutantOutcome::Caught) => is_needed = true,
+                (MutantKind::UndoHunk, MutantOutcome::NotViable) => is_needed_to_build = true,
                 (MutantKind::UndoHunk, MutantOutcome::Survived) => is_open = true,
                 (_, MutantOutcome::Survived) => return LineState::Unpinned,
                 (_, MutantOutcome::Untried) => is_open = true,
                 (_, MutantOutcome::Caught | MutantOutcome::NotViable) => {}
             }
         }
-        if !is_open && (is_needed || self.is_new_and_checked(number)) {
+        if !is_open && (is_needed || (is_needed_to_build && self.is_new_and_checked(number))) {
             LineState::Pinned
         } else {
             LineState::Reached
