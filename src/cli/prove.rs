@@ -93,8 +93,12 @@ fn leave_to_the_gate(check: &mut CheckResult) {
     if matches!(check.outcome, Outcome::CouldNotRun { .. }) {
         let reason = "the other shards, which the gate joins with this one".into();
         check.outcome = Outcome::Waiting { reason };
-        check.notes.retain(|note| matches!(note, Note::Table { .. }));
-        check.findings.retain(|finding| finding.rule != rules::TDD_UNTESTED.name);
+        check
+            .notes
+            .retain(|note| matches!(note, Note::Table { .. }));
+        check
+            .findings
+            .retain(|finding| finding.rule != rules::TDD_UNTESTED.name);
         check.lines = None;
     }
 }

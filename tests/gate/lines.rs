@@ -33,18 +33,26 @@ fn the_summary_links_the_lines_to_read_and_annotations_mark_them() {
     story.gate(pr.number, &[]);
     let link = format!("/blob/{}/src/a%20(b).sh#L2-L3>)", story.head(pr.number));
     let summary = &story.comments(pr.number)[0].body;
-    assert!(summary.contains("3 changed lines: 0 pinned, 1 inert, 2 to read"), "{summary}");
+    assert!(
+        summary.contains("3 changed lines: 0 pinned, 1 inert, 2 to read"),
+        "{summary}"
+    );
     assert!(summary.contains(&link), "{summary}");
     let state = story.state();
     let mut annotations = state.check_runs.iter().flat_map(|run| &run.annotations);
-    let marked = annotations.find(|found| found["title"] == "To read").unwrap();
+    let marked = annotations
+        .find(|found| found["title"] == "To read")
+        .unwrap();
     assert_eq!([&marked["start_line"], &marked["end_line"]], [2, 3]);
 }
 
 /// A change to two stacks, of which the second has the price `price`, and its test wants 10.
 fn in_two_stacks<'a>(story: &'a Story, price: &str) -> Pr<'a> {
     let stack = "{test-command: sh run.sh, test-file-glob: tests/*, source-file-glob: src/*}";
-    let mut files = vec![(".yoke/gate.yaml".to_owned(), format!("tdd: {{stacks: {{a: {stack}, b: {stack}}}}}"))];
+    let mut files = vec![(
+        ".yoke/gate.yaml".to_owned(),
+        format!("tdd: {{stacks: {{a: {stack}, b: {stack}}}}}"),
+    )];
     for folder in ["a", "b"] {
         for (path, text) in &SHOP[1..] {
             files.push((format!("{folder}/{path}"), (*text).to_owned()));
@@ -55,7 +63,10 @@ fn in_two_stacks<'a>(story: &'a Story, price: &str) -> Pr<'a> {
     story.push("main", "Add tests", &files);
     let second = format!("price() {{ echo {price}; }}\n");
     let first = "price() { echo '10'; }\n";
-    story.propose_on(BRANCH, &[("a/src/shop.sh", first), ("b/src/shop.sh", &second)])
+    story.propose_on(
+        BRANCH,
+        &[("a/src/shop.sh", first), ("b/src/shop.sh", &second)],
+    )
 }
 
 /// One run of the matrix, in which these shards upload their evidence.
@@ -66,13 +77,25 @@ fn run_shards(pr: Pr, shards: &[&str]) {
     for shard in shards {
         let out = Scratch::folder();
         let folder = out.path().to_str().unwrap();
-        let prove = ["prove", "--base", "origin/main", "--shard", shard, "--out", folder];
-        yoke!(&clone).run(&prove).exits(0).never_says("could not run");
+        let prove = [
+            "prove",
+            "--base",
+            "origin/main",
+            "--shard",
+            shard,
+            "--out",
+            folder,
+        ];
+        yoke!(&clone)
+            .run(&prove)
+            .exits(0)
+            .never_says("could not run");
         let evidence = out.read("evidence.json");
         let parsed: Value = serde_json::from_str(&evidence).unwrap();
         assert!(parsed["tests"]["stacks"].as_array().map_or(0, Vec::len) <= 1);
         let name = yoke_core::domain::shard::artifact(shard[..1].parse().unwrap());
-        pr.story.upload(run, &name, &[("evidence.json", evidence.as_bytes())]);
+        pr.story
+            .upload(run, &name, &[("evidence.json", evidence.as_bytes())]);
     }
     pr.story.finish_run(run, "success");
 }
@@ -105,6 +128,9 @@ fn the_gate_joins_the_shards_and_a_missing_one_never_passes() {
 fn a_shard_outside_its_matrix_is_refused() {
     let repo = Scratch::with(&SHOP);
     for shard in ["0/2", "3/2", "1/0", "1/65", "2"] {
-        yoke!(&repo).run(&["prove", "--shard", shard]).exits(2).says("I/N");
+        yoke!(&repo)
+            .run(&["prove", "--shard", shard])
+            .exits(2)
+            .says("I/N");
     }
 }

@@ -15,14 +15,24 @@ fn old_tests_may_follow_a_private_signature_and_nothing_else() {
         .replace("rate(5)", "rate(5, 0)")
         .replace("rate(3)", "rate(3, 0)")
         .replace("(), 5);", "(), 5);\n    assert_eq!(rate(1, 1), 2);");
-    let cheat = honest.replace("(5, 0)", "(5, 1)").replace("(), 5)", "(), 6)");
+    let cheat = honest
+        .replace("(5, 0)", "(5, 1)")
+        .replace("(), 5)", "(), 6)");
     let manifest = ("Cargo.toml", "[package]\nname = 'shop'\nedition = '2021'\n");
     let judge = |new: &str| {
         let base = [manifest, ("src/lib.rs", old)];
-        prove_with(rust(&project("rust", "cargo test", &base, &[("src/lib.rs", new)])))
+        prove_with(rust(&project(
+            "rust",
+            "cargo test",
+            &base,
+            &[("src/lib.rs", new)],
+        )))
     };
     judge(&honest).exits(0).says("new signature of `rate`");
-    judge(&cheat).exits(1).says("test `outer`").never_says("test `inner`");
+    judge(&cheat)
+        .exits(1)
+        .says("test `outer`")
+        .never_says("test `inner`");
 }
 
 #[test]
@@ -44,7 +54,9 @@ fn tests_may_stop_using_a_package_while_the_source_stays() {
             ("test_shop.py", &new.replace('5', price)),
         ];
         let repo = project("python", "python -m unittest", &base, &change);
-        prove_with(python(&repo)).exits(code).says("tdd/test-changed");
+        prove_with(python(&repo))
+            .exits(code)
+            .says("tdd/test-changed");
     }
 }
 
@@ -55,13 +67,20 @@ fn a_test_whose_id_differs_in_each_run_can_be_red() {
     let new = format!(
         "import uuid, pytest\n{old}@pytest.mark.parametrize('order', [str(uuid.uuid4())])\ndef test_unknown(order): assert not known(order)\n"
     );
-    let base = [("shop.py", "def known(o): return bool(o)\n"), ("test_shop.py", old)];
+    let base = [
+        ("shop.py", "def known(o): return bool(o)\n"),
+        ("test_shop.py", old),
+    ];
     let judge = |source| {
         let change = [("shop.py", source), ("test_shop.py", &*new)];
         prove_with(python(&project("python", "pytest -q", &base, &change)))
     };
-    judge("def known(o): return o == 'A1'\n").exits(0).says("Red without this change");
-    judge("def known(o): return o != ''\n").exits(1).says("tdd/not-green");
+    judge("def known(o): return o == 'A1'\n")
+        .exits(0)
+        .says("Red without this change");
+    judge("def known(o): return o != ''\n")
+        .exits(1)
+        .says("tdd/not-green");
 }
 
 #[test]
@@ -70,7 +89,11 @@ fn a_runner_may_report_each_retry_if_it_then_succeeds() {
     for (more, status, rules) in [
         ("", 0, "warning tdd/flaky"),
         ("", 1, "error tdd/not-green"),
-        (r#"<testcase name="b"><failure/></testcase>"#, 0, "error tdd/not-green"),
+        (
+            r#"<testcase name="b"><failure/></testcase>"#,
+            0,
+            "error tdd/not-green",
+        ),
     ] {
         let runner = format!(
             "echo '<testsuite><testcase name=\"a\"/></testsuite>' > out.xml\n[ -e rates.json ] || exit 0\n{}\nexit {status}\n",
@@ -82,7 +105,12 @@ fn a_runner_may_report_each_retry_if_it_then_succeeds() {
 }
 
 fn edit_tests(old: &str, new: &str) -> Vec<String> {
-    let repo = project("python", "pytest", &[("test_a.py", old)], &[("test_a.py", new)]);
+    let repo = project(
+        "python",
+        "pytest",
+        &[("test_a.py", old)],
+        &[("test_a.py", new)],
+    );
     let check = ["check", "--only", "tdd", "--format", "json"];
     yoke!(&repo).run(&check).rules()
 }
@@ -109,9 +137,18 @@ fn one_cause_gives_one_finding() {
         ("tests/test_shop.py", &tests),
     ];
     for (change, rule) in [
-        (&[("shop.py", "PRICE = 6\n"), ("tests/helpers.py", "PRICE = 6\n")][..], "tdd/test-changed"),
+        (
+            &[
+                ("shop.py", "PRICE = 6\n"),
+                ("tests/helpers.py", "PRICE = 6\n"),
+            ][..],
+            "tdd/test-changed",
+        ),
         (&[("shop.py", "COST = 5\n")], "tdd/not-green"),
-        (&[("tests/test_shop.py", "def test_other():\n    assert 'a'\n")], "tdd/test-deleted"),
+        (
+            &[("tests/test_shop.py", "def test_other():\n    assert 'a'\n")],
+            "tdd/test-deleted",
+        ),
     ] {
         let repo = project("python", "python -m pytest -q", &base, change);
         let mut rules = prove_with(python(&repo)).says("The same goes for").rules();
@@ -124,9 +161,15 @@ fn one_cause_gives_one_finding() {
 fn a_declaration_that_covers_every_test_says_so() {
     for (pattern, is_loud) in [("*", true), ("**/*", true), ("tests/*", false)] {
         let repo = shop(&[], &BENT);
-        repo.commit(&format!("Declare\n\nChanges-Tests: `{pattern}` prices went up"));
+        repo.commit(&format!(
+            "Declare\n\nChanges-Tests: `{pattern}` prices went up"
+        ));
         let ran = prove(&repo).exits(0);
-        assert_eq!(ran.stdout.contains("COVERS EVERY TEST"), is_loud, "{pattern}");
+        assert_eq!(
+            ran.stdout.contains("COVERS EVERY TEST"),
+            is_loud,
+            "{pattern}"
+        );
     }
 }
 
@@ -137,13 +180,18 @@ fn a_declaration_that_gives_up_assertions_says_so() {
     for (new, loss) in [
         (old.replace("== 5", "== 6"), "The old test"),
         (old.replace("== 5", "> 0"), "LOOSENS ASSERTIONS"),
-        (old[..old.find("def test_price").unwrap()].to_owned(), "DELETES ASSERTIONS"),
+        (
+            old[..old.find("def test_price").unwrap()].to_owned(),
+            "DELETES ASSERTIONS",
+        ),
     ] {
         let base = [("shop.py", "PRICE = 5\n"), ("test_shop.py", old)];
         let change = [("shop.py", "PRICE = 6\n"), ("test_shop.py", &new)];
         let repo = project("python", "pytest -q", &base, &change);
         repo.commit("Declare\n\nChanges-Tests: test_price prices went up");
-        prove_with(python(&repo)).exits(0).says(&format!("\"message\": \"{loss}"));
+        prove_with(python(&repo))
+            .exits(0)
+            .says(&format!("\"message\": \"{loss}"));
     }
 }
 
@@ -151,7 +199,8 @@ fn a_declaration_that_gives_up_assertions_says_so() {
 fn with_no_run_check_blocks_nothing_and_claims_nothing() {
     let repo = Scratch::with(&SHOP);
     let rates: String = (0..20).map(|n| format!("rate{n}={n}\n")).collect();
-    repo.branch("change").commit_files("Add", &[("src/rates.sh", &rates)]);
+    repo.branch("change")
+        .commit_files("Add", &[("src/rates.sh", &rates)]);
     yoke!(&repo)
         .run(&["check"])
         .exits(0)

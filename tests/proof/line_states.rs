@@ -128,11 +128,19 @@ fn a_line_is_pinned_only_on_all_of_the_evidence() {
         (needed().mutant("operator", [2, 2], "not-viable"), "pinned"),
         (needed().mutant("operator", [2, 2], "untried"), "reached"),
         (needed().mutant("operator", [2, 2], "survived"), "unpinned"),
-        (needed().mutant("empty-function", [1, 2], "survived"), "unpinned"),
+        (
+            needed().mutant("empty-function", [1, 2], "survived"),
+            "unpinned",
+        ),
         (reached().mutant("operator", [2, 2], "caught"), "reached"),
         (reached().mutant("undo-hunk", [2, 2], "survived"), "reached"),
         (reached().mutant("undo-hunk", [1, 1], "caught"), "reached"),
-        (fee().reach("head", &[1], &[2]).mutant("undo-hunk", [2, 2], "caught"), "unreached"),
+        (
+            fee()
+                .reach("head", &[1], &[2])
+                .mutant("undo-hunk", [2, 2], "caught"),
+            "unreached",
+        ),
         (fee().mutant("undo-hunk", [2, 2], "caught"), "unknown"),
         (needed().unmeasured(), "unknown"),
     ] {
@@ -151,9 +159,15 @@ fn a_new_function_that_the_tests_cannot_load_without_needs_a_caught_mutant() {
     let added = || change("shop.py", "", "def fee(n):\n    return n\n").reach("head", &[1, 2], &[]);
     let needed = || added().mutant("undo-hunk", [1, 2], "not-viable");
     for (change, states) in [
-        (needed().mutant("empty-function", [1, 2], "caught"), "1-2 pinned"),
+        (
+            needed().mutant("empty-function", [1, 2], "caught"),
+            "1-2 pinned",
+        ),
         (needed(), "1-2 reached"),
-        (added().mutant("empty-function", [1, 2], "caught"), "1-2 reached"),
+        (
+            added().mutant("empty-function", [1, 2], "caught"),
+            "1-2 reached",
+        ),
     ] {
         assert_eq!(change.states(), states, "{}", change.lines);
     }
@@ -165,10 +179,23 @@ fn evidence_that_makes_no_sense_proves_nothing() {
     for (change, states) in [
         (fee().reach("head", &[2], &[2]), "2 unreached"),
         (fee().reach("head", &[], &[]), "2 unknown"),
-        (fee().reach("head", &[2], &[]).reach("head", &[2], &[]), "2 unknown"),
+        (
+            fee().reach("head", &[2], &[]).reach("head", &[2], &[]),
+            "2 unknown",
+        ),
         (fee().reach("head", &[most, 0], &[]), "2 unknown"),
-        (fee().reach("head", &[2], &[]).mutant("undo-hunk", [most, 0], "caught"), "2 reached"),
-        (fee().reach("head", &[2], &[]).mutant("constant", [0, most], "survived"), "2 unpinned"),
+        (
+            fee()
+                .reach("head", &[2], &[])
+                .mutant("undo-hunk", [most, 0], "caught"),
+            "2 reached",
+        ),
+        (
+            fee()
+                .reach("head", &[2], &[])
+                .mutant("constant", [0, most], "survived"),
+            "2 unpinned",
+        ),
     ] {
         assert_eq!(change.states(), states, "{}", change.lines);
     }
@@ -178,20 +205,53 @@ fn evidence_that_makes_no_sense_proves_nothing() {
 fn comments_types_and_layout_are_inert_beside_a_real_change() {
     let old = "def fee(n):\n    return n\n\ndef tax(n):\n    return max(n, 1)\n";
     let new = "# Fees.\ndef fee(n: int) -> int:\n    return n + 1\n\ndef tax(n):\n    return max(\n        n,\n        1,\n    )\n";
-    assert_eq!(change("shop.py", old, new).states(), "1-2 inert, 3 unknown, 6-9 inert");
+    assert_eq!(
+        change("shop.py", old, new).states(),
+        "1-2 inert, 3 unknown, 6-9 inert"
+    );
 }
 
 #[test]
 fn what_only_looks_like_a_comment_or_layout_is_not_inert() {
     for (path, old, new, states) in [
-        ("a.py", "if a:\n    b()\n    c()\n", "if a:\n    b()\nc()\n", "3 unknown"),
-        ("a.py", "A = '''\n'''\n", "A = '''\n# x\n\n'''\n", "2-3 unknown"),
+        (
+            "a.py",
+            "if a:\n    b()\n    c()\n",
+            "if a:\n    b()\nc()\n",
+            "3 unknown",
+        ),
+        (
+            "a.py",
+            "A = '''\n'''\n",
+            "A = '''\n# x\n\n'''\n",
+            "2-3 unknown",
+        ),
         ("a.py", "a()\n", "#!/bin/sh\na()\n", "1 unknown"),
-        ("a.py", "def f():\n    '>>> f(1)'\n", "def f():\n    '>>> f(2)'\n", "2 unknown"),
+        (
+            "a.py",
+            "def f():\n    '>>> f(1)'\n",
+            "def f():\n    '>>> f(2)'\n",
+            "2 unknown",
+        ),
         ("a.py", "a()\n", "a()\n# b\rb()\n", "2 unknown"),
-        ("a.go", "package a\n", "//go:build x\npackage a\n", "1 unknown"),
-        ("a.go", "package a\nvar A int8\n", "package a\nvar A int16\n", "2 unknown"),
-        ("a.js", "guard();\na();\nb(1);\n", "/*\nguard();\n*/\na();\nb(2);\n", "1-3 inert, 5 unknown, -1 unknown"),
+        (
+            "a.go",
+            "package a\n",
+            "//go:build x\npackage a\n",
+            "1 unknown",
+        ),
+        (
+            "a.go",
+            "package a\nvar A int8\n",
+            "package a\nvar A int16\n",
+            "2 unknown",
+        ),
+        (
+            "a.js",
+            "guard();\na();\nb(1);\n",
+            "/*\nguard();\n*/\na();\nb(2);\n",
+            "1-3 inert, 5 unknown, -1 unknown",
+        ),
         ("a.js", "a();\n", "a();\n\0", "1 unknown"),
     ] {
         assert_eq!(change(path, old, new).states(), states, "{new:?}");
@@ -213,7 +273,9 @@ fn a_line_with_no_statement_takes_its_blocks_state_and_an_import_that_of_its_use
 #[test]
 fn the_tests_inside_a_source_file_are_no_source_lines() {
     let old = "fn a() -> u8 {\n    1\n}\n#[cfg(test)]\nmod tests {\n}\n";
-    let new = old.replace('1', "2").replace("tests {\n", "tests {\n    #[test]\n    fn b() {}\n");
+    let new = old
+        .replace('1', "2")
+        .replace("tests {\n", "tests {\n    #[test]\n    fn b() {}\n");
     assert_eq!(change("src/lib.rs", old, &new).states(), "2 unknown");
 }
 
@@ -224,7 +286,10 @@ fn a_removed_branch_counts() {
     let unrun = deleted().reach("base", &[1, 2, 4], &[3]);
     assert_eq!(unrun.states(), "-2 reached, -3 unreached");
     assert_eq!(unrun.rules(), "warning tdd/untested");
-    assert_eq!(unrun.mutant("undo-hunk", [2, 1], "caught").states(), "-2-3 pinned");
+    assert_eq!(
+        unrun.mutant("undo-hunk", [2, 1], "caught").states(),
+        "-2-3 pinned"
+    );
     assert_eq!(deleted().reach("base", &[1, 2, 3, 4], &[]).rules(), "");
     assert_eq!(deleted().states(), "-2-3 unknown");
 
@@ -258,7 +323,10 @@ fn a_refactor_needs_no_declaration_and_one_excuses_no_new_logic() {
         (renamed().reach("head", &[], &all), "warning tdd/untested"),
         (renamed().unmeasured(), "error tdd/untested"),
         (renamed().unmeasured().declared(), "warning tdd/untested"),
-        (rewritten().reach("head", &[], &all).declared(), "error tdd/untested"),
+        (
+            rewritten().reach("head", &[], &all).declared(),
+            "error tdd/untested",
+        ),
         (rewritten().unmeasured().declared(), "error tdd/untested"),
         (rewritten().unmeasured().red(), ""),
     ] {
@@ -301,7 +369,9 @@ fn a_file_that_the_source_loads_is_judged_by_undoing_it() {
         ("untried", LineState::Unknown),
     ] {
         let change = change("shop.py", "a()\n", "a()\n");
-        change.repo.commit_files("Ask", &[("open.sql", "SELECT 1\n")]);
+        change
+            .repo
+            .commit_files("Ask", &[("open.sql", "SELECT 1\n")]);
         let change = change.mutant("undo-file", [1, 1], outcome);
         assert_eq!(change.judge().lines().unwrap().added[0].state, state);
         assert_eq!(change.rules().is_empty(), outcome != "survived");
@@ -316,7 +386,10 @@ fn every_format_says_what_to_read() {
         .judge();
     for format in [Format::Text, Format::Markdown] {
         let shown = output::render(&report, format);
-        assert!(shown.contains("4 changed lines: 1 pinned, 1 inert, 2 to read"), "{shown}");
+        assert!(
+            shown.contains("4 changed lines: 1 pinned, 1 inert, 2 to read"),
+            "{shown}"
+        );
         assert!(shown.contains("shop.py:2-4"), "{shown}");
     }
     let json: Value = serde_json::from_str(&output::render(&report, Format::Json)).unwrap();

@@ -11,7 +11,10 @@ fn mutants(suite: &Value) -> Vec<String> {
     let mut lines = Vec::new();
     for mutant in suite["lines"]["mutants"].as_array().unwrap() {
         let [kind, outcome] = ["kind", "outcome"].map(|key| mutant[key].as_str().unwrap());
-        lines.push(format!("{}-{} {kind} {outcome}", mutant["start"], mutant["end"]));
+        lines.push(format!(
+            "{}-{} {kind} {outcome}",
+            mutant["start"], mutant["end"]
+        ));
     }
     lines
 }
@@ -25,11 +28,28 @@ fn caps_a_total(tools: Tools, stack: &str, base: Files, source: (&str, &str), te
     let base = [base, &[(source.0, old.as_str())]].concat();
     let suite = suite(tools, stack, SECONDS, &base, &[source, test]);
     let reach = reach(&suite, "head");
-    let has = |list: usize, line: u32| reach[list].as_array().is_some_and(|lines| lines.contains(&json!(line)));
-    assert!(has(0, 3) && has(0, 4) && has(1, 6) && has(1, 9), "{suite:#}");
+    let has = |list: usize, line: u32| {
+        reach[list]
+            .as_array()
+            .is_some_and(|lines| lines.contains(&json!(line)))
+    };
+    assert!(
+        has(0, 3) && has(0, 4) && has(1, 6) && has(1, 9),
+        "{suite:#}"
+    );
     let mutants = mutants(&suite);
-    assert!(mutants[0].ends_with(" empty-function caught"), "{mutants:?}");
-    assert_eq!(mutants[1..], ["3-5 undo-hunk caught", "3-3 condition survived", "4-4 constant caught"]);
+    assert!(
+        mutants[0].ends_with(" empty-function caught"),
+        "{mutants:?}"
+    );
+    assert_eq!(
+        mutants[1..],
+        [
+            "3-5 undo-hunk caught",
+            "3-3 condition survived",
+            "4-4 constant caught"
+        ]
+    );
 }
 
 const PYTHON: &str = "'Sums'\ndef total(n):\n    if n > 100:\n        return 7\n\n    return n\n\ndef spare():\n    return 1\n";
@@ -40,7 +60,10 @@ const MODULES: (&str, &str) = ("package.json", r#"{"type": "module"}"#);
 #[test]
 #[ignore = "needs pytest"]
 fn pytest() {
-    let test = ("test_shop.py", "from shop import total\ndef test_cap():\n    assert total(200) == 7\n");
+    let test = (
+        "test_shop.py",
+        "from shop import total\ndef test_cap():\n    assert total(200) == 7\n",
+    );
     caps_a_total(python, "language: python", &[], ("shop.py", PYTHON), test);
 }
 
@@ -50,16 +73,29 @@ fn unittest() {
     let test = "import shop, unittest\nclass Cap(unittest.TestCase):\n    def test_cap(self):\n        \
         self.assertEqual(shop.total(200), 7)\n";
     let stack = "language: python, test-command: python -m unittest";
-    caps_a_total(python, stack, &[], ("shop.py", PYTHON), ("test_shop.py", test));
+    caps_a_total(
+        python,
+        stack,
+        &[],
+        ("shop.py", PYTHON),
+        ("test_shop.py", test),
+    );
 }
 
 #[test]
 #[ignore = "needs Jest"]
 fn jest() {
     let source = SCRIPT.replace("export ", "") + "exports.total = total;\n";
-    let test = "jest.mock('fs');\ntest('caps', () => expect(require('./shop').total(200)).toBe(7));\n";
+    let test =
+        "jest.mock('fs');\ntest('caps', () => expect(require('./shop').total(200)).toBe(7));\n";
     let stack = "language: javascript, test-command: jest";
-    caps_a_total(node, stack, &[("package.json", "{}")], ("shop.js", &source), ("shop.test.js", test));
+    caps_a_total(
+        node,
+        stack,
+        &[("package.json", "{}")],
+        ("shop.js", &source),
+        ("shop.test.js", test),
+    );
 }
 
 #[test]
@@ -69,7 +105,13 @@ fn vitest_with_typescript() {
     let test = "import { expect, it } from 'vitest';\nimport { total } from './shop';\n\
         it('caps', () => expect(total(200)).toBe(7));\n";
     let stack = "language: typescript, test-command: vitest run";
-    caps_a_total(node, stack, &[MODULES], ("shop.ts", &source), ("shop.test.ts", test));
+    caps_a_total(
+        node,
+        stack,
+        &[MODULES],
+        ("shop.ts", &source),
+        ("shop.test.ts", test),
+    );
 }
 
 const ASSERTS: &str = "import assert from 'node:assert';\nimport { total } from '../shop.js';\n\
@@ -79,7 +121,13 @@ const ASSERTS: &str = "import assert from 'node:assert';\nimport { total } from 
 #[ignore = "needs Mocha"]
 fn mocha() {
     let stack = "language: javascript, test-command: mocha";
-    caps_a_total(node, stack, &[MODULES], ("shop.js", SCRIPT), ("test/shop.js", ASSERTS));
+    caps_a_total(
+        node,
+        stack,
+        &[MODULES],
+        ("shop.js", SCRIPT),
+        ("test/shop.js", ASSERTS),
+    );
 }
 
 #[test]
@@ -87,7 +135,13 @@ fn mocha() {
 fn node_test() {
     let test = format!("import {{ it }} from 'node:test';\n{ASSERTS}");
     let stack = "language: javascript, test-command: node --test";
-    caps_a_total(plain, stack, &[MODULES], ("shop.js", SCRIPT), ("test/shop.js", &test));
+    caps_a_total(
+        plain,
+        stack,
+        &[MODULES],
+        ("shop.js", SCRIPT),
+        ("test/shop.js", &test),
+    );
 }
 
 #[test]
@@ -97,7 +151,13 @@ fn go_test() {
         func Spare() int {\n\treturn 1\n}\n";
     let test = "package shop\nimport \"testing\"\nfunc TestCap(t *testing.T) {\n\tif Total(200) != 7 {\n\t\tt.Fail()\n\t}\n}\n";
     let module = ("go.mod", "module example.test/shop\n\ngo 1.21\n");
-    caps_a_total(go, "language: go", &[module], ("shop.go", source), ("shop_test.go", test));
+    caps_a_total(
+        go,
+        "language: go",
+        &[module],
+        ("shop.go", source),
+        ("shop_test.go", test),
+    );
 }
 
 #[test]
@@ -105,8 +165,15 @@ fn cargo_with_no_std_and_no_warnings() {
     let source = "#![no_std] #![deny(warnings)]\npub fn total(n: u32) -> u32 {\n    if n > 100 {\n        return 7;\n    }\n    n\n}\n\
         pub fn spare() -> u32 {\n    1\n}\n";
     let test = "#[test]\nfn caps() {\n    assert_eq!(shop::total(200), 7);\n}\n";
-    let manifest = "[package]\nname = \"shop\"\nedition = \"2024\"\n[lib]\ndoctest = false\ntest = false\n";
-    caps_a_total(rust, "language: rust", &[("Cargo.toml", manifest)], ("src/lib.rs", source), ("tests/cap.rs", test));
+    let manifest =
+        "[package]\nname = \"shop\"\nedition = \"2024\"\n[lib]\ndoctest = false\ntest = false\n";
+    caps_a_total(
+        rust,
+        "language: rust",
+        &[("Cargo.toml", manifest)],
+        ("src/lib.rs", source),
+        ("tests/cap.rs", test),
+    );
 }
 
 const UNITTEST: &str = "language: python, test-command: python -m unittest";
@@ -122,10 +189,19 @@ fn tests(bodies: &[&str]) -> String {
 
 fn python_mutants(old: &str, new: &str, bodies: &[&str]) -> Vec<String> {
     let base = [("shop.py", old), ("test_shop.py", &tests(bodies))];
-    mutants(&suite(python, UNITTEST, SECONDS, &base, &[("shop.py", new)]))
+    mutants(&suite(
+        python,
+        UNITTEST,
+        SECONDS,
+        &base,
+        &[("shop.py", new)],
+    ))
 }
 
-const PRICE: [&str; 2] = ["def price():\n    return 'a'\n", "def price():\n    return 'b'\n"];
+const PRICE: [&str; 2] = [
+    "def price():\n    return 'a'\n",
+    "def price():\n    return 'b'\n",
+];
 const UNNOTICED: [&str; 2] = ["1-2 empty-function survived", "2-2 undo-hunk untried"];
 
 #[test]
@@ -158,27 +234,61 @@ fn a_test_that_gets_the_result_from_a_cache_catches_it_too() {
 fn an_endless_loop_is_caught_and_so_is_a_line_put_back() {
     let old = "def down(n):\n    n = 0\n    while n:\n        n = n\n    return 'end'\n";
     let new = "def down(n):\n    while n:\n        n //= 2\n    return 'end'\n";
-    let found = python_mutants(old, new, &["assert shop.down(1)", "self.assertRaises(TypeError, shop.down, 'a')"]);
-    assert_eq!(found[..3], ["1-4 empty-function caught", "2-1 undo-hunk caught", "3-3 undo-hunk caught"]);
+    let found = python_mutants(
+        old,
+        new,
+        &[
+            "assert shop.down(1)",
+            "self.assertRaises(TypeError, shop.down, 'a')",
+        ],
+    );
+    assert_eq!(
+        found[..3],
+        [
+            "1-4 empty-function caught",
+            "2-1 undo-hunk caught",
+            "3-3 undo-hunk caught"
+        ]
+    );
 }
 
 #[test]
 #[ignore = "needs Python"]
 fn a_data_file_is_undone_if_the_source_names_it() {
-    let source = ("shop.py", "A, B = open('a.sql').read(), open('b.sql').read()\n");
+    let source = (
+        "shop.py",
+        "A, B = open('a.sql').read(), open('b.sql').read()\n",
+    );
     let old = [("a.sql", "1"), ("b.sql", "1"), ("c.sql", "1"), source];
     let test = tests(&["assert shop.A == '2'"]);
-    let new = [("a.sql", "2"), ("b.sql", "2"), ("c.sql", "2"), ("test_shop.py", &test)];
+    let new = [
+        ("a.sql", "2"),
+        ("b.sql", "2"),
+        ("c.sql", "2"),
+        ("test_shop.py", &test),
+    ];
     let suite = suite(python, UNITTEST, SECONDS, &old, &new);
-    assert_eq!(mutants(&suite), ["1-1 undo-file caught", "1-1 undo-file survived"]);
+    assert_eq!(
+        mutants(&suite),
+        ["1-1 undo-file caught", "1-1 undo-file survived"]
+    );
 }
 
 #[test]
 #[ignore = "needs Python"]
 fn a_mutant_that_does_not_load_proves_nothing_and_zero_seconds_try_none() {
     let test = tests(&["assert tax()"]).replace("import os", "from shop import tax; import os");
-    let new = [("shop.py", "def tax():\n    return 'a'\n"), ("test_shop.py", &test)];
+    let new = [
+        ("shop.py", "def tax():\n    return 'a'\n"),
+        ("test_shop.py", &test),
+    ];
     let found = mutants(&suite(python, UNITTEST, SECONDS, &[], &new));
-    assert_eq!(found, ["1-2 empty-function caught", "1-2 undo-hunk not-viable"]);
-    assert_eq!(suite(python, UNITTEST, 0, &[], &new)["lines"]["mutants"], Value::Null);
+    assert_eq!(
+        found,
+        ["1-2 empty-function caught", "1-2 undo-hunk not-viable"]
+    );
+    assert_eq!(
+        suite(python, UNITTEST, 0, &[], &new)["lines"]["mutants"],
+        Value::Null
+    );
 }

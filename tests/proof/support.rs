@@ -100,8 +100,9 @@ pub(crate) fn project(
     base: &[(&str, &str)],
     change: &[(&str, &str)],
 ) -> Scratch {
-    let settings =
-        format!("tdd: {{mutation-seconds: 0, stacks: {{.: {{language: {language}, test-command: {command:?}}}}}}}");
+    let settings = format!(
+        "tdd: {{mutation-seconds: 0, stacks: {{.: {{language: {language}, test-command: {command:?}}}}}}}"
+    );
     let repo = Scratch::with(&[&[(".yoke/gate.yaml", settings.as_str())], base].concat());
     repo.branch("change").commit_files("Change", change);
     repo

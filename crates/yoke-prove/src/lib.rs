@@ -55,9 +55,18 @@ pub fn prove(input: &CheckInput, out: &Path, progress: Progress) -> Result<Evide
 }
 
 /// One job's share of [`prove`].
-pub fn prove_shard(input: &CheckInput, shard: Shard, out: &Path, progress: Progress) -> Result<Evidence> {
+pub fn prove_shard(
+    input: &CheckInput,
+    shard: Shard,
+    out: &Path,
+    progress: Progress,
+) -> Result<Evidence> {
     let evidence = Evidence {
-        ui: if shard.is_first() { ui::run(input, out)? } else { None },
+        ui: if shard.is_first() {
+            ui::run(input, out)?
+        } else {
+            None
+        },
         shards: shard.mark(),
         ..run_share(input, Parts::Both, shard, progress)?
     };
@@ -70,7 +79,12 @@ pub fn prove_tests(input: &CheckInput, parts: Parts, progress: Progress) -> Resu
     run_share(input, parts, Shard::WHOLE, progress)
 }
 
-fn run_share(input: &CheckInput, parts: Parts, shard: Shard, progress: Progress) -> Result<Evidence> {
+fn run_share(
+    input: &CheckInput,
+    parts: Parts,
+    shard: Shard,
+    progress: Progress,
+) -> Result<Evidence> {
     let mut evidence = yoke_checks::evidence::blank(input);
     let (mut stacks, mut commands, mut rules) = (Vec::new(), Vec::new(), Vec::new());
     if parts != Parts::Qa {

@@ -139,7 +139,13 @@ impl<'a> Runner<'a> {
     }
 
     /// Lets `result` answer a later [`Self::run`].
-    pub(crate) fn remember(&mut self, tests: Tests, tree: &Rc<Tree>, selection: &Selection, result: Rc<RunResult>) {
+    pub(crate) fn remember(
+        &mut self,
+        tests: Tests,
+        tree: &Rc<Tree>,
+        selection: &Selection,
+        result: Rc<RunResult>,
+    ) {
         self.earlier.push(EarlierRun {
             tree: Rc::clone(tree),
             folder: tests.folder.to_owned(),
@@ -322,7 +328,10 @@ impl<'a> Runner<'a> {
                 .any(|runner| runner.skip.is_some()),
             gaps: self.masked_gaps(report.gaps),
             withheld: self.variables.withheld.clone(),
-            retried: retried.iter().map(|name| clip(&self.mask(name), 300)).collect(),
+            retried: retried
+                .iter()
+                .map(|name| clip(&self.mask(name), 300))
+                .collect(),
         }
     }
 

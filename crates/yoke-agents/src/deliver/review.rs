@@ -17,7 +17,11 @@ const MAX_BOUNCES: usize = 3;
 impl Delivery<'_> {
     /// `None` if the change goes back to an agent, with the stage set that answers it. `goes_on`
     /// says whether this run would do that stage.
-    pub(super) fn review(&mut self, last: &mut Option<Decision>, goes_on: bool) -> Result<Option<Ending>> {
+    pub(super) fn review(
+        &mut self,
+        last: &mut Option<Decision>,
+        goes_on: bool,
+    ) -> Result<Option<Ending>> {
         self.keep_lessons()?;
         self.tick_tasks()?;
         self.catch_up(true)?;

@@ -14,14 +14,19 @@ pub(super) fn unproven(report: &Report) -> Option<String> {
         (LineState::Unreached, "unreached line"),
         (LineState::Unpinned, "unpinned line"),
     ] {
-        let proofs = report.checks.iter().filter_map(|check| check.lines.as_ref());
+        let proofs = report
+            .checks
+            .iter()
+            .filter_map(|check| check.lines.as_ref());
         let size: usize = proofs.map(|proof| proof.count(|own| own == state)).sum();
         if size > 0 {
             parts.push(count(size, noun));
         }
     }
     let mut findings = report.findings();
-    if let Some(shortcut) = findings.find(|found| found.stands() && found.rule.starts_with("shortcut/")) {
+    if let Some(shortcut) =
+        findings.find(|found| found.stands() && found.rule.starts_with("shortcut/"))
+    {
         parts.push(format!("the finding `{}`", shortcut.rule));
     }
     (!parts.is_empty()).then(|| format!("it has {}", parts.join(" and ")))

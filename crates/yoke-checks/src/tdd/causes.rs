@@ -9,7 +9,10 @@ use yoke_core::domain::Finding;
 pub(super) const MIN_FOLDED: usize = 3;
 
 /// The items of each cause, in the order in which the causes first appear. `None` is a cause of its own.
-pub(super) fn grouped<T, C: Eq + Hash>(items: Vec<T>, cause: impl Fn(&T) -> Option<C>) -> Vec<Vec<T>> {
+pub(super) fn grouped<T, C: Eq + Hash>(
+    items: Vec<T>,
+    cause: impl Fn(&T) -> Option<C>,
+) -> Vec<Vec<T>> {
     let mut places = HashMap::new();
     let mut groups: Vec<Vec<T>> = Vec::new();
     for item in items {
@@ -36,5 +39,7 @@ pub(super) fn folded(alike: Vec<(String, Finding)>) -> Vec<Finding> {
     names.dedup();
     let words = format!(" The same goes for {}.", quoted_list(&names, 12));
     let first = findings.into_iter();
-    first.map(|first| first.with_others(&others, &words)).collect()
+    first
+        .map(|first| first.with_others(&others, &words))
+        .collect()
 }

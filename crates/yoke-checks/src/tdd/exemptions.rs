@@ -51,7 +51,10 @@ impl RedExemption {
 /// Whether an old test may change.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum ChangeExemption<'a> {
-    Declared { reason: &'a str, covers_all: bool },
+    Declared {
+        reason: &'a str,
+        covers_all: bool,
+    },
     /// The old test imports this package, which the change stops installing.
     DroppedPackage(String),
     Revert,

@@ -105,7 +105,9 @@ impl Judge<'_> {
         };
         let mut findings = Vec::new();
         for group in causes::grouped(judged, cause) {
-            let alike = group.into_iter().map(|(test, finding)| (test.id(), finding));
+            let alike = group
+                .into_iter()
+                .map(|(test, finding)| (test.id(), finding));
             findings.extend(causes::folded(alike.collect()));
         }
         findings

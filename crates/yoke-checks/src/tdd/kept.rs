@@ -181,13 +181,22 @@ impl<'a> Judge<'a> {
             return None;
         }
         let (mut before, mut after) = (String::new(), String::new());
-        for file in self.diff.files.iter().filter(|f| f.has_role(Role::Manifest)) {
+        for file in self
+            .diff
+            .files
+            .iter()
+            .filter(|f| f.has_role(Role::Manifest))
+        {
             before += &file.old.text;
             after += &file.new.text;
         }
         let mut complaints: Vec<_> = changed.test.message.lines().collect();
         complaints.retain(|line| idioms::says_code_is_missing(line));
-        let tests = self.diff.files.iter().filter(|file| file.old.is_test_side());
+        let tests = self
+            .diff
+            .files
+            .iter()
+            .filter(|file| file.old.is_test_side());
         let imports = tests.flat_map(|file| file.old.syntax.imports());
         for module in imports.flat_map(|import| &import.modules) {
             // Python names a package by the start of a path, and the others by all of it.

@@ -8,8 +8,8 @@ use super::lines::{FileLines, StackLines};
 use super::untested::Runs;
 use super::wording::{named, quoted_list};
 use crate::evidence::left_out;
-use yoke_core::domain::{Finding, Side};
 use yoke_core::domain::tdd::{Reading, State, Suite, Test};
+use yoke_core::domain::{Finding, Side};
 use yoke_core::rules;
 
 /// How many of the tests that are RED the report names.
@@ -76,7 +76,8 @@ impl Judge<'_> {
             out.findings.push(unmeasured);
             out.findings.extend(unreached);
         } else if unreached.is_empty() {
-            out.findings.push(self.red_not_needed(&RedExemption::Reached));
+            out.findings
+                .push(self.red_not_needed(&RedExemption::Reached));
         } else {
             out.findings.extend(unreached);
         }

@@ -45,7 +45,10 @@ impl StackDiff<'_> {
                 if !edited.any(|new| changed_signatures.keeps(old, new)) {
                     return None;
                 }
-                let called = old.body.iter().filter(|w| changed_signatures.0.contains(*w));
+                let called = old
+                    .body
+                    .iter()
+                    .filter(|w| changed_signatures.0.contains(*w));
                 signatures.extend(called.cloned());
             }
             if !self.keeps_helpers(file, &mut renamer) {
@@ -60,7 +63,10 @@ impl StackDiff<'_> {
         }
         let mut renames = self.renamed_exports();
         renames.extend(renamer.renames);
-        Some(Followed { renames, signatures })
+        Some(Followed {
+            renames,
+            signatures,
+        })
     }
 
     /// The exports that the old tests imported and that now go by another name. An import line alone

@@ -67,7 +67,9 @@ impl Judge<'_> {
         let unexcused = self.unexcused(lines);
         let is_large = unexcused + lines.sum(FileLines::unreached_logic) > self.limit();
         let severity = match runs {
-            Runs::Awaited if !is_large && lines.sum(FileLines::unknown_logic) == 0 => Severity::Info,
+            Runs::Awaited if !is_large && lines.sum(FileLines::unknown_logic) == 0 => {
+                Severity::Info
+            }
             Runs::Awaited => Severity::Warning,
             _ => error_if(is_large && unexcused > 0 && !self.diff.adds_doc_test()),
         };

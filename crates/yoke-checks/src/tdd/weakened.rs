@@ -170,7 +170,11 @@ fn checks_less(file: &File, old: &Block, new: &Block, rewritten: &Rewritten) -> 
             name
         );
         Finding::new(rules::TDD_TEST_SKIPPED, message)
-    } else if after.escapes > before.escapes || emptied || is_cut || (fewer && !rewritten.holds(old)) {
+    } else if after.escapes > before.escapes
+        || emptied
+        || is_cut
+        || (fewer && !rewritten.holds(old))
+    {
         let message = message!(
             "tdd-test-checks-less",
             "The test `{name}` checks less than it did. Restore its assertions.",

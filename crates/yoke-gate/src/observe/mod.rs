@@ -323,7 +323,10 @@ fn last_work_item(facts: &Facts) -> Option<String> {
 /// `pull_url` tells where the forge shows files, for the links to the lines to read.
 fn run_checks(input: &CheckInput, pull_url: &str) -> Vec<CheckResult> {
     let mut checks = yoke_checks::run(input, |_| true);
-    let files = match (pull_url.rsplit_once("/pull/"), pull_url.rsplit_once("/pulls/")) {
+    let files = match (
+        pull_url.rsplit_once("/pull/"),
+        pull_url.rsplit_once("/pulls/"),
+    ) {
         (Some((repository, _)), _) => format!("{repository}/blob"),
         // Gitea.
         (None, Some((repository, _))) => format!("{repository}/src/commit"),

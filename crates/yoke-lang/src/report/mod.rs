@@ -135,7 +135,9 @@ impl TestReport {
             let is_failure = |status: &Status| *status > Status::Passed;
             match &statuses[..] {
                 all if !all.iter().any(is_failure) => {}
-                [earlier @ .., Status::Passed] if id.is_named() && earlier.iter().all(is_failure) => {
+                [earlier @ .., Status::Passed]
+                    if id.is_named() && earlier.iter().all(is_failure) =>
+                {
                     retried.push(id.name);
                 }
                 // The command succeeds whatever its tests do, so its status shows nothing.

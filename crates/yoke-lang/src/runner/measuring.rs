@@ -30,7 +30,10 @@ const SETTINGS: &[&str] = &[
 /// statements that run, and their counters can hide a data race.
 pub fn may_be_swayed_by_probes(call: &Call, project: &Project) -> bool {
     // Settings under another name may hold anything.
-    let flag = regex!(r"^(--?(cov|race|config|c$)|--.*coverage)|(^|/)(coverage|c8|nyc)$|FLAGS=|OPTS=");
-    let always_covers = regex!(r#"\baddopts\b(.|\n[\s"'])*--cov\b|\bcollectCoverage\b|\bcoverage\b(?s:.)*\benabled\s*:"#);
+    let flag =
+        regex!(r"^(--?(cov|race|config|c$)|--.*coverage)|(^|/)(coverage|c8|nyc)$|FLAGS=|OPTS=");
+    let always_covers = regex!(
+        r#"\baddopts\b(.|\n[\s"'])*--cov\b|\bcollectCoverage\b|\bcoverage\b(?s:.)*\benabled\s*:"#
+    );
     call.texts().any(|word| flag.is_match(word)) || project.may_set(SETTINGS, always_covers)
 }

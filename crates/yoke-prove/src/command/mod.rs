@@ -10,7 +10,10 @@ pub(crate) use marks::{Marks, Transcript};
 use anyhow::Result;
 use std::path::Path;
 use yoke_checks::tdd::selection::Selection;
-use yoke_lang::runner::{Call, PickedFile, Picks, Project, ReportFiles, Runner, Source, StepKind, may_be_swayed_by_probes};
+use yoke_lang::runner::{
+    Call, PickedFile, Picks, Project, ReportFiles, Runner, Source, StepKind,
+    may_be_swayed_by_probes,
+};
 use yoke_lang::shell::{self, Joint, Step};
 
 /// Past this many names, picking them saves little and strains the command line.
@@ -301,7 +304,10 @@ impl Setting<'_> {
                 whole: picked.whole,
             });
         }
-        (size <= MAX_PICKED).then_some(Picks { files, spares_other_files: self.purpose != Purpose::Verdict })
+        (size <= MAX_PICKED).then_some(Picks {
+            files,
+            spares_other_files: self.purpose != Purpose::Verdict,
+        })
     }
 }
 

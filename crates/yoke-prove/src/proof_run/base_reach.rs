@@ -35,7 +35,11 @@ impl ProofRun<'_, '_> {
         let mut probed = ProbedRun::make(self.runner, Request { selection, ..whole }, &targets)?;
         if probed.result.as_ref().is_some_and(|result| result.narrowed) {
             if runs_every_changed_line(&probed, &targets) {
-                for statements in probed.files.iter_mut().flat_map(|file| &mut file.statements) {
+                for statements in probed
+                    .files
+                    .iter_mut()
+                    .flat_map(|file| &mut file.statements)
+                {
                     // The tests that were left out may run the others.
                     statements.retain(|statement| statement.run_by.is_some());
                 }
@@ -68,7 +72,11 @@ fn likely_tests(sources: &[ChangedSource], head: &[Measured]) -> Reachers {
             // Outside a function, the lines run when any test loads the file.
             let around = measured.reachers_around(edit.new.start);
             let near = around.filter(|found| !found.tests.is_empty());
-            likely.add(&near.or_else(|| measured.reachers(&(1..=u32::MAX))).unwrap_or_default());
+            likely.add(
+                &near
+                    .or_else(|| measured.reachers(&(1..=u32::MAX)))
+                    .unwrap_or_default(),
+            );
         }
     }
     likely
@@ -83,6 +91,9 @@ fn runs_every_changed_line(probed: &ProbedRun, targets: &[Target]) -> bool {
             let mut changed = target.changed.range(statement.lines.clone());
             statement.run_by.is_none() && changed.next().is_some()
         });
-        !is_missed && statements.iter().any(|statement| statement.run_by.is_some())
+        !is_missed
+            && statements
+                .iter()
+                .any(|statement| statement.run_by.is_some())
     })
 }

@@ -24,7 +24,12 @@ pub(super) enum Early {
 /// Runs GREEN and measures it at once, where that can be done. The runner keeps the result.
 ///
 /// With probes, only a run that passes stands for GREEN, and only if they cannot have helped it.
-pub(super) fn run_green(runner: &mut Runner, stack: &Stack, head: &Rc<Tree>, targets: &[Target]) -> Result<Early> {
+pub(super) fn run_green(
+    runner: &mut Runner,
+    stack: &Stack,
+    head: &Rc<Tree>,
+    targets: &[Target],
+) -> Result<Early> {
     let request = Request {
         label: "green",
         tests: Tests::of(stack),
@@ -63,7 +68,12 @@ pub(super) fn with_coverage_file(
     let root = &runner.workspace.root().to_owned();
     let file = CoverageFile { root, stack, name };
     let before = file.modified();
-    let result = runner.again(request.label, request.tests, request.tree, request.selection)?;
+    let result = runner.again(
+        request.label,
+        request.tests,
+        request.tree,
+        request.selection,
+    )?;
     let files = file.measure(targets, &result, before);
     Ok((result, files))
 }
@@ -71,7 +81,11 @@ pub(super) fn with_coverage_file(
 impl ProofRun<'_, '_> {
     /// A test failed with the probes and passes without them. If it now passes with them too, it is
     /// flaky, and that first run is GREEN after all.
-    pub(super) fn tell_flaky_from_probes(&mut self, early: &mut Early, targets: &[Target]) -> Result<()> {
+    pub(super) fn tell_flaky_from_probes(
+        &mut self,
+        early: &mut Early,
+        targets: &[Target],
+    ) -> Result<()> {
         if let Early::Probed(probed) = early
             && let Some(first) = probed.result.clone()
             && !first.run.succeeded()
@@ -79,7 +93,11 @@ impl ProofRun<'_, '_> {
             && self.green.run.succeeded()
         {
             *probed = self.probe_head(targets)?;
-            if probed.result.as_ref().is_some_and(|second| second.run.succeeded()) {
+            if probed
+                .result
+                .as_ref()
+                .is_some_and(|second| second.run.succeeded())
+            {
                 self.green = first;
             }
         }
@@ -87,19 +105,32 @@ impl ProofRun<'_, '_> {
     }
 
     /// One entry for each of `targets`.
-    pub(super) fn measure_head(&mut self, early: Early, targets: &[Target]) -> Result<Vec<Measured>> {
+    pub(super) fn measure_head(
+        &mut self,
+        early: Early,
+        targets: &[Target],
+    ) -> Result<Vec<Measured>> {
         if self.green.run.exit == Exit::TimedOut || self.green.is_unfinished() {
-            return Ok(Measured::unknown(targets, "the tests did not run to their end"));
+            return Ok(Measured::unknown(
+                targets,
+                "the tests did not run to their end",
+            ));
         }
         let probed = match early {
             Early::FromFile(files) => return Ok(files),
             Early::Probed(probed) => probed,
             Early::Nothing => self.probe_head(targets)?,
         };
-        Ok(match probed.result.as_ref().and_then(|result| self.disagreement(result)) {
-            Some(reason) => probed.doubted(&reason),
-            None => probed.files,
-        })
+        Ok(
+            match probed
+                .result
+                .as_ref()
+                .and_then(|result| self.disagreement(result))
+            {
+                Some(reason) => probed.doubted(&reason),
+                None => probed.files,
+            },
+        )
     }
 
     fn probe_head(&mut self, targets: &[Target]) -> Result<ProbedRun> {
@@ -118,15 +149,22 @@ impl ProofRun<'_, '_> {
         if green.run.reading == Reading::ExitStatus {
             return match (green.run.succeeded(), probed.run.succeeded()) {
                 (true, true) => None,
-                (true, false) => Some("the test command fails with Yoke's probes in the source".into()),
+                (true, false) => {
+                    Some("the test command fails with Yoke's probes in the source".into())
+                }
                 (false, _) => Some("the test command fails, and names no test".into()),
             };
         }
         for (id, _) in probed.failures().chain(green.failures()) {
-            if !is_command(id) && !self.flaky_in_green.contains(id) && probed.fails(id) != green.fails(id) {
+            if !is_command(id)
+                && !self.flaky_in_green.contains(id)
+                && probed.fails(id) != green.fails(id)
+            {
                 let test = if id.is_named() { &id.name } else { &id.unit };
                 let test = clip(&self.runner.scanner.mask(test), 200);
-                return Some(format!("`{test}` comes out differently with Yoke's probes in the source"));
+                return Some(format!(
+                    "`{test}` comes out differently with Yoke's probes in the source"
+                ));
             }
         }
         if green.run.passed == 0 {

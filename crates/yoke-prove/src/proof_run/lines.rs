@@ -37,7 +37,10 @@ impl<'a> ChangedSource<'a> {
     }
 
     pub(super) fn new_code(&self) -> BTreeSet<u32> {
-        self.edits.iter().flat_map(|edit| edit.new_code.clone()).collect()
+        self.edits
+            .iter()
+            .flat_map(|edit| edit.new_code.clone())
+            .collect()
     }
 
     /// The edits after which some old line has none in its place.
@@ -52,14 +55,25 @@ impl<'a> ChangedSource<'a> {
         let mut changed = self.new_code();
         // What is taken out of a function changes it too.
         changed.extend(self.shrinking_edits().map(|edit| edit.new.start - 1));
-        (version.role == Some(Role::Source)).then_some(Target { entry, version, changed })
+        (version.role == Some(Role::Source)).then_some(Target {
+            entry,
+            version,
+            changed,
+        })
     }
 
     pub(super) fn on_base(&self) -> Option<Target<'a>> {
         let version = &self.file.old;
         let entry = self.file.change.old.as_ref()?;
-        let changed = BTreeSet::from_iter(self.shrinking_edits().flat_map(|edit| edit.old_code.clone()));
-        (!changed.is_empty()).then_some(Target { entry, version, changed })
+        let changed = BTreeSet::from_iter(
+            self.shrinking_edits()
+                .flat_map(|edit| edit.old_code.clone()),
+        );
+        (!changed.is_empty()).then_some(Target {
+            entry,
+            version,
+            changed,
+        })
     }
 }
 
@@ -88,7 +102,8 @@ impl ProofRun<'_, '_> {
     /// Further runs are wasted on a change that breaks a test.
     fn green_may_pass(&self) -> bool {
         let is_excused = |id| {
-            self.flaky_in_green.contains(id) || self.base.as_ref().is_some_and(|base| base.fails(id))
+            self.flaky_in_green.contains(id)
+                || self.base.as_ref().is_some_and(|base| base.fails(id))
         };
         self.green.run.exit != Exit::TimedOut
             && !self.green.is_unfinished()
@@ -114,7 +129,9 @@ pub(super) fn picking_by_name(tests: &BTreeSet<TestName>) -> Selection {
 pub(crate) fn keep_within(lines: &mut LineEvidence, allowance: &mut usize) -> Result<()> {
     const MAX_NAMED: usize = 5;
     if serde_json::to_vec(lines)?.len() > *allowance {
-        lines.mutants.retain(|mutant| mutant.outcome == MutantOutcome::Survived);
+        lines
+            .mutants
+            .retain(|mutant| mutant.outcome == MutantOutcome::Survived);
     }
     if let Some(left) = allowance.checked_sub(serde_json::to_vec(lines)?.len()) {
         *allowance = left;

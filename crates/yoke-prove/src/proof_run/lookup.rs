@@ -93,10 +93,16 @@ impl RunResult {
 
     /// A name may hold a value that is new in each run, such as a time or a UUID. Its test passes here
     /// if this run has as many such names that `origin` lacks, and all of them pass.
-    fn under_another_parameter(&self, id: &TestId, origin: &RunResult) -> Option<(&TestId, &Outcome)> {
+    fn under_another_parameter(
+        &self,
+        id: &TestId,
+        origin: &RunResult,
+    ) -> Option<(&TestId, &Outcome)> {
         let (here, there) = (self.lookalikes(id, origin)?, origin.lookalikes(id, self)?);
         let all_pass = here.iter().all(|(_, test)| test.status == Status::Passed);
-        here.first().copied().filter(|_| all_pass && here.len() == there.len())
+        here.first()
+            .copied()
+            .filter(|_| all_pass && here.len() == there.len())
     }
 
     /// The tests that `other` lacks, and whose names differ from `id`'s only in values. `None` if its

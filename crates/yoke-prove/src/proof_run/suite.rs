@@ -92,7 +92,13 @@ impl ProofRun<'_, '_> {
             } else {
                 Vec::new()
             },
-            retried: self.green.retried.iter().take(MAX_LISTED).cloned().collect(),
+            retried: self
+                .green
+                .retried
+                .iter()
+                .take(MAX_LISTED)
+                .cloned()
+                .collect(),
             lines: None,
         }
     }

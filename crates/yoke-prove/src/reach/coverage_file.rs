@@ -19,21 +19,35 @@ pub(crate) struct CoverageFile<'a> {
 impl CoverageFile<'_> {
     /// Before a run, this tells a committed file from one that the run writes.
     pub(crate) fn modified(&self) -> Option<SystemTime> {
-        let about = self.root.join(&self.stack.folder).join(self.name).metadata();
+        let about = self
+            .root
+            .join(&self.stack.folder)
+            .join(self.name)
+            .metadata();
         about.and_then(|about| about.modified()).ok()
     }
 
     /// `before` is [`Self::modified`] from before `run`.
-    pub(crate) fn measure(&self, targets: &[Target], run: &RunResult, before: Option<SystemTime>) -> Vec<Measured> {
+    pub(crate) fn measure(
+        &self,
+        targets: &[Target],
+        run: &RunResult,
+        before: Option<SystemTime>,
+    ) -> Vec<Measured> {
         let coverage = match self.read(run, before) {
             Ok(coverage) => coverage,
-            Err(reason) => return Measured::unknown(targets, &format!("`{}`: {reason}", self.name)),
+            Err(reason) => {
+                return Measured::unknown(targets, &format!("`{}`: {reason}", self.name));
+            }
         };
         let mut files = Vec::new();
         for target in targets {
             let path = target.entry.path.clone();
             let statements = match self.lines_of(&path, &coverage) {
-                Some(lines) => Ok(lines.iter().map(|(&line, &ran)| statement(line, ran)).collect()),
+                Some(lines) => Ok(lines
+                    .iter()
+                    .map(|(&line, &ran)| statement(line, ran))
+                    .collect()),
                 None => Err(format!("`{}` does not list the file", self.name)),
             };
             files.push(Measured { path, statements });
@@ -64,7 +78,8 @@ impl CoverageFile<'_> {
         let mut fitting = coverage.iter().filter(|(name, _)| {
             let name = Path::new(name.trim_start_matches("./"));
             let is_another = folder.join(name).exists() || self.root.join(name).exists();
-            name == Path::new(inside) || (!is_another && (name.ends_with(inside) || Path::new(inside).ends_with(name)))
+            name == Path::new(inside)
+                || (!is_another && (name.ends_with(inside) || Path::new(inside).ends_with(name)))
         });
         match (fitting.next(), fitting.next()) {
             (Some((_, lines)), None) => Some(lines),

@@ -41,7 +41,11 @@ impl<'a> Tally<'a> {
         let mut outcomes: HashMap<_, Vec<_>> = HashMap::new();
         for outcome in run.outcomes.values().filter(|test| !test.name.is_empty()) {
             let name = &outcome.name;
-            let mut names = vec![String::new(), name.replace(" > ", " "), leaf(name).to_owned()];
+            let mut names = vec![
+                String::new(),
+                name.replace(" > ", " "),
+                leaf(name).to_owned(),
+            ];
             names.dedup();
             for name in names {
                 outcomes.entry(name).or_default().push(outcome);
@@ -56,13 +60,21 @@ impl<'a> Tally<'a> {
     }
 
     /// `file` is where `probes` wrote. The error says why the statements are not known.
-    pub(super) fn statements(&mut self, probes: Vec<Probe>, file: &Path) -> Result<Vec<Statement>, String> {
+    pub(super) fn statements(
+        &mut self,
+        probes: Vec<Probe>,
+        file: &Path,
+    ) -> Result<Vec<Statement>, String> {
         let text = report_files::text(file, self.root)
             .map_err(|error| format!("what the probes wrote cannot be used: {error}"))?;
         let mut all = vec![Hits::default(); probes.len()];
         for line in text.lines() {
             let (number, label) = line.split_once('\t').unwrap_or((line, ""));
-            let Some(number) = number.parse::<usize>().ok().filter(|number| *number < probes.len()) else {
+            let Some(number) = number
+                .parse::<usize>()
+                .ok()
+                .filter(|number| *number < probes.len())
+            else {
                 return Err("what the probes wrote is damaged".into());
             };
             let (probe, hits) = (&probes[number], &mut all[number]);
@@ -78,7 +90,9 @@ impl<'a> Tally<'a> {
         for (probe, hits) in probes.into_iter().zip(all) {
             if probe.is_watched && hits.is_doubtful && !hits.counts {
                 let line = probe.line();
-                return Err(format!("it cannot be told whether a passing test runs line {line}, or only others"));
+                return Err(format!(
+                    "it cannot be told whether a passing test runs line {line}, or only others"
+                ));
             }
             statements.push(Statement {
                 lines: probe.lines,

@@ -114,7 +114,10 @@ impl Measured {
             };
         }
         let mut all: Option<Reachers> = None;
-        for reachers in inside.iter().filter_map(|statement| statement.run_by.as_ref()) {
+        for reachers in inside
+            .iter()
+            .filter_map(|statement| statement.run_by.as_ref())
+        {
             all.get_or_insert_default().add(reachers);
         }
         all
@@ -123,8 +126,11 @@ impl Measured {
     /// The tests that come by the place before `line`: those of its function, if it is in one.
     pub(crate) fn reachers_around(&self, line: u32) -> Option<Reachers> {
         let statements = self.statements.as_ref().ok()?;
-        let functions = statements.iter().filter_map(|statement| statement.function.as_ref());
-        let around = functions.filter(|function| *function.start() < line && line <= function.end() + 1);
+        let functions = statements
+            .iter()
+            .filter_map(|statement| statement.function.as_ref());
+        let around =
+            functions.filter(|function| *function.start() < line && line <= function.end() + 1);
         match around.max_by_key(|function| function.start()) {
             Some(function) => self.reachers(&(function.start() + 1..=*function.end())),
             None => Some(Reachers::unknown()),

@@ -44,7 +44,14 @@ impl ProbedRun {
                 ..request.tests
             };
             let tree = &Rc::new(tree);
-            result = Some(Rc::new(Request { tests, tree, ..request }.repeat(runner)?));
+            result = Some(Rc::new(
+                Request {
+                    tests,
+                    tree,
+                    ..request
+                }
+                .repeat(runner)?,
+            ));
         }
         let mut tally = result
             .as_deref()

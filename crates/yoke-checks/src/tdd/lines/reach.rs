@@ -82,7 +82,9 @@ impl<'a> Measured<'a> {
         let Some(definition) = syntax.definitions_at(number).next() else {
             return self.within(1..=u32::MAX).unwrap_or(Statement::Unknown);
         };
-        let mut statements = self.uses(&definition.name).filter_map(|at| self.in_a_block(at));
+        let mut statements = self
+            .uses(&definition.name)
+            .filter_map(|at| self.in_a_block(at));
         // Another file may use it, so that none here does shows nothing.
         let run = statements.find(|statement| matches!(statement, Statement::Run(_)));
         run.unwrap_or(Statement::Unknown)

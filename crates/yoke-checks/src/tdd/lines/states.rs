@@ -93,7 +93,11 @@ impl States<'_> {
     /// Without a new function, its tests do not build, so undoing its hunk shows nothing. Where a hunk
     /// only adds, a caught mutant that lies inside it shows the same.
     fn is_new_and_checked(&self, number: u32) -> bool {
-        let mut additions = self.file.edits.iter().filter(|edit| edit.old_code.is_empty());
+        let mut additions = self
+            .file
+            .edits
+            .iter()
+            .filter(|edit| edit.old_code.is_empty());
         let Some(edit) = additions.find(|edit| edit.new.contains(&number)) else {
             return false;
         };

@@ -49,8 +49,7 @@ pub(in crate::tdd) fn report(mut survivors: Vec<Survivor>, out: &mut Findings) {
 }
 
 fn is_inside(inner: &Mutant, outer: &Mutant) -> bool {
-    let is_same =
-        inner.kind == outer.kind && (inner.start, inner.end) == (outer.start, outer.end);
+    let is_same = inner.kind == outer.kind && (inner.start, inner.end) == (outer.start, outer.end);
     !is_same && outer.start <= inner.start && inner.end <= outer.end
 }
 

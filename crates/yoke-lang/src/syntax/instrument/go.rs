@@ -86,7 +86,9 @@ fn empty(at: &At, statements: &[Node]) -> Option<Rewrite> {
     match at.node.child_by_field_name("result") {
         Some(list) if list.kind() == "parameter_list" => {
             // Named results start at zero.
-            for result in children(list).filter(|result| result.child_by_field_name("name").is_none()) {
+            for result in
+                children(list).filter(|result| result.child_by_field_name("name").is_none())
+            {
                 let kind = result.child_by_field_name("type");
                 values.extend(kind.map(|kind| zero(at.text_of(kind))));
             }
@@ -94,7 +96,9 @@ fn empty(at: &At, statements: &[Node]) -> Option<Rewrite> {
         Some(kind) => values.push(zero(at.text_of(kind))),
         None => {}
     }
-    let shown = format!("return {}", values.join(", ")).trim_end().to_owned();
+    let shown = format!("return {}", values.join(", "))
+        .trim_end()
+        .to_owned();
     Some(Rewrite {
         run: format!("if true {{ {shown} }}; {}", at.text_over(statements)),
         shown,
@@ -106,7 +110,9 @@ fn zero(kind: &str) -> String {
         "bool" => "false".into(),
         "string" => "\"\"".into(),
         _ if regex!(r"^(u?int\d*|float\d+|byte|rune)$").is_match(kind) => "0".into(),
-        _ if regex!(r"^(\*|\[\]|map\[|func\(|interface\{|(error|any)$)").is_match(kind) => "nil".into(),
+        _ if regex!(r"^(\*|\[\]|map\[|func\(|interface\{|(error|any)$)").is_match(kind) => {
+            "nil".into()
+        }
         _ => format!("*new({kind})"),
     }
 }

@@ -70,12 +70,17 @@ fn is_statement(at: &At) -> bool {
             declared.is_some_and(|declared| declares_variable(declared.kind()))
                 || at.node.child_by_field_name("value").is_some()
         }
-        kind => (kind.ends_with("_statement") && !is_bare_string(at.node)) || declares_variable(kind),
+        kind => {
+            (kind.ends_with("_statement") && !is_bare_string(at.node)) || declares_variable(kind)
+        }
     }
 }
 
 fn declares_variable(kind: &str) -> bool {
-    matches!(kind, "lexical_declaration" | "variable_declaration" | "using_declaration")
+    matches!(
+        kind,
+        "lexical_declaration" | "variable_declaration" | "using_declaration"
+    )
 }
 
 /// A declared function can be called from anywhere in its file, so this goes last and moves no line.
@@ -83,11 +88,17 @@ fn declares_variable(kind: &str) -> bool {
 fn runtime(runtime: &Runtime) -> Vec<(usize, String)> {
     let Runtime { name, hits, .. } = runtime;
     let code = include_str!("probe.mjs").replace("export default", "return");
-    let start = format!("(function () {{}}).constructor({})()", string_literal(&code));
+    let start = format!(
+        "(function () {{}}).constructor({})()",
+        string_literal(&code)
+    );
     let function = format!(
         "function {name}(number, limit) {{ {name}.hit = {name}.hit || {start}({hits}); {name}.hit(number, limit); }}"
     );
-    vec![(runtime.source.len(), format!("\n// @ts-ignore\n{function}\n"))]
+    vec![(
+        runtime.source.len(),
+        format!("\n// @ts-ignore\n{function}\n"),
+    )]
 }
 
 fn empty(at: &At, statements: &[Node], nothing: &str) -> Option<Rewrite> {
@@ -105,7 +116,10 @@ fn empty(at: &At, statements: &[Node], nothing: &str) -> Option<Rewrite> {
     let value = if is_setter { "" } else { nothing };
     Some(Rewrite {
         shown: "return;".into(),
-        run: format!("if (Boolean(1)) return {value}; {}", at.text_over(statements)),
+        run: format!(
+            "if (Boolean(1)) return {value}; {}",
+            at.text_over(statements)
+        ),
     })
 }
 

@@ -64,7 +64,10 @@ impl SourceFile {
         let mut left: BTreeSet<u32> = lines.iter().copied().collect();
         let visited = self.visit_product(|at| {
             let before = at.source[..at.node.start_byte()].trim_end_matches([' ', '\t']);
-            if before.ends_with('\n') && touches(&left, &lines_of(at.node)) && is_incidental(at, at.node) {
+            if before.ends_with('\n')
+                && touches(&left, &lines_of(at.node))
+                && is_incidental(at, at.node)
+            {
                 left.retain(|line| !lines_of(at.node).contains(line));
             }
         });
@@ -93,9 +96,14 @@ impl Mutation {
 /// The lines of `node`, with `text` in place of `bytes`.
 fn whole_lines(at: &At, node: Node, bytes: &Range<usize>, text: &str) -> String {
     let source = at.source;
-    let start = source[..node.start_byte()].rfind('\n').map_or(0, |found| found + 1);
+    let start = source[..node.start_byte()]
+        .rfind('\n')
+        .map_or(0, |found| found + 1);
     let rest = source[node.end_byte()..].split('\n').next().unwrap_or("");
-    let (before, after) = (&source[start..bytes.start], &source[bytes.end..node.end_byte()]);
+    let (before, after) = (
+        &source[start..bytes.start],
+        &source[bytes.end..node.end_byte()],
+    );
     format!("{before}{text}{after}{rest}").trim_end().to_owned()
 }
 
@@ -177,11 +185,17 @@ fn of_line(at: &At, dialect: &Dialect) -> Option<(u32, Mutation)> {
 
 fn condition<'a>(at: &At<'a>, dialect: &Dialect) -> Option<(Node<'a>, Rewrite)> {
     let mut node = at.node;
-    while matches!(node.kind(), "parenthesized_expression" | "expression_statement") {
+    while matches!(
+        node.kind(),
+        "parenthesized_expression" | "expression_statement"
+    ) {
         node = children(node).find(|child| child.is_named() && !child.is_extra())?;
     }
     // A pattern has no opposite, and `for (;;)` no condition.
-    if matches!(node.kind(), "let_condition" | "let_chain" | "empty_statement") {
+    if matches!(
+        node.kind(),
+        "let_condition" | "let_chain" | "empty_statement"
+    ) {
         return None;
     }
     if dialect.operations.contains(&node.kind())

@@ -83,6 +83,7 @@ fn empty(at: &At, statements: &[Node]) -> Option<Rewrite> {
 }
 
 fn drop_call(at: &At) -> Option<Rewrite> {
-    let is_call = at.node.kind() == "expression_statement" && matches!(at.inner_kind(), "call" | "await");
+    let is_call =
+        at.node.kind() == "expression_statement" && matches!(at.inner_kind(), "call" | "await");
     is_call.then(|| Rewrite::plain("pass"))
 }

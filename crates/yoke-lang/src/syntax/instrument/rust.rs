@@ -66,7 +66,11 @@ fn is_statement(kind: &str) -> bool {
     !kind.ends_with("_item")
         && !matches!(
             kind,
-            "use_declaration" | "extern_crate_declaration" | "macro_definition" | "label" | "empty_statement"
+            "use_declaration"
+                | "extern_crate_declaration"
+                | "macro_definition"
+                | "label"
+                | "empty_statement"
         )
 }
 
@@ -104,7 +108,10 @@ fn empty(at: &At, statements: &[Node]) -> Option<Rewrite> {
     }
     let kind = at.field_text("return_type");
     let value = match regex!(r"^(?:\w+::)*Result(?:<(\(\)|[^,]*).*>)?$").captures(kind) {
-        Some(result) => format!("Ok({})", nothing(result.get(1).map_or("()", |ok| ok.as_str()))?),
+        Some(result) => format!(
+            "Ok({})",
+            nothing(result.get(1).map_or("()", |ok| ok.as_str()))?
+        ),
         None => nothing(kind)?.to_owned(),
     };
     Some(Rewrite {
@@ -131,7 +138,10 @@ fn nothing(kind: &str) -> Option<&'static str> {
 
 fn drop_call(at: &At) -> Option<Rewrite> {
     let is_call = at.node.kind() == "expression_statement"
-        && matches!(at.inner_kind(), "call_expression" | "try_expression" | "await_expression");
+        && matches!(
+            at.inner_kind(),
+            "call_expression" | "try_expression" | "await_expression"
+        );
     is_call.then(|| Rewrite {
         shown: String::new(),
         run: format!("if false {{ {} }}", at.text()),

@@ -75,19 +75,38 @@ fn a_line_has_one_mutant_and_logging_has_none() {
         b = a >= 100\n    return 7\n";
     assert_eq!(
         mutants("a.py", text),
-        ["def f(a): return None", "if a > 100 or a:", "pass", "b = a > 100", "return 8"]
+        [
+            "def f(a): return None",
+            "if a > 100 or a:",
+            "pass",
+            "b = a > 100",
+            "return 8"
+        ]
     );
 }
 
 #[test]
 fn an_emptied_function_gives_the_zero_of_its_type() {
     let go = "package a\nfunc f() (Cart, error) {\n\treturn g()\n}\n";
-    assert_eq!(mutants("a.go", go), ["func f() (Cart, error) { return *new(Cart), nil }"]);
+    assert_eq!(
+        mutants("a.go", go),
+        ["func f() (Cart, error) { return *new(Cart), nil }"]
+    );
     let rust = "fn f() -> io::Result<bool> { g() }\nfn h() -> bool { false }\n";
-    assert_eq!(mutants("a.rs", rust), ["fn f() -> io::Result<bool> { Ok(false) }", "fn h() -> bool { true }"]);
+    assert_eq!(
+        mutants("a.rs", rust),
+        [
+            "fn f() -> io::Result<bool> { Ok(false) }",
+            "fn h() -> bool { true }"
+        ]
+    );
     let typescript = "const f = (a: number) => g(a)\nfunction h() { if (!a) return b }\n";
     assert_eq!(
         mutants("a.ts", typescript),
-        ["const f = (a: number) => undefined", "function h() { return; }", "function h() { if (a) return b }"]
+        [
+            "const f = (a: number) => undefined",
+            "function h() { return; }",
+            "function h() { if (a) return b }"
+        ]
     );
 }

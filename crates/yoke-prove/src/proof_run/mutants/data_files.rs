@@ -16,7 +16,12 @@ use yoke_core::policy::tests::Role;
 const MAX_FILES: usize = 50;
 
 pub(super) fn undone<'a>(input: &CheckInput, diff: &'a StackDiff<'a>) -> Result<Vec<Planned<'a>>> {
-    let files = Vec::from_iter(diff.files.iter().filter(|file| may_be_data(file)).take(MAX_FILES));
+    let files = Vec::from_iter(
+        diff.files
+            .iter()
+            .filter(|file| may_be_data(file))
+            .take(MAX_FILES),
+    );
     if files.is_empty() {
         return Ok(Vec::new());
     }
@@ -36,7 +41,11 @@ pub(super) fn undone<'a>(input: &CheckInput, diff: &'a StackDiff<'a>) -> Result<
 
 fn may_be_data(file: &File) -> bool {
     file.new.role == Some(Role::Other)
-        && file.change.new.as_ref().is_some_and(|entry| entry.is_file())
+        && file
+            .change
+            .new
+            .as_ref()
+            .is_some_and(|entry| entry.is_file())
         && matches!(&file.change.content, Content::Text(hunks) if !hunks.is_empty())
         && !regex!(r"(^|/)\.").is_match(file.change.path())
 }
@@ -46,7 +55,9 @@ fn mention(path: &str) -> String {
     let mut parts = path.rsplit('/');
     let name = parts.next().unwrap_or(path);
     let mut names = vec![regex::escape(name)];
-    let loaded_in_bulk = regex!(r"\.(sql|html?|j2|jinja2?|tmpl|tpl|gohtml|hbs|mustache|ejs|pug|njk|liquid|erb|twig)$");
+    let loaded_in_bulk = regex!(
+        r"\.(sql|html?|j2|jinja2?|tmpl|tpl|gohtml|hbs|mustache|ejs|pug|njk|liquid|erb|twig)$"
+    );
     if loaded_in_bulk.is_match(name) {
         let stem = name.split('.').next();
         names.extend(stem.into_iter().chain(parts.next()).map(regex::escape));

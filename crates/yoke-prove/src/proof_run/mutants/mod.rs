@@ -33,7 +33,8 @@ impl ProofRun<'_, '_> {
         let time = self.input.policy.tests.mutation_time;
         let time = time.unwrap_or(one_run.max(MIN_DEFAULT_TIME));
         // Without named tests, a failure cannot be told from a build that broke.
-        if time.is_zero() || self.green.run.reading != Reading::ByTest || self.green.run.passed == 0 {
+        if time.is_zero() || self.green.run.reading != Reading::ByTest || self.green.run.passed == 0
+        {
             return Ok(Vec::new());
         }
         let mut planned = plan::of_sources(sources, head);
@@ -44,7 +45,8 @@ impl ProofRun<'_, '_> {
         planned.sort_by_key(Planned::stage);
         add_new_tests(&mut planned, diff);
         let (number, seconds) = (count(planned.len(), "mutant"), time.as_secs());
-        self.runner.say(&format!("mutants: {number}, for at most {seconds} s"));
+        self.runner
+            .say(&format!("mutants: {number}, for at most {seconds} s"));
 
         let mut trials = Trials::new(self, time);
         let unsettled = try_with_their_tests(&mut trials, &mut planned)?;
@@ -52,7 +54,10 @@ impl ProofRun<'_, '_> {
 
         let mut mutants = Vec::new();
         for Planned { mut mutant, .. } in planned {
-            mutant.replacement = clip(&self.runner.scanner.mask(&mutant.replacement), MAX_REPLACEMENT);
+            mutant.replacement = clip(
+                &self.runner.scanner.mask(&mutant.replacement),
+                MAX_REPLACEMENT,
+            );
             mutants.push(mutant);
         }
         Ok(mutants)
@@ -73,7 +78,9 @@ fn add_new_tests(planned: &mut [Planned], diff: &StackDiff) {
         if reachers.has_more {
             let room = MAX_PICKED.saturating_sub(new_tests.len());
             let known = std::mem::take(&mut reachers.tests).into_iter().take(room);
-            reachers.tests = known.chain(new_tests.iter().take(MAX_PICKED).cloned()).collect();
+            reachers.tests = known
+                .chain(new_tests.iter().take(MAX_PICKED).cloned())
+                .collect();
         }
     }
 }
@@ -84,9 +91,14 @@ fn try_with_their_tests(trials: &mut Trials, planned: &mut [Planned]) -> Result<
     for index in 0..planned.len() {
         let mut verdict = Verdict::Open;
         if !planned[index].reachers.tests.is_empty() && !is_explained(planned, index) {
-            verdict = trials.judge(&planned[index], &picking_by_name(&planned[index].reachers.tests))?;
+            verdict = trials.judge(
+                &planned[index],
+                &picking_by_name(&planned[index].reachers.tests),
+            )?;
         }
-        let Planned { mutant, reachers, .. } = &mut planned[index];
+        let Planned {
+            mutant, reachers, ..
+        } = &mut planned[index];
         match verdict {
             Verdict::Settled(outcome) => mutant.outcome = outcome,
             Verdict::MissedBySome if !reachers.has_more => {
@@ -101,7 +113,11 @@ fn try_with_their_tests(trials: &mut Trials, planned: &mut [Planned]) -> Result<
 
 /// A test can depend on a line that it does not run, as when an earlier one fills a cache. So a
 /// survivor that would be a warning meets all tests too.
-fn try_with_all_tests(trials: &mut Trials, planned: &mut [Planned], unsettled: &[usize]) -> Result<()> {
+fn try_with_all_tests(
+    trials: &mut Trials,
+    planned: &mut [Planned],
+    unsettled: &[usize],
+) -> Result<()> {
     let mut confirmed = 0;
     for &index in unsettled {
         let mutant = &planned[index].mutant;

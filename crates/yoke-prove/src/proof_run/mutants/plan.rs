@@ -66,7 +66,9 @@ impl Planned<'_> {
                 }
                 // A hunk may hold tests too, and those stay.
                 if self.mutant.kind == MutantKind::UndoHunk && self.file.touches_tests() {
-                    mutated = syntax.with_tests_of(&self.file.new.syntax, |_| true).unwrap_or(mutated);
+                    mutated = syntax
+                        .with_tests_of(&self.file.new.syntax, |_| true)
+                        .unwrap_or(mutated);
                 }
                 tree.write(entry, mutated);
             }
@@ -141,7 +143,12 @@ fn undone<'a>(file: &'a File<'a>, edit: &Edit, measured: &Measured) -> Option<Pl
     };
     let old = &file.old.text[bytes_of(&file.old.text, &edit.old)];
     Some(Planned {
-        mutant: untried(file, MutantKind::UndoHunk, edit.new.clone(), old.trim_end().to_owned()),
+        mutant: untried(
+            file,
+            MutantKind::UndoHunk,
+            edit.new.clone(),
+            old.trim_end().to_owned(),
+        ),
         reachers,
         file,
         fault: Fault::Replace {
@@ -151,7 +158,12 @@ fn undone<'a>(file: &'a File<'a>, edit: &Edit, measured: &Measured) -> Option<Pl
     })
 }
 
-pub(super) fn untried(file: &File, kind: MutantKind, lines: Range<u32>, replacement: String) -> Mutant {
+pub(super) fn untried(
+    file: &File,
+    kind: MutantKind,
+    lines: Range<u32>,
+    replacement: String,
+) -> Mutant {
     Mutant {
         path: file.change.path().to_owned(),
         kind,

@@ -78,7 +78,10 @@ impl<'p, 'a, 'r> Trials<'p, 'a, 'r> {
         let green = &self.proof.green;
         if !result.lists_every_test() || result.failures().any(|(id, _)| !green.fails(id)) {
             // A name that is new in each run hides whether its test passed before.
-            if result.failures().any(|(id, _)| id.is_named() && !green.fails(id)) {
+            if result
+                .failures()
+                .any(|(id, _)| id.is_named() && !green.fails(id))
+            {
                 return Verdict::Open;
             }
             return Verdict::Settled(MutantOutcome::NotViable);
@@ -93,17 +96,27 @@ impl<'p, 'a, 'r> Trials<'p, 'a, 'r> {
     /// A named test that passed in GREEN; at best one that is known to pass alone, which saves a run.
     fn new_failure<'x>(&self, result: &'x RunResult) -> Option<(&'x TestId, &'x Outcome)> {
         let green = &self.proof.green;
-        let new = result.failures().filter(|(id, _)| id.is_named() && green.has_status(id, Status::Passed));
+        let new = result
+            .failures()
+            .filter(|(id, _)| id.is_named() && green.has_status(id, Status::Passed));
         new.min_by_key(|(id, _)| self.passes_alone.get(id) != Some(&true))
     }
 
     /// It must fail a second time, and pass without the mutant among the same tests.
-    fn fails_for_the_mutant(&mut self, id: &TestId, failure: &Outcome, tree: &Tree, selection: &Selection) -> Result<bool> {
+    fn fails_for_the_mutant(
+        &mut self,
+        id: &TestId,
+        failure: &Outcome,
+        tree: &Tree,
+        selection: &Selection,
+    ) -> Result<bool> {
         let alone = picking([failure]);
         if self.passes_alone.get(id) != Some(&false) && self.run(tree, &alone)?.fails(id) {
             if !self.passes_alone.contains_key(id) {
                 let trees = self.proof.trees;
-                let passes = self.run(&trees.head, &alone)?.has_status(id, Status::Passed);
+                let passes = self
+                    .run(&trees.head, &alone)?
+                    .has_status(id, Status::Passed);
                 self.passes_alone.insert(id.clone(), passes);
             }
             if self.passes_alone[id] {
@@ -116,7 +129,12 @@ impl<'p, 'a, 'r> Trials<'p, 'a, 'r> {
 
     /// The run may only have met a slow build or a busy machine. So the same tests must end without
     /// the mutant, and run out of time with it once more.
-    fn is_endless(&mut self, planned: &Planned, tree: &Tree, selection: &Selection) -> Result<bool> {
+    fn is_endless(
+        &mut self,
+        planned: &Planned,
+        tree: &Tree,
+        selection: &Selection,
+    ) -> Result<bool> {
         self.time_outs += 1;
         let harmless = planned.harmless_tree(&self.proof.trees.head, self.time_outs);
         let plain = self.run(&harmless, selection)?;
@@ -124,7 +142,8 @@ impl<'p, 'a, 'r> Trials<'p, 'a, 'r> {
             return Ok(false);
         }
         let again = self.run(tree, selection)?;
-        Ok(again.run.exit == Exit::TimedOut && duration(&again) >= duration(&plain) * 2 + ENDLESS_MARGIN)
+        Ok(again.run.exit == Exit::TimedOut
+            && duration(&again) >= duration(&plain) * 2 + ENDLESS_MARGIN)
     }
 
     fn time_left(&self) -> Duration {
@@ -142,11 +161,17 @@ impl<'p, 'a, 'r> Trials<'p, 'a, 'r> {
                 // A test that is broken already would stop the run before the others.
                 stops_early: self.proof.green.run.succeeded(),
             },
-            limit: Some(self.time_left().min(usual * ENDLESS_FACTOR + ENDLESS_MARGIN)),
+            limit: Some(
+                self.time_left()
+                    .min(usual * ENDLESS_FACTOR + ENDLESS_MARGIN),
+            ),
             ..self.proof.tests
         };
         let result = self.proof.runner.again("mutant", tests, tree, selection)?;
-        if *selection != Selection::All && result.run.passed > 0 && result.run.exit != Exit::TimedOut {
+        if *selection != Selection::All
+            && result.run.passed > 0
+            && result.run.exit != Exit::TimedOut
+        {
             self.slowest_pick = self.slowest_pick.max(Some(duration(&result)));
         }
         Ok(result)
