@@ -38,6 +38,7 @@ fn the_summary_links_the_lines_to_read_and_annotations_mark_them() {
         "{summary}"
     );
     assert!(summary.contains(&link), "{summary}");
+    assert_eq!(pr.inline().len(), 1);
     let state = story.state();
     let mut annotations = state.check_runs.iter().flat_map(|run| &run.annotations);
     let marked = annotations

@@ -23,7 +23,7 @@ fn change(path: &str, old: &str, new: &str) -> Change {
     Change {
         repo,
         lines: json!({"head": [], "base": [], "mutants": []}),
-        has_red: false,
+        has_red: true,
     }
 }
 
@@ -49,8 +49,8 @@ impl Change {
         self.add("mutants", entry)
     }
 
-    fn red(mut self) -> Self {
-        self.has_red = true;
+    fn without_red(mut self) -> Self {
+        self.has_red = false;
         self
     }
 
@@ -115,7 +115,7 @@ fn numbered(line: &str, count: u32) -> String {
 
 fn fee() -> Change {
     let old = "def fee(n):\n    return n\n";
-    change("shop.py", old, &old.replace("return n", "return n + 1")).red()
+    change("shop.py", old, &old.replace("return n", "return n + 1"))
 }
 
 #[test]
@@ -124,6 +124,7 @@ fn a_line_is_pinned_only_on_all_of_the_evidence() {
     let needed = || reached().mutant("undo-hunk", [2, 2], "caught");
     for (change, state) in [
         (needed(), "pinned"),
+        (needed().without_red(), "reached"),
         (needed().mutant("operator", [2, 2], "caught"), "pinned"),
         (needed().mutant("operator", [2, 2], "not-viable"), "pinned"),
         (needed().mutant("operator", [2, 2], "untried"), "reached"),
@@ -290,7 +291,8 @@ fn a_removed_branch_counts() {
         unrun.mutant("undo-hunk", [2, 1], "caught").states(),
         "-2-3 pinned"
     );
-    assert_eq!(deleted().reach("base", &[1, 2, 3, 4], &[]).rules(), "");
+    let run = deleted().reach("base", &[1, 2, 3, 4], &[]);
+    assert_eq!(run.without_red().rules(), "");
     assert_eq!(deleted().states(), "-2-3 unknown");
 
     let rewritten = change("shop.py", old, "def fee(n):\n    return n + 1\n")
@@ -306,7 +308,7 @@ fn one_failing_test_does_not_pay_for_code_that_no_test_runs() {
         let new = "def fee(n):\n".to_owned() + &numbered("    n += N", count);
         let not_run = Vec::from_iter(2..=count + 1);
         let change = change("shop.py", "", &new).reach("head", &[1], &not_run);
-        let change = change.red().declared();
+        let change = change.declared();
         assert_eq!(change.rules(), rules);
         let finding = &change.objections()[0];
         assert_eq!((finding.line, finding.end_line), (Some(2), Some(count + 1)));
@@ -316,8 +318,9 @@ fn one_failing_test_does_not_pay_for_code_that_no_test_runs() {
 #[test]
 fn a_refactor_needs_no_declaration_and_one_excuses_no_new_logic() {
     let (old, all) = (numbered("t += N", 12), Vec::from_iter(1..=12));
-    let renamed = || change("shop.py", &old, &old.replace('t', "total"));
-    let rewritten = || change("shop.py", &old, &old.replace('+', "*"));
+    let renamed = || change("shop.py", &old, &old.replace('t', "total")).without_red();
+    let tested = || change("shop.py", &old, &old.replace('+', "*"));
+    let rewritten = || tested().without_red();
     for (change, rules) in [
         (renamed().reach("head", &all, &[]), ""),
         (renamed().reach("head", &[], &all), "warning tdd/untested"),
@@ -328,7 +331,7 @@ fn a_refactor_needs_no_declaration_and_one_excuses_no_new_logic() {
             "error tdd/untested",
         ),
         (rewritten().unmeasured().declared(), "error tdd/untested"),
-        (rewritten().unmeasured().red(), ""),
+        (tested().unmeasured(), ""),
     ] {
         assert_eq!(change.rules(), rules, "{}", change.lines);
     }
@@ -339,16 +342,19 @@ fn a_refactor_needs_no_declaration_and_one_excuses_no_new_logic() {
 #[test]
 fn a_finding_keeps_its_id_until_a_push_adds_to_it() {
     let lines = numbered("print(N)", 15);
-    let id = |new: &str| change("shop.py", "", new).objections()[0].id.clone();
+    let id = |new: &str| {
+        change("shop.py", "", new).without_red().objections()[0]
+            .id
+            .clone()
+    };
     assert_eq!(id(&lines), id(&lines.replace("(1)", "('one')")));
     assert_ne!(id(&lines), id(&(lines.clone() + "print(16)\n")));
 }
 
 #[test]
 fn five_survivors_are_shown_as_diffs_the_most_telling_first() {
-    let mut change = change("shop.py", "", &numbered("aN = b(N)", 8))
-        .reach("head", &Vec::from_iter(1..=8), &[])
-        .red();
+    let mut change =
+        change("shop.py", "", &numbered("aN = b(N)", 8)).reach("head", &Vec::from_iter(1..=8), &[]);
     for line in 1..=7 {
         change = change.mutant("constant", [line, line], "survived");
     }

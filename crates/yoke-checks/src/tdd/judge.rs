@@ -56,7 +56,10 @@ impl<'a> Judge<'a> {
             None => Vec::new(),
         };
         let measured = usable.and_then(|suite| suite.lines.as_ref());
-        let lines = StackLines::of(self.diff, measured);
+        let mut lines = StackLines::of(self.diff, measured);
+        if usable.is_none_or(|suite| suite.red_tests().next().is_none()) {
+            lines.without_red();
+        }
         self.judge_red(usable, &lines, out);
         lines.add_to(&mut out.lines);
         out.survivors.extend(unpinned::survivors(&lines));

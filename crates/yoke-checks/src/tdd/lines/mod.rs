@@ -81,6 +81,18 @@ impl<'a> StackLines<'a> {
         Self { files }
     }
 
+    /// With no RED, no test tells the change from the old code. A hunk that cannot be undone alone
+    /// then only shows that the other hunks need it.
+    pub(super) fn without_red(&mut self) {
+        for file in self.files.iter_mut().filter(|file| file.is_read) {
+            for line in file.added.iter_mut().chain(&mut file.removed) {
+                if line.state == LineState::Pinned {
+                    line.state = LineState::Reached;
+                }
+            }
+        }
+    }
+
     pub(super) fn add_to(&self, proof: &mut LineProof) {
         for lines in &self.files {
             let (old, new) = (&lines.file.old.path, &lines.file.new.path);
