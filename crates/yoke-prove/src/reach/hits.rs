@@ -88,7 +88,11 @@ impl<'a> Tally<'a> {
         }
         let mut statements = Vec::new();
         for (probe, hits) in probes.into_iter().zip(all) {
-            if probe.is_watched && hits.is_doubtful && !hits.counts {
+            if hits.is_doubtful && !hits.counts {
+                // No changed line rests on it, so it need not cost the file its measurement.
+                if !probe.is_watched {
+                    continue;
+                }
                 let line = probe.line();
                 return Err(format!(
                     "it cannot be told whether a passing test runs line {line}, or only others"
