@@ -13,6 +13,8 @@ const MAX_DECLARATIONS: usize = 200;
 pub(super) enum RedExemption {
     /// Passing tests run every changed line.
     Reached,
+    /// A `Kind:` line, for reshaped code whose reach is unknown.
+    DeclaredKind(&'static str),
     /// The id of a work item that changes no behaviour.
     MechanicalWork(String),
     Revert,
@@ -27,6 +29,12 @@ impl RedExemption {
                 "tdd-red-not-needed-reached",
                 "{lines} of source changed with no failing test. Passing tests run each changed statement, and allow the change.",
                 lines
+            ),
+            Self::DeclaredKind(kind) => message!(
+                "tdd-red-not-needed-declared",
+                "{lines} of source changed with no failing test. That is only a warning, since the code is reshaped and the author declares `Kind: {kind}`.",
+                lines,
+                kind
             ),
             Self::MechanicalWork(item) => message!(
                 "tdd-red-not-needed-mechanical",

@@ -73,6 +73,13 @@ impl Judge<'_> {
                 ));
             }
         } else if let Some(unmeasured) = self.unmeasured(lines, Runs::WithoutRed) {
+            if let Some(kind) = self.declared_kind()
+                && lines.sum(FileLines::unknown) > self.limit()
+                && unexcused + lines.sum(FileLines::unreached_logic) <= self.limit()
+            {
+                let exemption = RedExemption::DeclaredKind(kind);
+                out.findings.push(self.red_not_needed(&exemption));
+            }
             out.findings.push(unmeasured);
             out.findings.extend(unreached);
         } else if unreached.is_empty() {
