@@ -11,6 +11,7 @@ mod describe;
 mod discover;
 mod doctor;
 mod documents;
+mod explain;
 mod gate;
 mod grill;
 mod init;
@@ -65,6 +66,7 @@ enum Command {
     Replay(replay::Args),
     Init(init::Args),
     Doctor(doctor::Args),
+    Explain(explain::Args),
     Check(check::Args),
     Secrets(secrets::Args),
     Tdd(tdd::Args),
@@ -97,6 +99,7 @@ fn dispatch(command: Command) -> Result<Exit> {
         Command::Replay(args) => replay::run(args),
         Command::Init(args) => init::run(args),
         Command::Doctor(args) => doctor::run(args),
+        Command::Explain(args) => explain::run(args),
         Command::Check(args) => check::run(args),
         Command::Secrets(args) => secrets::run(args),
         Command::Tdd(args) => tdd::run(args),

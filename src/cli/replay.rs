@@ -6,11 +6,14 @@ use crate::setup::replay::{self, Options, Replay, Replayed};
 use anyhow::Result;
 use serde_json::{Value, json};
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 use yoke_core::change::Repo;
 use yoke_core::domain::text::{clip, count, one_line, printable};
 use yoke_core::domain::{Finding, ReportVerdict, Severity, short};
 use yoke_core::output::text::{BAD, BOLD, CAUTION, DIM, paint, table};
+use yoke_core::policy::extends::Extended;
+use yoke_core::policy::gate::{Mode, Required};
 
 /// Without `--all`, so many changes are listed, and so many findings of each.
 const CHANGES_SHOWN: usize = 10;
@@ -26,6 +29,7 @@ It exits 0 whatever the verdicts, and 2 if a change could not be judged.
 Examples:
   yoke replay
   yoke replay -n 500 --tdd
+  yoke replay --settings stricter.yaml
   yoke replay --base origin/release --format json"
 )]
 pub(super) struct Args {
@@ -35,6 +39,9 @@ pub(super) struct Args {
     /// The branch whose history is read [default: the default branch]
     #[arg(long, value_name = "REF")]
     base: Option<String>,
+    /// Judge by this file, in place of .yoke/gate.yaml
+    #[arg(long, value_name = "FILE")]
+    settings: Option<PathBuf>,
     /// Also apply the rules about tests that `yoke init` would turn on
     #[arg(long)]
     tdd: bool,
@@ -50,6 +57,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         base: args.base.as_deref(),
         count: args.count.get(),
         with_stack: args.tdd,
+        settings: args.settings.as_deref(),
     };
     let mut told = Instant::now();
     let replay = replay::replay(&Repo::here()?, &options, &mut |done, total| {
@@ -59,8 +67,11 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         }
     })?;
     args.output.print(&as_json(&replay), || {
-        [listed(&replay, args.all), rules(&replay), totals(&replay)].concat()
+        [listed(&replay, args.all), rules(&replay), without_a_person(&replay), totals(&replay)].concat()
     })?;
+    if let Some(note) = replay.policy.extended.as_ref().and_then(Extended::note) {
+        tell(&format!("{}: {}\n", paint(CAUTION, "note"), printable(&note)));
+    }
     if replay.cut_short {
         tell(&format!(
             "{}: the clone is shallow; `git fetch --unshallow` brings more.\n",
@@ -83,6 +94,15 @@ fn with_verdict(replay: &Replay, verdict: ReportVerdict) -> impl Iterator<Item =
         .filter(move |change| change.report.overall() == verdict)
 }
 
+fn how_many(replay: &Replay, counts: impl Fn(&Replayed) -> bool) -> usize {
+    replay.changes.iter().filter(|change| counts(change)).count()
+}
+
+fn switched_off(replay: &Replay) -> usize {
+    let changes = replay.changes.iter();
+    changes.map(|change| change.report.switched_off()).sum()
+}
+
 fn as_json(replay: &Replay) -> Value {
     let verdicts = [
         ReportVerdict::Pass,
@@ -92,7 +112,14 @@ fn as_json(replay: &Replay) -> Value {
     ]
     .map(|verdict| (verdict.name(), with_verdict(replay, verdict).count()));
     let changes: Value = replay.changes.iter().map(change_as_json).collect();
-    json!({ "verdicts": Value::from_iter(verdicts), "rules": replay.by_rule(), "changes": changes })
+    json!({
+        "verdicts": Value::from_iter(verdicts),
+        "needed_nobody": how_many(replay, |change| change.foreseen.needs_nobody),
+        "awaits_run": how_many(replay, |change| change.foreseen.awaits_run),
+        "switched_off": switched_off(replay),
+        "rules": replay.by_rule(),
+        "changes": changes,
+    })
 }
 
 fn change_as_json(change: &Replayed) -> Value {
@@ -105,6 +132,9 @@ fn change_as_json(change: &Replayed) -> Value {
         "verdict": change.report.overall(),
         "error": change.report.failure().map(|(_, reason)| reason),
         "findings": change.findings(Severity::Info),
+        "needed_nobody": change.foreseen.needs_nobody,
+        "awaits_run": change.foreseen.awaits_run,
+        "unattended": change.foreseen.ruling,
     })
 }
 
@@ -184,6 +214,50 @@ fn rules(replay: &Replay) -> String {
     }
 }
 
+/// What each rule of `approval.unattended` would have let through.
+fn without_a_person(replay: &Replay) -> String {
+    let mut rows = Vec::new();
+    for rule in &replay.policy.settings.approval.unattended {
+        let (mut applied, mut awaiting) = (0, 0);
+        for change in &replay.changes {
+            if let Some(ruling) = &change.foreseen.ruling
+                && ruling.rule == rule.name
+            {
+                applied += usize::from(ruling.applies());
+                awaiting += usize::from(change.foreseen.awaits_run);
+            }
+        }
+        rows.push(vec![rule.name.clone(), applied.to_string(), awaiting.to_string()]);
+    }
+    if rows.is_empty() {
+        return String::new();
+    }
+    table(&["unattended", "needed nobody", "a test run decides"], &rows) + "\n"
+}
+
+/// A line for each way in which the settings would have spared people work.
+fn spared(replay: &Replay) -> String {
+    let settings = &replay.policy.settings;
+    let mut out = String::new();
+    if settings.approval.required == Required::OnRisk || !settings.approval.unattended.is_empty() {
+        let nobody = how_many(replay, |change| change.foreseen.needs_nobody);
+        out += &format!("{nobody} would have needed nobody");
+        out += &match how_many(replay, |change| change.foreseen.awaits_run) {
+            0 => ".\n".to_owned(),
+            more => format!(", and for {more} more a test run decides.\n"),
+        };
+    }
+    if settings.mode == Mode::Advisory {
+        let blocked = how_many(replay, |change| !change.foreseen.is_advisory && !change.report.passed());
+        out += &format!("In advisory mode, {blocked} would have been blocked.\n");
+    }
+    let off = switched_off(replay);
+    if off > 0 {
+        out += &format!("The settings switch off {}.\n", count(off, "finding"));
+    }
+    out
+}
+
 fn totals(replay: &Replay) -> String {
     if replay.changes.is_empty() {
         return "There is nothing to replay: the branch has no commit but its first.\n".into();
@@ -218,5 +292,6 @@ fn totals(replay: &Replay) -> String {
     } else {
         ""
     };
-    format!("{totals}\nNo test was run and no model asked.{more}\n")
+    let spared = spared(replay);
+    format!("{totals}\n{spared}No test was run and no model asked.{more}\n")
 }

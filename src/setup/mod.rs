@@ -7,5 +7,7 @@ pub(crate) mod instructions;
 pub(crate) mod preflight;
 pub(crate) mod protection;
 pub(crate) mod replay;
+pub(crate) mod rule_pages;
+pub(crate) mod settings;
 mod workflow_file;
 pub(crate) mod workflows;

@@ -1,15 +1,19 @@
 //! Judges a branch's past changes with today's settings, and counts the findings by rule.
 
+use super::settings;
 use anyhow::{Context, Result};
+use lazy_regex::{regex, regex_captures};
 use serde::Serialize;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::path::Path;
 use yoke_checks::CheckInput;
 use yoke_core::change::{Change, Commit, Oid, Repo, Snapshot};
-use yoke_core::domain::{CheckResult, Finding, Proposal, Report, Severity};
+use yoke_core::domain::{CheckResult, Finding, Login, Proposal, Report, Severity};
 use yoke_core::input;
 use yoke_core::policy::Policy;
 use yoke_core::policy::tests::binding_path;
+use yoke_gate::foresee::{Foreseen, foresee};
 use yoke_plans::source::cloverleaf;
 use yoke_plans::trail::Trail;
 
@@ -19,6 +23,8 @@ pub(crate) struct Options<'a> {
     pub count: usize,
     /// Judge with the test stack that `yoke init` would write, if the settings have none.
     pub with_stack: bool,
+    /// A file to judge by, in place of `.yoke/gate.yaml`.
+    pub settings: Option<&'a Path>,
 }
 
 pub(crate) struct Replay {
@@ -28,6 +34,7 @@ pub(crate) struct Replay {
     pub cut_short: bool,
     /// `yoke init` would add a test stack, whose rules took no part here.
     pub stack_left_out: bool,
+    pub policy: Policy,
 }
 
 /// One merge, or one commit made on the branch itself.
@@ -38,6 +45,7 @@ pub(crate) struct Replayed {
     pub head: Oid,
     pub title: String,
     pub report: Report,
+    pub foreseen: Foreseen,
 }
 
 #[derive(Serialize)]
@@ -62,7 +70,7 @@ pub(crate) fn replay(
         .root()
         .map(Snapshot::of_folder)
         .or_else(|_| repo.snapshot(tip))?;
-    let mut policy = Policy::load(&today, &yoke_lang::KnownLanguages)?;
+    let mut policy = settings::load(repo, &today, options.settings)?;
     let mut stack = None;
     if policy.tests.stacks.is_empty()
         && let Ok(proposal) = yoke_prove::init::propose(&today, None)
@@ -74,12 +82,13 @@ pub(crate) fn replay(
         let stack = stack
             .as_ref()
             .context("no test runner was found; name it with `yoke tdd init`")?;
-        policy = Policy::load(
+        policy = settings::load(
+            repo,
             &today.edited([(
                 binding_path(),
                 Some(input::json_pretty(stack)?.into_bytes()),
             )]),
-            &yoke_lang::KnownLanguages,
+            options.settings,
         )?;
     }
 
@@ -94,6 +103,7 @@ pub(crate) fn replay(
         changes,
         cut_short,
         stack_left_out: stack.is_some() && !options.with_stack,
+        policy,
     })
 }
 
@@ -151,19 +161,17 @@ fn judge(repo: &Repo, policy: &Policy, base: Oid, commit: &Commit) -> Replayed {
     };
     let proposal = proposal(&commit.message);
     let title = proposal.title.clone();
-    let report = match run_checks(repo, policy, base, head, proposal) {
-        Ok(report) => report,
-        Err(error) => Report::of(vec![CheckResult::could_not_run(
-            "change",
-            format!("{error:#}"),
-        )]),
-    };
+    let (report, foreseen) = run_checks(repo, policy, base, head, proposal).unwrap_or_else(|error| {
+        let failed = CheckResult::could_not_run("change", format!("{error:#}"));
+        (Report::of(vec![failed]), Foreseen::default())
+    });
     Replayed {
         commit: commit.id,
         base,
         head,
         title,
         report,
+        foreseen,
     }
 }
 
@@ -174,7 +182,7 @@ fn run_checks(
     base: Oid,
     head: Oid,
     proposal: Proposal,
-) -> Result<Report> {
+) -> Result<(Report, Foreseen)> {
     let files = repo.snapshot(base)?;
     let policy = Policy {
         source: files.clone(),
@@ -182,11 +190,38 @@ fn run_checks(
     };
     let trail = Trail::open(&policy, &files, None)?;
     let change = Change::between(repo, base, head)?;
-    let input = CheckInput::assemble(change, policy, base, trail, proposal, None)?;
-    Ok(Report {
+    let mut input = CheckInput::assemble(change, policy, base, trail, proposal, None)?;
+    input.authors = Some(authors(&input.change)?);
+    let report = Report {
         task: input.item().map(|item| item.id.clone()),
         checks: yoke_checks::run(&input, |_| true),
-    })
+    };
+    let foreseen = foresee(&input, &report)?;
+    Ok((report, foreseen))
+}
+
+/// History does not say who pushed, so the commits' own word is taken: the login in an address that
+/// GitHub made up, else the name. A squash names its further authors in its message.
+fn authors(change: &Change) -> Result<Vec<Login>> {
+    let mut authors = Vec::new();
+    for commit in &change.commits {
+        let git = change.repo.git();
+        let found = git.find_commit(commit.id)?;
+        let author = found.author();
+        let (name, address) = (input::decode(author.name_bytes()), input::decode(author.email_bytes()));
+        authors.push(login(&name, &address));
+        for named in regex!(r"(?im)^Co-authored-by: *(.*?) *<(.*)>").captures_iter(&commit.message) {
+            authors.push(login(&named[1], &named[2]));
+        }
+    }
+    Ok(authors)
+}
+
+fn login(name: &str, address: &str) -> Login {
+    match regex_captures!(r"^(?:\d+\+)?(.+)@users\.noreply\.github\.com$", address) {
+        Some((_, login)) => login.into(),
+        None => name.into(),
+    }
 }
 
 /// The first line, and the rest.

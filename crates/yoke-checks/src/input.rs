@@ -3,7 +3,7 @@
 use crate::TrustedBase;
 use anyhow::{Context, Result};
 use yoke_core::change::{Change, Oid, Repo};
-use yoke_core::domain::{Declarations, Evidence, Fingerprint, Proposal};
+use yoke_core::domain::{Declarations, Evidence, Fingerprint, Login, Proposal};
 use yoke_core::policy::Policy;
 use yoke_plans::source::features;
 use yoke_plans::trail::{Event, RecordedCommand, Trail};
@@ -27,6 +27,8 @@ pub struct CheckInput {
     pub evidence: Option<Evidence>,
     /// Whether a run of the tests can still come, so that the diff alone blocks nothing that it could pass.
     pub expects_evidence: bool,
+    /// Whoever opened it, pushed to it or set its bot to work. `None` unless all of them are known.
+    pub authors: Option<Vec<Login>>,
 }
 
 /// A change in a local repository.
@@ -79,6 +81,7 @@ impl CheckInput {
             fingerprint,
             evidence: None,
             expects_evidence: false,
+            authors: None,
         };
         input.apply_recorded_extensions()?;
         Ok(input)
@@ -149,6 +152,18 @@ impl CheckInput {
         was_begun || edit.after.iter().all(|it| !it.item.progress.is_finished())
     }
 
+    /// Whether every author is known, and is among `logins`.
+    pub fn is_only_by(&self, logins: &[String]) -> bool {
+        let Some(authors) = &self.authors else {
+            return false;
+        };
+        let is_listed = |author: &Login| {
+            let mut names = logins.iter();
+            names.any(|name| author.is(name.trim_start_matches('@')))
+        };
+        !authors.is_empty() && authors.iter().all(is_listed)
+    }
+
     /// Adds `files` to the scope of the bound item.
     pub fn extend_scope(&mut self, files: &[String]) {
         if let Some(item) = &mut self.binding.item {
@@ -204,7 +219,7 @@ fn refuse_unless_mended(policy: &Policy, change: &Change) -> Result<()> {
         return Err(untouched.clone())
             .context("this change must mend all of the base's broken settings");
     }
-    Policy::load(&change.after, &yoke_lang::KnownLanguages)
+    Policy::load_with(&change.after, &crate::settings::offline())
         .map(drop)
         .context("the settings are still broken after this change")
 }

@@ -4,6 +4,7 @@ pub mod cloverleaf;
 pub mod criteria;
 pub mod evidence;
 mod input;
+pub mod kinds;
 mod masking;
 mod own_rules;
 pub mod plan;
@@ -12,6 +13,7 @@ pub mod prd;
 pub mod qa;
 pub mod scope;
 pub mod secret;
+pub mod settings;
 pub mod shards;
 pub mod shortcut;
 pub mod tdd;
@@ -24,7 +26,7 @@ pub use masking::mask;
 pub use trusted_base::{Tips, TrustedBase};
 
 use anyhow::Result;
-use yoke_core::domain::{CheckName, CheckResult};
+use yoke_core::domain::{CheckName, CheckResult, Note};
 
 /// `None` is a check that does not apply: the repository has not set it up, or the change gives it nothing to judge.
 pub type Check = fn(&CheckInput) -> Result<Option<CheckResult>>;
@@ -59,5 +61,23 @@ pub fn run(input: &CheckInput, wanted: impl Fn(&CheckName) -> bool) -> Vec<Check
         tracing::info!(check = name.as_str(), outcome = ?result.outcome, findings = result.findings.len(), "checked");
         results.push(result);
     }
+    apply_settings(input, &mut results);
     masking::mask(input, results)
+}
+
+/// What a team has set for its findings: exemptions, then severities.
+fn apply_settings(input: &CheckInput, results: &mut [CheckResult]) {
+    let lines = results.iter().find_map(|result| result.lines.clone());
+    for result in results.iter_mut() {
+        if result.name == CheckName::WORK {
+            work::excuse(input, lines.as_ref(), result);
+        }
+        input.policy.tuning.apply_to(result);
+    }
+    if let Some(first) = results.first_mut()
+        && let Some(extended) = &input.policy.extended
+        && let Some(text) = extended.note()
+    {
+        first.notes.push(Note::Text { text });
+    }
 }

@@ -1,9 +1,10 @@
 //! The trusted side of a change: the branches' tips, the policy and the trail.
 
+use crate::settings;
 use anyhow::{Context, Result};
 use std::collections::BTreeMap;
 use yoke_core::change::{Oid, Repo};
-use yoke_core::policy::Policy;
+use yoke_core::policy::{Loader, Policy};
 use yoke_core::policy::gate::{STATE_BRANCH, StateFold, own_state_branch};
 use yoke_plans::trail::Trail;
 
@@ -31,6 +32,7 @@ impl TrustedBase {
         repo: &Repo,
         default_branch: &str,
         base: &str,
+        loader: &Loader,
         fetch: impl Fn(&[&str]) -> Result<Tips>,
     ) -> Result<Self> {
         let mut tips = fetch(&[default_branch, base, STATE_BRANCH])?;
@@ -38,7 +40,7 @@ impl TrustedBase {
             .get(default_branch)
             .with_context(|| format!("the default branch `{default_branch}` is gone"))?;
         let mut policy =
-            Policy::load_leniently(&repo.snapshot(default_tip)?, &yoke_lang::KnownLanguages)?;
+            Policy::load_leniently(&repo.snapshot(default_tip)?, loader)?;
 
         // Only the default branch says where the trail is and which branches are trusted, since
         // anyone who may push can make a base of their own.
@@ -58,7 +60,7 @@ impl TrustedBase {
             && base_tip != default_tip
         {
             policy_commit = base_tip;
-            policy = Policy::load_leniently(&repo.snapshot(base_tip)?, &yoke_lang::KnownLanguages)?;
+            policy = Policy::load_leniently(&repo.snapshot(base_tip)?, loader)?;
         }
         tracing::debug!(%policy_commit, state_branch, trusted, "read the policy");
         Ok(Self {
@@ -75,13 +77,13 @@ impl TrustedBase {
 
     /// From the branches that a clone already has.
     pub fn in_clone(repo: &Repo, default_branch: &str, base: &str) -> Result<Self> {
-        Self::load(repo, default_branch, base, |names| local_tips(repo, names))
+        Self::load(repo, default_branch, base, &settings::offline(), |names| local_tips(repo, names))
     }
 
     /// With `commit` in the default branch's place, as `--base` asks.
     pub fn at(repo: &Repo, commit: Oid) -> Result<Self> {
         let name = commit.to_string();
-        Self::load(repo, &name, &name, |names| {
+        Self::load(repo, &name, &name, &settings::offline(), |names| {
             let mut tips = local_tips(repo, names)?;
             tips.insert(name.clone(), commit);
             Ok(tips)

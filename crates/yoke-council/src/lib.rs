@@ -36,6 +36,9 @@ use yoke_core::domain::text::{clip, nearest};
 use yoke_core::domain::{CheckName, CheckResult, Note, Report};
 use yoke_core::policy::council::{BUILT_IN, CouncilConfig, Member, MemberKind};
 
+/// Why a member did not run, where none is set up for it.
+pub const NO_MODEL: &str = "no model";
+
 /// What the council knows beyond the change.
 #[derive(Default)]
 pub struct Memory {

@@ -274,6 +274,7 @@ impl<'a> Reviewers<'a> {
                 warnings.push(Finding::new(rules::REVIEW_UNSEATED, message));
             }
         }
+        self.writer.input.policy.tuning.apply(&mut warnings);
         self.apply_waivers(&mut warnings);
         warnings
     }
@@ -294,9 +295,11 @@ impl<'a> Reviewers<'a> {
         };
         result.name = label.into();
 
+        let before = Verdict::of(&result.findings);
+        self.writer.input.policy.tuning.apply_to(&mut result);
         self.apply_waivers(&mut result.findings);
         let any_waived = result.findings.iter().any(|it| it.waived_by.is_some());
-        if any_waived && result.verdict().is_some() {
+        if (any_waived || Verdict::of(&result.findings) != before) && result.verdict().is_some() {
             let verdict = Verdict::of(&result.findings);
             result.outcome = match yoke_checks::ui::baselines_pending(&result) {
                 // Waiving the errors does not approve the screenshots.
@@ -319,7 +322,7 @@ impl<'a> Reviewers<'a> {
         let model = match self.models.for_member(id, &input.policy.settings.council) {
             Ok(Some(model)) => model,
             Ok(None) => {
-                let absent = CheckResult::not_run(label, "no model");
+                let absent = CheckResult::not_run(label, crate::NO_MODEL);
                 return MemberReview::without_opinion(id, Source::NoModel, absent);
             }
             Err(error) => {
@@ -402,10 +405,12 @@ impl<'a> Reviewers<'a> {
     /// An opinion as it counts now: after a rebase, and after waivers.
     fn result_of(&self, id: &str, opinion: &Opinion) -> CheckResult {
         let mut findings = citations::relocated(opinion, &self.writer.input.change);
+        let tuned = self.writer.input.policy.tuning.apply(&mut findings);
         self.apply_waivers(&mut findings);
         let verdict = review::verdict(Role::of(id), &findings);
         let mut result = CheckResult::new(&opinion.member, Outcome::Ran { verdict });
         result.findings = findings;
+        result.tuned = Some(tuned);
         if !opinion.criteria.is_empty() {
             result.notes.push(self.criteria_table(opinion));
         }

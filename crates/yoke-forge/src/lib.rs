@@ -23,6 +23,7 @@ use std::time::Duration;
 use yoke_core::change::{Oid, Repo};
 use yoke_core::domain::issue::Issue;
 use yoke_core::domain::{Account, Comment, CommitSha, Login, Permission, PullRequest, Review};
+use yoke_core::policy::extends::{Remote, RemoteSettings};
 
 #[derive(Clone, Copy)]
 pub enum ForgeKind {
@@ -115,6 +116,10 @@ pub trait Forge {
     /// The entries of the merge queue into `base`. Their commits are not fetched.
     fn merge_queue(&self, _base: &str) -> Result<Vec<QueueEntry>> {
         Ok(Vec::new())
+    }
+    /// The settings of the repository that `extends` names. An error says which token could read them.
+    fn settings_of(&self, _remote: Remote) -> Result<RemoteSettings> {
+        anyhow::bail!("this forge has no other repository")
     }
     /// False once so much of the token's allowance is used that the rest must be kept for events.
     fn has_requests_to_spare(&self) -> bool {

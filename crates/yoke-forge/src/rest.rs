@@ -60,6 +60,11 @@ impl Api {
         }
     }
 
+    /// The same API, as someone else.
+    pub(crate) fn with_token(&self, token: Token) -> Self {
+        Self::new(Rc::clone(&self.http), self.base.clone(), token, self.dialect)
+    }
+
     pub(crate) fn url(&self, path: &str) -> Result<Url> {
         Ok(Url::parse(&format!(
             "{}{path}",

@@ -4,6 +4,7 @@
 //! puts the three in an order that is safe when runs overlap or die.
 
 pub mod decide;
+pub mod foresee;
 pub mod issues;
 pub mod local;
 mod marker;

@@ -95,7 +95,7 @@ pub(crate) fn is_runner_settings(path: &str) -> bool {
     PATTERNS.matches(path)
 }
 
-pub(crate) fn is_test_material(path: &str) -> bool {
+pub fn is_test_material(path: &str) -> bool {
     static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| Patterns::of_all(|files| files.tests));
     PATTERNS.matches(path)
 }

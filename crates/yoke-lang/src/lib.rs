@@ -15,7 +15,7 @@ pub mod tool_settings;
 pub mod toolchain;
 pub mod workspace;
 
-pub use bump::DependencyFile;
+pub use bump::{DependencyFile, Rise};
 pub use files::{is_build_file, is_lock_file, is_manifest};
 pub use language::{LANGUAGES, Language};
 pub use policy::{KnownLanguages, any_language, preset, preset_names};

@@ -12,7 +12,6 @@ use yoke_core::domain::text::count;
 use yoke_core::domain::{CheckResult, Finding, Message, Note, Report};
 use yoke_core::input::{self, InputError};
 use yoke_core::policy::council::CHAIR;
-use yoke_core::policy::gate::Mode;
 use yoke_core::policy::{Policy, SETTINGS};
 use yoke_core::rules::Rule;
 use yoke_core::{message, rules};
@@ -22,7 +21,7 @@ use yoke_plans::work::Work;
 /// Reads the work tree's files. `repository` is `OWNER/NAME`, in place of `origin`'s.
 pub(crate) fn examine(repo: &Repo, repository: Option<&str>) -> Result<Report> {
     let files = Snapshot::of_folder(repo.root()?);
-    let policy = Policy::load_leniently(&files, &yoke_lang::KnownLanguages)?;
+    let policy = super::settings::with_loader(repo, |loader| Policy::load_leniently(&files, loader))?;
     let mut checks = vec![attempt("settings", settings(&files, &policy))];
     let mut found = Vec::new();
     match Workflow::all(&files) {
@@ -85,7 +84,16 @@ fn settings(files: &Snapshot, policy: &Policy) -> Result<CheckResult> {
             findings.push(Finding::new(rules::DOCTOR_SETTINGS, message).in_file(path));
         }
     }
-    if policy.settings.mode == Mode::Advisory {
+    if let Some((extended, why)) = policy.unread() {
+        let problem = format!("`extends: {}` was not read: {why}", extended.name);
+        let finding = Finding::new(rules::DOCTOR_SETTINGS, quoting(problem)).in_file(SETTINGS);
+        // The gate's token may well read what this one cannot.
+        findings.push(match extended.file {
+            Some(_) => finding,
+            None => finding.with_severity(yoke_core::domain::Severity::Warning),
+        });
+    }
+    if policy.blocks_nothing() {
         let message = message!(
             "doctor-advisory",
             "`mode` is `advisory`, so nothing is blocked; set it to `enforce` when the verdicts suit you"

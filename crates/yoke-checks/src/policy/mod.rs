@@ -7,7 +7,7 @@ mod statuses;
 use super::scope::located;
 use super::{CheckInput, cloverleaf};
 use anyhow::Result;
-use rule_files::{RuleFiles, TEST_COMMAND, kind_of, may_decide_stack};
+use rule_files::{RuleFiles, SETTINGS, TEST_COMMAND, kind_of, may_decide_stack};
 use std::collections::HashSet;
 use yoke_core::change::FileChange;
 use yoke_core::domain::{CheckName, CheckResult, Finding, Message};
@@ -55,6 +55,9 @@ fn edited_rules(input: &CheckInput, file: &FileChange) -> Option<Finding> {
     for path in std::iter::once(file.path()).chain(file.renamed_from()) {
         if let Some(kind) = kind_of(path) {
             return Some(warning(input, file, path, kind));
+        }
+        if input.policy.extended_file() == Some(path) {
+            return Some(warning(input, file, path, &SETTINGS));
         }
     }
     let change = &input.change;

@@ -21,6 +21,11 @@ pub(super) const TEST_COMMAND: RuleFiles = RuleFiles {
         "/.cloverleaf/config/qa-rules.json",
     ],
 };
+pub(super) const SETTINGS: RuleFiles = RuleFiles {
+        rule: rules::POLICY_SETTINGS,
+        what: "the gate's settings",
+        patterns: &["/.cloverleaf/config/", "/.yoke/"],
+    };
 const KINDS: [RuleFiles; 8] = [
     RuleFiles {
         rule: rules::POLICY_PROMPT,
@@ -33,11 +38,7 @@ const KINDS: [RuleFiles; 8] = [
         patterns: &["/.cloverleaf/baselines/"],
     },
     TEST_COMMAND,
-    RuleFiles {
-        rule: rules::POLICY_SETTINGS,
-        what: "the gate's settings",
-        patterns: &["/.cloverleaf/config/", "/.yoke/"],
-    },
+    SETTINGS,
     RuleFiles {
         rule: rules::POLICY_WORKFLOW,
         what: "what CI runs",

@@ -29,6 +29,8 @@ pub(crate) mod wording;
 pub use affected::affected;
 pub use criteria::verify_commands;
 pub(crate) use green::shows_a_passing_test;
+pub(crate) use revert::reverted_files;
+pub(crate) use test_edits::only_adds_cases;
 pub use wording::tally;
 
 use crate::CheckInput;
@@ -134,6 +136,8 @@ impl Findings {
     }
 
     fn into_result(mut self, input: &CheckInput, needs_runs: bool) -> CheckResult {
+        // Before any are joined, since each file may have severities of its own.
+        let tuned = input.policy.tuning.apply(&mut self.findings);
         let mut findings = capped(distinct(std::mem::take(&mut self.findings)));
         let command = prove_command(input);
         for finding in &mut findings {
@@ -154,6 +158,7 @@ impl Findings {
         }
         CheckResult {
             findings,
+            tuned: Some(tuned),
             notes: self.notes,
             lines: (!self.lacks_lines).then_some(self.lines),
             ..CheckResult::new(CheckName::TDD, outcome)

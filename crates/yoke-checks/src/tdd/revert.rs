@@ -7,7 +7,7 @@ use crate::CheckInput;
 use anyhow::{Context, Result, bail, ensure};
 use git2::MergeFileInput;
 use lazy_regex::regex;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use yoke_core::change::{Change, Entry, EntryKind, MAX_DIFF_FILE, Oid, Repo};
 use yoke_core::policy::tests::Role;
 
@@ -15,6 +15,9 @@ const MAX_REVERTED: usize = 20;
 
 /// A file's kind and the id of its content. `None` stands for no file.
 type FileVersion = Option<(EntryKind, Oid)>;
+
+/// Picks files by their paths.
+type Wanted<'a> = &'a dyn Fn(&str) -> bool;
 
 pub(super) fn is_revert(input: &CheckInput) -> bool {
     // A revert is an excuse, so whatever cannot be shown to be one is none.
@@ -28,18 +31,52 @@ pub(super) fn is_revert(input: &CheckInput) -> bool {
 }
 
 fn repeats_the_revert(input: &CheckInput) -> Result<bool> {
+    let bears_on_tests = |path: &str| input.policy.tests.role(path) != Role::Inert;
     let change = &input.change;
+    let Some(reverted) = revert_again(change, &bears_on_tests)? else {
+        return Ok(false);
+    };
+    Ok(reverted.versions == Files::of(&change.repo, change.head, &bears_on_tests)?.versions)
+}
+
+/// The files that the revert changes, of any role. Empty unless the head has every one of them as
+/// the revert leaves it: a part of a revert is a change of its own.
+pub(crate) fn reverted_files(input: &CheckInput) -> BTreeSet<Vec<u8>> {
+    exactly_reverted(&input.change).unwrap_or_else(|error| {
+        tracing::debug!("not taken for a revert: {error:#}");
+        BTreeSet::new()
+    })
+}
+
+fn exactly_reverted(change: &Change) -> Result<BTreeSet<Vec<u8>>> {
+    let reverted = revert_again(change, &|_| true)?.context("no commit is named")?;
+    let base = Files::of(&change.repo, change.merge_base, &|_| true)?;
+    let head = Files::of(&change.repo, change.head, &|_| true)?;
+    let mut paths = BTreeSet::new();
+    for path in base.versions.keys().chain(reverted.versions.keys()) {
+        let wanted = reverted.version(path);
+        if wanted != base.version(path) {
+            ensure!(head.version(path) == wanted, "a file differs from the revert");
+            paths.insert(path.clone());
+        }
+    }
+    Ok(paths)
+}
+
+/// The `wanted` files of the merge base, with the named commits undone. `None` if none is named.
+fn revert_again<'a>(change: &'a Change, wanted: Wanted) -> Result<Option<Files<'a>>> {
     let commits = reverted_commits(change)?;
     if commits.is_empty() {
-        return Ok(false);
+        return Ok(None);
     }
-    let mut files = Files::of(input, change.merge_base)?;
+    let files_of = |commit| Files::of(&change.repo, commit, wanted);
+    let mut files = files_of(change.merge_base)?;
     for commit in commits {
         let parents = change.repo.commit(commit)?.parents;
         let parent = *parents.first().context("a first commit has no parent")?;
-        files.undo(&Files::of(input, commit)?, &Files::of(input, parent)?)?;
+        files.undo(&files_of(commit)?, &files_of(parent)?)?;
     }
-    Ok(files.versions == Files::of(input, change.head)?.versions)
+    Ok(Some(files))
 }
 
 /// The commits that the messages name, newest first.
@@ -64,7 +101,7 @@ fn reverted_commits(change: &Change) -> Result<Vec<Oid>> {
     Ok(commits)
 }
 
-/// The files of a commit that can bear on a test.
+/// Some files of a commit.
 struct Files<'a> {
     repo: &'a Repo,
     versions: BTreeMap<Vec<u8>, (EntryKind, Oid)>,
@@ -73,8 +110,7 @@ struct Files<'a> {
 }
 
 impl<'a> Files<'a> {
-    fn of(input: &'a CheckInput, commit: Oid) -> Result<Self> {
-        let repo = &input.change.repo;
+    fn of(repo: &'a Repo, commit: Oid, wanted: Wanted) -> Result<Self> {
         let mut versions = BTreeMap::new();
         for delta in repo.deltas(None, commit)? {
             let Some(Entry {
@@ -86,7 +122,7 @@ impl<'a> Files<'a> {
             else {
                 continue;
             };
-            if input.policy.tests.role(&path) != Role::Inert {
+            if wanted(&path) {
                 versions.insert(raw_path, (kind, id));
             }
         }

@@ -7,7 +7,7 @@ use lazy_regex::regex;
 use regex::Regex;
 use std::collections::HashSet;
 use yoke_core::policy::tests::Role;
-use yoke_lang::syntax::TokenKind;
+use yoke_lang::syntax::{Mark, TokenKind};
 use yoke_lang::{Code, SourceFile, idioms, written};
 
 /// Whether the change to this file can alter how a test in another one comes out.
@@ -32,6 +32,35 @@ pub(super) fn reaches_other_files(file: &File) -> bool {
 /// Whether the change can alter how the file's unedited tests come out.
 pub(super) fn reaches_whole_file(file: &File) -> bool {
     file.old.path != file.new.path || !only_adds_imports(file) || !only_adds_groups(file)
+}
+
+/// Whether the file's tests gain cases, with the imports and groups that those need, and nothing else.
+pub(crate) fn only_adds_cases(file: &File) -> bool {
+    let (old, new) = (&file.old.outline, &file.new.outline);
+    let fresh = file.fresh();
+    // A second test of a name hides the first, and no report tells the two apart.
+    let is_unique = |name: &str| new.tests.iter().filter(|test| test.name == name).count() == 1;
+    let silences = |mark| new.whole.count(mark) > old.whole.count(mark);
+    if fresh.is_empty()
+        || !file.new.syntax.is_parsed()
+        || file.parse_error().is_some()
+        || file.change.renamed_from().is_some()
+        || !file.disturbed().is_empty()
+        || !fresh.iter().all(|test| is_unique(&test.name))
+        || silences(Mark::Skip)
+        || silences(Mark::Focus)
+        || reaches_other_files(file)
+    {
+        return false;
+    }
+    if !old.whole.trim().is_empty() {
+        return !reaches_whole_file(file);
+    }
+    let opens_the_file = regex!(
+        r#"^\s*(package [\w.]+;?|#\[cfg\(test\)\]|mod \w+ \{|['"]use strict['"];?|<\?php|(public |final )*class \w+( extends TestCase)?( \{)?|\{)$"#
+    );
+    let rest = new.rest.without_comments();
+    written(&rest).all(|line| idioms::only_groups_tests(line) || opens_the_file.is_match(line))
 }
 
 /// Whether the added lines change something global, which outlives the test that does it.

@@ -1,10 +1,12 @@
 //! Holds a change to the work item that it names.
 
+mod exempt;
 mod features;
 mod issues;
 mod missing;
 mod unreadable;
 
+pub(crate) use exempt::excuse;
 pub use issues::NamedIssue;
 
 use super::CheckInput;

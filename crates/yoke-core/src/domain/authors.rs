@@ -63,6 +63,11 @@ impl Authors {
         self.known.contains_key(login)
     }
 
+    /// All of them. `None` unless the forge accounted for every push.
+    pub fn all(&self) -> Option<Vec<Login>> {
+        (self.attestation == Attestation::Whole).then(|| self.known.keys().cloned().collect())
+    }
+
     pub fn of(&self, login: &Login) -> Authorship<'_> {
         if let Some(how) = self.known.get(login) {
             return Authorship::Yes(*how);

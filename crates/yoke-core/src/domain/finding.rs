@@ -138,6 +138,9 @@ pub struct Finding {
     pub former_ids: Vec<String>,
     #[serde(skip)]
     key: String,
+    /// See [`Self::about`].
+    #[serde(skip)]
+    about: Option<String>,
 }
 
 impl Finding {
@@ -170,6 +173,7 @@ impl Finding {
             fingerprint: None,
             waived_by: None,
             former_ids: Vec::new(),
+            about: None,
         }
         .identified()
     }
@@ -202,6 +206,17 @@ impl Finding {
         self.key = super::digest(&self.former_ids);
         self.message += words;
         self.identified()
+    }
+
+    /// Names the file whose `overrides` apply, where the finding is shown in another.
+    pub fn about(mut self, path: impl Into<String>) -> Self {
+        self.about = Some(path.into());
+        self
+    }
+
+    /// The file whose `overrides` apply.
+    pub fn subject(&self) -> Option<&str> {
+        self.about.as_deref().or(self.path.as_deref())
     }
 
     /// Whether it still counts towards the verdict.

@@ -30,7 +30,7 @@ pub use message::Message;
 pub use pull_request::{
     Account, Comment, Merge, Permission, Proposal, PullRequest, Review, ReviewState, pull_label,
 };
-pub use report::{CheckResult, Note, Outcome, Report, ReportVerdict};
+pub use report::{CheckResult, Note, Outcome, Report, ReportVerdict, Tuned};
 
 use sha2::{Digest, Sha256};
 

@@ -4,6 +4,7 @@ use super::council::Role;
 use super::lines::LineProof;
 use super::{CheckName, Finding, Verdict};
 use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Something to show beside the findings. All text is plain; the renderers escape it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -47,6 +48,15 @@ pub enum Outcome {
     },
 }
 
+/// What the settings did to a check's findings.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Tuned {
+    /// How many findings of each rule were switched off.
+    pub off: BTreeMap<String, usize>,
+    /// The rules of the warnings and worse that were made milder, or switched off.
+    pub lowered: BTreeSet<String>,
+}
+
 /// One check or council member.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CheckResult {
@@ -65,6 +75,9 @@ pub struct CheckResult {
     /// Set by the test proof alone.
     #[serde(skip)]
     pub lines: Option<LineProof>,
+    /// `None` until the settings' severities are applied.
+    #[serde(skip)]
+    pub tuned: Option<Tuned>,
 }
 
 impl CheckResult {
@@ -77,6 +90,7 @@ impl CheckResult {
             findings: Vec::new(),
             notes: Vec::new(),
             lines: None,
+            tuned: None,
         }
     }
 
@@ -223,6 +237,12 @@ impl Report {
     /// The state of each changed source line. `None` if the test proof did not judge them.
     pub fn lines(&self) -> Option<&LineProof> {
         self.checks.iter().find_map(|result| result.lines.as_ref())
+    }
+
+    /// How many findings the settings switched off.
+    pub fn switched_off(&self) -> usize {
+        let tuned = self.checks.iter().flat_map(|result| &result.tuned);
+        tuned.flat_map(|tuned| tuned.off.values()).sum()
     }
 
     pub fn findings(&self) -> impl Iterator<Item = &Finding> {

@@ -4,6 +4,7 @@
 use super::reach::LineEvidence;
 use super::run_gap::RunGap;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -63,6 +64,9 @@ pub struct Suite {
     /// The tests of GREEN that failed, and passed when the runner itself tried them again.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub retried: Vec<String>,
+    /// The change's new tests that GREEN reported as passed: the lines that name them, by file.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub new_passing: BTreeMap<String, Vec<u32>>,
     /// `None` where nothing was measured, as in the evidence of earlier releases.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub lines: Option<LineEvidence>,

@@ -5,7 +5,7 @@ mod json;
 mod yaml;
 
 pub use json::{json, json_line, json_pretty};
-pub use yaml::{MAX_DEPTH, yaml, yaml_settings};
+pub use yaml::{MAX_DEPTH, yaml, yaml_keys, yaml_settings};
 
 use anyhow::{Context, Result};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
@@ -46,19 +46,34 @@ impl InputError {
         }
     }
 
+    /// The same problem, in another file.
+    pub fn in_file(self, path: &str) -> Self {
+        Self {
+            path: path.to_owned(),
+            ..self
+        }
+    }
+
     /// Fills in the line, if `text`, which is the file's, has the cause on one that is no comment.
     pub fn locate_in(&mut self, text: &str) {
         let (None, Some(cause)) = (self.line, &self.cause) else {
             return;
         };
         let escaped = cause.replace('\\', "\\\\");
+        let mut first = None;
         for (line, number) in text.lines().zip(1..) {
             let holds_cause = line.contains(cause) || line.contains(&escaped);
-            if holds_cause && !cause.trim().is_empty() && !line.trim_start().starts_with('#') {
+            if !holds_cause || cause.trim().is_empty() || line.trim_start().starts_with('#') {
+                continue;
+            }
+            // A misspelt name may be a part of a right one, on an earlier line.
+            if holds_whole(line, cause) {
                 self.line = Some(number);
                 return;
             }
+            first.get_or_insert(number);
         }
+        self.line = first;
     }
 
     fn place(&self) -> String {
@@ -80,6 +95,13 @@ impl InputError {
             format!("the file is over the limit of {limit}; shorten or split it"),
         )
     }
+}
+
+fn holds_whole(line: &str, name: &str) -> bool {
+    let continues = |c: char| c.is_alphanumeric() || "-/*".contains(c);
+    line.match_indices(name).any(|(at, _)| {
+        !line[..at].ends_with(continues) && !line[at + name.len()..].starts_with(continues)
+    })
 }
 
 /// Bytes as text: UTF-16 by its byte order mark, else UTF-8. Invalid bytes become U+FFFD.

@@ -36,6 +36,14 @@ pub fn yaml_settings<T: DeserializeOwned>(path: &str, text: &str) -> Result<Opti
     Err(refusal(path, text, &error))
 }
 
+/// The keys that a settings file sets, as a map.
+pub fn yaml_keys(path: &str, text: &str) -> Result<Value, InputError> {
+    let keys: Option<serde_json::Map<String, Value>> = yaml(path, text)?;
+    let mut keys = Value::Object(keys.unwrap_or_default());
+    drop_empty_keys(&mut keys);
+    Ok(keys)
+}
+
 fn drop_empty_keys(value: &mut Value) {
     if let Some(keys) = value.as_object_mut() {
         keys.retain(|_, value| !value.is_null());

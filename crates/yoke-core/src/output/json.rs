@@ -3,6 +3,7 @@
 use crate::domain::lines::LineSpan;
 use crate::domain::{CheckName, CheckResult, Finding, Note, Outcome, Report, ReportVerdict};
 use serde::Serialize;
+use std::num::NonZeroUsize;
 
 #[derive(Serialize)]
 pub struct JsonReport<'a> {
@@ -15,6 +16,8 @@ pub struct JsonReport<'a> {
     lines: Option<&'a [LineSpan]>,
     #[serde(skip_serializing_if = "Option::is_none")]
     removed_lines: Option<&'a [LineSpan]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    switched_off: Option<NonZeroUsize>,
 }
 
 /// A check's result that names its findings by id.
@@ -42,6 +45,7 @@ pub fn render(report: &Report) -> JsonReport<'_> {
         checks: report.checks.iter().map(check).collect(),
         lines,
         removed_lines,
+        switched_off: NonZeroUsize::new(report.switched_off()),
     }
 }
 

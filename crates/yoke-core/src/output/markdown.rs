@@ -1,7 +1,7 @@
 //! Findings, checks and notes as Markdown, within a forge's size limit.
 
 use super::escape::{block, cell, code, inline};
-use super::text::tally;
+use super::text::{switched_off, tally};
 use crate::domain::text::{clip, count};
 use crate::domain::{CheckResult, Finding, Note, Outcome, Report, Severity, Verdict, short};
 
@@ -43,7 +43,8 @@ fn body_after(opening: String, checks: &[CheckResult]) -> String {
         .take_while(|finding| finding.stands() && finding.severity > Severity::Info)
         .count();
     let (open, folded) = findings.split_at(weighty.min(MAX_OPEN));
-    let notes = checks.iter().flat_map(|result| &result.notes);
+    let off = switched_off(checks);
+    let notes = checks.iter().flat_map(|result| &result.notes).chain(&off);
     let (short_notes, long_notes): (Vec<_>, Vec<_>) =
         notes.partition(|note| matches!(note, Note::Text { .. } | Note::Link { .. }));
 

@@ -8,6 +8,7 @@ use crate::domain::{
     Verdict, short,
 };
 use anstyle::{AnsiColor, Style};
+use std::collections::BTreeMap;
 
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
@@ -59,6 +60,7 @@ fn body(report: &Report) -> String {
             .map(|shown| note(shown) + "\n"),
     );
     out.extend(report.lines().map(super::lines::text));
+    out.extend(switched_off(&report.checks).map(|off| note(&off) + "\n"));
     // With one check that ran, its line would only repeat the verdict.
     if !matches!(&report.checks[..], [only] if only.verdict().is_some()) {
         let width = report
@@ -71,6 +73,25 @@ fn body(report: &Report) -> String {
         out.push('\n');
     }
     out
+}
+
+/// How many findings of which rules the settings switched off.
+pub fn switched_off(checks: &[CheckResult]) -> Option<Note> {
+    let mut by_rule: BTreeMap<&str, usize> = BTreeMap::new();
+    for tuned in checks.iter().flat_map(|result| &result.tuned) {
+        for (rule, findings) in &tuned.off {
+            *by_rule.entry(rule).or_default() += findings;
+        }
+    }
+    if by_rule.is_empty() {
+        return None;
+    }
+    let text = format!(
+        "Switched off by the settings: {} of `{}`.",
+        count(by_rule.values().sum(), "finding"),
+        Vec::from_iter(by_rule.keys().copied()).join("`, `")
+    );
+    Some(Note::Text { text })
 }
 
 pub fn finding(finding: &Finding) -> String {

@@ -1,11 +1,12 @@
 //! The settings of the gate itself: its mode, who must approve, and where evidence comes from.
 
+use super::unattended::{self, UnattendedRule};
 use super::{Policy, SETTINGS, Settings, globs::Globs};
 use crate::change::{Oid, Repo, Snapshot};
 use crate::input::{self, InputError};
 use anyhow::Result;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 /// Holds the record until the default branch takes it.
 pub const STATE_BRANCH: &str = "yoke/state";
@@ -13,7 +14,7 @@ pub const STATE_BRANCH: &str = "yoke/state";
 pub const SPARE_STATE_BRANCH: &str = "yoke.state";
 
 /// How often the record is brought to the default branch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum StateFold {
     Merge,
@@ -21,7 +22,7 @@ pub enum StateFold {
     Never,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Mode {
     #[default]
@@ -30,7 +31,7 @@ pub enum Mode {
 }
 
 /// Who must approve.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Approval {
     /// `on-risk` lets a low-risk change with no warning pass without a person.
@@ -46,6 +47,8 @@ pub struct Approval {
     pub codeowners: bool,
     /// The permission with which authors may approve, waive, reopen or override their own work.
     pub author: Author,
+    /// Rules for merging with no person. One that applies is enough.
+    pub unattended: Vec<UnattendedRule>,
 }
 
 impl Default for Approval {
@@ -57,18 +60,19 @@ impl Default for Approval {
             teams: Vec::new(),
             codeowners: false,
             author: Author::Never,
+            unattended: Vec::new(),
         }
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Required {
     Always,
     OnRisk,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Author {
     Never,
@@ -77,7 +81,7 @@ pub enum Author {
 }
 
 /// Where evidence comes from.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Prove {
     /// The file, in `.github/workflows/`, of the only workflow whose evidence counts.
@@ -161,6 +165,7 @@ pub(super) fn salvage_state_branch(source: &Snapshot) -> Option<String> {
 /// The rules that the types cannot state.
 pub(super) fn validate(settings: &Settings) -> Result<(), InputError> {
     Globs::new(SETTINGS, &settings.branches)?;
+    unattended::validate(&settings.approval.unattended)?;
     if settings.approval.count == 0 {
         return refuse(
             "`approval.count` is 0; use 1 or more, or `approval.required: on-risk`".into(),

@@ -9,7 +9,7 @@ use crate::input::{self, InputError};
 use anyhow::Result;
 use regex::bytes::{Regex, RegexBuilder};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use std::collections::HashSet;
 use std::sync::Arc;
 
@@ -40,7 +40,7 @@ const STOCK_PLACEHOLDERS: [&str; 4] = [
     r#"(?i)[=:\s]["']?(changeme|example|placeholder|xxx+|your[-_])"#,
 ];
 
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct SecretSettings {
     /// Globs of files that are not scanned. The report names them.

@@ -1,7 +1,8 @@
 //! The settings for work items and their scope.
 
+use super::unattended::Exempt;
 use schemars::JsonSchema;
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 
 pub const PLAN_DIR: &str = "herder-plans";
 
@@ -17,11 +18,12 @@ pub struct DiscoverySettings {
 }
 
 /// How pull requests are held to plans.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct WorkSettings {
     /// Bounce a pull request that names no work item, unless it changes only plans.
     pub required: bool,
+    pub exempt: Exempt,
     /// The folder of Herder plans, from the repository's root.
     #[serde(deserialize_with = "folder")]
     pub plan_dir: String,
@@ -35,6 +37,7 @@ impl Default for WorkSettings {
     fn default() -> Self {
         Self {
             required: false,
+            exempt: Exempt::default(),
             plan_dir: PLAN_DIR.into(),
             issues: false,
             issue_label: "yoke-plan".into(),
@@ -43,14 +46,14 @@ impl Default for WorkSettings {
 }
 
 /// How files outside a work item's scope are judged.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct ScopeSettings {
     /// The severity of changing a file that is outside the item's scope and that no other work owns.
     pub extension: Extension,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Extension {
     #[default]

@@ -3,6 +3,7 @@
 //! Vendors' secret formats are not here: they are the scanner's data.
 
 use crate::domain::Severity;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Rule {
@@ -91,4 +92,24 @@ pub fn all() -> impl Iterator<Item = &'static Rule> {
 
 pub fn named(name: &str) -> Option<&'static Rule> {
     all().find(|rule| rule.name == name)
+}
+
+/// The page under `docs/` that explains a rule. Vendors' and teams' kinds of secret share one.
+pub fn page(name: &str) -> Option<&'static str> {
+    match named(name) {
+        Some(rule) => Some(rule.page),
+        None if is_about_a_secret(name) => Some(SECRET_JWT.page),
+        None => None,
+    }
+}
+
+/// Where a link to a rule leads, from the root of Yoke's repository. A row of a table has no anchor
+/// of its own, so the fragment has the browser find the rule's name.
+pub fn anchor(name: &str) -> Option<String> {
+    let mut link = format!("docs/{}", page(name)?);
+    if named(name).is_some() {
+        link += "#:~:text=";
+        link.extend(utf8_percent_encode(name, NON_ALPHANUMERIC));
+    }
+    Some(link)
 }

@@ -1,10 +1,12 @@
 //! What GitHub and Gitea do alike: one repository's pull requests, comments, reviews and statuses.
 
 mod comments;
+mod other_settings;
 mod reviews;
 mod statuses;
 
 pub(crate) use comments::CommentKind;
+pub(crate) use other_settings::OtherSettings;
 
 use super::git::Mirror;
 use super::http::Http;
@@ -76,6 +78,7 @@ pub(crate) struct Client {
     pub api: Api,
     pub mirror: Mirror,
     pub location: Location,
+    pub other_settings: OtherSettings,
     default_branch: OnceCell<String>,
     permissions: RefCell<BTreeMap<Login, Permission>>,
     /// What existed before a write, and so is not that write's result.
@@ -94,6 +97,7 @@ impl Client {
             mirror: Mirror::new(Rc::clone(&http), location.git_url(), Rc::clone(&token))?,
             api: Api::new(http, location.addresses.api.clone(), token, dialect),
             location,
+            other_settings: OtherSettings::default(),
             default_branch: OnceCell::new(),
             permissions: RefCell::default(),
             known_comments: RefCell::default(),

@@ -25,6 +25,7 @@ use yoke_core::domain::issue::Issue;
 use yoke_core::domain::{
     Account, Comment, CommitSha, Login, Permission, PullRequest, Review, Side,
 };
+use yoke_core::policy::extends::{Remote, RemoteSettings};
 
 static DIALECT: Dialect = Dialect {
     accept: "application/json",
@@ -220,6 +221,16 @@ impl Forge for Gitea {
             }
         }
         Ok(None)
+    }
+
+    fn settings_of(&self, remote: Remote) -> Result<RemoteSettings> {
+        let read = self.client.other_settings.read(&self.client.api, remote);
+        read.map_err(|error| {
+            anyhow::anyhow!(
+                "{error:#}. If it is there, set GITHUB_TOKEN to the token of an account that may read {} too",
+                remote.repository
+            )
+        })
     }
 
     fn team(&self, team: &str) -> Result<Vec<Login>> {

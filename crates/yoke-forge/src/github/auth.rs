@@ -59,6 +59,8 @@ pub(super) struct Identity {
     login: OnceCell<Login>,
     /// Known only with App credentials.
     pub app_slug: Option<String>,
+    /// Signs as the App itself.
+    signer: Option<Token>,
 }
 
 impl Identity {
@@ -100,14 +102,16 @@ impl Identity {
             holder,
             login: OnceCell::new(),
             app_slug: None,
+            signer: None,
         }
     }
 
     fn of_app(http: &Rc<Http>, location: &Location, id: String, pem: &str) -> Result<Self> {
+        let signer = signer(id, pem)?;
         let api = Api::new(
             Rc::clone(http),
             location.addresses.api.clone(),
-            signer(id, pem)?,
+            Rc::clone(&signer),
             &DIALECT,
         );
         let installation: Option<Installation> = api
@@ -123,7 +127,7 @@ impl Identity {
         let minter = TokenMinter {
             api,
             path: format!("/app/installations/{id}/access_tokens"),
-            repository: location.name.clone(),
+            scope: json!({ "repositories": [location.name] }),
             current: RefCell::default(),
         };
         Ok(Self {
@@ -131,7 +135,29 @@ impl Identity {
             holder: Holder::App,
             login: OnceCell::from(Login::from(format!("{app_slug}[bot]"))),
             app_slug: Some(app_slug),
+            signer: Some(signer),
         })
+    }
+
+    /// `api` with a token that reads the files of another repository, since an App's usual token is for
+    /// one. `None` if this is no App that is installed there.
+    pub(super) fn api_for(&self, repository: &str, api: &Api) -> Result<Option<Api>> {
+        let Some(signer) = &self.signer else {
+            return Ok(None);
+        };
+        let as_app = api.with_token(Rc::clone(signer));
+        let path = format!("/repos/{repository}/installation");
+        let Some(Installation { id, .. }) = as_app.find(&path, &[404])? else {
+            return Ok(None);
+        };
+        let name = repository.rsplit('/').next();
+        let minter = TokenMinter {
+            api: as_app,
+            path: format!("/app/installations/{id}/access_tokens"),
+            scope: json!({ "repositories": [name], "permissions": { "contents": "read" } }),
+            current: RefCell::default(),
+        };
+        Ok(Some(api.with_token(Rc::new(move || minter.token()))))
     }
 
     pub(super) fn is_person(&self) -> bool {
@@ -184,7 +210,8 @@ struct Minted {
 struct TokenMinter {
     api: Api,
     path: String,
-    repository: String,
+    /// What each token is for.
+    scope: serde_json::Value,
     current: RefCell<Option<Minted>>,
 }
 
@@ -195,11 +222,10 @@ impl TokenMinter {
         {
             return Ok(current.token.clone());
         }
-        let scope = json!({ "repositories": [self.repository] });
         // Flattened, so that a refusal here is not taken for a read-only token.
         let minted: Minted = self
             .api
-            .write_repeatable(Method::POST, &self.path, &scope)
+            .write_repeatable(Method::POST, &self.path, &self.scope)
             .map_err(|error| anyhow!("cannot get a token for the GitHub App: {error:#}"))?;
         let token = minted.token.clone();
         self.current.replace(Some(minted));

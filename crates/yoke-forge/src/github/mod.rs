@@ -38,6 +38,7 @@ use yoke_core::domain::issue::Issue;
 use yoke_core::domain::{
     Account, Comment, CommitSha, Login, Permission, PullRequest, Review, Side,
 };
+use yoke_core::policy::extends::{Remote, RemoteSettings};
 
 static DIALECT: Dialect = Dialect {
     accept: "application/vnd.github+json",
@@ -214,6 +215,23 @@ impl Forge for GitHub {
 
     fn login_of(&self, address: &str) -> Result<Option<Login>> {
         addresses::login_of(&self.client, address)
+    }
+
+    fn settings_of(&self, remote: Remote) -> Result<RemoteSettings> {
+        let Client { api, other_settings, .. } = &self.client;
+        if let Some(known) = other_settings.known(remote) {
+            return Ok(known);
+        }
+        let read = match self.identity.api_for(remote.repository, api) {
+            Ok(own) => other_settings.read(own.as_ref().unwrap_or(api), remote),
+            Err(error) => Err(error),
+        };
+        read.map_err(|error| {
+            anyhow::anyhow!(
+                "{error:#}. The workflow's token reads no other private repository: install Yoke's App on {0} too, or set `github-token` to one with `contents: read` there",
+                remote.repository
+            )
+        })
     }
 
     fn team(&self, team: &str) -> Result<Vec<Login>> {

@@ -6,6 +6,7 @@ use super::pending::pending_reviews;
 use super::refusal::Refusal;
 use super::risk::Risk;
 use super::source::{CommandSource, Post};
+use super::unattended;
 use super::version::Likeness;
 use jiff::Timestamp;
 use std::collections::BTreeMap;
@@ -14,6 +15,7 @@ use yoke_core::domain::{
     Account, Authorship, GateState, Login, Report, ReviewState, Severity, Verdict, Wanted,
 };
 use yoke_core::policy::gate::Required;
+use yoke_plans::trail::entry::Ruling;
 use yoke_plans::trail::{Event, RecordedCommand};
 
 /// Where a pull request is, and what people should know about that.
@@ -81,6 +83,8 @@ pub(super) fn requests_for_changes(facts: &Facts) -> BTreeMap<&Login, Timestamp>
 /// Decides on a change whose report is a pass.
 pub(super) fn decide(facts: &Facts, report: &Report) -> Outcome {
     let approvals = Approvals::count(facts, report);
+    let ruling = unattended::ruling(facts, report);
+    let has_rule = ruling.as_ref().is_some_and(Ruling::applies);
     let state = if let Some(login) = approvals.first_open_request(facts) {
         let requested_by = login.to_owned();
         let wanted = Wanted::Changes { requested_by };
@@ -89,15 +93,18 @@ pub(super) fn decide(facts: &Facts, report: &Report) -> Outcome {
         let by = approvals.approvers();
         match missing_approval(facts, &by) {
             None => GateState::Approved { by },
-            Some(_) if needs_nobody(facts, report) => GateState::Unattended,
+            Some(_) if has_rule || needs_nobody(facts, report) => GateState::Unattended,
             Some(wanted) => GateState::NeedsApproval { wanted },
         }
     };
-    let remarks = match &state {
+    let mut remarks = match &state {
         GateState::Approved { by } => unchecked_approvers(facts, by),
         GateState::NeedsApproval { .. } => why_still_waiting(facts, &approvals),
         _ => Vec::new(),
     };
+    if (has_rule && state == GateState::Unattended) || matches!(state, GateState::NeedsApproval { .. }) {
+        remarks.extend(ruling.as_ref().map(Ruling::sentence));
+    }
     Outcome { state, remarks }
 }
 
@@ -231,6 +238,7 @@ fn missing_approval(facts: &Facts, approvers: &[Login]) -> Option<Wanted> {
     })
 }
 
+/// By `on-risk`, or for the story loop.
 fn needs_nobody(facts: &Facts, report: &Report) -> bool {
     // Once a person has held it back, only a person lets it go.
     if facts.is_from_outsider() || facts.commands().iter().any(CommandEntry::is_hold) {
@@ -238,7 +246,8 @@ fn needs_nobody(facts: &Facts, report: &Report) -> bool {
     }
     // A waived finding counts here too: a waiver is no approval.
     let mut findings = report.findings();
-    let has_warning = findings.any(|finding| finding.severity > Severity::Info);
+    let has_warning = findings.any(|finding| finding.severity > Severity::Info)
+        || unattended::lowered_guard(report).is_some();
     facts.unattended || (facts.is_low_risk() && !has_warning)
 }
 

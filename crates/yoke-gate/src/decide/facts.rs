@@ -3,6 +3,7 @@
 use super::people::People;
 use super::risk::Risk;
 use super::source::CommandSource;
+use super::unattended::RuleFit;
 use jiff::{SignedDuration, Timestamp};
 use std::collections::BTreeMap;
 use yoke_core::change::Placement;
@@ -11,6 +12,7 @@ use yoke_core::domain::{
     Authors, CheckResult, Comment, CommitSha, Fingerprint, Login, PullRequest, Review,
 };
 use yoke_core::policy::gate::{Approval, Mode, Required};
+use yoke_core::policy::tuning::RulePattern;
 use yoke_plans::trail::{Entry, Event, RecordedCommand, entry::VERSION};
 
 #[derive(Clone, Debug, Default)]
@@ -24,8 +26,13 @@ pub struct Facts {
     /// By the forge's clock.
     pub now: Timestamp,
     pub mode: Mode,
+    pub enforce: Vec<RulePattern>,
     pub approval: Approval,
+    /// Whether the base names its council's members, so that one without a model is missed.
+    pub has_own_council: bool,
     pub policy_commit: CommitSha,
+    /// The commit of another repository whose settings the policy extends.
+    pub extends_commit: CommitSha,
     /// Empty if the change could not be read.
     pub fingerprint: Fingerprint,
     pub placement: Placement,
@@ -38,6 +45,8 @@ pub struct Facts {
     /// The results of the deterministic checks, before any waiver.
     pub checks: Vec<CheckResult>,
     pub risk: Risk,
+    /// One for each rule of `approval.unattended`, once the change is read.
+    pub rule_fits: Vec<RuleFit>,
     pub high_security: bool,
     /// See [`crate::Gate::unattended`].
     pub unattended: bool,
@@ -157,6 +166,7 @@ impl Facts {
             fingerprint: self.fingerprint.clone(),
             placement: self.placement.digest.clone(),
             policy: self.policy_commit.clone(),
+            extends: self.extends_commit.clone(),
         }
     }
 

@@ -57,6 +57,23 @@ pub(super) fn liftable(facts: &Facts, time: Timestamp) -> Result<Vec<String>, Re
     Ok(keys)
 }
 
+/// The rules of the blockers for which it is still escalated.
+pub(super) fn escalating_rules(facts: &Facts) -> Vec<&str> {
+    let holds = escalations(facts);
+    let mut rules = Vec::new();
+    for (_, entry) in &facts.history {
+        let Event::Verdict { findings, .. } = &entry.event else {
+            continue;
+        };
+        for finding in findings {
+            if holds.iter().any(|hold| hold.key == finding.id) {
+                rules.push(finding.rule.as_str());
+            }
+        }
+    }
+    rules
+}
+
 fn holds(facts: &Facts) -> Vec<Hold> {
     let mut holds = escalations(facts);
     holds.extend(rejections(facts));

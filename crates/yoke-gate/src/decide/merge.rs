@@ -129,7 +129,8 @@ fn route(facts: &Facts, ending: &Ending, passed: bool, approvers: &[Login]) -> R
         matches!(given.command, RecordedCommand::Override { .. })
             && given.entry.head == facts.pull.head
     });
-    let may_be_unattended = facts.approval.required == Required::OnRisk || facts.unattended;
+    let may_be_unattended =
+        facts.approval.required == Required::OnRisk || facts.unattended || had_a_rule(facts);
     if !ending.was_green {
         Route::Bypassed
     } else if passed && !approvers.is_empty() {
@@ -140,6 +141,15 @@ fn route(facts: &Facts, ending: &Ending, passed: bool, approvers: &[Login]) -> R
         Route::Unattended
     } else {
         Route::Bypassed
+    }
+}
+
+/// Whether the last verdict on this head names a rule that let it merge with no person.
+fn had_a_rule(facts: &Facts) -> bool {
+    let mut verdicts = facts.verdict_entries();
+    match verdicts.rfind(|entry| entry.head == facts.pull.head).map(|entry| &entry.event) {
+        Some(Event::Verdict { unattended: Some(ruling), .. }) => ruling.applies(),
+        _ => false,
     }
 }
 

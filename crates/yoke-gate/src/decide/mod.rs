@@ -6,6 +6,7 @@
 mod approval;
 mod approved_version;
 pub mod commands;
+mod enforced;
 pub mod facts;
 mod holds;
 pub mod merge;
@@ -20,6 +21,7 @@ mod source;
 pub mod syntax;
 #[cfg(test)]
 mod tests;
+pub(crate) mod unattended;
 mod version;
 mod waivers;
 
@@ -34,7 +36,6 @@ use version::Likeness;
 use waivers::Waivers;
 use yoke_core::domain::council::Opinion;
 use yoke_core::domain::{CheckResult, Decision, GateState, Report, Verdict};
-use yoke_core::policy::gate::Mode;
 use yoke_council::{CouncilRun, Memory};
 use yoke_plans::trail::{Event, RecordedCommand};
 
@@ -134,9 +135,9 @@ pub fn decide(facts: &mut Facts, council: &CouncilRun) -> Decision {
     );
     Decision {
         head: facts.pull.head.clone(),
+        advisory: enforced::is_advisory(facts, &report),
         report,
         state: outcome.state,
-        advisory: facts.mode == Mode::Advisory,
         remarks: outcome.remarks,
     }
 }

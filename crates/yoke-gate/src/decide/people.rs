@@ -142,7 +142,8 @@ impl Facts {
 
     /// Says so if a file has no owner whom the forge can name. Its approval would never come.
     pub(super) fn unknown_owners(&self) -> Option<CheckResult> {
-        if self.people.incomplete || self.unattended || self.is_low_risk() {
+        let fits_a_rule = self.rule_fits.iter().any(|fit| fit.obstacle().is_none());
+        if self.people.incomplete || self.unattended || self.is_low_risk() || fits_a_rule {
             return None;
         }
         for (owners, path) in &self.owners {

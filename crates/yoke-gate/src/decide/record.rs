@@ -1,13 +1,15 @@
 //! The line that a decision adds to the record: a verdict, or a hold while there is none.
 
 use super::facts::Facts;
+use super::unattended;
 use std::cmp::Reverse;
+use std::num::NonZeroUsize;
 use yoke_core::domain::council::Tokens;
 use yoke_core::domain::text::{clip, one_line};
 use yoke_core::domain::{CheckName, Finding, GateState, Outcome, Report, Severity, Verdict};
 use yoke_council::CouncilRun;
 use yoke_plans::trail::Event;
-use yoke_plans::trail::entry::Feedback;
+use yoke_plans::trail::entry::{Feedback, Ruling};
 
 /// The name under which the deterministic checks give feedback, beside the council's members.
 pub(super) const CHECKS_MEMBER: &str = "gate";
@@ -93,6 +95,8 @@ struct Gist<'a> {
     high_security: bool,
     findings: Vec<FindingGist<'a>>,
     members: Vec<(&'a str, Verdict)>,
+    switched_off: Option<NonZeroUsize>,
+    unattended: Option<&'a Ruling>,
 }
 
 #[derive(PartialEq)]
@@ -109,6 +113,8 @@ impl<'a> Gist<'a> {
             findings,
             feedback,
             high_security,
+            switched_off,
+            unattended,
             ..
         } = event
         else {
@@ -127,6 +133,8 @@ impl<'a> Gist<'a> {
             high_security: *high_security,
             findings: findings.collect(),
             members: members.collect(),
+            switched_off: *switched_off,
+            unattended: unattended.as_ref(),
         })
     }
 }
@@ -154,6 +162,8 @@ fn verdict_event(facts: &Facts, report: &Report, council: &CouncilRun) -> Event 
         council: council.results.clone(),
         high_security: facts.high_security,
         tokens,
+        switched_off: NonZeroUsize::new(report.switched_off()),
+        unattended: unattended::ruling(facts, report).filter(|_| report.passed()),
     }
 }
 

@@ -72,26 +72,6 @@ pub(crate) fn assess(change: &Profile) -> Risk {
     }
 }
 
-/// Whether the name of a file that is not code, or of its folder, is that of legal terms.
-pub(crate) fn is_licence(path: &str) -> bool {
-    const WORDS: [&str; 11] = [
-        "copying",
-        "copyright",
-        "eula",
-        "legal",
-        "licence",
-        "license",
-        "licensing",
-        "notice",
-        "patent",
-        "unlicence",
-        "unlicense",
-    ];
-    let path = path.to_lowercase();
-    path.split(|c: char| !c.is_alphabetic())
-        .any(|word| WORDS.contains(&word.trim_end_matches('s')))
-}
-
 pub(crate) fn is_documentation(path: &str) -> bool {
     let path = path.to_lowercase();
     has_extension(&path, &["md", "markdown", "rst", "adoc"])
@@ -142,24 +122,6 @@ mod tests {
             let mut unproven = change(true, kind);
             unproven.unproven_commands.push("make test".into());
             assert_ne!(assess(&unproven), Risk::Low, "{kind:?}");
-        }
-    }
-
-    #[test]
-    fn a_licence_is_known_under_its_usual_names() {
-        for path in [
-            "LICENSE.md",
-            "pkg/Licence-MIT.rst",
-            "MIT-LICENSE.md",
-            "COPYING3.md",
-            "docs/license.txt",
-            "LICENSES/Apache-2.0.md",
-            "THIRD_PARTY_NOTICES.md",
-        ] {
-            assert!(is_licence(path), "{path}");
-        }
-        for path in ["README.md", "docs/noticeboard.md", "docs/illegal-input.md"] {
-            assert!(!is_licence(path), "{path}");
         }
     }
 }

@@ -30,7 +30,7 @@ pub(super) fn recall(facts: &mut Facts) {
 /// Asks the forge. What it cannot tell becomes the attestation of `facts.authors`.
 pub(super) fn look_up(gate: &Gate, base: &TrustedBase, pull: &PullRequest, facts: &mut Facts) {
     // Under this setting an author's approval is as good as any.
-    if facts.approval.author == Author::Write {
+    if facts.approval.author == Author::Write && !base.policy.settings.names_authors() {
         return;
     }
     let attestation = match search(gate, base, pull, facts) {
@@ -53,6 +53,7 @@ fn search(
         base: base.tip(&pull.base)?,
         head: pull.head.oid()?,
         line_comments: None,
+        wants_all: base.policy.settings.names_authors(),
         facts,
     };
     let attestation = search.ask_forge();
@@ -78,12 +79,14 @@ struct Search<'a> {
     head: Oid,
     /// Read when the first push by a bot is met.
     line_comments: Option<Vec<LineComment>>,
+    /// The settings name authors, so each run must know all of them, bots included.
+    wants_all: bool,
     facts: &'a mut Facts,
 }
 
 impl Search<'_> {
     fn ask_forge(&mut self) -> Result<Attestation> {
-        if !self.is_worth_asking() {
+        if !self.wants_all && !self.is_worth_asking() {
             return Ok(Attestation::Unknown("the forge was not asked".into()));
         }
         if takes_requests(&self.pull.author) {
@@ -137,26 +140,29 @@ impl Search<'_> {
     }
 
     fn credit(&mut self, push: &Push) -> Result<()> {
-        let (people, how) = if push.by.bot {
-            (self.callers_of(&push.by)?, Contribution::StartedBot)
-        } else {
-            (vec![push.by.clone()], Contribution::Pushed)
-        };
-        if !people.iter().any(|person| self.is_new(person)) {
+        let mut people = vec![(push.by.clone(), Contribution::Pushed)];
+        for caller in self.callers_of(&push.by)? {
+            // Yoke's own summary may quote a mention.
+            if !caller.bot {
+                people.push((caller, Contribution::StartedBot));
+            }
+        }
+        people.retain(|(person, _)| self.is_new(person));
+        if people.is_empty() {
             return Ok(());
         }
         match self.only_updates(push) {
             Ok(true) => {}
             Ok(false) => {
-                for person in &people {
-                    self.add(person, how);
+                for (person, how) in &people {
+                    self.add(person, *how);
                 }
             }
             // In doubt they count as authors, but only for this run: the next may see the commits.
             Err(error) => {
                 tracing::warn!(by = push.by.login.as_str(), "cannot read a push: {error:#}");
-                for person in &people {
-                    self.facts.authors.add(&person.login, how);
+                for (person, how) in &people {
+                    self.facts.authors.add(&person.login, *how);
                 }
             }
         }
@@ -202,7 +208,7 @@ impl Search<'_> {
     }
 
     fn is_new(&self, person: &Account) -> bool {
-        !person.bot
+        (self.wants_all || !person.bot)
             && !self.pull.author.is(&person.login)
             && !self.facts.authors.contains(&person.login)
     }

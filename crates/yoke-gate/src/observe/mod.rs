@@ -3,9 +3,11 @@
 mod authors;
 mod conversation;
 pub(crate) mod evidence;
+mod extends;
 pub(crate) mod issues;
 mod people;
 mod risk;
+mod rules;
 mod shards;
 
 pub(crate) use conversation::{Conversation, same_pull};
@@ -17,12 +19,15 @@ use crate::decide::{self, commands};
 use crate::publish::summary::SummaryState;
 use crate::{Gate, local};
 use anyhow::{Context, Result};
-use yoke_checks::{CheckInput, TrustedBase};
+use yoke_checks::{CheckInput, TrustedBase, settings};
 use yoke_core::change::{Change, Oid};
 use yoke_core::domain::council::Opinion;
 use yoke_core::domain::evidence::ARTIFACT;
 use yoke_core::domain::lines::FileUrls;
 use yoke_core::domain::{CheckName, CheckResult, Decision, PullRequest};
+use yoke_core::policy::extends::Remote;
+use yoke_core::policy::gate::Mode;
+use yoke_core::policy::{Policy, council};
 use yoke_council::CouncilRun;
 use yoke_forge::Forge;
 use yoke_plans::source::issues::IssueVersion;
@@ -36,7 +41,9 @@ pub(crate) fn trusted_base(
     default_branch: &str,
     base: &str,
 ) -> Result<TrustedBase> {
-    TrustedBase::load(forge.repo(), default_branch, base, |names| {
+    let remote = |remote: Remote| forge.settings_of(remote);
+    let loader = settings::reading(&remote);
+    TrustedBase::load(forge.repo(), default_branch, base, &loader, |names| {
         forge.fetch_branches(names)
     })
 }
@@ -90,18 +97,16 @@ impl Attempt {
         history.sort_by_key(|(_, entry)| entry.at);
         let scanner = Scanner::new(&base.policy.secrets)?;
         let conversation = conversation.masked(&scanner);
-        let settings = &base.policy.settings;
         let mut facts = Facts {
             pull: conversation.pull,
             comments: conversation.comments,
             reviews: conversation.reviews,
             history,
             now: forge.now(),
-            mode: settings.mode,
-            approval: settings.approval.clone(),
             policy_commit: base.policy_commit.into(),
             ..Facts::default()
         };
+        describe_policy(&base.policy, &mut facts)?;
         // Until the change says otherwise, new lines go where this pull request's last one went.
         facts.task = last_work_item(&facts);
         authors::recall(&mut facts);
@@ -181,8 +186,6 @@ impl Attempt {
                 issues::record(issues, &mut self.facts, &self.scanner);
                 let evidence = evidence::gather(gate, &mut input, &mut self.facts, &self.scanner)?;
                 own_results.extend(evidence);
-                self.facts.risk = risk::of(&input);
-                self.facts.checks = run_checks(&input, &self.facts.pull.url);
                 self.input = Some(input);
             }
             Err(error) => {
@@ -195,6 +198,14 @@ impl Attempt {
         // Weighing an issue has looked them up already.
         if self.facts.issues.is_empty() {
             authors::look_up(gate, base, pull, &mut self.facts);
+        }
+        if let Some(input) = &mut self.input {
+            input.authors = self.facts.authors.all();
+            if let Some(authors) = &mut input.authors {
+                authors.push(pull.author.login.clone());
+            }
+            self.facts.checks = run_checks(input, &self.facts.pull.url);
+            describe_risk(input, &mut self.facts)?;
         }
         people::look_up_permissions(gate.forge, &mut self.facts)?;
         let teams = people::look_up_teams(gate.forge, &mut self.facts);
@@ -222,6 +233,7 @@ impl Attempt {
         pull: &PullRequest,
     ) -> Result<(CheckInput, Vec<IssueVersion>)> {
         let mut input = self.read_change(gate.forge, base, pull, base.tip(&pull.base)?)?;
+        extends::refuse_unless_mended(gate.forge, &input)?;
         let issues = issues::bind(gate.forge, &mut input, &mut self.facts, |facts| {
             authors::look_up(gate, base, pull, facts);
         });
@@ -339,6 +351,30 @@ fn run_checks(input: &CheckInput, pull_url: &str) -> Vec<CheckResult> {
         });
     }
     checks
+}
+
+/// Copies what the decision needs to know of the settings.
+pub(crate) fn describe_policy(policy: &Policy, facts: &mut Facts) -> Result<()> {
+    let settings = &policy.settings;
+    // Settings that could not be read may enforce any rule.
+    facts.mode = match policy.unread() {
+        Some(_) => Mode::Enforce,
+        None => settings.mode,
+    };
+    facts.enforce.clone_from(&settings.enforce);
+    facts.approval.clone_from(&settings.approval);
+    facts.has_own_council = policy.source.has(council::FILE)?;
+    if let Some(commit) = policy.extended.as_ref().and_then(|it| it.commit.as_ref()) {
+        facts.extends_commit.clone_from(commit);
+    }
+    Ok(())
+}
+
+/// Works out what decides whether the change needs a person. `facts` has its checks by now.
+pub(crate) fn describe_risk(input: &CheckInput, facts: &mut Facts) -> Result<()> {
+    facts.risk = risk::of(input);
+    facts.rule_fits = rules::fits(input, &facts.checks)?;
+    Ok(())
 }
 
 /// Copies what the decision needs to know of the change.

@@ -72,7 +72,7 @@ fn kind_of(input: &CheckInput, file: &FileChange, path: &str) -> Result<FileKind
         return Ok(FileKind::Build);
     }
     let is_code = Language::of(path).is_known();
-    if !is_code && risk::is_licence(path) {
+    if !is_code && yoke_checks::kinds::is_licence(path) {
         return Ok(FileKind::Licence);
     }
     if risk::is_documentation(path) {

@@ -24,7 +24,6 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 use yoke_checks::TrustedBase;
 use yoke_core::domain::{CommitSha, PullRequest, short};
-use yoke_core::policy::gate::Mode;
 
 /// In every round of a race one gate wins, so this outlasts that many rivals.
 const MAX_ATTEMPTS: u64 = 30;
@@ -121,7 +120,7 @@ impl Run<'_> {
         let pull = &conversation.pull;
         let mut base = trusted_base_of(forge, pull)?;
         self.known.context = status::context(pull.target(), base.trusted);
-        self.known.advisory = base.policy.settings.mode == Mode::Advisory;
+        self.known.advisory = base.policy.blocks_nothing();
         self.known.has_settings = true;
         if !self.gate.dry_run {
             forge.ensure_allowance()?;

@@ -8,7 +8,6 @@ use anyhow::{Result, ensure};
 use yoke_checks::TrustedBase;
 use yoke_core::domain::{CommitSha, Decision, PullRequest};
 use yoke_core::output::summary;
-use yoke_core::policy::gate::Mode;
 use yoke_forge::{Forge, QueueEntry, StatusState};
 
 /// Takes green from each group that holds `pull`, which `decision` blocks.
@@ -115,6 +114,8 @@ impl Group<'_> {
     fn objection_to(&self, pull: &Reconciled) -> Result<Option<String>> {
         Ok(match &pull.decision {
             Some(decision) if decision.state.is_green() => None,
+            // It breaks none of the rules in `enforce`.
+            Some(decision) if decision.advisory && !self.base.policy.blocks_nothing() => None,
             Some(decision) => Some(summary::headline(decision)),
             // One ahead in the queue may have merged meanwhile.
             None if self.gate.forge.pull(pull.number)?.merge.is_some() => None,
@@ -126,7 +127,7 @@ impl Group<'_> {
         if self.gate.dry_run {
             return Ok(());
         }
-        if self.base.policy.settings.mode == Mode::Advisory {
+        if self.base.policy.blocks_nothing() {
             state = StatusState::Success;
         }
         let mut statuses = Statuses::read(self.gate.forge, &self.commit)?;

@@ -10,9 +10,12 @@ pub(crate) mod go;
 pub(crate) mod java;
 pub(crate) mod node;
 pub(crate) mod python;
+mod rise;
 pub(crate) mod ruby;
 #[cfg(test)]
 mod tests;
+
+pub use rise::Rise;
 
 use crate::language::LANGUAGES;
 use lazy_regex::{Captures, Regex, regex};
@@ -62,6 +65,27 @@ impl DependencyFile {
     /// `old` is `None` for an added file. A text that cannot be read is no bump.
     pub fn is_bump(&self, old: Option<&str>, new: &str) -> bool {
         self.compare(old, new) == Some(true)
+    }
+
+    /// The largest rise of a version in a manifest. `None` unless one rose and nothing else changed.
+    pub fn rise(&self, old: &str, new: &str) -> Option<Rise> {
+        if self.is_lock() || !self.is_bump(Some(old), new) {
+            return None;
+        }
+        rise::largest(old, new)
+    }
+
+    pub fn is_lock(&self) -> bool {
+        matches!(self.reader, Reader::Lock(_))
+    }
+
+    /// Whether the two formats belong to one language.
+    pub fn goes_with(&self, other: &Self) -> bool {
+        LANGUAGES.iter().any(|language| {
+            let formats = language.files.bumpable;
+            let lists = |wanted: &Self| formats.iter().any(|format| format.name == wanted.name);
+            lists(self) && lists(other)
+        })
     }
 
     fn compare(&self, old: Option<&str>, new: &str) -> Option<bool> {

@@ -3,6 +3,7 @@
 use crate::source::issues::IssueVersion;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use std::num::NonZeroUsize;
 use yoke_core::domain::council::{CouncilResult, Opinion, Tokens};
 use yoke_core::domain::{CommitSha, Contribution, Evidence, Finding, Fingerprint, Login, Verdict};
 
@@ -27,6 +28,9 @@ pub struct Entry {
     /// The commit whose policy applied.
     #[serde(default, skip_serializing_if = "CommitSha::is_empty")]
     pub policy: CommitSha,
+    /// The commit of another repository whose settings that policy extended.
+    #[serde(default, skip_serializing_if = "CommitSha::is_empty")]
+    pub extends: CommitSha,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -50,6 +54,12 @@ pub enum Event {
         high_security: bool,
         /// Spent on this pull request so far.
         tokens: Tokens,
+        /// How many findings the settings switched off.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        switched_off: Option<NonZeroUsize>,
+        /// Set for a pass, where the settings have rules for merging with no person.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        unattended: Option<Ruling>,
     },
     /// No verdict yet: the gate waits for something, or could not run.
     Hold {
@@ -144,6 +154,30 @@ pub enum RecordedCommand {
     },
     #[serde(other)]
     Unknown,
+}
+
+/// What `approval.unattended` makes of a change.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Ruling {
+    /// The name of the rule that applies, or else of the nearest.
+    pub rule: String,
+    /// What keeps it from applying, as a clause.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub obstacle: Option<String>,
+}
+
+impl Ruling {
+    pub fn applies(&self) -> bool {
+        self.obstacle.is_none()
+    }
+
+    pub fn sentence(&self) -> String {
+        let rule = &self.rule;
+        match &self.obstacle {
+            None => format!("It needs no approval, by the rule `{rule}`."),
+            Some(why) => format!("It needs a person. The nearest rule, `{rule}`, does not apply: {why}."),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

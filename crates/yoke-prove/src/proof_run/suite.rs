@@ -18,6 +18,8 @@ const MAX_MESSAGES: usize = 30;
 const MAX_MESSAGE: usize = 700;
 const MAX_NAME: usize = 300;
 const MAX_GAPS: usize = 10;
+/// Past this many new tests, the rest are not looked up, and so not shown to pass.
+const MAX_NEW: usize = 500;
 
 /// A test that is worth listing, and the run that has most to say of it.
 struct Subject<'a> {
@@ -99,8 +101,25 @@ impl ProofRun<'_, '_> {
                 .take(MAX_LISTED)
                 .cloned()
                 .collect(),
+            new_passing: diff.map(|diff| self.new_passing(diff)).unwrap_or_default(),
             lines: None,
         }
+    }
+
+    /// A test that the runner never collects is in no report, so only a reported pass shows that it ran.
+    fn new_passing(&self, diff: &StackDiff) -> BTreeMap<String, Vec<u32>> {
+        let mut passing: BTreeMap<String, Vec<u32>> = BTreeMap::new();
+        for (file, block) in diff.fresh().into_iter().take(MAX_NEW) {
+            let path = &file.new.path;
+            let mut reported = self.green.outcomes.values().filter(|outcome| {
+                may_be_in(outcome, path) && !block.dynamic && block.is_named_by(&outcome.name)
+            });
+            let has_passed = |outcome: &Outcome| outcome.status == Status::Passed;
+            if reported.next().is_some_and(has_passed) && reported.all(has_passed) {
+                passing.entry(path.clone()).or_default().push(block.line);
+            }
+        }
+        passing
     }
 
     /// Each test that failed somewhere or stopped running. A later entry replaces an earlier one,

@@ -11,7 +11,7 @@ use crate::change::Snapshot;
 use crate::input;
 use anyhow::Result;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 pub const FILE: &str = ".cloverleaf/config/council.json";
@@ -32,7 +32,7 @@ pub const TASK_BATCH: &str = "plan.task_batch";
 pub const STRATEGY_GATE: &str = "rfc.strategy_gate";
 
 /// The council's models and what they may spend.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct CouncilSettings {
     /// The model to use when the `model` input and `YOKE_MODEL` are unset.

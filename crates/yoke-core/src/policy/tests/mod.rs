@@ -18,12 +18,12 @@ use crate::input::InputError;
 use anyhow::Result;
 use paths::Patterns;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 /// The test proof.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct TddSettings {
     /// A stack for each folder. `.` is the root, and takes the place of `stack.json`.
@@ -55,7 +55,7 @@ impl Default for TddSettings {
 }
 
 /// How one folder is tested. Commands run in that folder, and patterns start from it.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct StackSettings {
     /// Gives the defaults of the other keys: python, rust, go, typescript, javascript, php, ruby or java.

@@ -1,5 +1,6 @@
 //! The lines of a record, in words.
 
+use crate::trail::entry::Ruling;
 use crate::trail::{Entry, Event, RecordedCommand, Route};
 use yoke_core::domain::text::{clip, count};
 use yoke_core::domain::{Evidence, Finding, Severity, join_logins};
@@ -101,12 +102,16 @@ fn action(command: &RecordedCommand, at: &str) -> String {
 pub(super) fn details(entry: &Entry) -> Vec<String> {
     match &entry.event {
         Event::Verdict {
-            findings, tokens, ..
+            findings, tokens, switched_off, unattended, ..
         } => {
             let notable = findings
                 .iter()
                 .filter(|finding| finding.severity > Severity::Info);
             let mut lines: Vec<_> = notable.map(finding_line).collect();
+            if let Some(off) = switched_off {
+                lines.push(format!("{} switched off", count(off.get(), "finding")));
+            }
+            lines.extend(unattended.as_ref().map(Ruling::sentence));
             if tokens.total() > 0 {
                 lines.push(format!("{} tokens so far", tokens.total()));
             }
