@@ -194,3 +194,19 @@ fn a_push_makes_an_author_and_update_branch_does_not() {
     repo.api("owner", "POST", "/contents/c.txt", file);
     assert_eq!(owner_approves_after(3), "pending");
 }
+
+#[test]
+#[ignore = "needs Gitea"]
+fn settings_extend_another_repository_and_a_rule_lets_documentation_merge() {
+    let (policy, repo) = (Repository::create("policy"), Repository::create("extends"));
+    let shared = "approval:\n  unattended:\n    - {name: docs, changes: [docs]}\n";
+    let commit = policy.add("main", "team", &[(".yoke/gate.yaml", shared)]);
+    let own = format!("extends: {}@team\n", policy.name);
+    repo.add("main", "main", &[(".yoke/gate.yaml", &own)]);
+    let head = repo.add("main", "guide", &[("docs/guide.md", "# Guide\n")]);
+    let number = repo.open("guide", "Add a guide");
+    gate(&repo, number)
+        .says("by the rule `docs`")
+        .says(&commit[..12]);
+    assert_eq!(state(&repo, &head), "success");
+}

@@ -7,7 +7,9 @@ mod authors;
 mod commands;
 mod council;
 mod doubt;
+mod enforce;
 mod evidence;
+mod extends;
 mod faults;
 mod fetching;
 mod folding;
@@ -29,6 +31,7 @@ mod state;
 mod story;
 mod sweeping;
 mod tenancy;
+mod unattended;
 
 #[test]
 #[ignore = "needs ../shared"]

@@ -14,6 +14,12 @@ pub(super) fn with_head(commit: &CommitSha, pulls: &[PullRequest]) -> Vec<PullRe
     sharing.cloned().collect()
 }
 
+/// In advisory mode, one that breaks an enforced rule is worse than any that does not.
+fn badness(decision: &Decision) -> (bool, u8) {
+    let blocks = !decision.advisory && !decision.state.is_green();
+    (blocks, decision.state.rank())
+}
+
 impl Run<'_> {
     /// A list that the caller brought serves once, and each further call asks again.
     pub(super) fn other_open_pulls(&mut self) -> Result<Vec<PullRequest>> {
@@ -38,7 +44,7 @@ impl Run<'_> {
             let Some(theirs) = self.decide_for(other)? else {
                 continue;
             };
-            let order = theirs.state.rank().cmp(&worst.state.rank());
+            let order = badness(&theirs).cmp(&badness(&worst));
             if order.is_gt() || (order.is_eq() && other.number < worst_number) {
                 worst = theirs;
                 worst_number = other.number;

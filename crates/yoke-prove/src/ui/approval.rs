@@ -98,6 +98,7 @@ impl Approval {
             fingerprint,
             placement: String::new(),
             policy,
+            extends: Default::default(),
         }];
         let record = input.item().map_or(RECORD, |item| &item.id);
         let update = Update {

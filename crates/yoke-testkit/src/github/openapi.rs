@@ -13,6 +13,8 @@ fn is_beyond(path: &str) -> bool {
         || path.ends_with("/activity")
         || path.ends_with("/timeline")
         || path.ends_with("/widgets/commits")
+        || path.ends_with("/policy/commits")
+        || path.ends_with("/contents/.yoke/gate.yaml")
         || path.starts_with("/users/")
         || path.starts_with("/search/")
 }

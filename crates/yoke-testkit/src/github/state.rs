@@ -12,6 +12,8 @@ pub struct State {
     pub clock: i64,
     pub default_branch: String,
     pub private: bool,
+    /// The organisation's other repositories, by name.
+    pub others: BTreeMap<String, OtherRepository>,
     /// `admin`, `maintain`, `write`, `triage` or `read`, by login in lower case.
     pub roles: BTreeMap<String, String>,
     /// The `author_association` of a login, which says nothing of its permission.
@@ -278,6 +280,7 @@ impl State {
             git,
             tokens: BTreeMap::new(),
             app: None,
+            others: BTreeMap::new(),
             hour: (clock, 0, 0),
             // Real ids no longer fit 32 bits.
             last_id: 5_000_000_000,
@@ -400,5 +403,21 @@ impl State {
                 .to_string();
             pull.updated_at = self.clock;
         }
+    }
+}
+
+/// A repository with one branch, `main`, that holds only `.yoke/gate.yaml`.
+#[derive(Clone, Debug, Default)]
+pub struct OtherRepository {
+    pub settings: String,
+    pub private: bool,
+    /// Whether the App is installed there too.
+    pub has_app: bool,
+}
+
+impl OtherRepository {
+    pub fn commit(&self) -> String {
+        let id = git2::Oid::hash_object(git2::ObjectType::Blob, self.settings.as_bytes());
+        id.unwrap().to_string()
     }
 }
