@@ -80,7 +80,7 @@ fn each_condition_of_a_rule_must_hold() {
     }
     propose(&repo, &[("docs/a.md", "1\n")]);
     let mut risky = input(&repo);
-    risky.proposal.title = "Describe the breaking migration".into();
+    risky.proposal.title = "Describe the UI component".into();
     expect(&obstacle_given(&risky, None), "high-risk", "title");
 }
 
