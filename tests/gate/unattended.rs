@@ -146,7 +146,7 @@ fn a_council_that_is_set_up_must_have_run() {
     let council = r#"{"profiles": {"own": {"rounds": [[{"member": "reviewer"}]], "aggregation": "any-veto"}}, "gates": {"task.review": "own"}}"#;
     let story = Story::bare().with(DOCS);
     story.push("main", "Add a council", &[(".cloverleaf/config/council.json", council)]);
-    let pr = guide(&story).awaits_approval().shows("`reviewer` did not run");
+    let pr = guide(&story).awaits_approval().shows("`council` did not run");
     let model = Model::passing();
     for (name, value) in model.env() {
         story.set_env(name, value);

@@ -13,6 +13,7 @@ pub mod incomplete;
 mod judge;
 mod kept;
 mod lines;
+mod parts;
 mod red;
 mod renames;
 mod revert;
@@ -36,7 +37,6 @@ pub use wording::tally;
 use crate::CheckInput;
 use crate::evidence::RecordedRuns;
 use anyhow::Result;
-use judge::Judge;
 pub use lines::edits::{Edit, FileEdits};
 use lines::unpinned::{self, Survivor};
 use stack_diff::StackDiff;
@@ -122,7 +122,7 @@ fn judge_stack(
         (None, None) => {}
     }
     let stack_diff = StackDiff::of(input, stack)?;
-    Judge::new(input, &stack_diff)?.judge(suite, out);
+    parts::judge(input, &stack_diff, suite, out)?;
     out.findings.extend(stack_diff.unparsed());
     out.findings.extend(weakened::changed_examples(&stack_diff));
     out.findings

@@ -138,9 +138,9 @@ pub struct Finding {
     pub former_ids: Vec<String>,
     #[serde(skip)]
     key: String,
-    /// See [`Self::about`].
+    /// The file whose `overrides` apply, where the finding is shown in another.
     #[serde(skip)]
-    about: Option<String>,
+    pub about: Option<String>,
 }
 
 impl Finding {
@@ -206,12 +206,6 @@ impl Finding {
         self.key = super::digest(&self.former_ids);
         self.message += words;
         self.identified()
-    }
-
-    /// Names the file whose `overrides` apply, where the finding is shown in another.
-    pub fn about(mut self, path: impl Into<String>) -> Self {
-        self.about = Some(path.into());
-        self
     }
 
     /// The file whose `overrides` apply.
