@@ -29,6 +29,7 @@ fn docs_are_prose_for_people() {
         ("docs/page.mdx", "Text\n", "not of the kind"),
         ("docs/logo.svg", "<svg/>\n", "not of the kind"),
         ("docs/logo.png", "#!/bin/sh\n", "holds no picture"),
+        ("SECURITY.md", "Write to me.\n", "vulnerabilities"),
         ("LICENSE.md", "MIT\n", "is a licence"),
         ("README.md", "Now licensed under the GPL.\n", "about a licence"),
         ("README.md", "<script src=x></script>\n", "gains a script"),

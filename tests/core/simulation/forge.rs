@@ -2,7 +2,7 @@
 
 use super::repository::{Version, commit};
 use super::runs::{Leash, SharedWorld};
-use super::world::{AUTHOR, MAIN, World, YOKE};
+use super::world::{MAIN, World, YOKE};
 use anyhow::{Context, Result, bail};
 use jiff::Timestamp;
 use std::cell::{Cell, RefCell};
@@ -10,10 +10,10 @@ use std::collections::BTreeMap;
 use std::sync::MutexGuard;
 use std::time::Duration;
 use yoke_core::change::{Oid, Repo};
-use yoke_core::domain::{Account, Comment, CommitSha, Login, Permission, PullRequest, Review};
+use yoke_core::domain::{Comment, CommitSha, Login, Permission, PullRequest, Review};
 use yoke_forge::{
     BranchRules, CheckRun, Committed, Forge, Inline, NewCommit, OutOfAllowance, PostedCheck,
-    PostedInline, PullQuery, Push, PushLog, Reaction, Status, WorkflowRun,
+    PostedInline, PullQuery, PushLog, Reaction, Status, WorkflowRun,
 };
 
 pub(super) struct MemoryForge {
@@ -101,13 +101,8 @@ impl Forge for MemoryForge {
     }
 
     fn pushes(&self, pull: &PullRequest) -> Result<Option<PushLog>> {
-        let push = Push {
-            by: Account::person(AUTHOR),
-            before: None,
-            after: pull.head.oid()?,
-        };
         Ok(Some(PushLog {
-            newest_first: vec![push],
+            newest_first: self.world.lock().unwrap().rule.pushes_to(&pull.head),
             is_cut: false,
         }))
     }

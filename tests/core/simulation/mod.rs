@@ -6,6 +6,7 @@
 
 mod forge;
 mod repository;
+mod rule;
 mod runs;
 mod setting;
 mod world;
@@ -33,7 +34,14 @@ fn green_stands_only_on_an_approved_passing_change_in_many_more_histories() {
     simulate(QUICK_HISTORIES..ALL_HISTORIES);
 }
 
+#[test]
+fn with_an_unattended_rule_green_stands_on_that_or_on_an_approval() {
+    simulate(rule::FIRST_SEED..rule::FIRST_SEED + QUICK_HISTORIES);
+}
+
 fn simulate(seeds: Range<u64>) {
+    let has_rule = seeds.start >= rule::FIRST_SEED;
+    let mut by_rule = 0;
     let histories = seeds.clone().count();
     let (mut greens, mut merges, mut races) = (0, 0, 0);
     // A repository keeps every object in memory, so each serves only so many histories.
@@ -49,6 +57,7 @@ fn simulate(seeds: Range<u64>) {
             let world = shared.lock().unwrap();
             greens += world.greens;
             races += world.races;
+            by_rule += world.rule.uses;
             for (_, line) in &world.record {
                 if matches!(
                     line.event,
@@ -63,7 +72,8 @@ fn simulate(seeds: Range<u64>) {
         }
     }
     // A simulation in which nothing turns green, merges or races would prove nothing.
-    println!("{greens} greens, {merges} merges, {races} races");
+    println!("{greens} greens, {merges} merges, {races} races, {by_rule} greens by the rule");
+    assert_eq!(by_rule > histories / 10, has_rule);
     assert!(greens > histories && merges > histories / 40 && races > histories / 4);
 }
 
@@ -185,6 +195,10 @@ fn check_trail(world: &World) {
         assert!(
             *route != Route::Approved || (!approvers.is_empty() && world.version.may_pass()),
             "a bypass reads as approved\n{world}"
+        );
+        assert!(
+            *route != Route::Unattended || version.is_some_and(|it| world.rule.covers(&line.head, it)),
+            "a merge reads as unattended\n{world}"
         );
     }
 }

@@ -15,6 +15,8 @@ pub(super) struct Version {
 }
 
 impl Version {
+    pub(super) const DOCS: u8 = 2;
+    const LICENCE: u8 = 3;
     pub(super) const BOUNCES: u8 = 4;
     pub(super) const LEAKS: u8 = 5;
     pub(super) const TEXTS: u8 = 3;
@@ -74,6 +76,8 @@ impl Repository {
     /// One commit with this diff. The message tells it from an earlier push of the same.
     pub(super) fn head(&self, diff: u8, message: &str) -> Oid {
         let (path, text) = match diff {
+            Version::DOCS => ("docs/guide.md", "Read on.\n".to_owned()),
+            Version::LICENCE => ("docs/license.md", "All ours.\n".to_owned()),
             Version::BOUNCES => ("theirs.txt", "mine\n".to_owned()),
             Version::LEAKS => ("work.txt", format!("key = \"{}\"\n", self.key)),
             _ => ("work.txt", format!("version {diff}\n")),

@@ -1,6 +1,7 @@
 //! A pull request, the people around it, and the truth about what they saw and meant.
 
 use super::repository::{Repository, Version, commit};
+use super::rule::Rule;
 use super::runs::{SharedWorld, run_alone};
 use super::setting::Setting;
 use jiff::Timestamp;
@@ -46,6 +47,7 @@ pub(super) struct World {
     pub reviews: Vec<Review>,
     pub writers: BTreeSet<&'static str>,
     pub approvals_needed: usize,
+    pub rule: Rule,
     /// Each line with the path of its file, in the order committed.
     pub record: Vec<(String, Entry)>,
     pub greens: usize,
@@ -69,8 +71,10 @@ impl World {
     pub(super) fn new(repository: &Arc<Repository>, seed: u64) -> Self {
         let approvals_needed = if seed.is_multiple_of(5) { 2 } else { 1 };
         let setting = Setting::of(seed);
+        let rule = Rule::of(seed);
         let settings = format!(
-            "approval:\n  count: {approvals_needed}\n{}",
+            "approval:\n  count: {approvals_needed}\n{}{}",
+            rule.setting(),
             setting.lines()
         );
         let settings = Writes::from([(".yoke/gate.yaml".to_owned(), settings.into_bytes())]);
@@ -106,6 +110,7 @@ impl World {
             reviews: Vec::new(),
             writers: MAINTAINERS.into_iter().chain([AUTHOR]).collect(),
             approvals_needed,
+            rule,
             record: Vec::new(),
             greens: 0,
             races: 0,
@@ -133,7 +138,7 @@ impl World {
             _ => {}
         }
         world.set_lower_layer(StatusState::Success);
-        world.push(0);
+        world.push(if world.rule.is_on() { Version::DOCS } else { 0 });
         world
     }
 
@@ -290,6 +295,7 @@ impl World {
         self.version.diff = diff;
         let id = self.note(format!("push of {:?}", self.version));
         self.pull.head = self.repository.head(diff, &format!("Push {id}")).into();
+        self.rule.note_push(id, &self.pull.head);
         if self.random.bool() {
             self.reviews
                 .iter_mut()
@@ -446,8 +452,10 @@ impl World {
                 .iter()
                 .filter(|login| self.ever_approved(login, version))
                 .count();
+            let is_by_rule = approvers < self.approvals_needed && self.rule.covers(head, version);
+            self.rule.uses += usize::from(is_by_rule);
             assert!(
-                approvers >= self.approvals_needed && version.may_pass(),
+                (approvers >= self.approvals_needed || is_by_rule) && version.may_pass(),
                 "green on {version:?}, which lacks approval\n{self}"
             );
             assert!(
@@ -524,8 +532,9 @@ impl World {
             .map(|meant| meant.by)
             .filter(|by| *by != AUTHOR && self.writers.contains(by))
             .collect();
+        let is_by_rule = last_hold == 0 && self.rule.covers(&self.pull.head, self.version);
         assert!(
-            approvers.len() >= self.approvals_needed,
+            approvers.len() >= self.approvals_needed || is_by_rule,
             "green without a standing approval\n{self}"
         );
 

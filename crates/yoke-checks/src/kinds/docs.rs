@@ -46,6 +46,8 @@ fn fit_by_place(kinds: &Kinds, file: &FileChange, entry: &Entry) -> Result<Fit> 
     }
     let what = if is_licence(path) {
         "is a licence"
+    } else if split(path).1.eq_ignore_ascii_case("security.md") {
+        "says where vulnerabilities are reported"
     } else if is_plan(input, path) {
         "is a plan"
     } else if instructs_agents(input, path)? {
