@@ -49,13 +49,19 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         return show_rule(name, &args.output);
     }
     let mut family = known.clone();
-    family.retain(|rule| name.strip_suffix('*').is_some_and(|start| rule.starts_with(start)));
+    family.retain(|rule| {
+        name.strip_suffix('*')
+            .is_some_and(|start| rule.starts_with(start))
+    });
     if family.is_empty() {
         let hint = tuning::rule_hint(name, &Vec::from_iter(known));
         bail!("unknown rule `{}`; {hint}", clip(name, 80));
     }
     args.output.print(&family, || {
-        let lines: Vec<_> = family.iter().map(|rule| (*rule, description(rule))).collect();
+        let lines: Vec<_> = family
+            .iter()
+            .map(|rule| (*rule, description(rule)))
+            .collect();
         labelled(&lines)
     })
 }
@@ -78,9 +84,14 @@ fn show_rule(name: &str, output: &Output) -> Result<Exit> {
     if parts.is_empty() {
         parts.push(("What and why".into(), description(name)));
         if let Some(rule) = vendors_rule(name) {
-            let severity = rule.severity.map_or("none: it is meant to be public", |it| it.name());
+            let severity = rule
+                .severity
+                .map_or("none: it is meant to be public", |it| it.name());
             parts.insert(0, ("Severity".into(), severity.into()));
-            let remedy = format!("Take it out of the file and its history, and {}.", rule.revoke);
+            let remedy = format!(
+                "Take it out of the file and its history, and {}.",
+                rule.revoke
+            );
             parts.push(("Remedy".into(), remedy));
         }
     }
@@ -123,7 +134,11 @@ fn show_settings(args: &Args) -> Result<Exit> {
 }
 
 fn note(text: &str) {
-    tell(&format!("{}: {}\n", paint(CAUTION, "note"), printable(text)));
+    tell(&format!(
+        "{}: {}\n",
+        paint(CAUTION, "note"),
+        printable(text)
+    ));
 }
 
 fn listed(all: &[InForce]) -> String {
@@ -131,7 +146,9 @@ fn listed(all: &[InForce]) -> String {
     for InForce { key, value, source } in all {
         let style = if source == "default" { DIM } else { BOLD };
         let (shown, items) = match value {
-            Value::Array(items) if items.iter().any(Value::is_object) => (String::new(), &items[..]),
+            Value::Array(items) if items.iter().any(Value::is_object) => {
+                (String::new(), &items[..])
+            }
             _ => (plain(value), &[][..]),
         };
         let line = one_line(&format!("{key}: {shown}"));
@@ -151,7 +168,9 @@ fn plain(value: &Value) -> String {
         Value::String(text) => text.clone(),
         Value::Array(items) => format!("[{}]", Vec::from_iter(items.iter().map(plain)).join(", ")),
         Value::Object(map) => {
-            let pairs = map.iter().map(|(key, value)| format!("{key}: {}", plain(value)));
+            let pairs = map
+                .iter()
+                .map(|(key, value)| format!("{key}: {}", plain(value)));
             format!("{{{}}}", Vec::from_iter(pairs).join(", "))
         }
         Value::Bool(_) | Value::Number(_) => value.to_string(),

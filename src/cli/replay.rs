@@ -67,10 +67,20 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         }
     })?;
     args.output.print(&as_json(&replay), || {
-        [listed(&replay, args.all), rules(&replay), without_a_person(&replay), totals(&replay)].concat()
+        [
+            listed(&replay, args.all),
+            rules(&replay),
+            without_a_person(&replay),
+            totals(&replay),
+        ]
+        .concat()
     })?;
     if let Some(note) = replay.policy.extended.as_ref().and_then(Extended::note) {
-        tell(&format!("{}: {}\n", paint(CAUTION, "note"), printable(&note)));
+        tell(&format!(
+            "{}: {}\n",
+            paint(CAUTION, "note"),
+            printable(&note)
+        ));
     }
     if replay.cut_short {
         tell(&format!(
@@ -95,7 +105,11 @@ fn with_verdict(replay: &Replay, verdict: ReportVerdict) -> impl Iterator<Item =
 }
 
 fn how_many(replay: &Replay, counts: impl Fn(&Replayed) -> bool) -> usize {
-    replay.changes.iter().filter(|change| counts(change)).count()
+    replay
+        .changes
+        .iter()
+        .filter(|change| counts(change))
+        .count()
 }
 
 fn switched_off(replay: &Replay) -> usize {
@@ -227,12 +241,19 @@ fn without_a_person(replay: &Replay) -> String {
                 awaiting += usize::from(change.foreseen.awaits_run);
             }
         }
-        rows.push(vec![rule.name.clone(), applied.to_string(), awaiting.to_string()]);
+        rows.push(vec![
+            rule.name.clone(),
+            applied.to_string(),
+            awaiting.to_string(),
+        ]);
     }
     if rows.is_empty() {
         return String::new();
     }
-    table(&["unattended", "needed nobody", "a test run decides"], &rows) + "\n"
+    table(
+        &["unattended", "needed nobody", "a test run decides"],
+        &rows,
+    ) + "\n"
 }
 
 /// A line for each way in which the settings would have spared people work.
@@ -248,7 +269,9 @@ fn spared(replay: &Replay) -> String {
         };
     }
     if settings.mode == Mode::Advisory {
-        let blocked = how_many(replay, |change| !change.foreseen.is_advisory && !change.report.passed());
+        let blocked = how_many(replay, |change| {
+            !change.foreseen.is_advisory && !change.report.passed()
+        });
         out += &format!("In advisory mode, {blocked} would have been blocked.\n");
     }
     let off = switched_off(replay);

@@ -161,10 +161,11 @@ fn judge(repo: &Repo, policy: &Policy, base: Oid, commit: &Commit) -> Replayed {
     };
     let proposal = proposal(&commit.message);
     let title = proposal.title.clone();
-    let (report, foreseen) = run_checks(repo, policy, base, head, proposal).unwrap_or_else(|error| {
-        let failed = CheckResult::could_not_run("change", format!("{error:#}"));
-        (Report::of(vec![failed]), Foreseen::default())
-    });
+    let (report, foreseen) =
+        run_checks(repo, policy, base, head, proposal).unwrap_or_else(|error| {
+            let failed = CheckResult::could_not_run("change", format!("{error:#}"));
+            (Report::of(vec![failed]), Foreseen::default())
+        });
     Replayed {
         commit: commit.id,
         base,
@@ -208,9 +209,13 @@ fn authors(change: &Change) -> Result<Vec<Login>> {
         let git = change.repo.git();
         let found = git.find_commit(commit.id)?;
         let author = found.author();
-        let (name, address) = (input::decode(author.name_bytes()), input::decode(author.email_bytes()));
+        let (name, address) = (
+            input::decode(author.name_bytes()),
+            input::decode(author.email_bytes()),
+        );
         authors.push(login(&name, &address));
-        for named in regex!(r"(?im)^Co-authored-by: *(.*?) *<(.*)>").captures_iter(&commit.message) {
+        for named in regex!(r"(?im)^Co-authored-by: *(.*?) *<(.*)>").captures_iter(&commit.message)
+        {
             authors.push(login(&named[1], &named[2]));
         }
     }

@@ -28,7 +28,11 @@ pub(crate) fn load(repo: &Repo, files: &Snapshot, instead: Option<&Path>) -> Res
     let name = path.display().to_string();
     let bytes = input::read_file(&name, path, input::MAX_FILE)?
         .with_context(|| format!("{name} does not exist; give the path of a settings file"))?;
-    let mut loaded = load(repo, &files.edited([(SETTINGS.to_owned(), Some(bytes))]), None);
+    let mut loaded = load(
+        repo,
+        &files.edited([(SETTINGS.to_owned(), Some(bytes))]),
+        None,
+    );
     if let Err(error) = &mut loaded
         && let Some(fault) = error.downcast_mut::<InputError>()
         && fault.path == SETTINGS
@@ -84,6 +88,8 @@ fn sets(keys: &Value, path: &[String]) -> bool {
         return true;
     };
     // A stack's keys may be spelt as ForgePlan does.
-    let found = keys.get(first).or_else(|| keys.get(first.replace('-', "_")));
+    let found = keys
+        .get(first)
+        .or_else(|| keys.get(first.replace('-', "_")));
     found.is_some_and(|keys| sets(keys, rest))
 }

@@ -9,14 +9,20 @@ const SECRETS: &str = "mode: advisory\nenforce: [secret/*]\n";
 #[test]
 fn advisory_mode_blocks_for_an_enforced_rule_and_for_no_other() {
     let story = Story::planned().with(SECRETS);
-    let pr = story.propose().gate().has_status("success", "(Advisory) Passed");
+    let pr = story
+        .propose()
+        .gate()
+        .has_status("success", "(Advisory) Passed");
     pr.pushes(&[(THEIRS, "// mine\n")])
         .has_status("success", "(Advisory) Bounced")
         .lists("scope/contested");
     pr.changes(&story.leak()).is_escalated("secret/");
     // Taking the key out of the branch does not revoke it.
-    pr.start_over(&[("src/a.rs", "// clean\n")]).gate().is_escalated("hold/escalated");
-    pr.hears("ada", "/yoke reopen Revoked").has_status("success", "(Advisory)");
+    pr.start_over(&[("src/a.rs", "// clean\n")])
+        .gate()
+        .is_escalated("hold/escalated");
+    pr.hears("ada", "/yoke reopen Revoked")
+        .has_status("success", "(Advisory)");
 }
 
 #[test]
@@ -39,8 +45,14 @@ fn a_members_finding_takes_the_teams_severity() {
     }
     story.propose().gate().is_bounced("review/finding");
     for (settings, state) in [
-        ("overrides: [{paths: [src/], rules: {review/*: warning}}]", "pending"),
-        ("overrides: [{paths: [lib/], rules: {review/*: off}}]", "failure"),
+        (
+            "overrides: [{paths: [src/], rules: {review/*: warning}}]",
+            "pending",
+        ),
+        (
+            "overrides: [{paths: [lib/], rules: {review/*: off}}]",
+            "failure",
+        ),
         ("mode: advisory\nenforce: [review/finding]", "failure"),
         (SECRETS, "success"),
     ] {

@@ -22,7 +22,9 @@ fn another_repositorys_settings_apply_and_the_record_names_their_commit() {
     let story = Story::bare().with(EXTENDS);
     let commit = share(&story, REQUIRED, false);
     let pr = story.propose_on("work", &[("a.txt", "a\n")]).gate();
-    pr.is_bounced("work/required").shows(&commit[..12]).is_settled();
+    pr.is_bounced("work/required")
+        .shows(&commit[..12])
+        .is_settled();
     assert_eq!(story.record("PR-1")[0]["extends"], commit);
 
     let later = share(&story, "work: {required: false}\n", false);
@@ -35,7 +37,8 @@ fn a_private_one_takes_a_token_that_reads_it() {
     let story = Story::bare().with(&format!("{EXTENDS}mode: advisory\n"));
     share(&story, REQUIRED, true);
     let pr = story.propose_on("work", &[("a.txt", "a\n")]).gate();
-    pr.has_status("error", "acme/policy@main").shows("install Yoke's App on acme/policy");
+    pr.has_status("error", "acme/policy@main")
+        .shows("install Yoke's App on acme/policy");
 
     let story = Story::bare().with(EXTENDS);
     share(&story, REQUIRED, true);
@@ -51,7 +54,10 @@ fn settings_that_are_broken_there_cannot_be_read() {
     let story = Story::bare().with(EXTENDS);
     let pr = story.propose_on("work", &[("a.txt", "a\n")]);
     for (settings, fault) in [
-        ("\nenforce: [secret/jwtt]\n", "gate.yaml:2: unknown rule `secret/jwtt`"),
+        (
+            "\nenforce: [secret/jwtt]\n",
+            "gate.yaml:2: unknown rule `secret/jwtt`",
+        ),
         ("extends: acme/more\n", "one level deep"),
     ] {
         share(&story, settings, false);

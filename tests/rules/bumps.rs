@@ -7,11 +7,26 @@ use yoke_lang::Rise::{Major, Minor, Patch};
 
 /// Each manifest's name and text, where `V` stands for a version.
 const MANIFESTS: [(&str, &str); 5] = [
-    ("package.json", r#"{"name": "a2", "dependencies": {"b64": "^V", "c": "1.0.0"}}"#),
-    ("Cargo.toml", "[dependencies]\nb = { version = \"V\", features = [\"x\"] }\n"),
-    ("pyproject.toml", "[project]\ndependencies = [\"b[x]==V ; python_version > '3.9'\"]\n"),
-    ("requirements.txt", "b==V \\\n    --hash=sha256:ab12\n    # via V\n"),
-    ("go.mod", "module a\n\ngo 1.22\n\nrequire example.com/b vV\n"),
+    (
+        "package.json",
+        r#"{"name": "a2", "dependencies": {"b64": "^V", "c": "1.0.0"}}"#,
+    ),
+    (
+        "Cargo.toml",
+        "[dependencies]\nb = { version = \"V\", features = [\"x\"] }\n",
+    ),
+    (
+        "pyproject.toml",
+        "[project]\ndependencies = [\"b[x]==V ; python_version > '3.9'\"]\n",
+    ),
+    (
+        "requirements.txt",
+        "b==V \\\n    --hash=sha256:ab12\n    # via V\n",
+    ),
+    (
+        "go.mod",
+        "module a\n\ngo 1.22\n\nrequire example.com/b vV\n",
+    ),
 ];
 
 #[test]
@@ -44,15 +59,25 @@ fn anything_beside_a_rise_is_no_bump() {
     let old = r#"{"scripts": {"t": "x 1"}, "dependencies": {"a1": "^1.0.0", "b": "2.0.0"}}"#;
     let bumped = old.replace("^1.0.0", "^1.0.1");
     assert_eq!(format.rise(old, &bumped), Some(Patch));
-    assert_eq!(format.rise(old, &bumped.replace("2.0.0", "3.0.0")), Some(Major));
-    for (from, to) in [("2.0.0", "1.0.0"), ("^", ">="), ("x 1", "x 2"), ("a1", "a2"), ("2.0.0", "2.0.0 || 3.0.0")] {
+    assert_eq!(
+        format.rise(old, &bumped.replace("2.0.0", "3.0.0")),
+        Some(Major)
+    );
+    for (from, to) in [
+        ("2.0.0", "1.0.0"),
+        ("^", ">="),
+        ("x 1", "x 2"),
+        ("a1", "a2"),
+        ("2.0.0", "2.0.0 || 3.0.0"),
+    ] {
         assert_eq!(format.rise(old, &bumped.replace(from, to)), None, "{to}");
     }
 }
 
 fn lock(version: &str, host: &str) -> String {
     let resolved = format!("https://{host}/b/-/b-{version}.tgz");
-    json!({ "packages": { "node_modules/b": { "version": version, "resolved": resolved } } }).to_string()
+    json!({ "packages": { "node_modules/b": { "version": version, "resolved": resolved } } })
+        .to_string()
 }
 
 fn manifest(version: &str) -> String {
@@ -63,17 +88,32 @@ fn manifest(version: &str) -> String {
 fn a_lock_file_goes_with_its_manifest_and_names_no_new_source() {
     const HOST: &str = "registry.example";
     let (old_manifest, old_lock) = (manifest("1.2.3"), lock("1.2.3", HOST));
-    let files = [("package.json", &*old_manifest), ("package-lock.json", &old_lock), ("web/package-lock.json", &old_lock)];
+    let files = [
+        ("package.json", &*old_manifest),
+        ("package-lock.json", &old_lock),
+        ("web/package-lock.json", &old_lock),
+    ];
     let repo = project(&rule("changes: [patch-bump, minor-bump]"), &files);
     for (version, lock_path, host, words) in [
         ("1.2.4", "package-lock.json", HOST, ""),
         ("1.3.0", "package-lock.json", HOST, ""),
         ("2.0.0", "package-lock.json", HOST, "has a"),
-        ("1.2.4", "package-lock.json", "other.example", "a new source"),
+        (
+            "1.2.4",
+            "package-lock.json",
+            "other.example",
+            "a new source",
+        ),
         ("1.2.4", "web/package-lock.json", HOST, "no version rose"),
         ("1.2.3", "package-lock.json", HOST, "no version rose"),
     ] {
-        propose(&repo, &[("package.json", &manifest(version)), (lock_path, &lock("1.2.4", host))]);
+        propose(
+            &repo,
+            &[
+                ("package.json", &manifest(version)),
+                (lock_path, &lock("1.2.4", host)),
+            ],
+        );
         expect(&obstacle(&repo), words, (version, lock_path, host));
     }
 }
@@ -84,9 +124,17 @@ fn where_a_stack_is_set_the_suite_must_pass() {
     let repo = project(&settings, &[("requirements.txt", "b==1.0\n")]);
     propose(&repo, &[("requirements.txt", "b==2.0\n")]);
     expect(&obstacle(&repo), "no evidence shows", "no run");
-    expect(&obstacle_given(&with_run(input(&repo), json!({})), None), "", "a pass");
+    expect(
+        &obstacle_given(&with_run(input(&repo), json!({})), None),
+        "",
+        "a pass",
+    );
     let green = json!({ "command": "", "exit": { "code": 1 }, "millis": 1, "reading": "by-test", "passed": 1, "failed": 1, "skipped": 0 });
     let tests = json!([{ "name": "test_a", "green": "failed", "base": "passed" }]);
     let failed = with_run(input(&repo), json!({ "green": green, "tests": tests }));
-    expect(&obstacle_given(&failed, None), "`tdd/not-green`", "a failure");
+    expect(
+        &obstacle_given(&failed, None),
+        "`tdd/not-green`",
+        "a failure",
+    );
 }

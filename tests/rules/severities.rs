@@ -6,7 +6,8 @@ use yoke_testkit::{Scratch, live_key, yoke};
 fn found(repo: &Scratch) -> Vec<String> {
     let mut found = Vec::new();
     for finding in yoke!(repo).run(&["check", "--format", "json"]).findings() {
-        let [severity, rule, path] = ["severity", "rule", "path"].map(|key| finding[key].as_str().unwrap_or(""));
+        let [severity, rule, path] =
+            ["severity", "rule", "path"].map(|key| finding[key].as_str().unwrap_or(""));
         found.push(format!("{severity} {rule} {path}").trim().to_owned());
     }
     found.sort();
@@ -37,34 +38,60 @@ overrides:
     );
     let off = "Switched off by the settings: 1 finding of `policy/agent-instructions`.";
     yoke!(&repo).run(&["check"]).exits(1).says(off);
-    yoke!(&repo).run(&["check", "--format", "markdown"]).says(off);
-    assert_eq!(yoke!(&repo).run(&["check", "--format", "json"]).json()["switched_off"], 1);
+    yoke!(&repo)
+        .run(&["check", "--format", "markdown"])
+        .says(off);
+    assert_eq!(
+        yoke!(&repo).run(&["check", "--format", "json"]).json()["switched_off"],
+        1
+    );
 }
 
 #[test]
 fn a_blocker_can_be_lowered_in_one_folder_and_stays_in_the_others() {
-    let repo = project("overrides: [{paths: [samples/], rules: {secret/*: warning}}]\n", &[]);
+    let repo = project(
+        "overrides: [{paths: [samples/], rules: {secret/*: warning}}]\n",
+        &[],
+    );
     let leak = format!("key = '{}'\n", live_key());
     propose(&repo, &[("samples/a.py", &leak)]);
-    yoke!(&repo).run(&["check"]).exits(0).says("warning[secret/");
+    yoke!(&repo)
+        .run(&["check"])
+        .exits(0)
+        .says("warning[secret/");
     propose(&repo, &[("samples/a.py", &leak), ("a.py", &leak)]);
-    yoke!(&repo).run(&["check"]).exits(1).says("blocker[secret/");
+    yoke!(&repo)
+        .run(&["check"])
+        .exits(1)
+        .says("blocker[secret/");
 }
 
 #[test]
 fn an_override_applies_to_each_file_before_findings_are_joined() {
-    let repo = project(&format!("{PYTHON}overrides: [{{paths: [tools/], rules: {{tdd/*: off}}}}]\n"), &[]);
+    let repo = project(
+        &format!("{PYTHON}overrides: [{{paths: [tools/], rules: {{tdd/*: off}}}}]\n"),
+        &[],
+    );
     let code = |lines| -> String { (0..lines).map(|n| format!("print({n})\n")).collect() };
     for (in_tools, outside, expected) in [
         (40, 2, "warning tdd/untested app.py"),
         (40, 20, "error tdd/untested app.py"),
         (2, 20, "error tdd/untested app.py"),
     ] {
-        propose(&repo, &[("tools/make.py", &code(in_tools)), ("app.py", &code(outside))]);
+        propose(
+            &repo,
+            &[
+                ("tools/make.py", &code(in_tools)),
+                ("app.py", &code(outside)),
+            ],
+        );
         assert_eq!(found(&repo), [expected]);
     }
     propose(&repo, &[("tools/make.py", &code(40))]);
-    yoke!(&repo).run(&["check"]).exits(0).says("1 finding of `tdd/untested`");
+    yoke!(&repo)
+        .run(&["check"])
+        .exits(0)
+        .says("1 finding of `tdd/untested`");
 }
 
 #[test]
@@ -72,36 +99,76 @@ fn a_missing_red_is_judged_by_the_source_and_not_by_the_test_that_shows_it() {
     let code: String = (0..30).map(|n| format!("print({n})\n")).collect();
     let test = "def test_a():\n    assert 1 + 1 == 2\n";
     for (quiet, is_raised) in [("tests/", true), ("app/", false)] {
-        let repo = project(&format!("{PYTHON}overrides: [{{paths: [{quiet}], rules: {{tdd/*: off}}}}]\n"), &[]);
+        let repo = project(
+            &format!("{PYTHON}overrides: [{{paths: [{quiet}], rules: {{tdd/*: off}}}}]\n"),
+            &[],
+        );
         propose(&repo, &[("app/a.py", &code), ("tests/test_a.py", test)]);
         let results = yoke_checks::run(&with_run(input(&repo), serde_json::json!({})), |_| true);
         let mut findings = results.iter().flat_map(|result| &result.findings);
-        assert_eq!(findings.any(|it| it.rule == "tdd/no-red"), is_raised, "{quiet}");
+        assert_eq!(
+            findings.any(|it| it.rule == "tdd/no-red"),
+            is_raised,
+            "{quiet}"
+        );
     }
 }
 
 #[test]
 fn a_wrong_setting_gets_its_line_and_the_nearest_name() {
     for (settings, refusal) in [
-        ("rules:\n  tdd/untested: off\n  tdd/untest: off\n", ":3: unknown rule `tdd/untest`; did you mean `tdd/untested`?"),
-        ("\nenforce: [secrets/*]\n", ":2: unknown rule `secrets/*`; did you mean `secret/*`?"),
-        ("enforce: [secret/jwtt]\n", ":1: unknown rule `secret/jwtt`; did you mean `secret/jwt`?"),
-        ("overrides:\n  - paths: [a/]\n    rules: {no-red: off}\n", ":3: unknown rule `no-red`; did you mean `tdd/no-red`?"),
+        (
+            "rules:\n  tdd/untested: off\n  tdd/untest: off\n",
+            ":3: unknown rule `tdd/untest`; did you mean `tdd/untested`?",
+        ),
+        (
+            "\nenforce: [secrets/*]\n",
+            ":2: unknown rule `secrets/*`; did you mean `secret/*`?",
+        ),
+        (
+            "enforce: [secret/jwtt]\n",
+            ":1: unknown rule `secret/jwtt`; did you mean `secret/jwt`?",
+        ),
+        (
+            "overrides:\n  - paths: [a/]\n    rules: {no-red: off}\n",
+            ":3: unknown rule `no-red`; did you mean `tdd/no-red`?",
+        ),
         ("rules: {tdd: off}\n", "did you mean `tdd/*`?"),
-        ("rules: {tdd/*: warn}\n", ":1: unknown value `warn`; did you mean `warning`?"),
+        (
+            "rules: {tdd/*: warn}\n",
+            ":1: unknown value `warn`; did you mean `warning`?",
+        ),
         ("rules: {hold/*: off}\n", ":1: `hold/*` cannot be tuned"),
-        ("rules: {doctor/advisory: off}\n", "never raised on a pull request"),
-        ("overrides: [{paths: ['!a/'], rules: {}}]\n", "is an exception"),
+        (
+            "rules: {doctor/advisory: off}\n",
+            "never raised on a pull request",
+        ),
+        (
+            "overrides: [{paths: ['!a/'], rules: {}}]\n",
+            "is an exception",
+        ),
         (&rule("changes: [doc]"), "did you mean `docs`?"),
-        (&rule("changes: []"), ":1: the rule `only` of `approval.unattended` has no `changes`"),
+        (
+            &rule("changes: []"),
+            ":1: the rule `only` of `approval.unattended` has no `changes`",
+        ),
         (&rule("changes: [docs], authors: []"), "has no `authors`"),
-        (&rule("changes: [docs], max_lines: 3"), "did you mean `max-lines`?"),
+        (
+            &rule("changes: [docs], max_lines: 3"),
+            "did you mean `max-lines`?",
+        ),
     ] {
-        yoke!(&project(settings, &[])).run(&["check"]).exits(2).says(refusal);
+        yoke!(&project(settings, &[]))
+            .run(&["check"])
+            .exits(2)
+            .says(refusal);
     }
     let own = r#"{"patterns": [{"name": "acme", "regex": "acme_[0-9]{30}"}]}"#;
     let files = [(".cloverleaf/config/secret-patterns.json", own)];
-    let repo = project("enforce: [secret/acme, secret/age-secret-key, hold/*]\n", &files);
+    let repo = project(
+        "enforce: [secret/acme, secret/age-secret-key, hold/*]\n",
+        &files,
+    );
     yoke!(&repo).run(&["check"]).exits(0);
 }
 

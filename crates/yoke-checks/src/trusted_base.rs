@@ -39,8 +39,7 @@ impl TrustedBase {
         let default_tip = *tips
             .get(default_branch)
             .with_context(|| format!("the default branch `{default_branch}` is gone"))?;
-        let mut policy =
-            Policy::load_leniently(&repo.snapshot(default_tip)?, loader)?;
+        let mut policy = Policy::load_leniently(&repo.snapshot(default_tip)?, loader)?;
 
         // Only the default branch says where the trail is and which branches are trusted, since
         // anyone who may push can make a base of their own.
@@ -77,7 +76,9 @@ impl TrustedBase {
 
     /// From the branches that a clone already has.
     pub fn in_clone(repo: &Repo, default_branch: &str, base: &str) -> Result<Self> {
-        Self::load(repo, default_branch, base, &settings::offline(), |names| local_tips(repo, names))
+        Self::load(repo, default_branch, base, &settings::offline(), |names| {
+            local_tips(repo, names)
+        })
     }
 
     /// With `commit` in the default branch's place, as `--base` asks.

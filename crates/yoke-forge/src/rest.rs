@@ -62,7 +62,12 @@ impl Api {
 
     /// The same API, as someone else.
     pub(crate) fn with_token(&self, token: Token) -> Self {
-        Self::new(Rc::clone(&self.http), self.base.clone(), token, self.dialect)
+        Self::new(
+            Rc::clone(&self.http),
+            self.base.clone(),
+            token,
+            self.dialect,
+        )
     }
 
     pub(crate) fn url(&self, path: &str) -> Result<Url> {

@@ -21,7 +21,8 @@ use yoke_plans::work::Work;
 /// Reads the work tree's files. `repository` is `OWNER/NAME`, in place of `origin`'s.
 pub(crate) fn examine(repo: &Repo, repository: Option<&str>) -> Result<Report> {
     let files = Snapshot::of_folder(repo.root()?);
-    let policy = super::settings::with_loader(repo, |loader| Policy::load_leniently(&files, loader))?;
+    let policy =
+        super::settings::with_loader(repo, |loader| Policy::load_leniently(&files, loader))?;
     let mut checks = vec![attempt("settings", settings(&files, &policy))];
     let mut found = Vec::new();
     match Workflow::all(&files) {

@@ -197,7 +197,8 @@ fn check_trail(world: &World) {
             "a bypass reads as approved\n{world}"
         );
         assert!(
-            *route != Route::Unattended || version.is_some_and(|it| world.rule.covers(&line.head, it)),
+            *route != Route::Unattended
+                || version.is_some_and(|it| world.rule.covers(&line.head, it)),
             "a merge reads as unattended\n{world}"
         );
     }

@@ -58,7 +58,12 @@ impl Rule {
     /// The pushes that led to `head`, newest first.
     pub(super) fn pushes_to(&self, head: &CommitSha) -> Vec<Push> {
         let later = |push: &&Push| CommitSha::from(push.after) != *head;
-        self.pushes.iter().rev().skip_while(later).cloned().collect()
+        self.pushes
+            .iter()
+            .rev()
+            .skip_while(later)
+            .cloned()
+            .collect()
     }
 
     /// A task's scope lacks the documentation, so naming one gives a warning.

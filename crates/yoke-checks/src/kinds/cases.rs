@@ -33,14 +33,18 @@ pub(super) fn fit(kinds: &Kinds, change: &FileChange) -> Result<Fit> {
 pub(super) fn added_cases(kinds: &Kinds, diff: &StackDiff, file: &File) -> Result<Fit> {
     let path = file.change.path();
     if !only_adds_cases(file) {
-        return Ok(Fit::No(format!("`{path}` changes in more than added test cases")));
+        return Ok(Fit::No(format!(
+            "`{path}` changes in more than added test cases"
+        )));
     }
     let suite = RecordedRuns::of(kinds.input)?.and_then(|runs| runs.stack(diff.stack));
     let passing = suite.and_then(|suite| suite.new_passing.get(path));
     for case in file.fresh() {
         if passing.is_none_or(|lines| !lines.contains(&case.line)) {
             let name = clip(&case.name, 100);
-            return Ok(kinds.unshown(format!("no evidence shows that the test `{name}` ran and passed")));
+            return Ok(kinds.unshown(format!(
+                "no evidence shows that the test `{name}` ran and passed"
+            )));
         }
     }
     kinds.suites()

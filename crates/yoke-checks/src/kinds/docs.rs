@@ -5,7 +5,7 @@ use super::{Fit, Kinds};
 use crate::CheckInput;
 use anyhow::Result;
 use lazy_regex::{bytes_regex, regex};
-use yoke_core::change::{Content, Entry, FileChange, MAX_DIFF_FILE};
+use yoke_core::change::{Content, Entry, EntryKind, FileChange, MAX_DIFF_FILE};
 use yoke_core::input;
 use yoke_core::policy::tests::Role;
 use yoke_lang::files;
@@ -41,7 +41,7 @@ fn fit_by_place(kinds: &Kinds, file: &FileChange, entry: &Entry) -> Result<Fit> 
     let is_picture = regex!(r"(?i)\.(png|jpe?g|gif|webp)$").is_match(path);
     let is_test_data = files::is_test_material(path)
         || !matches!(input.policy.tests.role(path), Role::Inert | Role::Other);
-    if is_test_data || !(is_picture || is_prose(path)) {
+    if is_test_data || entry.kind != EntryKind::File || !(is_picture || is_prose(path)) {
         return Ok(Fit::Other);
     }
     let what = if is_licence(path) {
@@ -73,7 +73,11 @@ fn fit_by_place(kinds: &Kinds, file: &FileChange, entry: &Entry) -> Result<Fit> 
 
 /// MDX and SVG can hold scripts, and are left out.
 fn is_prose(path: &str) -> bool {
-    if files::names_dependencies(path) || files::is_build_file(path) {
+    let is_for_a_program = regex!(r"(?i)(requirements|constraints|cmakelists|robots).*\.txt$");
+    if is_for_a_program.is_match(path)
+        || files::names_dependencies(path)
+        || files::is_build_file(path)
+    {
         return false;
     }
     regex!(r"(?i)\.(md|markdown|rst|adoc)$").is_match(path)
@@ -81,11 +85,14 @@ fn is_prose(path: &str) -> bool {
         || (is_filed(path) && path.ends_with(".txt"))
 }
 
+/// With no extension of prose, only capitals tell such a name from a script's or a data file's.
 fn has_usual_name(path: &str) -> bool {
-    regex!(
-        r"(?i)(^|/)(readme([._-][a-z_-]{2,5})?\.(md|markdown|rst|adoc|txt)|(readme|changelog|changes|contributing)(\.(md|markdown|rst|adoc|txt))?)$"
-    )
-    .is_match(path)
+    let (_, name) = split(path);
+    let prose = regex!(
+        r"(?i)^(readme([._-][a-z_-]{2,5})?|changelog|changes|contributing)\.(md|markdown|rst|adoc)$"
+    );
+    prose.is_match(name)
+        || regex!(r"^(README|CHANGELOG|CHANGES|CONTRIBUTING)(\.txt)?$").is_match(name)
 }
 
 /// Whether it is in a folder of documentation. One of that name among the source is not.

@@ -70,8 +70,12 @@ impl Sources {
             let is_near = folder.is_empty() || yoke_lang::workspace::holds(folder, &source.path);
             let wanted = [stem, if is_near { stem } else { split(folder).1 }];
             let file = SourceFile::parse(&source.path, &source.text);
-            let imports_it = file.imports().iter().any(|import| names_all(import, &wanted));
-            if imports_it || (!file.is_parsed() && wanted.iter().all(|it| source.text.contains(it))) {
+            let imports_it = file
+                .imports()
+                .iter()
+                .any(|import| names_all(import, &wanted));
+            if imports_it || (!file.is_parsed() && wanted.iter().all(|it| source.text.contains(it)))
+            {
                 return Some(&source.path);
             }
         }

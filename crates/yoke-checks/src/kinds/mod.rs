@@ -91,7 +91,9 @@ impl<'a> Kinds<'a> {
     }
 
     fn revert(&self, file: &FileChange) -> Fit {
-        let reverted = self.reverted.get_or_init(|| tdd::reverted_files(self.input));
+        let reverted = self
+            .reverted
+            .get_or_init(|| tdd::reverted_files(self.input));
         let mut sides = file.old.iter().chain(&file.new);
         if sides.all(|entry| reverted.contains(&entry.raw_path)) {
             Fit::Yes
@@ -105,7 +107,9 @@ impl<'a> Kinds<'a> {
         for stack in tdd::affected(self.input) {
             if !evidence::shows_passing(self.input, stack)? {
                 let command = &stack.binding.test_command;
-                return Ok(self.unshown(format!("no evidence shows that `{command}` ran and passed")));
+                return Ok(
+                    self.unshown(format!("no evidence shows that `{command}` ran and passed"))
+                );
             }
         }
         Ok(Fit::Yes)

@@ -57,7 +57,9 @@ fn first_doubt(proof: &LineProof, file: &File) -> Option<String> {
         return Some(format!("line {line} of `{path}` is not pinned by a test"));
     }
     let line = removed.first_open(&old_lines, &file.old.outline.whole)?;
-    Some(format!("no test is shown to fail if the removed line {line} of `{path}` is put back"))
+    Some(format!(
+        "no test is shown to fail if the removed line {line} of `{path}` is put back"
+    ))
 }
 
 fn is_written(line: &Line) -> bool {

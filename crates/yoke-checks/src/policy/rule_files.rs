@@ -22,10 +22,10 @@ pub(super) const TEST_COMMAND: RuleFiles = RuleFiles {
     ],
 };
 pub(super) const SETTINGS: RuleFiles = RuleFiles {
-        rule: rules::POLICY_SETTINGS,
-        what: "the gate's settings",
-        patterns: &["/.cloverleaf/config/", "/.yoke/"],
-    };
+    rule: rules::POLICY_SETTINGS,
+    what: "the gate's settings",
+    patterns: &["/.cloverleaf/config/", "/.yoke/"],
+};
 const KINDS: [RuleFiles; 8] = [
     RuleFiles {
         rule: rules::POLICY_PROMPT,

@@ -54,7 +54,8 @@ fn judge_part(
     paths: &BTreeSet<&str>,
 ) -> Result<Vec<Finding>> {
     let mut part = StackDiff::of(input, whole.stack)?;
-    part.files.retain(|file| !changes_source(file) || paths.contains(file.change.path()));
+    part.files
+        .retain(|file| !changes_source(file) || paths.contains(file.change.path()));
     let mut own = Findings::default();
     Judge::new(input, &part)?.judge(suite, &mut own);
     own.findings.retain(is_joined);

@@ -56,7 +56,10 @@ fn exactly_reverted(change: &Change) -> Result<BTreeSet<Vec<u8>>> {
     for path in base.versions.keys().chain(reverted.versions.keys()) {
         let wanted = reverted.version(path);
         if wanted != base.version(path) {
-            ensure!(head.version(path) == wanted, "a file differs from the revert");
+            ensure!(
+                head.version(path) == wanted,
+                "a file differs from the revert"
+            );
             paths.insert(path.clone());
         }
     }

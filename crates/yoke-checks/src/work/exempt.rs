@@ -9,7 +9,10 @@ use yoke_core::rules;
 /// Takes `work/required` out of `result`, if the change is exempt.
 pub(crate) fn excuse(input: &CheckInput, lines: Option<&LineProof>, result: &mut CheckResult) {
     let findings = &mut result.findings;
-    let Some(index) = findings.iter().position(|it| it.rule == rules::WORK_REQUIRED.name) else {
+    let Some(index) = findings
+        .iter()
+        .position(|it| it.rule == rules::WORK_REQUIRED.name)
+    else {
         return;
     };
     let exempt = &input.policy.settings.work.exempt;
@@ -19,7 +22,8 @@ pub(crate) fn excuse(input: &CheckInput, lines: Option<&LineProof>, result: &mut
         "changes"
     } else {
         if input.authors.is_none() && !exempt.authors.is_empty() {
-            findings[index].message += "; `work.exempt.authors` does not count, since its authors are not known";
+            findings[index].message +=
+                "; `work.exempt.authors` does not count, since its authors are not known";
         }
         return;
     };

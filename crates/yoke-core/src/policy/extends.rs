@@ -61,7 +61,9 @@ impl Extended {
     pub fn note(&self) -> Option<String> {
         let source = self.source();
         if let Some(why) = &self.unread {
-            return Some(format!("This goes without the settings of `{source}`: {why}."));
+            return Some(format!(
+                "This goes without the settings of `{source}`: {why}."
+            ));
         }
         if !self.ignored.is_empty() {
             return Some(format!(
@@ -122,8 +124,10 @@ pub fn local_keys(source: &Snapshot) -> Result<Value> {
 }
 
 fn remote_of(name: &str) -> Option<Remote<'_>> {
-    let (_, repository, revision) =
-        regex_captures!(r"^([A-Za-z0-9_][A-Za-z0-9_.-]*/[A-Za-z0-9_.-]+)(?:@(\S+))?$", name)?;
+    let (_, repository, revision) = regex_captures!(
+        r"^([A-Za-z0-9_][A-Za-z0-9_.-]*/[A-Za-z0-9_.-]+)(?:@(\S+))?$",
+        name
+    )?;
     if revision.is_empty() && is_yaml(repository) {
         return None;
     }

@@ -176,16 +176,16 @@ impl Policy {
         let mut broken: Vec<InputError> = Vec::new();
         loop {
             let rest = source.edited(broken.iter().map(|file| (file.path.clone(), None)));
-            let error = match Self::load_with(if broken.is_empty() { source } else { &rest }, loader)
-            {
-                Ok(mut policy) => {
-                    if broken.iter().any(|file| file.path == SETTINGS) {
-                        policy.settings.state_branch = gate::salvage_state_branch(source);
+            let error =
+                match Self::load_with(if broken.is_empty() { source } else { &rest }, loader) {
+                    Ok(mut policy) => {
+                        if broken.iter().any(|file| file.path == SETTINGS) {
+                            policy.settings.state_branch = gate::salvage_state_branch(source);
+                        }
+                        return Ok(Self { broken, ..policy });
                     }
-                    return Ok(Self { broken, ..policy });
-                }
-                Err(error) => error,
-            };
+                    Err(error) => error,
+                };
             match error.downcast_ref::<InputError>() {
                 Some(file) if rest.has(&file.path)? => broken.push(file.clone()),
                 _ => return Err(broken.into_iter().next().map_or(error, Into::into)),

@@ -132,9 +132,9 @@ pub(super) fn validate(
     let overridden = settings.overrides.iter().map(|entry| &entry.rules);
     for pattern in overridden.chain([&settings.rules]).flat_map(Levels::keys) {
         if pattern.0.starts_with(HOLDS) {
-            return Err(pattern.refusal(
-                "cannot be tuned, since a hold is a person's decision; remove it",
-            ));
+            return Err(
+                pattern.refusal("cannot be tuned, since a hold is a person's decision; remove it")
+            );
         }
         pattern.check(secret_rules)?;
     }

@@ -37,19 +37,25 @@ impl OtherSettings {
         let commits: Vec<Commit> = api.get(&newest_commit(remote))?;
         let Commit { sha } = commits.into_iter().next().context("it has no commit")?;
         let (repository, commit) = (remote.repository, escape(&sha));
-        let file: File = api.get(&format!("/repos/{repository}/contents/{SETTINGS}?ref={commit}"))?;
+        let file: File = api.get(&format!(
+            "/repos/{repository}/contents/{SETTINGS}?ref={commit}"
+        ))?;
         // GitHub gives a larger file as empty, which would read as no settings.
         ensure!(
             file.encoding.as_deref() == Some("base64"),
             "its {SETTINGS} is no regular file of at most 1 MiB"
         );
-        let mut encoded = file.content.context("the forge left out the file's content")?;
+        let mut encoded = file
+            .content
+            .context("the forge left out the file's content")?;
         encoded.retain(|c| !c.is_whitespace());
         let settings = RemoteSettings {
             commit: sha,
             bytes: BASE64_STANDARD.decode(encoded)?,
         };
-        self.0.borrow_mut().insert(newest_commit(remote), settings.clone());
+        self.0
+            .borrow_mut()
+            .insert(newest_commit(remote), settings.clone());
         Ok(settings)
     }
 }

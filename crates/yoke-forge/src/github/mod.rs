@@ -218,7 +218,11 @@ impl Forge for GitHub {
     }
 
     fn settings_of(&self, remote: Remote) -> Result<RemoteSettings> {
-        let Client { api, other_settings, .. } = &self.client;
+        let Client {
+            api,
+            other_settings,
+            ..
+        } = &self.client;
         if let Some(known) = other_settings.known(remote) {
             return Ok(known);
         }

@@ -102,7 +102,9 @@ pub(super) fn decide(facts: &Facts, report: &Report) -> Outcome {
         GateState::NeedsApproval { .. } => why_still_waiting(facts, &approvals),
         _ => Vec::new(),
     };
-    if (has_rule && state == GateState::Unattended) || matches!(state, GateState::NeedsApproval { .. }) {
+    if (has_rule && state == GateState::Unattended)
+        || matches!(state, GateState::NeedsApproval { .. })
+    {
         remarks.extend(ruling.as_ref().map(Ruling::sentence));
     }
     Outcome { state, remarks }

@@ -25,13 +25,24 @@ pub(crate) fn is_advisory(facts: &Facts, report: &Report) -> bool {
 fn blocks(facts: &Facts, result: &CheckResult) -> bool {
     // A member can object with a warning, as the security member does.
     let objects = !result.decisive && result.verdict() != Some(Verdict::Pass);
-    let least = if objects { Severity::Warning } else { Severity::Error };
+    let least = if objects {
+        Severity::Warning
+    } else {
+        Severity::Error
+    };
     let counts = |finding: &Finding| finding.stands() && finding.severity >= least;
-    if result.findings.iter().any(|it| counts(it) && enforces(facts, &it.rule)) {
+    if result
+        .findings
+        .iter()
+        .any(|it| counts(it) && enforces(facts, &it.rule))
+    {
         return true;
     }
     // What could not be checked may break an enforced rule.
-    let is_unfinished = matches!(result.outcome, Outcome::Waiting { .. } | Outcome::CouldNotRun { .. });
+    let is_unfinished = matches!(
+        result.outcome,
+        Outcome::Waiting { .. } | Outcome::CouldNotRun { .. }
+    );
     is_unfinished && result.decisive && may_hide_an_enforced_rule(facts, &result.name)
 }
 

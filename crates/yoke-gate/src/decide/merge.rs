@@ -147,8 +147,14 @@ fn route(facts: &Facts, ending: &Ending, passed: bool, approvers: &[Login]) -> R
 /// Whether the last verdict on this head names a rule that let it merge with no person.
 fn had_a_rule(facts: &Facts) -> bool {
     let mut verdicts = facts.verdict_entries();
-    match verdicts.rfind(|entry| entry.head == facts.pull.head).map(|entry| &entry.event) {
-        Some(Event::Verdict { unattended: Some(ruling), .. }) => ruling.applies(),
+    match verdicts
+        .rfind(|entry| entry.head == facts.pull.head)
+        .map(|entry| &entry.event)
+    {
+        Some(Event::Verdict {
+            unattended: Some(ruling),
+            ..
+        }) => ruling.applies(),
         _ => false,
     }
 }

@@ -71,7 +71,9 @@ pub(crate) fn common_obstacle(facts: &Facts, report: &Report) -> Option<String> 
         return Some(format!("it has the {severity} `{}`", finding.rule));
     }
     if let Some(rule) = lowered_guard(report) {
-        return Some(format!("it has a finding of `{rule}`, which counts here however it is tuned"));
+        return Some(format!(
+            "it has a finding of `{rule}`, which counts here however it is tuned"
+        ));
     }
     if facts.is_from_outsider() {
         return Some("it comes from an outsider's fork".into());
@@ -94,10 +96,12 @@ pub(super) fn lowered_guard(report: &Report) -> Option<&str> {
     let tuned = report.checks.iter().flat_map(|result| &result.tuned);
     let mut lowered = tuned.flat_map(|tuned| &tuned.lowered).map(String::as_str);
     lowered.find(|rule| {
-        rules::is_about_a_secret(rule)
-            || rule.starts_with("policy/")
-            || FAILED_RUNS.iter().any(|failed| failed.name == *rule)
+        rules::is_about_a_secret(rule) || rule.starts_with("policy/") || is_a_failed_run(rule)
     })
+}
+
+pub(crate) fn is_a_failed_run(rule: &str) -> bool {
+    FAILED_RUNS.iter().any(|failed| failed.name == rule)
 }
 
 /// Runs that lack their evidence are each rule's own obstacle; see [`RuleFit::unshown`].

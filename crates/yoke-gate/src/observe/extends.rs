@@ -18,12 +18,17 @@ pub(super) fn refuse_unless_mended(forge: &dyn Forge, input: &CheckInput) -> Res
     let before = Policy::load_leniently(&input.change.before, &loader)?;
     let after = Policy::load_with(&input.change.after, &loader).context(fault.clone())?;
     let is_changed = before.settings.extends != after.settings.extends
-        || after.extended_file().is_some_and(|file| input.change.file(file).is_some());
+        || after
+            .extended_file()
+            .is_some_and(|file| input.change.file(file).is_some());
     if !is_changed {
         bail!(fault);
     }
     if let Some((extended, why)) = after.unread() {
-        bail!("after this change, `extends: {}` still cannot be read: {why}", extended.name);
+        bail!(
+            "after this change, `extends: {}` still cannot be read: {why}",
+            extended.name
+        );
     }
     Ok(())
 }

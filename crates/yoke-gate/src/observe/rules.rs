@@ -1,9 +1,9 @@
 //! Holds a change against each rule of `approval.unattended`.
 
-use crate::decide::unattended::RuleFit;
+use crate::decide::unattended::{RuleFit, is_a_failed_run};
 use anyhow::Result;
 use yoke_checks::kinds::{Fit, Kinds};
-use yoke_checks::{CheckInput, evidence};
+use yoke_checks::{CheckInput, evidence, qa, ui};
 use yoke_core::change::Content;
 use yoke_core::domain::CheckResult;
 use yoke_core::domain::text::count;
@@ -28,7 +28,10 @@ pub(crate) fn fits(input: &CheckInput, checks: &[CheckResult]) -> Result<Vec<Rul
             ..RuleFit::default()
         };
         if let Err(error) = hold_against(input, &kinds, rule, &mut fit) {
-            tracing::warn!(rule = rule.name, "cannot tell whether it applies: {error:#}");
+            tracing::warn!(
+                rule = rule.name,
+                "cannot tell whether it applies: {error:#}"
+            );
             fit.unmet.push("a file could not be read".into());
         }
         // They quote paths and the names of tests.
@@ -40,8 +43,14 @@ pub(crate) fn fits(input: &CheckInput, checks: &[CheckResult]) -> Result<Vec<Rul
     Ok(fits)
 }
 
-fn hold_against(input: &CheckInput, kinds: &Kinds, rule: &UnattendedRule, fit: &mut RuleFit) -> Result<()> {
-    fit.unmet.extend(why_a_person_must_decide(input)?.map(str::to_owned));
+fn hold_against(
+    input: &CheckInput,
+    kinds: &Kinds,
+    rule: &UnattendedRule,
+    fit: &mut RuleFit,
+) -> Result<()> {
+    fit.unmet
+        .extend(why_a_person_must_decide(input)?.map(str::to_owned));
     if let Some(logins) = &rule.authors
         && !input.is_only_by(logins)
     {
@@ -56,7 +65,8 @@ fn hold_against(input: &CheckInput, kinds: &Kinds, rule: &UnattendedRule, fit: &
                 let names: Vec<_> = rule.changes.iter().map(|kind| kind.name()).collect();
                 let (path, names) = (file.path(), names.join("` or `"));
                 fit.strays += 1;
-                fit.unmet.push(format!("`{path}` is not of the kind `{names}`"));
+                fit.unmet
+                    .push(format!("`{path}` is not of the kind `{names}`"));
             }
             other => take(other, fit),
         }
@@ -64,14 +74,26 @@ fn hold_against(input: &CheckInput, kinds: &Kinds, rule: &UnattendedRule, fit: &
     if let Some(patterns) = &rule.paths {
         let globs = Globs::new(SETTINGS, patterns)?;
         let outside = input.change.paths().find(|path| !globs.matches(path));
-        fit.unmet.extend(outside.map(|path| format!("`{path}` is outside its `paths`")));
+        fit.unmet
+            .extend(outside.map(|path| format!("`{path}` is outside its `paths`")));
     }
     if let Some(most) = rule.max_lines {
         fit.unmet.extend(why_too_long(input, most));
     }
     take(kinds.suites()?, fit);
     if evidence::needed(input) && input.evidence.is_none() {
-        fit.unshown.push("there is no evidence of the runs that it calls for".into());
+        fit.unshown
+            .push("there is no evidence of the runs that it calls for".into());
+    } else {
+        // The council's profile may leave these members out, and then hardly reports them.
+        for member in [qa::member(input)?, ui::member(input)?].iter().flatten() {
+            if member.verdict().is_none()
+                || member.findings.iter().any(|it| is_a_failed_run(&it.rule))
+            {
+                fit.unmet
+                    .push(format!("`{}` did not run and pass", member.name));
+            }
+        }
     }
     Ok(())
 }
@@ -85,7 +107,10 @@ fn take(found: Fit, fit: &mut RuleFit) {
 }
 
 fn why_a_person_must_decide(input: &CheckInput) -> Result<Option<&'static str>> {
-    let changes_plans = input.change.paths().any(|path| input.work.is_plan_file(path))
+    let changes_plans = input
+        .change
+        .paths()
+        .any(|path| input.work.is_plan_file(path))
         || !yoke_checks::cloverleaf::planning(input)?.is_empty();
     Ok(if input.change.files.is_empty() {
         Some("it is empty")
@@ -110,5 +135,10 @@ fn why_too_long(input: &CheckInput, most: usize) -> Option<String> {
         }
         lines += file.added().count() + file.removed().count();
     }
-    (lines > most).then(|| format!("it changes {}, and `max-lines` is {most}", count(lines, "line")))
+    (lines > most).then(|| {
+        format!(
+            "it changes {}, and `max-lines` is {most}",
+            count(lines, "line")
+        )
+    })
 }

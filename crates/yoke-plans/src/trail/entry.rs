@@ -175,7 +175,9 @@ impl Ruling {
         let rule = &self.rule;
         match &self.obstacle {
             None => format!("It needs no approval, by the rule `{rule}`."),
-            Some(why) => format!("It needs a person. The nearest rule, `{rule}`, does not apply: {why}."),
+            Some(why) => {
+                format!("It needs a person. The nearest rule, `{rule}`, does not apply: {why}.")
+            }
         }
     }
 }

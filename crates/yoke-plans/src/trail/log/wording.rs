@@ -102,7 +102,11 @@ fn action(command: &RecordedCommand, at: &str) -> String {
 pub(super) fn details(entry: &Entry) -> Vec<String> {
     match &entry.event {
         Event::Verdict {
-            findings, tokens, switched_off, unattended, ..
+            findings,
+            tokens,
+            switched_off,
+            unattended,
+            ..
         } => {
             let notable = findings
                 .iter()

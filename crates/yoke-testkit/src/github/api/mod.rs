@@ -205,8 +205,12 @@ pub(super) fn answer(state: &mut State, request: &Request, target: &str) -> Opti
             repo::team(state, &call, &format!("{org}/{slug}"))
         }
         ("GET", ["repos", owner, _, "activity"]) => pulls::activity(state, &call, owner),
-        ("GET", ["repos", OWNER, name, "commits"]) if *name != NAME => other::read(state, &call, name, false),
-        ("GET", ["repos", OWNER, name, "contents", ".yoke", "gate.yaml"]) if *name != NAME => other::read(state, &call, name, true),
+        ("GET", ["repos", OWNER, name, "commits"]) if *name != NAME => {
+            other::read(state, &call, name, false)
+        }
+        ("GET", ["repos", OWNER, name, "contents", ".yoke", "gate.yaml"]) if *name != NAME => {
+            other::read(state, &call, name, true)
+        }
         (method, ["repos", owner, name, rest @ ..]) => {
             let mut routes = ROUTES.iter().filter(|route| route.0 == method);
             let (part, scope, handler) =

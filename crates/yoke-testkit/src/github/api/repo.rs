@@ -127,7 +127,10 @@ pub fn as_app(state: &mut State, request: &Request, jwt: &str, parts: &[&str]) -
     };
     Some(match (request.method.as_str(), parts) {
         ("GET", ["app"]) => Response::json(200, &state.integration(&app.login())),
-        ("GET", ["repos", owner, name, "installation"]) if format!("{owner}/{name}") == REPO || state.others.get(*name).is_some_and(|other| other.has_app) => {
+        ("GET", ["repos", owner, name, "installation"])
+            if format!("{owner}/{name}") == REPO
+                || state.others.get(*name).is_some_and(|other| other.has_app) =>
+        {
             let account = json!({ "name": OWNER, "slug": OWNER, "created_at": time(0), "updated_at": time(0) });
             let body = json!({
                 "app_id": app.id, "app_slug": app.slug, "target_id": 1, "target_type": "Organization",
@@ -168,7 +171,10 @@ pub fn as_app(state: &mut State, request: &Request, jwt: &str, parts: &[&str]) -
             }
             // A token that is asked for another repository is for that one alone.
             let asked = request.json();
-            if asked["repositories"][0].as_str().is_some_and(|name| state.others.contains_key(name)) {
+            if asked["repositories"][0]
+                .as_str()
+                .is_some_and(|name| state.others.contains_key(name))
+            {
                 grant = Grant::new(&app.login(), &[format!("{}:read", super::other::SCOPE)]);
             }
             grant.expires = state.clock + 3600;
