@@ -181,22 +181,6 @@ impl Tuning {
         most_exact(&self.everywhere, rule)
     }
 
-    /// Parts `files` so that `rule` has one level in each part. A finding that joins several files
-    /// is raised once for each part, or else one file's override would speak for the others.
-    pub fn alike<T>(
-        &self,
-        rule: &str,
-        files: impl IntoIterator<Item = T>,
-        path_of: impl Fn(&T) -> &str,
-    ) -> Vec<Vec<T>> {
-        let mut parts: BTreeMap<Option<Level>, Vec<T>> = BTreeMap::new();
-        for file in files {
-            let level = self.level(rule, Some(path_of(&file)));
-            parts.entry(level).or_default().push(file);
-        }
-        parts.into_values().collect()
-    }
-
     /// Gives each finding its team's severity, and drops those that are off.
     pub fn apply(&self, findings: &mut Vec<Finding>) -> Tuned {
         let mut tuned = Tuned::default();
