@@ -4,8 +4,8 @@ use crate::settings;
 use anyhow::{Context, Result};
 use std::collections::BTreeMap;
 use yoke_core::change::{Oid, Repo};
-use yoke_core::policy::{Loader, Policy};
 use yoke_core::policy::gate::{STATE_BRANCH, StateFold, own_state_branch};
+use yoke_core::policy::{Loader, Policy};
 use yoke_plans::trail::Trail;
 
 /// The tip of each branch that exists, by name.

@@ -124,7 +124,8 @@ pub(super) fn record(remote: &Remote, policy: &Policy) -> Result<CheckResult> {
 }
 
 fn forgeable_record(state: &str, policy: &Policy) -> Finding {
-    if policy.settings.approval.required == Required::OnRisk {
+    let approval = &policy.settings.approval;
+    if approval.required == Required::OnRisk || !approval.unattended.is_empty() {
         let message = message!(
             "doctor-record-unattended",
             "changes merge without a person on what `{state}` says, and anyone who may push can write evidence there. Run the gate as a GitHub App, and paste the ruleset that `yoke init --app-id ID` prints",

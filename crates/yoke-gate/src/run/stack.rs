@@ -14,10 +14,13 @@ pub(super) fn hold_for_layer_below(
     pull: &PullRequest,
     decision: &mut Decision,
 ) -> Result<()> {
-    if decision.state.is_green()
+    // In advisory mode, the layer below may be blocked for an enforced rule.
+    let is_let_by = decision.advisory && !base.policy.blocks_nothing();
+    if (decision.state.is_green() || is_let_by)
         && let Some(reason) = awaited(forge, base, pull)?
     {
         decision.state = GateState::Waiting { reason };
+        decision.advisory &= !is_let_by;
     }
     Ok(())
 }
