@@ -81,3 +81,12 @@ fn a_stack_on_an_untrusted_trunk_gets_no_yoke() {
     assert_ne!(upper.state(), "success");
     assert!(story.status(&upper.head(), "yoke (side)").is_some());
 }
+
+#[test]
+fn in_advisory_mode_a_layer_waits_while_the_one_below_breaks_an_enforced_rule() {
+    let story = Story::planned().with("mode: advisory\nenforce: [hold/*]\n");
+    let [lower, upper] = stack(&story);
+    upper.gate().has_status("success", "(Advisory)");
+    lower.hears("bob", "/yoke reject No").is_bounced("hold/");
+    upper.gate().has_status("pending", "layer below");
+}
