@@ -142,18 +142,16 @@ pub(crate) fn tip(forge: &dyn Forge, branch: &str) -> Option<Oid> {
 }
 
 pub(crate) fn file(forge: &dyn Forge, commit: Oid, path: &str) -> Option<(i32, Vec<u8>)> {
+    let bytes = forge
+        .repo()
+        .snapshot(commit)
+        .unwrap()
+        .bytes(path, usize::MAX)
+        .unwrap()?;
     let git = forge.repo().git();
-    let entry = git
-        .find_commit(commit)
-        .unwrap()
-        .tree()
-        .unwrap()
-        .get_path(path.as_ref())
-        .ok()?;
-    Some((
-        entry.filemode(),
-        git.find_blob(entry.id()).unwrap().content().to_vec(),
-    ))
+    let tree = git.find_commit(commit).unwrap().tree().unwrap();
+    let mode = tree.get_path(path.as_ref()).unwrap().filemode();
+    Some((mode, bytes))
 }
 
 /// Each of `racers` clients adds its own line to one file, reading again whenever it loses.

@@ -1,7 +1,7 @@
 //! The gate has no checkout. It fetches what it needs, and never takes a missing commit for a clean one.
 
-use crate::story::{BRANCH, Story, THEIRS, source};
-use yoke_testkit::github::{Edit, Fault, When};
+use crate::story::{BRANCH, Story, TASK, THEIRS, source};
+use yoke_testkit::github::{Edit, Fault, Logged, When};
 
 fn file(path: &str, text: &str) -> Edit {
     (path.to_owned(), Some((0o100644, text.into())))
@@ -142,6 +142,50 @@ fn a_failed_fetch_could_not_run_and_takes_no_green_for_granted() {
     pr.has_status("error", "");
     story.heal();
     pr.gate().awaits_approval();
+}
+
+#[test]
+fn whichever_fetch_fails_there_is_no_verdict_and_nothing_is_recorded() {
+    let story = Story::planned().with("approval:\n  required: on-risk\n");
+    let pr = story.propose_on(BRANCH, &[(THEIRS, "// mine\n")]);
+    let clean = story.gate(pr.number, &["--dry-run"]).requests;
+    let is_fetch = |request: &&Logged| request.method == "POST" && !request.api;
+    let fetches = clean.iter().filter(is_fetch).count();
+    assert!(fetches >= 6, "{fetches}");
+    for skip in 0..fetches {
+        let when = When::next("POST", "git-upload-pack").skip(skip);
+        story.on(when, Fault::Fail(404));
+        story.attempt(&pr.event());
+        assert_eq!(pr.state(), "error", "fetch {skip}");
+        let told = story.told(TASK);
+        assert!(told.iter().all(|line| line == "hold"), "{skip}: {told:?}");
+    }
+    pr.gate().is_bounced("scope/contested");
+}
+
+#[test]
+fn files_that_no_check_reads_are_not_fetched_unless_the_server_has_no_filter() {
+    for has_filter in [true, false] {
+        let story = Story::planned();
+        if !has_filter {
+            story.switch_filter_off();
+        }
+        story.push(
+            "main",
+            "Add",
+            &[("film.txt", &yoke_testkit::random(400_000))],
+        );
+        let pr = story.propose();
+        story.push(
+            "main",
+            "Edit",
+            &[("film.txt", &yoke_testkit::random(400_000))],
+        );
+        story.update_branch(pr.number);
+        let fetched = pr.run().fetched();
+        assert_eq!(fetched < 20_000, has_filter, "{fetched}");
+        pr.awaits_approval().approved_by("ada").is_green();
+    }
 }
 
 #[test]

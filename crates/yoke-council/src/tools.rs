@@ -106,6 +106,8 @@ fn read(files: &Snapshot, sanitizer: &Sanitizer, arguments: &ReadArguments) -> R
     Ok(result + "(End of the file.)")
 }
 
+const FETCHED_TOGETHER: usize = 1000;
+
 fn search(files: &Snapshot, sanitizer: &Sanitizer, arguments: &SearchArguments) -> Result<String> {
     let wanted = arguments.text.as_str();
     if wanted.trim().is_empty() {
@@ -121,7 +123,11 @@ fn search(files: &Snapshot, sanitizer: &Sanitizer, arguments: &SearchArguments) 
     let mut lines = Vec::new();
     let mut bytes_read = 0;
     let mut unread = 0;
-    for path in &paths {
+    for (index, path) in paths.iter().enumerate() {
+        // In steps, since the search may stop early.
+        if index % FETCHED_TOGETHER == 0 {
+            files.prefetch(paths[index..].iter().take(FETCHED_TOGETHER))?;
+        }
         let Ok(Some(bytes)) = files.bytes(path, MAX_FILE) else {
             unread += 1;
             continue;

@@ -63,6 +63,12 @@ impl Run {
         self.requests.iter().filter(|request| request.api).count()
     }
 
+    /// The bytes that git sent.
+    pub(crate) fn fetched(&self) -> usize {
+        let of_git = self.requests.iter().filter(|request| !request.api);
+        of_git.map(|request| request.bytes).sum()
+    }
+
     pub(crate) fn writes(&self) -> Vec<String> {
         self.requests
             .iter()

@@ -89,6 +89,7 @@ fn reverted_commits(change: &Change) -> Result<Vec<Oid>> {
         for found in regex!(r"This reverts commit ([0-9a-f]{40})").captures_iter(&commit.message) {
             let id = found[1].parse()?;
             ensure!(commits.len() < MAX_REVERTED, "too many commits are named");
+            change.repo.fetch_history(change.merge_base, id)?;
             ensure!(
                 change.repo.contains(change.merge_base, id),
                 "{id} is not on the base"

@@ -98,10 +98,10 @@ fn not_tests<'a>(
         return Ok(names);
     }
     let head = &input.change.after;
-    for path in head.walk(&diff.stack.folder)? {
-        if diff.stack.role(&path) != Role::Test || !Language::of(&path).is_known() {
-            continue;
-        }
+    let mut tests = head.walk(&diff.stack.folder)?;
+    tests.retain(|path| diff.stack.role(path) == Role::Test && Language::of(path).is_known());
+    head.prefetch(&tests)?;
+    for path in tests {
         if let Some(stem) = path.rsplit(['/', '.']).nth(1) {
             names.remove(stem);
         }

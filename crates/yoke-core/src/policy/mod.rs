@@ -24,6 +24,8 @@ use serde::{Deserialize, Serialize};
 use tests::Languages;
 
 pub const SETTINGS: &str = ".yoke/gate.yaml";
+/// Where most of the policy's files are.
+const FOLDERS: [&str; 3] = [".yoke", ".cloverleaf/config", ".forgeplan/tdd"];
 
 /// Yoke's own settings, in `.yoke/gate.yaml`. Every key is optional.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -120,6 +122,7 @@ impl Policy {
     }
 
     fn read(source: &Snapshot, loader: &Loader) -> Result<Self> {
+        source.prefetch_folders(&FOLDERS)?;
         let mut secret_rules = loader.secret_rules.map(<[String]>::to_vec);
         if let Some(names) = &mut secret_rules
             && source.has(secrets::PATTERNS)?

@@ -7,8 +7,10 @@
 use anyhow::Result;
 use git2::Repository;
 use std::collections::{BTreeSet, HashMap, HashSet};
-use yoke_core::change::Oid;
+use yoke_core::change::{Oid, Repo};
 
+pub(super) const SHALLOW_FORGE: &str =
+    "the forge's own history is shallow; push the whole history to it";
 /// With more places where the two histories meet, the whole history is cheaper than the proof.
 const MAX_MEETINGS: usize = 64;
 
@@ -65,20 +67,31 @@ pub(super) fn is_enough(
     Ok(true)
 }
 
-/// Whether `commit` is here and one of its parents is not. It reads the raw object, since libgit2
-/// hides the parents of a commit that it has been told is shallow.
+/// Whether `commit` is here and one of its parents is not.
 pub(super) fn is_cut(objects: &git2::Odb<'_>, commit: Oid) -> bool {
     let Ok(object) = objects.read(commit) else {
         return false;
     };
-    let lines = object.data().split(|byte| *byte == b'\n').skip(1);
-    let mut parents = lines.map_while(|line| {
+    written_parents(&object).any(|parent| !objects.exists(parent))
+}
+
+/// From the raw object, since libgit2 hides the parents that it has been told are missing.
+pub(super) fn written_parents(commit: &git2::OdbObject<'_>) -> impl Iterator<Item = Oid> {
+    let lines = commit.data().split(|byte| *byte == b'\n').skip(1);
+    lines.map_while(|line| {
         str::from_utf8(line.strip_prefix(b"parent ")?)
             .ok()?
             .parse()
             .ok()
-    });
-    parents.any(|parent| !objects.exists(parent))
+    })
+}
+
+/// libgit2 reads `shallow` and `info/grafts` only on opening, and caches commits with the parents
+/// that it then hid. `open_bare` would not read them at all.
+pub(super) fn reopen(repo: &Repo) -> Result<()> {
+    let mut git = repo.git();
+    *git = Repository::open(git.path())?;
+    Ok(())
 }
 
 struct Graph<'a> {

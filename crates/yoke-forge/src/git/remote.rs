@@ -8,14 +8,11 @@
 use super::packets::{self, DELIMITER, FLUSH, Packet, Reader, line};
 use crate::ReadOnly;
 use crate::http::{Http, Lost, Request, RequestKind};
-use crate::rest::Token;
 use anyhow::{Result, anyhow, bail};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use http::Method;
-use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
-use std::rc::Rc;
 use url::Url;
 use yoke_core::change::Oid;
 
@@ -26,48 +23,63 @@ const ERROR_BAND: u8 = 3;
 const UPLOAD: &str = "git-upload-pack";
 const RECEIVE: &str = "git-receive-pack";
 
-pub(super) struct Remote {
-    pub http: Rc<Http>,
-    url: String,
-    token: Token,
-    greeted: Cell<bool>,
+/// A repository on a server, and the token to use just now.
+pub(super) struct Remote<'a> {
+    pub http: &'a Http,
+    pub url: &'a str,
+    pub token: String,
 }
 
-pub(super) struct Fetch<'a> {
-    pub wants: &'a BTreeSet<Oid>,
-    pub depth: u32,
-    pub haves: &'a BTreeSet<Oid>,
-    pub shallow: &'a BTreeSet<Oid>,
+/// What a server can do.
+#[derive(Clone, Copy)]
+pub(super) struct Abilities {
+    /// Leave blobs or trees out of a pack.
+    pub filter: bool,
 }
 
-impl Fetch<'_> {
+/// What a pack leaves out, unless it is asked for by its own id.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Without {
+    Blobs,
+    TreesAndBlobs,
+}
+
+#[derive(Default)]
+pub(super) struct Fetch {
+    pub wants: BTreeSet<Oid>,
+    /// With a depth, the pack may hold deltas against the folders of the `haves`. With none, the
+    /// `haves` only say where the history is to stop, and need not be here.
+    pub depth: Option<u32>,
+    pub haves: BTreeSet<Oid>,
+    pub shallow: BTreeSet<Oid>,
+    pub without: Option<Without>,
+}
+
+impl Fetch {
     fn arguments(&self) -> Vec<String> {
-        let mut arguments = Vec::from(["thin-pack", "ofs-delta", "no-progress"].map(String::from));
+        let mut arguments = Vec::from(["ofs-delta", "no-progress"].map(String::from));
         arguments.extend(self.wants.iter().map(|id| format!("want {id}")));
         arguments.extend(self.shallow.iter().map(|id| format!("shallow {id}")));
         arguments.extend(self.haves.iter().map(|id| format!("have {id}")));
-        arguments.push(format!("deepen {}", self.depth));
+        if let Some(depth) = self.depth {
+            arguments.extend(["thin-pack".into(), format!("deepen {depth}")]);
+        }
+        match self.without {
+            Some(Without::Blobs) => arguments.push("filter blob:none".into()),
+            Some(Without::TreesAndBlobs) => arguments.push("filter tree:0".into()),
+            None => {}
+        }
         arguments.push("done".into());
         arguments
     }
 }
 
-impl Remote {
-    pub(super) fn new(http: Rc<Http>, url: String, token: Token) -> Self {
-        Self {
-            http,
-            url,
-            token,
-            greeted: Cell::new(false),
-        }
-    }
-
+impl Remote<'_> {
     /// Where each ref points whose full name starts with one of these.
     pub(super) fn refs(&self, prefixes: &[String]) -> Result<BTreeMap<String, Oid>> {
         if prefixes.is_empty() {
             return Ok(BTreeMap::new());
         }
-        self.greet()?;
         self.http.retry(|| {
             let mut found = BTreeMap::new();
             let arguments = prefixes.iter().map(|prefix| format!("ref-prefix {prefix}"));
@@ -87,12 +99,17 @@ impl Remote {
     }
 
     /// Stores a pack, and gives the commits whose parents the server left out of it.
-    pub(super) fn fetch(&self, fetch: &Fetch<'_>, objects: &git2::Odb<'_>) -> Result<Vec<Oid>> {
-        self.greet()?;
+    pub(super) fn fetch(&self, fetch: &Fetch, objects: &git2::Odb<'_>) -> Result<Vec<Oid>> {
+        tracing::info!(
+            objects = fetch.wants.len(),
+            depth = fetch.depth,
+            without = ?fetch.without,
+            "fetching"
+        );
         self.http.retry(|| self.try_fetch(fetch, objects))
     }
 
-    fn try_fetch(&self, fetch: &Fetch<'_>, objects: &git2::Odb<'_>) -> Result<Vec<Oid>> {
+    fn try_fetch(&self, fetch: &Fetch, objects: &git2::Odb<'_>) -> Result<Vec<Oid>> {
         let mut request = self.command("fetch", &fetch.arguments())?;
         request.limit = MAX_PACK;
         let mut pack = objects.packwriter()?;
@@ -161,11 +178,8 @@ impl Remote {
         Err(self.complaint(&[lines.join("; ").as_bytes(), b" ", &remarks].concat()))
     }
 
-    /// Asks once what the server can do, so that an unfit one gets a clear error.
-    fn greet(&self) -> Result<()> {
-        if self.greeted.get() {
-            return Ok(());
-        }
+    /// Asks what the server can do, so that an unfit one gets a clear error.
+    pub(super) fn greet(&self) -> Result<Abilities> {
         let abilities = self.http.retry(|| {
             let request = self.request(Method::GET, &format!("info/refs?service={UPLOAD}"))?;
             let mut abilities = BTreeSet::new();
@@ -187,8 +201,11 @@ impl Remote {
                 self.url
             );
         }
-        self.greeted.set(true);
-        Ok(())
+        let of_fetch = abilities
+            .iter()
+            .find_map(|line| line.strip_prefix("fetch="));
+        let filter = of_fetch.is_some_and(|words| words.split(' ').any(|word| word == "filter"));
+        Ok(Abilities { filter })
     }
 
     fn command(&self, name: &str, arguments: &[String]) -> Result<Request> {
@@ -209,9 +226,9 @@ impl Remote {
     }
 
     fn request(&self, method: Method, path: &str) -> Result<Request> {
-        let token = (self.token)()?;
+        let token = &self.token;
         let login = BASE64_STANDARD.encode(format!("x-access-token:{token}"));
-        self.http.hide(&token);
+        self.http.hide(token);
         self.http.hide(&login);
         let url = Url::parse(&format!("{}/{path}", self.url))?;
         Ok(Request::new(RequestKind::Transfer, method, url)
@@ -261,7 +278,7 @@ impl Remote {
 
 fn unstorable(cause: impl std::fmt::Display) -> Lost {
     Lost::NoReply(format!(
-        "the fetched commits are damaged, or the temporary folder is full: {cause}"
+        "the fetched objects are damaged, or the temporary folder is full: {cause}"
     ))
 }
 

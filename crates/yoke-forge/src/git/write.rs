@@ -1,6 +1,6 @@
 //! Moves a branch by compare-and-swap, and finds out what became of the attempt.
 
-use super::{Mirror, WHOLE, reference};
+use super::{Mirror, reference};
 use crate::{Committed, NewCommit};
 use anyhow::{Context, Result};
 use git2::{Repository, Signature};
@@ -19,7 +19,9 @@ impl Mirror {
         new: Oid,
         update: &dyn Fn() -> Result<Option<String>>,
     ) -> Result<Committed> {
-        let http = &self.remote.http;
+        // What was written without a file that should have been read could lose that file's content.
+        self.repo.ensure_all_was_fetched()?;
+        let http = &self.http;
         let lost_a_reply = Cell::new(false);
         http.once(
             || {
@@ -60,7 +62,7 @@ impl Mirror {
             Some(tip) if tip != new && maybe_landed => {
                 match commit.parent {
                     Some(parent) => self.fetch_range(parent, tip)?,
-                    None => self.fetch(&BTreeSet::from([tip]), WHOLE)?,
+                    None => self.fetch_whole_history(tip)?,
                 }
                 self.repo.contains(tip, new)
             }
@@ -83,7 +85,8 @@ impl Mirror {
         // Finding out what became of the push needs the repository too.
         drop(git);
         self.move_branch(commit, new, &|| {
-            self.remote.push(&name, commit.expected_tip(), new, &pack)
+            self.remote()?
+                .push(&name, commit.expected_tip(), new, &pack)
         })
     }
 }

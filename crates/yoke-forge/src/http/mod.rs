@@ -13,6 +13,7 @@ use jiff::Timestamp;
 use limits::{ATTEMPTS, Limits};
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 use transport::{TICK, Transport};
 use url::Url;
@@ -35,7 +36,7 @@ pub(crate) enum Lost {
 pub(crate) type Sink<'a> = dyn FnMut(&[u8]) -> Result<()> + 'a;
 
 pub(crate) struct Http {
-    transport: Transport,
+    transport: Arc<Transport>,
     pub limits: Limits,
     /// For rate limits, so far.
     waited: Cell<Duration>,
@@ -50,12 +51,24 @@ impl Http {
     pub(crate) fn new(settings: Settings<'_>, api: &Url) -> Result<Self> {
         Ok(Self {
             limits: Limits::read(settings)?,
-            transport: Transport::new(settings, api)?,
+            transport: Arc::new(Transport::new(settings, api)?),
             waited: Cell::default(),
             spent: Cell::default(),
             clock: Cell::default(),
             secrets: RefCell::default(),
         })
+    }
+
+    /// One that shares this one's connections and limits, for use on other threads.
+    pub(crate) fn sibling(&self) -> Self {
+        Self {
+            transport: Arc::clone(&self.transport),
+            limits: self.limits,
+            waited: Cell::default(),
+            spent: Cell::default(),
+            clock: Cell::default(),
+            secrets: self.secrets.clone(),
+        }
     }
 
     /// The `Date` of the API's last reply.

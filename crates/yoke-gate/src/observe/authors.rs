@@ -6,8 +6,9 @@ use super::conversation::{has_weight, is_command};
 use crate::Gate;
 use crate::decide::facts::Facts;
 use anyhow::Result;
+use std::collections::HashSet;
 use yoke_checks::TrustedBase;
-use yoke_core::change::{Oid, Repo};
+use yoke_core::change::{Delta, Oid, Repo};
 use yoke_core::domain::{Account, Attestation, Contribution, PullRequest};
 use yoke_core::policy::gate::Author;
 use yoke_forge::{Forge, LineComment, Push, PushLog};
@@ -235,13 +236,34 @@ fn is_update(repo: &Repo, base: Oid, before: Oid, after: Oid) -> Result<bool> {
     let Some(taken_in) = repo.merge_base(base, after)? else {
         return Ok(false);
     };
+    let Some(fork) = repo.merge_base(before, taken_in)? else {
+        return Ok(false);
+    };
+    prefetch_for_merge(repo, fork, before, taken_in)?;
     let git = repo.git();
-    let mut merged =
-        git.merge_commits(&git.find_commit(before)?, &git.find_commit(taken_in)?, None)?;
+    let tree = |commit| git.find_commit(commit)?.tree();
+    let merged = git.merge_trees(&tree(fork)?, &tree(before)?, &tree(taken_in)?, None)?;
     if merged.has_conflicts() {
         return Ok(false);
     }
-    Ok(merged.write_tree_to(&git)? == git.find_commit(after)?.tree_id())
+    // Writing the merged tree would need every file's content.
+    let difference = git.diff_tree_to_index(Some(&tree(after)?), Some(&merged), None)?;
+    Ok(difference.deltas().len() == 0)
+}
+
+/// libgit2 cannot fetch. It reads the files that both sides changed, and to follow renames those
+/// that either side added or deleted.
+fn prefetch_for_merge(repo: &Repo, fork: Oid, ours: Oid, theirs: Oid) -> Result<()> {
+    let own = repo.deltas(Some(fork), ours)?;
+    let mut other = repo.deltas(Some(fork), theirs)?;
+    let entries = own.iter().flat_map(Delta::sides);
+    let touched: HashSet<_> = entries.map(|entry| &entry.path).collect();
+    let has_deletion = own.iter().chain(&other).any(|delta| delta.new.is_none());
+    other.retain(|delta| {
+        let may_be_renamed = has_deletion && delta.sides().count() == 1;
+        may_be_renamed || delta.sides().any(|entry| touched.contains(&entry.path))
+    });
+    repo.prefetch(own.iter().chain(&other).flat_map(Delta::sides))
 }
 
 fn takes_requests(account: &Account) -> bool {

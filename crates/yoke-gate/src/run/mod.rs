@@ -102,6 +102,7 @@ impl Run<'_> {
 
     fn attempt(&mut self) -> Result<Next> {
         let forge = self.gate.forge;
+        forge.repo().forget_failed_fetch();
         // If this fails there is no head to report on, unless an earlier attempt saw one.
         let pull = match self.just_read.pull.take() {
             Some(pull) => pull,
@@ -158,6 +159,7 @@ impl Run<'_> {
     ) -> Result<Saved> {
         let forge = self.gate.forge;
         loop {
+            forge.repo().ensure_all_was_fetched()?;
             let saved = record::save(forge, base, attempt, others)
                 .context("the record cannot be written")?;
             match &saved {

@@ -31,6 +31,7 @@ impl Run<'_> {
         }
 
         attempt.examine(gate, base, pull, &self.done.paid)?;
+        gate.forge.repo().ensure_all_was_fetched()?;
         let mut statuses = Statuses::read(gate.forge, &pull.head)?;
 
         // A run records before it posts, and one that fails leaves a status.
@@ -60,6 +61,7 @@ impl Run<'_> {
             self.just_read.open = None;
         }
         stack::hold_for_layer_below(gate.forge, base, pull, &mut own)?;
+        gate.forge.repo().ensure_all_was_fetched()?;
         self.known.decision = Some(own.clone());
         let others = self.other_open_pulls()?;
         let sharing = super::shared_head::with_head(&pull.head, &others);

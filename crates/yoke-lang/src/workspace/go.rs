@@ -104,10 +104,11 @@ fn read_workspace(files: &Files, path: &str, graph: &mut Graph) -> Result<()> {
         }
     }
     // The members of a workspace may import each other with no `require`.
-    for path in &files.paths {
-        if !path.ends_with(".go") || !members.iter().any(|member| holds(member, path)) {
-            continue;
-        }
+    let mut sources: Vec<_> = files.paths.iter().collect();
+    sources
+        .retain(|path| path.ends_with(".go") && members.iter().any(|member| holds(member, path)));
+    files.prefetch(&sources)?;
+    for path in sources {
         let source = files.text(path)?;
         for import in imports(&source) {
             let modules = names.iter().filter(|name| holds(name, import));

@@ -56,12 +56,23 @@ pub(super) struct Files<'a> {
 impl<'a> Files<'a> {
     fn of(snapshot: &'a Snapshot) -> Result<Self> {
         let paths = snapshot.walk("")?;
+        snapshot.prefetch(paths.iter().filter(|path| is_manifest(path)))?;
         Ok(Self { snapshot, paths })
+    }
+
+    pub(super) fn prefetch(&self, paths: &[&String]) -> Result<()> {
+        self.snapshot.prefetch(paths)
     }
 
     pub(super) fn text(&self, path: &str) -> Result<String> {
         Ok(self.snapshot.text(path)?.unwrap_or_default())
     }
+}
+
+fn is_manifest(path: &str) -> bool {
+    let (_, name) = split(path);
+    let mut known = ecosystems().flat_map(|ecosystem| ecosystem.manifests);
+    known.any(|manifest| manifest.name == name)
 }
 
 /// The packages of one ecosystem. A package is known by its folder, which is empty for the root.

@@ -132,7 +132,9 @@ impl Listing {
     /// nothing and is left out; `yoke state verify` names it.
     pub fn read(&self, files: &Snapshot, series: &str, id: &str) -> Result<Vec<ItemEvent>> {
         let mut events = Vec::new();
-        for file in self.events(series) {
+        let listed = self.events(series);
+        files.prefetch(listed.iter().map(|file| &file.path))?;
+        for file in listed {
             match ItemEvent::read(files, &file.path) {
                 Ok(event) if event.item() == Some(id) => events.push(event),
                 Ok(_) => {}

@@ -50,8 +50,9 @@ pub(super) fn named_id(path: &str) -> Option<String> {
     Some(percent_decode_str(encoded).decode_utf8_lossy().into_owned())
 }
 
-/// The paths of all records.
+/// The paths of all records, which are prefetched.
 pub fn paths(files: &Snapshot) -> Result<Vec<String>> {
+    files.prefetch_folders(&[FOLDER])?;
     let paths = files
         .list(FOLDER)?
         .into_iter()

@@ -89,6 +89,8 @@ pub struct Logged {
     pub body: serde_json::Value,
     /// 0 if no reply was sent.
     pub status: u16,
+    /// The size of the reply's body.
+    pub bytes: usize,
     /// Whether it counts against the REST API's limits, as git and artifact storage do not.
     pub api: bool,
     /// Whether it came through [`Hub::proxy`].

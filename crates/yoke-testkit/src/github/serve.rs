@@ -42,6 +42,7 @@ impl Hub {
                 .to_owned(),
             body: request.json(),
             status: response.as_ref().map_or(0, |response| response.status),
+            bytes: response.as_ref().map_or(0, |response| response.body.len()),
             api,
             proxied: request.header("via").is_some(),
         });

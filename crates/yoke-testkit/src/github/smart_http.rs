@@ -13,6 +13,12 @@ pub(super) fn service(target: &str) -> Option<&str> {
 }
 
 impl Hub {
+    /// Makes this a server that cannot leave blobs or trees out of a pack.
+    pub fn switch_filter_off(&self) {
+        let mut config = git2::Config::open(&self.git_dir().join("config")).unwrap();
+        config.set_bool("uploadpack.allowFilter", false).unwrap();
+    }
+
     pub(super) fn serve_git(&self, request: &Request, service: &str) -> Response {
         if !self.may_fetch(request) {
             return Response::new(401, "Invalid username or token.")

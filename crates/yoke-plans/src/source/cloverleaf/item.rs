@@ -196,6 +196,7 @@ impl Item {
         files: &Snapshot,
         kind: ItemKind,
     ) -> Result<impl Iterator<Item = Result<Self, InputError>>> {
+        files.prefetch_folders(&[kind.folder()])?;
         let ids = stems(files, kind.folder())?;
         let read = ids
             .into_iter()

@@ -89,6 +89,7 @@ fn load(files: &Snapshot, patterns: &SecurityPaths) -> Result<Loaded> {
         needs: Links::default(),
         supersedes: Links::default(),
     };
+    files.prefetch_folders(&[ItemKind::Task.folder(), ItemKind::Plan.folder()])?;
     for id in stems(files, ItemKind::Task.folder())? {
         reader.read_task(&id)?;
     }

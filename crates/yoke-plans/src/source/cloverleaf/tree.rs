@@ -44,6 +44,7 @@ impl Tree {
             .into_iter()
             .chain([PROJECTS])
         {
+            files.prefetch_folders(&[folder])?;
             for path in document_paths(files, folder)? {
                 tree.reload(files, &path);
             }

@@ -28,6 +28,7 @@ impl Folder {
             folder.unindexed = listing.ids().cloned().collect();
             return Ok(Some(folder));
         };
+        files.prefetch(listing.ids().flat_map(|id| listing.paths_of(id)))?;
         let shared = folder.read_context(files)?;
         let reader = Reader {
             files,
