@@ -14,6 +14,9 @@ inputs:
     description: This job's share of the stacks in a matrix, as I/N, such as 2/4.
     required: false
     default: 1/1
+  forge:
+    description: Either github or gitea. On Gitea the action also runs for `pull_request_target`.
+    default: github
 
 outputs:
   evidence:
@@ -25,7 +28,7 @@ runs:
   steps:
     - id: prove
       name: Prove the change
-      if: github.event_name == 'pull_request'
+      if: github.event_name == 'pull_request' || (inputs.forge == 'gitea' && github.event_name == 'pull_request_target')
       shell: bash
       env:
         BINARY: ${{ inputs.binary }}

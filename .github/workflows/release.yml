@@ -38,6 +38,8 @@ jobs:
         with:
           persist-credentials: false
       - run: scripts/build-binary.sh built
+        env:
+          YOKE_RELEASED_FROM: ${{ github.repository }} # what `yoke init` writes after `uses:`
       - run: built/yoke demo
       - run: scripts/release.sh pack built dist
       - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0

@@ -8,6 +8,7 @@ use yoke_core::change::Repo;
 use yoke_core::domain::{Proposal, Report};
 use yoke_core::input;
 use yoke_core::output::{self, Format};
+use yoke_forge::ForgeKind;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Exit {
@@ -24,6 +25,22 @@ impl Exit {
             Some(_) => Self::CouldNotRun,
             None if report.passed() => Self::Passed,
             None => Self::Failed,
+        }
+    }
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub(super) enum ForgeName {
+    Github,
+    #[value(alias = "forgejo")]
+    Gitea,
+}
+
+impl From<ForgeName> for ForgeKind {
+    fn from(name: ForgeName) -> Self {
+        match name {
+            ForgeName::Github => Self::GitHub,
+            ForgeName::Gitea => Self::Gitea,
         }
     }
 }

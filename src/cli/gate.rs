@@ -1,14 +1,19 @@
 //! `yoke gate`.
 
-use super::common::{Exit, say, tell};
-use anyhow::Result;
-use yoke_core::domain::GateState;
+use super::common::{Exit, ForgeName, say, tell};
+use anyhow::{Context, Result};
+use std::path::{Path, PathBuf};
+use yoke_checks::evidence::{MAX_EVIDENCE, parse};
+use yoke_checks::shards;
+use yoke_core::domain::evidence::FILE;
 use yoke_core::domain::text::printable;
+use yoke_core::domain::{Evidence, GateState};
+use yoke_core::input;
 use yoke_core::output::{self, Format, summary};
 use yoke_council::provider::Models;
+use yoke_forge::Settings;
 use yoke_forge::github::Trigger;
-use yoke_forge::{ForgeKind, Settings};
-use yoke_gate::{Gate, Reconciled};
+use yoke_gate::{EvidenceSource, Gate, Reconciled};
 
 /// Reconcile one pull request, from any CI: judge it, post the verdict and keep the record
 #[derive(clap::Args)]
@@ -17,6 +22,7 @@ use yoke_gate::{Gate, Reconciled};
 
 Examples:
   yoke gate --repo acme/shop --pr 42
+  yoke gate --repo acme/shop --pr 42 --evidence evidence
   yoke gate --repo acme/shop --pr 42 --forge gitea --dry-run"
 )]
 pub(super) struct Args {
@@ -30,8 +36,11 @@ pub(super) struct Args {
     #[arg(long, value_name = "N", conflicts_with = "pr")]
     issue: Option<u64>,
     /// Where the repository lives
-    #[arg(long, value_enum, default_value_t = Kind::Github)]
-    forge: Kind,
+    #[arg(long, value_enum, default_value_t = ForgeName::Github)]
+    forge: ForgeName,
+    /// The folder that `yoke prove --out` wrote for this pull request's head; give it once for each shard
+    #[arg(long, value_name = "FOLDER", conflicts_with = "issue")]
+    evidence: Vec<PathBuf>,
     /// Post and record nothing, and give the verdict as the exit status
     #[arg(long)]
     dry_run: bool,
@@ -40,23 +49,17 @@ pub(super) struct Args {
     format: Format,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Kind {
-    Github,
-    #[value(alias = "forgejo")]
-    Gitea,
-}
-
 pub(super) fn run(args: Args) -> Result<Exit> {
-    let kind = match args.forge {
-        Kind::Github => ForgeKind::GitHub,
-        Kind::Gitea => ForgeKind::Gitea,
+    let evidence = match args.evidence.split_first() {
+        Some((first, others)) => EvidenceSource::Given(Box::new(read_shards(first, others)?)),
+        None => EvidenceSource::Recorded,
     };
-    let forge = yoke_forge::connect(kind, &args.repo, Settings::ENVIRONMENT)?;
+    let forge = yoke_forge::connect(args.forge.into(), &args.repo, Settings::ENVIRONMENT)?;
     let models = Models::from_env(false);
     let gate = Gate {
         dry_run: args.dry_run,
         follows_merges: true,
+        evidence,
         ..Gate::new(&*forge, &models)
     };
     let mut results = Vec::from_iter(args.pr.map(|number| yoke_gate::reconcile(&gate, number)));
@@ -72,6 +75,24 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         }
     }
     Ok(exit)
+}
+
+fn read_shards(first: &Path, others: &[PathBuf]) -> Result<Evidence> {
+    let mut joined = read_evidence(first)?;
+    for folder in others {
+        joined = shards::join(&joined, read_evidence(folder)?)
+            .with_context(|| format!("{} does not fit the other evidence", folder.display()))?;
+    }
+    Ok(joined)
+}
+
+fn read_evidence(folder: &Path) -> Result<Evidence> {
+    let path = folder.join(FILE);
+    let name = path.display().to_string();
+    let bytes = input::read_file(&name, &path, MAX_EVIDENCE)?.with_context(|| {
+        format!("{name} does not exist; give --evidence the folder that `yoke prove --out` wrote")
+    })?;
+    parse(&bytes).with_context(|| format!("{name} is not evidence; run `yoke prove` again"))
 }
 
 pub(super) fn print(done: &Reconciled, format: Format) -> Result<()> {

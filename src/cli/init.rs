@@ -1,13 +1,16 @@
 //! `yoke init`.
 
-use super::common::{Exit, confirm, say, tell};
+use super::common::{Exit, ForgeName, confirm, say, tell};
+use crate::setup::action_ref::ActionRef;
 use crate::setup::init::{self, Options, Plan, Step};
-use crate::setup::{instructions, protection};
+use crate::setup::{gitea, instructions, protection};
 use anyhow::Result;
 use std::io::IsTerminal;
 use yoke_core::change::Repo;
 use yoke_core::domain::text::{count, printable};
 use yoke_core::output::text::{BOLD, paint, table};
+use yoke_forge::ForgeKind;
+use yoke_forge::github::Origin;
 use yoke_gate::CONTEXT;
 
 /// Add the gate to this repository: workflows, test stack, settings and a note for agents. Replaces nothing
@@ -18,7 +21,8 @@ use yoke_gate::CONTEXT;
 Examples:
   yoke init
   yoke init --dry-run
-  yoke init --yes --solo"
+  yoke init --yes --solo
+  yoke init --forge gitea --action acme/yoke-action@v1"
 )]
 pub(super) struct Args {
     /// Write the files without asking
@@ -30,6 +34,12 @@ pub(super) struct Args {
     /// Let an admin approve their own pull requests, for a repository with one maintainer
     #[arg(long)]
     solo: bool,
+    /// Where the workflows get Yoke's actions [default: this release's]
+    #[arg(long, value_name = "OWNER/REPO@REF", value_parser = ActionRef::parse)]
+    action: Option<ActionRef>,
+    /// Where the repository lives [default: gitea if it has .gitea/ or .forgejo/, else github]
+    #[arg(long, value_enum)]
+    forge: Option<ForgeName>,
     /// The project's language, in place of the detected one
     #[arg(long, value_name = "NAME")]
     language: Option<String>,
@@ -43,6 +53,10 @@ const LONE: &str =
 
 pub(super) fn run(args: Args) -> Result<Exit> {
     let repo = Repo::here()?;
+    let forge = match args.forge {
+        Some(name) => name.into(),
+        None => gitea::detect(&repo)?,
+    };
     let lone = !args.solo && init::could_be_solo(&repo)?;
     let asks = lone && !args.yes && !args.dry_run && std::io::stdin().is_terminal();
     let question = format!(
@@ -54,6 +68,8 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         &Options {
             language: args.language.as_deref(),
             solo,
+            forge,
+            action: args.action.unwrap_or_else(ActionRef::built_in),
         },
     )?;
     if lone && !asks {
@@ -75,7 +91,11 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         tell("Nothing was written.\n");
         return Ok(Exit::Failed);
     }
-    say(&next_steps(&plan, args.app_id)).map(|()| Exit::Passed)
+    let steps = match forge {
+        ForgeKind::GitHub => next_steps(&plan, args.app_id),
+        ForgeKind::Gitea => next_steps_on_gitea(&plan, &repo),
+    };
+    say(&steps).map(|()| Exit::Passed)
 }
 
 fn overview(plan: &Plan) -> String {
@@ -135,6 +155,28 @@ fn next_steps(plan: &Plan, app: Option<u64>) -> String {
 
 {}{record}",
         protection::require_status()
+    );
+    format!("\n{}\n{}", paint(BOLD, "Next"), printable(&steps))
+}
+
+fn next_steps_on_gitea(plan: &Plan, repo: &Repo) -> String {
+    let (branch, account) = (&plan.branch, gitea::ACCOUNT);
+    let repository = Origin::of(repo).map_or("OWNER/NAME".into(), |origin| origin.repository);
+    let mut commands = gitea::require_status(&repository, branch);
+    if plan.state_branch != *branch {
+        commands += &gitea::keep_record(&repository, &plan.state_branch);
+    }
+    let steps = format!(
+        "1. Make an account `{account}` an admin of the repository. Save a token of it as the repository's
+   secret YOKE_TOKEN, with the scopes write:repository, write:issue and read:user.
+2. Commit these files and get them onto `{branch}`. Gitea runs the gate only from there.
+3. For a review council, set the repository's variable YOKE_MODEL, and its secret
+   YOKE_ANTHROPIC_API_KEY or YOKE_OPENAI_API_KEY. Without them, the approver stands in.
+4. Require the status `{CONTEXT}` on `{branch}`, and let only `{account}` push there and to the record. Set
+   GITHUB_SERVER_URL to your Gitea's address and GITHUB_TOKEN to that token, and paste the commands
+   below, or do the same under Settings > Branches. `yoke doctor` checks the result.
+
+{commands}"
     );
     format!("\n{}\n{}", paint(BOLD, "Next"), printable(&steps))
 }

@@ -2,6 +2,7 @@
 
 use super::common::{Exit, say, tell};
 use super::prd::{drafted, idea};
+use crate::setup::action_ref::ActionRef;
 use crate::setup::{instructions, workflows};
 use anyhow::Result;
 use std::path::PathBuf;
@@ -28,6 +29,9 @@ pub(super) struct Args {
     /// Turn the story loop on, so that `yoke loop` can start at once
     #[arg(long = "loop")]
     story_loop: bool,
+    /// Where the workflows get Yoke's actions [default: this release's]
+    #[arg(long, value_name = "OWNER/REPO@REF", value_parser = ActionRef::parse)]
+    action: Option<ActionRef>,
     #[command(flatten)]
     choice: Choice,
 }
@@ -38,8 +42,10 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         idea,
         agent,
         story_loop,
+        action,
         choice,
     } = &args;
+    let action = action.clone().unwrap_or_else(ActionRef::built_in);
     let options = Options {
         idea: idea.as_deref(),
         agents: agent,
@@ -47,7 +53,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         story_loop: *story_loop,
         gate_instructions: instructions::SECTION,
         instruction_file: instructions::file_of,
-        workflows: workflows::pair(&Snapshot::of_folder(dir), BRANCH)?
+        workflows: workflows::pair(&Snapshot::of_folder(dir), BRANCH, &action)?
             .into_iter()
             .collect(),
     };
@@ -63,6 +69,9 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         "{} {folder}, with one commit:\n{paths}",
         paint(GOOD, "✓ Created")
     ))?;
+    if let Some(remark) = action.remark() {
+        tell(&format!("{remark}\n"));
+    }
 
     let draft_it = format!("cd {folder} && yoke prd draft --idea \"…\"");
     let Some(idea) = idea else {

@@ -24,7 +24,7 @@ Examples:
 pub(super) struct Args {
     #[command(flatten)]
     range: RangeArgs,
-    /// Take the change from this payload of a GitHub `pull_request` event
+    /// Take the change from this payload of a `pull_request` event
     #[arg(long, value_name = "FILE", conflicts_with_all = ["base", "head", "task", "body"])]
     event: Option<PathBuf>,
     /// The folder for evidence.json [default: .git/yoke/evidence]

@@ -1,8 +1,8 @@
 //! Works out which of the gate's files a repository lacks, and writes them. It replaces nothing.
 
-use super::instructions;
+use super::action_ref::ActionRef;
 use super::workflow_file::{Action, Workflow};
-use super::workflows;
+use super::{gitea, instructions, workflows};
 use anyhow::{Context, Result, bail};
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -10,10 +10,12 @@ use yoke_core::change::{Repo, Snapshot};
 use yoke_core::input::{self, MAX_FILE};
 use yoke_core::policy::tests::{Binding, binding_path};
 use yoke_core::policy::{Policy, SETTINGS};
-use yoke_lang::toolchain::detect;
+use yoke_forge::ForgeKind;
+use yoke_lang::toolchain::{Detected, detect};
 use yoke_plans::source::cloverleaf::ROOT;
 
 const SETTINGS_TEMPLATE: &str = include_str!("../../templates/gate.yaml");
+const REQUIRES_EVIDENCE: &str = "is there.\n  required: true";
 const RECORD_README: &str = include_str!("../../templates/cloverleaf.md");
 /// How many of the newest commits are read to tell whether one person works here.
 const RECENT_COMMITS: usize = 200;
@@ -23,10 +25,15 @@ pub(crate) struct Options<'a> {
     pub language: Option<&'a str>,
     /// Whether an admin may approve their own work.
     pub solo: bool,
+    pub forge: ForgeKind,
+    pub action: ActionRef,
 }
 
 pub(crate) struct Plan {
     root: PathBuf,
+    action: ActionRef,
+    /// Whether a workflow that runs the tests is there, or will be.
+    proves: bool,
     pub branch: String,
     pub state_branch: String,
     pub files: Vec<File>,
@@ -56,6 +63,8 @@ impl Plan {
         let state_branch = policy.settings.state_branch().to_owned();
         let mut plan = Self {
             root,
+            action: options.action.clone(),
+            proves: true,
             branch: main_branch(repo),
             state_branch,
             files: Vec::new(),
@@ -73,7 +82,14 @@ impl Plan {
             .iter()
             .find(|stack| stack.folder.is_empty())
             .map(|stack| &stack.binding);
-        plan.workflows(&project, &policy, stack.as_ref().or(bound))?;
+        match options.forge {
+            ForgeKind::GitHub => plan.workflows(&project, &policy, stack.as_ref().or(bound))?,
+            ForgeKind::Gitea => plan.gitea_workflow(&project, &policy, stack.as_ref().or(bound))?,
+        }
+        // So far the plan holds only workflows.
+        if plan.writes().next().is_some() {
+            plan.remarks.extend(options.action.remark());
+        }
         if let Some(stack) = &stack {
             plan.offer(
                 &binding_path(),
@@ -89,11 +105,20 @@ impl Plan {
         } else {
             "author: never"
         };
-        plan.offer(
-            SETTINGS,
-            "the settings",
-            SETTINGS_TEMPLATE.replace("author: never", author),
-        )?;
+        let mut settings = SETTINGS_TEMPLATE.replace("author: never", author);
+        if !plan.proves {
+            settings = settings.replace(REQUIRES_EVIDENCE, "is there.\n  required: false");
+        }
+        plan.offer(SETTINGS, "the settings", settings)?;
+        // On GitHub, the prove workflow's file is enough to make the gate wait.
+        if options.forge == ForgeKind::Gitea
+            && !policy.settings.prove.required
+            && project.has(SETTINGS)?
+        {
+            plan.remarks.push(format!(
+                "{SETTINGS} is left as it is; set `prove.required: true` there, or a change can pass with no test run."
+            ));
+        }
         if options.solo && project.has(SETTINGS)? {
             plan.remarks.push(format!(
                 "{SETTINGS} is left as it is; set `approval.author: admin` there yourself."
@@ -167,7 +192,7 @@ impl Plan {
         stack: Option<&Binding>,
     ) -> Result<()> {
         const GATE: &str = "judges, posts the verdict and keeps the record";
-        let existing = Workflow::all(project)?;
+        let existing = Workflow::all(project, workflows::FOLDER)?;
         let gate = existing.iter().find(|workflow| workflow.runs(Action::Gate));
         match gate {
             Some(gate) => self.keep(&gate.path, GATE),
@@ -199,27 +224,67 @@ impl Plan {
                 "{} runs the gate alone, so no tests are run. For the test proof, delete it and run `yoke init` again.",
                 gate.path
             ));
+            self.proves = false;
             return Ok(());
         }
-        let found = detect(project)?;
-        let found =
-            stack.and_then(|stack| found.iter().find(|found| found.serves(&stack.language)));
+        let found = self.toolchain(project, policy, stack, &path)?;
+        self.offer(
+            &path,
+            "runs the tests, with no token or key",
+            workflows::prove(project, found.as_ref())?,
+        )
+    }
+
+    fn gitea_workflow(
+        &mut self,
+        project: &Snapshot,
+        policy: &Policy,
+        stack: Option<&Binding>,
+    ) -> Result<()> {
+        const PURPOSE: &str = "runs the tests in one job, and the gate in another";
+        let folder = gitea::workflow_folder(project)?;
+        let existing = Workflow::all(project, folder)?;
+        if let Some(gate) = existing.iter().find(|workflow| workflow.runs(Action::Gate)) {
+            if !gate.is_for_gitea() {
+                bail!(
+                    "{} runs the gate for GitHub; delete Yoke's workflows, and run this again",
+                    gate.path
+                );
+            }
+            self.keep(&gate.path, PURPOSE);
+            return Ok(());
+        }
+        let path = format!("{folder}/yoke.yml");
+        if project.has(&path)? {
+            bail!("{path} exists, and does not run the gate; give that file another name");
+        }
+        let found = self.toolchain(project, policy, stack, &path)?;
+        let text = workflows::with_project_steps(gitea::TEMPLATE, project, found.as_ref())?;
+        self.offer(&path, PURPOSE, text)
+    }
+
+    /// The toolchain for the prove job in the workflow `path`, with a remark if it is not enough.
+    fn toolchain(
+        &mut self,
+        project: &Snapshot,
+        policy: &Policy,
+        stack: Option<&Binding>,
+        path: &str,
+    ) -> Result<Option<Detected>> {
+        let mut found = detect(project)?.into_iter();
+        let found = stack.and_then(|stack| found.find(|found| found.serves(&stack.language)));
         let unknown = (stack.is_some() && found.is_none())
             || policy
                 .tests
                 .stacks
                 .iter()
                 .any(|stack| !stack.folder.is_empty());
-        if unknown && !project.has(&path)? {
+        if unknown && !project.has(path)? {
             self.remarks.push(format!(
                 "Add the steps that install what your tests need to {path}, at its comment."
             ));
         }
-        self.offer(
-            &path,
-            "runs the tests, with no token or key",
-            workflows::prove(project, found)?,
-        )
+        Ok(found)
     }
 
     fn instruct(&mut self, project: &Snapshot, path: &str) -> Result<()> {
@@ -248,7 +313,7 @@ impl Plan {
             if taken {
                 Step::Keep
             } else {
-                Step::Create(text)
+                Step::Create(self.action.fill(&text))
             },
         )
     }

@@ -1,7 +1,9 @@
 //! Looking after a repository: trying Yoke, installing it, and checking the installation or a release.
 
+pub(crate) mod action_ref;
 pub(crate) mod demo;
 pub(crate) mod doctor;
+pub(crate) mod gitea;
 pub(crate) mod init;
 pub(crate) mod instructions;
 pub(crate) mod preflight;

@@ -1,6 +1,5 @@
 //! Reads the workflows that a project has, as far as `init` and `doctor` need them.
 
-use super::workflows::FOLDER;
 use anyhow::Result;
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -95,13 +94,13 @@ struct WrittenJob {
 
 impl Workflow {
     /// Other workflows are not parsed: their faults are not Yoke's to report.
-    pub(super) fn all(files: &Snapshot) -> Result<Vec<Self>> {
+    pub(super) fn all(files: &Snapshot, folder: &str) -> Result<Vec<Self>> {
         let mut found = Vec::new();
-        for name in files.list(FOLDER)? {
+        for name in files.list(folder)? {
             if !name.ends_with(".yml") && !name.ends_with(".yaml") {
                 continue;
             }
-            let path = format!("{FOLDER}/{name}");
+            let path = format!("{folder}/{name}");
             if name.contains("yoke") || mentions_action(files, &path) {
                 let written = files.yaml(&path)?.unwrap_or_default();
                 found.push(Self::new(&path, written).map_err(|error| {
@@ -186,6 +185,19 @@ impl Workflow {
             && others.iter().all(|event| self.on(event).is_none())
     }
 
+    /// The steps that use either of Yoke's actions.
+    pub(super) fn own_steps(&self) -> impl Iterator<Item = &Step> {
+        let steps = self.jobs.iter().flat_map(|job| &job.steps);
+        steps.filter(|step| step.action().is_some())
+    }
+
+    pub(super) fn is_for_gitea(&self) -> bool {
+        self.job(Action::Gate).is_some_and(|(_, step)| {
+            let forge = step.input("forge").and_then(Value::as_str);
+            matches!(forge, Some("gitea" | "forgejo"))
+        })
+    }
+
     /// The filters of `event`, if the workflow runs on it.
     pub(super) fn on(&self, event: &str) -> Option<&Filters> {
         self.events.get(event)
@@ -251,18 +263,21 @@ impl Step {
         self.with.as_ref()?.get(name)
     }
 
-    /// By the repository's name alone, so that a fork or a mirror of the action counts.
+    /// Not by its owner, so that a fork or a mirror of the action counts, even under another name.
     fn action(&self) -> Option<Action> {
         let place = self.uses.as_ref()?.split('@').next()?.to_lowercase();
-        let place = place.trim_end_matches('/');
-        // Yoke's own repository uses its actions by their paths.
-        if place.ends_with("/yoke-action/prove") || place == "./prove" {
-            Some(Action::Prove)
-        } else if place.ends_with("/yoke-action") || place == "." {
-            Some(Action::Gate)
-        } else {
-            None
+        // Yoke's own repository uses its actions by their paths, which start with a dot.
+        match place.trim_end_matches('/').rsplit('/').next()? {
+            "prove" => Some(Action::Prove),
+            "gate" | "yoke-action" | "yoke" | "." => Some(Action::Gate),
+            _ if self.is_given_yokes_model() => Some(Action::Gate),
+            _ => None,
         }
+    }
+
+    fn is_given_yokes_model(&self) -> bool {
+        let model = self.input("model").and_then(Value::as_str);
+        model.is_some_and(|model| model.contains("vars.YOKE_MODEL"))
     }
 }
 

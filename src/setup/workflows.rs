@@ -1,5 +1,6 @@
 //! The gate's workflows: writing them for a project, and reading the ones that it has.
 
+use super::action_ref::ActionRef;
 use anyhow::Result;
 use serde_json::Value;
 use yoke_core::change::Snapshot;
@@ -27,13 +28,17 @@ const FETCH_LFS_STEP: &str = r#"# The checkout has the head's large files. The p
 "#;
 
 /// The path and text of each workflow, for a project with these files and this default branch.
-pub(crate) fn pair(files: &Snapshot, branch: &str) -> Result<Vec<(String, String)>> {
+pub(crate) fn pair(
+    files: &Snapshot,
+    branch: &str,
+    action: &ActionRef,
+) -> Result<Vec<(String, String)>> {
     Ok(vec![
-        (GATE.to_owned(), gate(branch)),
-        (SWEEP.to_owned(), SWEEP_TEMPLATE.to_owned()),
+        (GATE.to_owned(), action.fill(&gate(branch))),
+        (SWEEP.to_owned(), action.fill(SWEEP_TEMPLATE)),
         (
             Prove::default().path(),
-            prove(files, detect(files)?.first())?,
+            action.fill(&prove(files, detect(files)?.first())?),
         ),
     ])
 }
@@ -45,6 +50,15 @@ pub(super) fn gate(branch: &str) -> String {
 }
 
 pub(super) fn prove(files: &Snapshot, found: Option<&Detected>) -> Result<String> {
+    with_project_steps(PROVE_TEMPLATE, files, found)
+}
+
+/// `template`, with what its prove job needs for this project.
+pub(super) fn with_project_steps(
+    template: &str,
+    files: &Snapshot,
+    found: Option<&Detected>,
+) -> Result<String> {
     let has_submodules = files.has(".gitmodules")?;
     let has_large_files = uses_lfs(files)?;
     let steps = match found {
@@ -52,7 +66,7 @@ pub(super) fn prove(files: &Snapshot, found: Option<&Detected>) -> Result<String
         None => &[],
     };
     let mut text = String::new();
-    for line in PROVE_TEMPLATE.lines() {
+    for line in template.lines() {
         let content = line.trim_start();
         let indent = &line[..line.len() - content.len()];
         if content.starts_with(INSTALL_HERE) && has_large_files {

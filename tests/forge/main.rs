@@ -11,6 +11,7 @@ mod fetch;
 mod gitea;
 mod gitea_gate;
 mod gitea_issues;
+mod gitea_journey;
 mod gitea_server;
 mod identity;
 mod reading;

@@ -1,5 +1,6 @@
 //! The gate's stories, through the real binary and the GitHub stand-in.
 
+mod any_ci;
 mod approval;
 mod approvers;
 mod arrivals;
@@ -15,6 +16,7 @@ mod fetching;
 mod folding;
 mod histories;
 mod issues;
+mod large;
 mod leaks;
 mod lines;
 mod moved;

@@ -75,8 +75,8 @@ fn each_fault_in_a_file_is_named_with_its_remedy() {
         ),
         (
             GATE,
-            "org/yoke-action@",
-            "org/other@",
+            "- uses: acme/yoke-action@",
+            "- run: acme/other@",
             "error doctor/workflow",
             "run `yoke init`",
         ),
@@ -191,7 +191,8 @@ fn files_under_the_wrong_name_are_noticed() {
 
 #[test]
 fn the_short_workflow_works_and_is_told_its_limits() {
-    let repo = Scratch::with(&[(GATE, ALONE), (".github/workflows/ci.yml", "not: [yaml")]);
+    let alone = ALONE.replace("org/", "acme/");
+    let repo = Scratch::with(&[(GATE, &alone), (".github/workflows/ci.yml", "not: [yaml")]);
     assert_eq!(
         yoke!(&repo).run(&JSON).exits(0).rules(),
         ["warning doctor/editable"]

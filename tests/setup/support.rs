@@ -16,7 +16,9 @@ pub(crate) const GO: &[(&str, &str)] = &[
 
 #[track_caller]
 pub(crate) fn init(repo: &Scratch) -> Ran {
-    yoke!(repo).run(&["init", "--yes"]).exits(0)
+    yoke!(repo)
+        .run(&["init", "--yes", "--action", "acme/yoke-action@v1"])
+        .exits(0)
 }
 
 /// A Go project that has run `yoke init`, and committed what it wrote.

@@ -109,7 +109,7 @@ fn every_setting_and_action_input_is_listed() {
     );
 
     let manual: String = pages().into_iter().map(|(_, page)| page).collect();
-    for action in ["action.yml", "prove/action.yml"] {
+    for action in ["action.yml", "gate/action.yml", "prove/action.yml"] {
         let action: Value = serde_saphyr::from_str(&read(action)).unwrap();
         for name in ["inputs", "outputs"]
             .iter()

@@ -25,7 +25,7 @@ use yoke_core::domain::issue::Issue;
 use yoke_core::domain::{Account, Comment, CommitSha, Login, Permission, PullRequest, Review};
 use yoke_core::policy::extends::{Remote, RemoteSettings};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum ForgeKind {
     GitHub,
     /// Forgejo too.
@@ -167,7 +167,8 @@ pub trait Forge {
     fn commit(&self, commit: &NewCommit) -> Result<Committed>;
     fn open_pull(&self, head: &str, base: &str, title: &str, body: &str) -> Result<PullRequest>;
 
-    /// Holds what [`Self::fetch_branches`] and [`Self::fetch_range`] brought.
+    /// Holds what [`Self::fetch_branches`] and [`Self::fetch_range`] brought. It may be a partial
+    /// clone, which fetches a file's content when that is read.
     fn repo(&self) -> &Repo;
     /// The present tip of each branch that exists, with its files. History may be missing.
     fn fetch_branches(&self, branches: &[&str]) -> Result<BTreeMap<String, Oid>>;

@@ -48,7 +48,7 @@ pub enum EvidenceSource {
     Recorded,
     /// A prove run has just ended, so its evidence replaces any older.
     NewRun,
-    /// Made on this machine.
+    /// Made on this machine, or handed over by the CI that runs the gate.
     Given(Box<Evidence>),
 }
 

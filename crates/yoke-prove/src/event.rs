@@ -44,6 +44,8 @@ struct Repository {
 struct Changes {
     title: Option<Edit>,
     body: Option<Edit>,
+    /// Gitea calls it `ref`.
+    #[serde(alias = "ref")]
     base: Option<IgnoredAny>,
 }
 

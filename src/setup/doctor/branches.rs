@@ -14,11 +14,11 @@ use yoke_forge::BranchRules;
 use yoke_gate::CONTEXT;
 use yoke_plans::source::cloverleaf::ROOT;
 
-fn is_yoke(status: &impl AsRef<str>) -> bool {
+pub(super) fn is_yoke(status: &impl AsRef<str>) -> bool {
     status.as_ref().eq_ignore_ascii_case(CONTEXT)
 }
 
-fn with_command(mut finding: Finding, command: String) -> Finding {
+pub(super) fn with_command(mut finding: Finding, command: String) -> Finding {
     finding.detail = Some(command);
     finding
 }

@@ -1,6 +1,6 @@
-//! Reaches GitHub, and checks what the token may read and what the default branch holds.
+//! Reaches the forge, and checks what the token may read and what the default branch holds.
 
-use super::{attempt, branches, checked, quoting};
+use super::{attempt, branches, checked, gitea, quoting};
 use crate::setup::workflow_file::Workflow;
 use anyhow::{Context, Result};
 use yoke_core::change::{Repo, Snapshot};
@@ -11,38 +11,51 @@ use yoke_core::policy::{Policy, SETTINGS};
 use yoke_core::{message, rules};
 use yoke_forge::{Forge, ForgeKind, PullQuery, Settings, github};
 
-const NAME: &str = "github";
+fn name(kind: ForgeKind) -> &'static str {
+    match kind {
+        ForgeKind::GitHub => "github",
+        ForgeKind::Gitea => "gitea",
+    }
+}
 
-/// The default branch, as GitHub has it.
+/// The default branch, as the forge has it.
 pub(super) struct Remote<'a> {
     pub forge: &'a dyn Forge,
+    /// `OWNER/NAME`.
+    pub repository: &'a str,
     pub branch: String,
     pub files: Snapshot,
 }
 
 pub(super) fn examine(
     repo: &Repo,
+    kind: ForgeKind,
     given: Option<&str>,
     policy: &Policy,
     workflows: &[Workflow],
 ) -> Vec<CheckResult> {
-    let repository = match reachable(repo, given) {
+    let repository = match reachable(repo, kind, given) {
         Ok(repository) => repository,
         Err(why) => {
             return vec![CheckResult::not_run(
-                NAME,
+                name(kind),
                 format!("the token and branch protection are unchecked. {why}"),
             )];
         }
     };
-    match ask(&repository, policy, workflows) {
+    match ask(kind, &repository, policy, workflows) {
         Ok(results) => results,
-        Err(error) => vec![attempt(NAME, Err(error))],
+        Err(error) => vec![attempt(name(kind), Err(error))],
     }
 }
 
-fn ask(repository: &str, policy: &Policy, workflows: &[Workflow]) -> Result<Vec<CheckResult>> {
-    let forge = yoke_forge::connect(ForgeKind::GitHub, repository, Settings::ENVIRONMENT)?;
+fn ask(
+    kind: ForgeKind,
+    repository: &str,
+    policy: &Policy,
+    workflows: &[Workflow],
+) -> Result<Vec<CheckResult>> {
+    let forge = yoke_forge::connect(kind, repository, Settings::ENVIRONMENT)?;
     let branch = forge.default_branch()?;
     let tips = forge.fetch_branches(&[&branch])?;
     let tip = *tips
@@ -51,25 +64,45 @@ fn ask(repository: &str, policy: &Policy, workflows: &[Workflow]) -> Result<Vec<
     let summary = format!("the token reads {repository}, and `{branch}` has the gate's files");
     let remote = Remote {
         forge: &*forge,
+        repository,
         files: forge.repo().snapshot(tip)?,
         branch,
     };
     let mut findings = token(&*forge, &tip.into(), policy)?;
     findings.extend(unpushed(&remote, policy, workflows));
+    let (required, record) = match kind {
+        ForgeKind::GitHub => (
+            branches::required(&remote, workflows),
+            branches::record(&remote, policy),
+        ),
+        ForgeKind::Gitea => {
+            // Gitea answers this about another account only to an admin.
+            let (owner, _) = repository.split_once('/').unwrap_or_default();
+            if let Err(error) = forge.permission(&owner.into()) {
+                findings.push(Finding::new(rules::DOCTOR_TOKEN, quoting(error)));
+            }
+            (gitea::required(&remote), gitea::record(&remote, policy))
+        }
+    };
     Ok(vec![
-        checked(NAME, summary, findings),
-        attempt("required", branches::required(&remote, workflows)),
-        attempt("record", branches::record(&remote, policy)),
+        checked(name(kind), summary, findings),
+        attempt("required", required),
+        attempt("record", record),
     ])
 }
 
 /// The repository to ask about, or why none is asked.
-fn reachable(repo: &Repo, given: Option<&str>) -> Result<String, String> {
+fn reachable(repo: &Repo, kind: ForgeKind, given: Option<&str>) -> Result<String, String> {
     if setting("github-token", "GITHUB_TOKEN")
         .or_else(|| setting("app-id", "YOKE_APP_ID"))
         .is_none()
     {
-        return Err("Run `GITHUB_TOKEN=$(gh auth token) yoke doctor`".into());
+        return Err(match kind {
+            ForgeKind::GitHub => "Run `GITHUB_TOKEN=$(gh auth token) yoke doctor`".into(),
+            ForgeKind::Gitea => {
+                "Set GITHUB_SERVER_URL to your Gitea's address, and GITHUB_TOKEN to the gate's token".into()
+            }
+        });
     }
     github::repository(repo, given)
 }

@@ -1,7 +1,9 @@
 //! Checks an installation, and gives each problem with its remedy. It changes nothing.
 
+mod action;
 mod branches;
 mod forge;
+mod gitea;
 mod workflows;
 
 use crate::setup::workflow_file::Workflow;
@@ -16,26 +18,35 @@ use yoke_core::policy::{Policy, SETTINGS};
 use yoke_core::rules::Rule;
 use yoke_core::{message, rules};
 use yoke_council::provider::Models;
+use yoke_forge::ForgeKind;
 use yoke_plans::work::Work;
 
 /// Reads the work tree's files. `repository` is `OWNER/NAME`, in place of `origin`'s.
-pub(crate) fn examine(repo: &Repo, repository: Option<&str>) -> Result<Report> {
+pub(crate) fn examine(repo: &Repo, kind: ForgeKind, repository: Option<&str>) -> Result<Report> {
     let files = Snapshot::of_folder(repo.root()?);
     let policy =
         super::settings::with_loader(repo, |loader| Policy::load_leniently(&files, loader))?;
     let mut checks = vec![attempt("settings", settings(&files, &policy))];
     let mut found = Vec::new();
-    match Workflow::all(&files) {
+    let folder = match kind {
+        ForgeKind::GitHub => super::workflows::FOLDER,
+        ForgeKind::Gitea => super::gitea::workflow_folder(&files)?,
+    };
+    match Workflow::all(&files, folder) {
         Ok(all) => {
             found = all;
-            checks.extend(workflows::examine(&found, &policy)?);
+            match kind {
+                ForgeKind::GitHub => checks.extend(workflows::examine(&found, &policy)?),
+                ForgeKind::Gitea => checks.push(gitea::workflow(&found, &policy)),
+            }
+            checks.extend(action::examine(&found));
         }
         Err(error) => {
             let finding = broken(rules::DOCTOR_WORKFLOW, &error.downcast()?);
             checks.push(CheckResult::ran("workflows", vec![finding]));
         }
     }
-    checks.extend(forge::examine(repo, repository, &policy, &found));
+    checks.extend(forge::examine(repo, kind, repository, &policy, &found));
     checks.push(attempt("model", model(&policy)));
     Ok(Report::of(checks))
 }

@@ -88,7 +88,7 @@ pub(super) fn runs_for_merge_groups(all: &[Workflow]) -> bool {
     false
 }
 
-fn in_file(workflow: &Workflow, findings: Vec<Finding>) -> Vec<Finding> {
+pub(super) fn in_file(workflow: &Workflow, findings: Vec<Finding>) -> Vec<Finding> {
     findings
         .into_iter()
         .map(|finding| finding.in_file(&workflow.path))
@@ -171,7 +171,7 @@ fn events(gate: &Workflow, prove: Option<&Workflow>) -> Vec<Finding> {
 }
 
 /// What a pull request event's filters keep from the gate.
-fn filtered_out(filters: &Filters) -> Vec<Finding> {
+pub(super) fn filtered_out(filters: &Filters) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (key, paths) in [
         ("paths", &filters.paths),
@@ -235,7 +235,7 @@ fn safety(gate: &Workflow, job: &Job, has_prove_workflow: bool) -> Vec<Finding> 
     findings
 }
 
-fn checks_out_the_head(step: &Step) -> bool {
+pub(super) fn checks_out_the_head(step: &Step) -> bool {
     let (Some(action), Some(Value::String(revision))) = (&step.uses, step.input("ref")) else {
         return false;
     };

@@ -86,12 +86,15 @@ pub enum Author {
 pub struct Prove {
     /// The file, in `.github/workflows/`, of the only workflow whose evidence counts.
     pub workflow: String,
+    /// Whether a change that needs evidence stays pending without it, even where that workflow does not exist.
+    pub required: bool,
 }
 
 impl Default for Prove {
     fn default() -> Self {
         Self {
             workflow: "yoke-prove.yml".into(),
+            required: false,
         }
     }
 }

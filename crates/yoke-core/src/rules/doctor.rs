@@ -7,6 +7,8 @@ rules! {
         "The gate is advisory, so it blocks nothing.";
     DOCTOR_WORKFLOW: "doctor/workflow", Error, "rules/doctor.md",
         "No workflow runs the gate, one cannot be read, or the prove job is not in the file that the gate trusts.";
+    DOCTOR_ACTION: "doctor/action", Error, "rules/doctor.md",
+        "A workflow names the placeholder for Yoke's action, or a ref that compiles Yoke in every job.";
     DOCTOR_EVENTS: "doctor/events", Error, "rules/doctor.md",
         "A push, command, review, merge group or finished prove run does not wake the gate, so its status goes stale.";
     DOCTOR_OUTDATED: "doctor/outdated", Warning, "rules/doctor.md",

@@ -5,10 +5,11 @@ mod issues;
 mod pages;
 mod pulls;
 mod pushes;
+mod rules;
 
 use super::client::{Addresses, Client, CommentKind, Location, split_team};
 use super::http::Http;
-use super::rest::{Access, Dialect, Pages, escape, escape_branch};
+use super::rest::{Access, Dialect, Pages, escape};
 use super::{
     BranchRules, CheckRun, Committed, Forge, Inline, NewCommit, NewPull, OpenIssue, PostedCheck,
     PostedInline, PullQuery, PushLog, Reaction, ReadOnly, Settings, Status, WorkflowRun, wire,
@@ -38,22 +39,6 @@ static DIALECT: Dialect = Dialect {
 struct Team {
     id: u64,
     name: String,
-}
-
-#[derive(Deserialize)]
-struct Branch {
-    #[serde(default)]
-    enable_status_check: bool,
-    status_check_contexts: Option<Vec<String>>,
-    /// Empty if no rule protects it, or the token's account is no admin.
-    #[serde(default)]
-    effective_branch_protection_name: String,
-}
-
-#[derive(Deserialize)]
-struct Protection {
-    #[serde(default)]
-    block_on_outdated_branch: bool,
 }
 
 #[derive(Deserialize)]
@@ -260,25 +245,7 @@ impl Forge for Gitea {
     }
 
     fn branch_rules(&self, branch: &str) -> Result<BranchRules> {
-        let api = &self.client.api;
-        let mut rules = BranchRules::default();
-        let path = self
-            .client
-            .path(format_args!("/branches/{}", escape_branch(branch)?));
-        let Some(branch) = api.find::<Branch>(&path, &[403, 404])? else {
-            return Ok(rules);
-        };
-        if branch.enable_status_check {
-            rules.required_statuses = branch.status_check_contexts.unwrap_or_default();
-        }
-        let rule = escape(&branch.effective_branch_protection_name);
-        if !rule.is_empty() {
-            let path = self.client.path(format_args!("/branch_protections/{rule}"));
-            if let Some(protection) = api.find::<Protection>(&path, &[403, 404])? {
-                rules.up_to_date = protection.block_on_outdated_branch;
-            }
-        }
-        Ok(rules)
+        rules::read(&self.client, branch)
     }
 
     fn workflow_runs(

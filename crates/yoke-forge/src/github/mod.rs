@@ -16,7 +16,7 @@ mod rules;
 mod threads;
 
 pub use event::{NamedRun, SourceBranch, Trigger};
-pub use origin::repository;
+pub use origin::{Origin, repository};
 
 use super::client::{Client, CommentKind, Location, split_team};
 use super::http::Http;

@@ -1,4 +1,4 @@
-//! Which repository on GitHub a local clone belongs to.
+//! Which repository on a forge a local clone belongs to.
 
 use url::Url;
 use yoke_core::change::Repo;
@@ -17,7 +17,7 @@ pub fn repository(repo: &Repo, given: Option<&str>) -> Result<String, String> {
         && !has_address
     {
         return Err(format!(
-            "`origin` is on {host}, so set GITHUB_SERVER_URL to your GitHub's address"
+            "`origin` is on {host}, so set GITHUB_SERVER_URL to your forge's address"
         ));
     }
     if let Some(given) = given {
@@ -29,14 +29,15 @@ pub fn repository(repo: &Repo, given: Option<&str>) -> Result<String, String> {
     }
 }
 
-struct Origin {
-    host: String,
+/// Where the remote `origin` points.
+pub struct Origin {
+    pub host: String,
     /// `OWNER/NAME`.
-    repository: String,
+    pub repository: String,
 }
 
 impl Origin {
-    fn of(repo: &Repo) -> Option<Self> {
+    pub fn of(repo: &Repo) -> Option<Self> {
         let git = repo.git();
         let remote = git.find_remote("origin").ok()?;
         Self::parse(remote.url().ok()?)

@@ -17,7 +17,7 @@ use yoke_secrets::Scanner;
 /// Edits of the title or text start runs that upload nothing; this many runs are searched.
 const MAX_RUNS: usize = 30;
 /// In the record, the run of evidence that no workflow made.
-const LOCAL_RUN: u64 = 0;
+pub(super) const LOCAL_RUN: u64 = 0;
 
 /// Evidence that fits the change, and the workflow run that made it.
 #[derive(PartialEq)]
@@ -28,7 +28,7 @@ pub(super) struct RunEvidence {
 
 enum Search {
     Found(RunEvidence),
-    /// There is no prove workflow, so the proof reads "not run".
+    /// There is no prove workflow, so the proof reads "not run", unless `prove.required` is set.
     NoSource,
     /// It is still to come. This completes "waiting for …".
     Awaited(String),
@@ -52,7 +52,9 @@ pub(super) fn gather(
     let recorded = recorded(input, facts);
     let search = match &gate.evidence {
         EvidenceSource::Given(evidence) => match mismatch(input, evidence) {
-            Some(why) => Search::Missing(why),
+            Some(why) => Search::Missing(format!(
+                "the evidence that the gate was given is refused: {why}. Run `yoke prove` again, on this head and against the present base."
+            )),
             None => Search::Found(RunEvidence {
                 run: LOCAL_RUN,
                 evidence: evidence.clone(),
@@ -86,6 +88,9 @@ pub(super) fn gather(
             found
         }
         (_, Some(recorded)) => recorded,
+        (Search::NoSource, None) if input.policy.settings.prove.required => {
+            return Ok(Some(not_given()));
+        }
         (Search::NoSource, None) => return Ok(None),
         (Search::Awaited(awaited), None) => {
             return Ok(Some(CheckResult::waiting(CheckName::EVIDENCE, awaited)));
@@ -99,6 +104,14 @@ pub(super) fn gather(
     let link = link_to(&found, &facts.pull.url);
     input.evidence = Some(*found.evidence);
     Ok(link.map(|link| CheckResult::ran(CheckName::EVIDENCE, Vec::new()).with_notes(vec![link])))
+}
+
+fn not_given() -> CheckResult {
+    let awaited = "the evidence of `yoke prove` for this commit";
+    let text = "`prove.required` is set. If no job is testing this commit, push again, or give what \
+                `yoke prove --out FOLDER` writes to `yoke gate --evidence FOLDER`.";
+    let remedy = Note::Text { text: text.into() };
+    CheckResult::waiting(CheckName::EVIDENCE, awaited).with_notes(vec![remedy])
 }
 
 /// The newest recorded evidence that fits.
@@ -193,7 +206,7 @@ fn search_runs(gate: &Gate, input: &CheckInput, facts: &Facts) -> Result<Search>
             Ok(first) => {
                 let ended = runs.iter().filter(|run| run.conclusion.is_some());
                 let ended: Vec<_> = ended.take(MAX_RUNS).map(|run| run.id).collect();
-                let evidence = super::shards::complete(forge, input, &ended, first)?;
+                let evidence = super::shards::complete(gate.forge, input, &ended, first)?;
                 return Ok(Search::Found(RunEvidence {
                     run: run.id,
                     evidence: Box::new(evidence),

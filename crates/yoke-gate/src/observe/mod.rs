@@ -395,6 +395,10 @@ fn describe(input: &CheckInput, facts: &mut Facts) -> Result<()> {
 }
 
 fn approved_images(forge: &dyn Forge, input: &CheckInput, run: u64) -> Result<Writes> {
+    anyhow::ensure!(
+        run != evidence::LOCAL_RUN,
+        "The gate was given this evidence as a folder, and has not kept the screenshots. Approve them with `yoke baselines approve --from FOLDER`."
+    );
     let files = forge.artifact(run, ARTIFACT)?.context(
         "The screenshots have expired. Re-run the prove job, look at them, and comment again.",
     )?;
