@@ -52,7 +52,7 @@ runs:
         BINARY: ${{ inputs.binary }}
         FORGE: ${{ inputs.forge }}
         EVIDENCE: ${{ inputs.evidence }}
-        PULL: ${{ github.event.pull_request.number || github.event.issue.number }}
+        NUMBER: ${{ github.event.pull_request.number || github.event.issue.number }}
         INPUT_GITHUB-TOKEN: ${{ inputs.github-token }}
         INPUT_APP-ID: ${{ inputs.app-id }}
         INPUT_APP-PRIVATE-KEY: ${{ inputs.app-private-key }}
@@ -70,4 +70,8 @@ runs:
         if [ "$FORGE" = github ]; then
           exec "$BINARY" action
         fi
-        exec "$BINARY" gate --forge "$FORGE" --repo "$GITHUB_REPOSITORY" --pr "$PULL" ${EVIDENCE:+--evidence "$EVIDENCE"}
+        subject=--pr
+        if [ "$GITHUB_EVENT_NAME" = issues ]; then
+          subject=--issue
+        fi
+        exec "$BINARY" gate --forge "$FORGE" --repo "$GITHUB_REPOSITORY" "$subject" "$NUMBER" ${EVIDENCE:+--evidence "$EVIDENCE"}

@@ -8,6 +8,7 @@ on: # zizmor: ignore[dangerous-triggers] the job with the pull request's code is
     types: [opened, synchronize, reopened, edited, closed]
   pull_request_review:
   issue_comment:
+  issues:
 
 permissions: {}
 
@@ -50,7 +51,7 @@ jobs:
     # it counts with the next command or push.
     if: >-
       always() && (
-        github.event_name == 'pull_request_target' ||
+        github.event_name == 'pull_request_target' || github.event_name == 'issues' ||
         github.event.pull_request.head.repo.full_name == github.repository ||
         (github.event.issue.pull_request && !startsWith(github.event.comment.body, '<!-- yoke:') &&
           (contains(github.event.comment.body, '/yoke') || contains(github.event.changes.body.from, '/yoke')))

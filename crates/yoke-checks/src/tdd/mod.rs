@@ -81,7 +81,8 @@ pub fn check(input: &CheckInput) -> Result<Option<CheckResult>> {
             out.lacks_lines = true;
         }
     }
-    unpinned::report(std::mem::take(&mut out.survivors), &mut out);
+    let survivors = std::mem::take(&mut out.survivors);
+    unpinned::report(survivors, &input.policy.tuning, &mut out);
     if needs_runs && let Some(kind) = input.declarations.kinds.first() {
         out.note(format!("The author declares `Kind: {}`.", clip(kind, 40)));
     }

@@ -2,10 +2,12 @@
 
 use super::{FileLines, StackLines};
 use crate::tdd::Findings;
+use std::cmp::Reverse;
 use yoke_core::domain::lines::LineState;
 use yoke_core::domain::reach::{Mutant, MutantKind, MutantOutcome};
 use yoke_core::domain::text::{clip, count};
 use yoke_core::domain::{Finding, Message, digest};
+use yoke_core::policy::tuning::{Level, Tuning};
 use yoke_core::rules;
 
 /// More would not be read. The lines of the others are still listed as unpinned.
@@ -38,8 +40,12 @@ pub(in crate::tdd) fn survivors(lines: &StackLines) -> Vec<Survivor> {
 }
 
 /// Shows the most telling survivors of all stacks.
-pub(in crate::tdd) fn report(mut survivors: Vec<Survivor>, out: &mut Findings) {
-    survivors.sort_by_key(|survivor| survivor.rank);
+pub(in crate::tdd) fn report(mut survivors: Vec<Survivor>, tuning: &Tuning, out: &mut Findings) {
+    // One that the team made an error must not lose its place to one that it switched off.
+    survivors.sort_by_key(|survivor| {
+        let level = tuning.level(&survivor.finding.rule, survivor.finding.subject());
+        (Reverse(level.unwrap_or(Level::Warning)), survivor.rank)
+    });
     if survivors.len() > MAX_SHOWN {
         let rest = count(survivors.len() - MAX_SHOWN, "more mutant");
         out.note(format!("The tests missed {rest}, in the lines to read."));
