@@ -255,7 +255,13 @@ fn proven_source_has_only_inert_and_pinned_lines() {
             state,
         }]
     };
-    let proof = |added, removed| Some(LineProof { added, removed });
+    let proof = |added, removed| {
+        Some(LineProof {
+            added,
+            removed,
+            urls: None,
+        })
+    };
     let ran = with_run(input(&repo), json!({}));
 
     for state in [Inert, Pinned, Reached, Unpinned, Unreached, Unknown] {
