@@ -54,7 +54,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     }
     let target = ScanTarget::of(if piped { &[] } else { &args.paths })?;
     let progress = |line: String| tell(&format!("{line}\n"));
-    let result = match args {
+    let mut result = match args {
         _ if piped => target.standard_input(),
         Args { staged: true, .. } => target.staged(),
         Args { history: true, .. } => target.history(args.shard, &progress),
@@ -77,6 +77,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
                 unscanned,
             )]));
     }
+    yoke_secrets::join_places(&mut result.findings);
     args.output.report(&Report::of(vec![result]))
 }
 

@@ -80,6 +80,8 @@ fn parsed(rule: &str) -> String {
         ),
         "credentialed-conn-string" => format!("postgres://app:{}@db.internal/shop", random(20)),
         "generic-secret-assignment" => format!("password = '{}'", random(20)),
+        "credential-argument" => format!("jwt.sign(claims, '{}')", random(24)),
+        "credential-file" => format!("kind: Secret\nstringData:\n  mailer: {}\n", random(24)),
         "basic-auth" => format!(
             "Basic {}",
             base64(format!("app:{}", random(5) + "-" + &random(8)))

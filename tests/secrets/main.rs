@@ -1,5 +1,6 @@
 //! The secret scan: as a check, as `yoke secrets`, and as a mask.
 
+mod applications;
 mod archives;
 mod change;
 mod command;

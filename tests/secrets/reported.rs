@@ -85,7 +85,8 @@ fn detect_secrets_493_every_place_of_a_value_is_listed() {
     let ran = scan("a", format!("\n{0}\n\n\n\n\n\n\n{0}\n", live_key()));
     assert_eq!(places(&ran), [live_at("a:2"), live_at("a:9")]);
     let found = ran.findings();
-    assert!(found[0]["fingerprint"] == found[1]["fingerprint"] && found[0]["id"] != found[1]["id"]);
+    assert_eq!(found.len(), 1);
+    assert_eq!(found[0]["fingerprint"], found[0]["also"][0]["fingerprint"]);
 }
 
 #[test]

@@ -21,7 +21,22 @@ pub(crate) fn scan(path: &str, content: impl AsRef<[u8]>) -> Ran {
     secrets(Scratch::folder().write(path, content), &[])
 }
 
-/// Each finding as `severity rule path:line`.
+/// The findings, with each further place of a value as one of its own.
+fn at_each_place(ran: &Ran) -> Vec<Value> {
+    let mut all = Vec::new();
+    for finding in ran.findings() {
+        all.push(finding.clone());
+        for place in finding["also"].as_array().into_iter().flatten() {
+            all.push(yoke_testkit::cloverleaf::with(
+                finding.clone(),
+                place.clone(),
+            ));
+        }
+    }
+    all
+}
+
+/// Each place of each finding as `severity rule path:line`.
 pub(crate) fn places(ran: &Ran) -> Vec<String> {
     let place = |finding: &Value| {
         let text = |field: &str| finding[field].as_str().unwrap_or("").to_owned();
@@ -33,7 +48,7 @@ pub(crate) fn places(ran: &Ran) -> Vec<String> {
             finding["line"].as_u64().unwrap_or(0)
         )
     };
-    ran.findings().iter().map(place).collect()
+    at_each_place(ran).iter().map(place).collect()
 }
 
 /// The place of a key from `live_key`, as [`places`] gives it.
@@ -43,7 +58,7 @@ pub(crate) fn live_at(place: &str) -> String {
 
 /// Each finding's line and column.
 pub(crate) fn positions(ran: &Ran) -> Vec<(u64, u64)> {
-    ran.findings()
+    at_each_place(ran)
         .iter()
         .map(|found| {
             (
@@ -61,7 +76,7 @@ pub(crate) fn rules_raised(texts: &[impl AsRef<[u8]>]) -> Vec<BTreeSet<String>> 
         folder.write(index.to_string(), text);
     }
     let mut raised = vec![BTreeSet::new(); texts.len()];
-    for finding in secrets(&folder, &[]).findings() {
+    for finding in at_each_place(&secrets(&folder, &[])) {
         let index: usize = finding["path"].as_str().unwrap().parse().unwrap();
         raised[index].insert(finding["rule"].as_str().unwrap().to_owned());
     }

@@ -36,7 +36,10 @@ pub fn check(input: &CheckInput) -> Result<Option<CheckResult>> {
         scan.findings
             .in_text(&format!("The pull request's {part}"), text, None);
     }
-    Ok(Some(scan.findings.into_result()))
+    let mut result = scan.findings.into_result();
+    input.policy.tuning.apply_to(&mut result);
+    yoke_secrets::join_places(&mut result.findings);
+    Ok(Some(result))
 }
 
 struct ChangeScan<'a> {

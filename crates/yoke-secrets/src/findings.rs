@@ -84,11 +84,16 @@ impl<'a> Findings<'a> {
     /// A secret in a file. `commit` is for one that the present files no longer hold.
     pub fn leaked(&mut self, path: &str, secret: &Secret, commit: Option<String>) {
         let Secret { what, revoke, .. } = secret;
-        let message = match commit {
-            None => {
+        let message = match (secret.excuse, &commit) {
+            (Some(why), _) => {
+                format!(
+                    "This looks like {what}, but {why}. If it is real, take it out, and {revoke}."
+                )
+            }
+            (None, None) => {
                 format!("This is {what}. Take it out of the file and its history, and {revoke}.")
             }
-            Some(_) => format!(
+            (None, Some(_)) => format!(
                 "This is {what}, and history still holds it. Rewrite that commit, and {revoke}."
             ),
         };
@@ -236,6 +241,7 @@ impl<'a> Findings<'a> {
         };
         let mut finding = make(Message::keyed(key, text)).at(self.scanner.mask(&path), secret.line);
         finding.column = Some(secret.column);
+        finding.value_digest.clone_from(&secret.value_digest);
         finding.excerpt = Some(secret.excerpt.clone());
         finding.commit = commit;
         finding.fingerprint = Some(fingerprint);

@@ -3,19 +3,23 @@
 mod archive;
 mod detect;
 mod findings;
+mod joining;
 mod locate;
 mod mask;
+mod place;
 pub mod rules;
 pub mod sources;
 
 pub use findings::{Findings, Unscanned};
+pub use joining::join_places;
 pub use locate::Secret;
 
 use anyhow::Result;
 use detect::Purpose;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 use yoke_core::change::{Oid, Repo};
+use yoke_core::domain::CheckResult;
 use yoke_core::policy::secrets::SecretConfig;
 
 /// A larger file or blob is reported as not scanned.
@@ -97,14 +101,14 @@ impl Scanner {
     pub fn mask(&self, text: &str) -> String {
         mask::text(
             text,
-            &detect::hits(text.as_bytes(), Purpose::Live, &self.config),
+            &detect::hits(text.as_bytes(), "", Purpose::Deployment, &self.config),
         )
     }
 
     /// Whether `text` holds anything that [`Self::mask`] would hide, such as a diff's hunk with its
     /// removed and context lines. Exemptions do not apply.
     pub fn holds_secret(&self, text: &str) -> bool {
-        !detect::hits(text.as_bytes(), Purpose::Live, &self.config).is_empty()
+        !detect::hits(text.as_bytes(), "", Purpose::Deployment, &self.config).is_empty()
     }
 
     /// Whether the settings leave `path` out.
@@ -116,10 +120,28 @@ impl Scanner {
     fn scan(&self, path: &str, bytes: &[u8]) -> Scan {
         let mut secrets = Vec::new();
         let unscanned = archive::each_file(bytes, &mut |member, bytes| {
-            let purpose = Purpose::of(path).max(Purpose::of(member));
-            secrets.extend(locate::secrets(member, bytes, purpose, &self.config));
+            let whole = format!("{path}{}", member.replace('!', "/"));
+            for secret in locate::secrets(&whole, bytes, &self.config) {
+                let member = member.to_owned();
+                secrets.push(Secret { member, ..secret });
+            }
         });
         Scan { secrets, unscanned }
+    }
+
+    /// The secrets that writing `new` over `old` would bring into the file at `path`.
+    pub fn judge_edit(&self, path: &str, old: &[u8], new: &[u8]) -> CheckResult {
+        let mut findings = Findings::new(self);
+        if !findings.skips(path) {
+            let mut scan = self.scan(path, new);
+            if !scan.secrets.is_empty() {
+                let held = self.scan(path, old).secrets;
+                let held: HashSet<_> = held.iter().map(|secret| &secret.value_digest).collect();
+                scan.secrets.retain(|it| !held.contains(&it.value_digest));
+            }
+            findings.file(path, &scan, None);
+        }
+        findings.into_result()
     }
 
     /// Scans a blob of a repository. One that is too large is reported in the result.

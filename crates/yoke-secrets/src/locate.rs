@@ -2,6 +2,7 @@
 
 use super::detect::{self, Hit, HitKind, Purpose};
 use super::mask;
+use super::place::Place;
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use memchr::memmem;
 use std::collections::HashSet;
@@ -32,6 +33,8 @@ pub struct Secret {
     pub(crate) severity: Severity,
     pub(crate) what: &'static str,
     pub(crate) revoke: &'static str,
+    /// Why it is only a warning, as a clause.
+    pub(crate) excuse: Option<&'static str>,
     /// The file inside an archive, as `!folder/name`; else empty.
     pub(crate) member: String,
     pub(crate) line: u32,
@@ -45,21 +48,16 @@ pub struct Secret {
     pub allowed_by: Option<&'static str>,
 }
 
-pub(crate) fn secrets(
-    member: &str,
-    bytes: &[u8],
-    purpose: Purpose,
-    config: &SecretConfig,
-) -> Vec<Secret> {
+pub(crate) fn secrets(path: &str, bytes: &[u8], config: &SecretConfig) -> Vec<Secret> {
     let Some(encoding) = utf16(bytes) else {
         // The mark would count as a column.
         let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-        return secrets_in_text(member, text, purpose, config);
+        return secrets_in_text(path, text, config);
     };
     let (decoded, ..) = encoding.decode(bytes);
-    let mut secrets = secrets_in_text(member, decoded.as_bytes(), purpose, config);
+    let mut secrets = secrets_in_text(path, decoded.as_bytes(), config);
     // A shell may have appended plain text to the file.
-    let mut plain = secrets_in_text(member, bytes, purpose, config);
+    let mut plain = secrets_in_text(path, bytes, config);
     let known: HashSet<_> = secrets.iter().map(|secret| &secret.value_digest).collect();
     plain.retain(|secret| !known.contains(&secret.value_digest));
     secrets.extend(plain);
@@ -87,27 +85,24 @@ fn utf16(bytes: &[u8]) -> Option<&'static Encoding> {
     }
 }
 
-fn secrets_in_text(
-    member: &str,
-    text: &[u8],
-    purpose: Purpose,
-    config: &SecretConfig,
-) -> Vec<Secret> {
-    let hits = detect::hits(text, purpose, config);
+fn secrets_in_text(path: &str, text: &[u8], config: &SecretConfig) -> Vec<Secret> {
+    let place = Place::new(path, text);
+    let hits = detect::hits(text, path, place.purpose, config);
     let mut secrets = Vec::new();
     let mut cursor = Cursor::default();
     for (index, hit) in hits.iter().enumerate() {
         if !hit.counts {
             continue;
         }
-        let description = Description::of(hit, purpose, config);
+        let description = Description::of(hit, &place, config);
         cursor.advance(text, hit.span.start);
         secrets.push(Secret {
             rule: description.rule,
             severity: description.severity,
             what: description.what,
             revoke: description.revoke,
-            member: member.to_owned(),
+            excuse: description.excuse,
+            member: String::new(),
             line: u32::try_from(cursor.lines_before + 1).unwrap_or(u32::MAX),
             column: u32::try_from(cursor.columns_before + 1).unwrap_or(u32::MAX),
             excerpt: mask::excerpt(text, cursor.line_start, &hits[..=index]),
@@ -125,10 +120,11 @@ struct Description {
     severity: Severity,
     what: &'static str,
     revoke: &'static str,
+    excuse: Option<&'static str>,
 }
 
 impl Description {
-    fn of(hit: &Hit, purpose: Purpose, config: &SecretConfig) -> Self {
+    fn of(hit: &Hit, place: &Place, config: &SecretConfig) -> Self {
         let rule = match hit.kind {
             HitKind::BuiltIn(rule) => rule,
             HitKind::Custom(index) => {
@@ -138,14 +134,25 @@ impl Description {
                     severity: pattern.severity,
                     what: "a secret, by a pattern in `secret-patterns.json`",
                     revoke: "revoke it where it was issued",
+                    excuse: None,
                 };
             }
         };
         let name = format!("secret/{}", rule.name);
-        // A blocker stops all work, which a doubtful token or a test's own key does not warrant.
-        let severity = if hit.doubtful || (purpose == Purpose::Test && rule.is_private_key()) {
+        let is_raised = config.raised.contains(&name);
+        let excuse = if hit.has_expired {
+            Some("it has expired")
+        } else if hit.is_generic() && !is_raised && place.is_example(hit) {
+            Some("it stands in a test or an example")
+        } else {
+            None
+        };
+        let severity = if excuse.is_some() {
+            Severity::Warning
+        } else if hit.doubtful || (place.purpose == Purpose::Test && rule.is_private_key()) {
+            // A blocker stops all work, which a doubtful token or a test's own key does not warrant.
             Severity::Error
-        } else if config.raised.contains(&name) {
+        } else if is_raised {
             Severity::Blocker
         } else {
             rule.severity.unwrap_or(Severity::Error)
@@ -155,6 +162,7 @@ impl Description {
             severity,
             what: rule.what,
             revoke: rule.revoke,
+            excuse,
         }
     }
 }

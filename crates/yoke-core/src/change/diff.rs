@@ -13,6 +13,16 @@ use std::collections::HashMap;
 pub const MAX_DIFF_FILE: usize = 8 << 20;
 /// Once this many bytes of one change have been compared, the remaining files are too large as well.
 const MAX_DIFF_TOTAL: usize = 512 << 20;
+/// Likewise once the hunks take this much memory, which short lines fill far sooner.
+const MAX_DIFF_MEMORY: usize = 256 << 20;
+/// What a [`Line`] takes beside its text, with the allocator's share.
+const LINE_COST: usize = size_of::<Line>() + 32;
+
+/// What is left of the two limits, in bytes.
+struct Budget {
+    to_compare: usize,
+    to_keep: usize,
+}
 
 #[derive(Clone, Debug)]
 pub struct FileChange {
@@ -127,12 +137,27 @@ pub(super) fn files(repo: &Repo, old: Oid, new: Oid) -> Result<Vec<FileChange>> 
     let deltas = repo.deltas(Some(old), new)?;
     // libgit2's search for renames would pass over a blob that is not here.
     repo.prefetch(deltas.iter().flat_map(Delta::sides))?;
-    let deltas = pair_renames(repo, [old, new], deltas)?;
-    let mut budget = MAX_DIFF_TOTAL;
-    let mut files = deltas
-        .into_iter()
-        .map(|delta| file(repo, delta, &mut budget))
-        .collect::<Result<Vec<_>>>()?;
+    let mut sized = Vec::new();
+    for delta in pair_renames(repo, [old, new], deltas)? {
+        let mut size = 0;
+        for entry in delta
+            .sides()
+            .filter(|entry| entry.kind != EntryKind::Submodule)
+        {
+            size += repo.blob_size(&entry.path, entry.id)?;
+        }
+        sized.push((size, delta));
+    }
+    // The small files come first, so that a load of data cannot crowd out the code.
+    sized.sort_by_key(|(size, _)| *size);
+    let mut budget = Budget {
+        to_compare: MAX_DIFF_TOTAL,
+        to_keep: MAX_DIFF_MEMORY,
+    };
+    let mut files = Vec::new();
+    for (_, delta) in sized {
+        files.push(file(repo, delta, &mut budget)?);
+    }
     files.sort_by(|a, b| a.path().cmp(b.path()));
     Ok(files)
 }
@@ -199,7 +224,7 @@ fn pair_renames(repo: &Repo, commits: [Oid; 2], deltas: Vec<Delta>) -> Result<Ve
     Ok(paired)
 }
 
-fn file(repo: &Repo, Delta { old, new }: Delta, budget: &mut usize) -> Result<FileChange> {
+fn file(repo: &Repo, Delta { old, new }: Delta, budget: &mut Budget) -> Result<FileChange> {
     let sides = [old.as_ref(), new.as_ref()];
     let (content, exact) = compare(repo, sides, budget)?;
     // Where the hunks do not hold the exact bytes, the blob ids stand in for them.
@@ -223,7 +248,7 @@ fn file(repo: &Repo, Delta { old, new }: Delta, budget: &mut usize) -> Result<Fi
 fn compare(
     repo: &Repo,
     sides: [Option<&Entry>; 2],
-    budget: &mut usize,
+    budget: &mut Budget,
 ) -> Result<(Content, Option<String>)> {
     if sides
         .iter()
@@ -235,11 +260,11 @@ fn compare(
     let mut blobs = [Vec::new(), Vec::new()];
     for (blob, entry) in blobs.iter_mut().zip(sides) {
         let Some(entry) = entry else { continue };
-        if repo.blob_size(&entry.path, entry.id)? > MAX_DIFF_FILE.min(*budget) {
+        if repo.blob_size(&entry.path, entry.id)? > MAX_DIFF_FILE.min(budget.to_compare) {
             return Ok((Content::TooLarge, None));
         }
         *blob = repo.blob(&entry.path, entry.id, MAX_DIFF_FILE)?;
-        *budget -= blob.len();
+        budget.to_compare -= blob.len();
     }
     let wide = blobs.iter().any(|blob| input::is_utf16(blob));
     if wide {
@@ -250,6 +275,13 @@ fn compare(
         .any(|blob| blob[..blob.len().min(8000)].contains(&0))
     {
         return Ok((Content::Binary, None));
+    }
+    // The lines that one side has beyond the other are in the hunks for sure.
+    let [old_lines, new_lines] = blobs
+        .each_ref()
+        .map(|blob| blob.split(|byte| *byte == b'\n').count());
+    if old_lines.abs_diff(new_lines) * LINE_COST > budget.to_keep {
+        return Ok((Content::TooLarge, None));
     }
     let mut options = DiffOptions::new();
     options.force_text(true).indent_heuristic(true);
@@ -267,6 +299,10 @@ fn compare(
                 '-' => LineKind::Removed,
                 _ => continue,
             };
+            let Some(left) = budget.to_keep.checked_sub(LINE_COST + line.content().len()) else {
+                return Ok((Content::TooLarge, None));
+            };
+            budget.to_keep = left;
             let text = String::from_utf8_lossy(line.content());
             let text = text
                 .trim_start_matches('\u{feff}')

@@ -130,6 +130,12 @@ pub struct Finding {
     /// What a baseline lists to exempt this finding.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fingerprint: Option<String>,
+    /// The further places of the same secret.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub also: Vec<OtherPlace>,
+    /// Equal for the findings of one secret; else empty.
+    #[serde(skip)]
+    pub value_digest: String,
     /// Who waived it, or set it aside by reopening.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub waived_by: Option<String>,
@@ -141,6 +147,19 @@ pub struct Finding {
     /// The file whose `overrides` apply, where the finding is shown in another.
     #[serde(skip)]
     pub about: Option<String>,
+    /// Whether a run that is still to come may clear it. No setting then makes it more severe.
+    #[serde(skip)]
+    pub is_provisional: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct OtherPlace {
+    pub path: Option<String>,
+    pub line: Option<u32>,
+    pub column: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
+    pub fingerprint: Option<String>,
 }
 
 impl Finding {
@@ -171,9 +190,12 @@ impl Finding {
             suggestion: None,
             reproduce: None,
             fingerprint: None,
+            also: Vec::new(),
+            value_digest: String::new(),
             waived_by: None,
             former_ids: Vec::new(),
             about: None,
+            is_provisional: false,
         }
         .identified()
     }

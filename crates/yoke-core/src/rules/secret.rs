@@ -15,6 +15,10 @@ rules! {
         "A password or key in a URL, a Go DSN or a `.pgpass` line.";
     SECRET_GENERIC_SECRET_ASSIGNMENT: "secret/generic-secret-assignment", Error, "rules/secret.md",
         "A random value, or a password that a person chose, given to a credential's name or flag.";
+    SECRET_CREDENTIAL_ARGUMENT: "secret/credential-argument", Error, "rules/secret.md",
+        "A password or key passed where a call takes one, or a session's cookie.";
+    SECRET_CREDENTIAL_FILE: "secret/credential-file", Error, "rules/secret.md",
+        "A value in a file that is there to hold a secret.";
     SECRET_BASIC_AUTH: "secret/basic-auth", Error, "rules/secret.md",
         "A user and password in a `Basic` header, after `curl -u`, or in a login call.";
     SECRET_BEARER_TOKEN: "secret/bearer-token", Error, "rules/secret.md",

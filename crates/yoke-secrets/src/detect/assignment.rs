@@ -2,7 +2,7 @@
 
 use super::link::{self, Link};
 use super::names::{self, Role, in_name};
-use super::{Bytes, Purpose, Search, is_quote, literal, value};
+use super::{Bytes, Purpose, Search, context, is_blank, is_quote, literal, value};
 use percent_encoding::percent_decode;
 use std::borrow::Cow;
 use std::ops::Range;
@@ -39,10 +39,56 @@ impl Search<'_> {
         if self.purpose == Purpose::Test && text[..at].ends_with(b"==") {
             return;
         }
-        if !self.login_pair(start..end, at)
-            && let Some(span) = literal::at(text, at, link, start)
-        {
+        if self.login_pair(start..end, at) {
+            return;
+        }
+        if let Some(span) = literal::at(text, at, link, start) {
             self.judge(start..end, span, link);
+        }
+        if link != Link::Blank {
+            self.spaced_value(start..end, at);
+        }
+    }
+
+    /// The few kinds of value that may have spaces in them.
+    fn spaced_value(&mut self, name: Range<usize>, at: usize) {
+        let text = self.text;
+        let start = text.run(at, 4, |byte| is_blank(byte) || is_quote(byte));
+        let word = &text[name.clone()];
+        let end = text.run(start, 20, |byte| {
+            byte.is_ascii_lowercase() || matches!(byte, b' ' | b'-')
+        });
+        let is_closed = is_quote(text.at(end)) || matches!(text.at(end), b'\r' | b'\n' | b'<');
+        if matches!(end - start, 16 | 19) && is_closed {
+            if names::says_password(word)
+                && value::is_app_password(&text[start..end])
+                && names::role(word) == Some(Role::Password)
+            {
+                self.found(
+                    rules::SECRET_GENERIC_SECRET_ASSIGNMENT,
+                    name.start,
+                    start..end,
+                );
+            }
+        } else if end - start == 20 && names::takes_phrase(word) {
+            self.recovery_phrase(name.start, at);
+        } else if word.ends_with(b"_SALT") || word.ends_with(b"_KEY") {
+            self.wordpress_salt(name.start, at);
+        }
+    }
+
+    /// WordPress defines its keys as 64 of any characters.
+    fn wordpress_salt(&mut self, name: usize, at: usize) {
+        let text = self.text;
+        let start = text.run(at, 24, is_blank) + 1;
+        let end = text.run(start, 66, |byte| byte != b'\'' && byte != b'\n');
+        let is_defined = text[name.saturating_sub(10)..name].holds(b"define(");
+        if is_defined
+            && end - start == 64
+            && text.at(end) == b'\''
+            && value::looks_random(&text[start..end])
+        {
+            self.found(rules::SECRET_GENERIC_SECRET_ASSIGNMENT, name, start..end);
         }
     }
 
@@ -102,10 +148,17 @@ impl Search<'_> {
         }
         let role = match role {
             // A bare `key` is a map's key far more often than a cipher's.
-            Role::Vague if name.eq_ignore_ascii_case(b"key") && name != b"KEY" => return,
+            Role::Vague if name.eq_ignore_ascii_case(b"key") && name != b"KEY" => {
+                if self.purpose == Purpose::Live
+                    || !names::is_secret_section(context::parent_key(text, from))
+                {
+                    return;
+                }
+                Role::Key
+            }
             // `DJANGO_KEY` with 32 characters is a key, though its name does not say which.
             Role::Vague
-                if self.purpose == Purpose::Live
+                if self.purpose != Purpose::Test
                     && names::is_shouted(name)
                     && value.len() == 32 =>
             {
@@ -113,8 +166,28 @@ impl Search<'_> {
             }
             role => role,
         };
-        if !value::is_uuid(&value) && value::is_secret(&value, role, self.purpose) {
+        let is_secret = if value::is_uuid(&value) {
+            self.purpose != Purpose::Test && role != Role::Vague && value::is_random_uuid(&value)
+        } else {
+            value::is_secret(&value, role, self.purpose)
+                || (role == Role::Password
+                    && names::says_password(name)
+                    && self.is_chosen_here(&value))
+        };
+        if is_secret {
             self.found(rules::SECRET_GENERIC_SECRET_ASSIGNMENT, from, span);
+        }
+    }
+
+    /// In code, such a value is as often a name. In settings it can only be the password.
+    fn is_chosen_here(&self, value: &[u8]) -> bool {
+        match self.purpose {
+            Purpose::Deployment => {
+                value::is_typed_password(value)
+                    || (value.len() >= 10 && value::is_chosen(value, false))
+            }
+            Purpose::Settings => value::is_typed_password(value),
+            Purpose::Live | Purpose::Test => false,
         }
     }
 }

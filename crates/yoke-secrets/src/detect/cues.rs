@@ -10,6 +10,10 @@ pub(super) enum Cue {
     Name,
     /// A name, or a private key's header.
     Key,
+    /// A name, or the kind of a Kubernetes object.
+    Secret,
+    Cookie,
+    BareCall,
     WebKey,
     Signature,
     Url,
@@ -24,12 +28,19 @@ pub(super) enum Cue {
     Infix(&'static Rule),
 }
 
-const LITERALS: [(Cue, &[&str]); 15] = [
+const LITERALS: [(Cue, &[&str]); 19] = [
+    (Cue::Secret, &["Secret"]),
+    (Cue::Cookie, &["ookie"]),
+    (Cue::BareCall, &["JWT."]),
+    (
+        Cue::Name,
+        &["nemonic", "NEMONIC", "hrase", "HRASE", "_SALT"],
+    ),
     (Cue::Key, &["Key", "KEY"]),
     (
         Cue::Name,
         &[
-            "key", "token", "Token", "TOKEN", "secret", "Secret", "SECRET", "_PAT", "psk", "PSK",
+            "key", "token", "Token", "TOKEN", "secret", "SECRET", "_PAT", "psk", "PSK",
         ],
     ),
     (
@@ -46,7 +57,7 @@ const LITERALS: [(Cue, &[&str]); 15] = [
     (Cue::Bearer, &["earer "]),
     (Cue::Basic, &["Basic "]),
     (Cue::UserFlag, &[" -u ", "--user "]),
-    (Cue::PasswordFlag, &[" -p"]),
+    (Cue::PasswordFlag, &[" -p", " -P", " -a ", " -w ", " -k "]),
     (Cue::Phrase, &["FIED BY ", "fied by ", "SecureString "]),
     (Cue::GoDsn, &["@tcp("]),
     (Cue::Oracle, &[":thin:"]),

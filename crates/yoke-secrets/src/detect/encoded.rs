@@ -220,7 +220,7 @@ impl Search<'_> {
         if self.layer == MAX_LAYERS || decoded.len() < 16 {
             return Vec::new();
         }
-        Search::run(decoded, self.purpose, self.config, self.layer + 1)
+        Search::run(decoded, "", self.purpose, self.config, self.layer + 1)
     }
 }
 

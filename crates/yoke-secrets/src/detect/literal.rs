@@ -41,7 +41,35 @@ pub(super) fn at(text: &[u8], at: usize, link: Link, name: usize) -> Option<Rang
         }
         None => bare(text, scheme_end(text, at), name)?,
     };
+    let span = innermost_default(text, span);
     (span.len() >= MIN_VALUE).then_some(span)
+}
+
+/// The string that is all of the argument at `at`, but for what makes bytes of it.
+pub(super) fn argument(text: &[u8], at: usize, callee: usize) -> Option<Range<usize>> {
+    let start = text.run(at, 64, |byte| byte.is_ascii_whitespace());
+    let span = self::at(text, start, Link::Argument, callee)?;
+    let next = text.at(text.run(span.end + 1, 64, is_blank));
+    matches!(next, b',' | b')' | b'.' | b'\r' | b'\n').then_some(span)
+}
+
+/// The default in `${NAME:-default}`, however deeply that is nested.
+fn innermost_default(text: &[u8], mut span: Range<usize>) -> Range<usize> {
+    while text.ahead(span.start, 2) == b"${" {
+        let name_end = text.run(span.start + 2, 64, |byte| {
+            byte.is_ascii_alphanumeric() || byte == b'_'
+        });
+        if !matches!(text.ahead(name_end, 2), b":-" | b":=") || name_end + 2 > span.end {
+            break;
+        }
+        span.start = name_end + 2;
+        span.end = text.run_back(span.end, span.len(), |byte| byte == b'}');
+    }
+    // What is left may be one more variable, which has lost its brace.
+    if text.ahead(span.start, 2) == b"${" {
+        span.end = span.start;
+    }
+    span
 }
 
 /// Whether the name that starts at `name` is a parameter in a URL.
@@ -78,7 +106,8 @@ fn wrapper_end(text: &[u8], at: usize) -> Option<usize> {
         return None;
     }
     let call = &text[start..end];
-    let converts = has_word(call, CONVERSIONS) && !has_word(call, LOOKUPS);
+    let converts =
+        call.ends_with(b"GetBytes") || (has_word(call, CONVERSIONS) && !has_word(call, LOOKUPS));
     (call.is_empty() || converts).then_some(quote)
 }
 

@@ -1,9 +1,7 @@
 //! Credentials in URLs, connection strings, HTTP headers and command lines.
 
 use super::names::{Role, in_name};
-use super::{
-    Bytes, Purpose, Search, encoded, is_base64, is_blank, is_quote, is_unquoted, literal, value,
-};
+use super::{Bytes, Purpose, Search, encoded, is_base64, is_quote, is_unquoted, literal, value};
 use percent_encoding::percent_decode;
 use std::ops::Range;
 use yoke_core::rules;
@@ -44,7 +42,7 @@ impl Search<'_> {
             self.purpose
         };
         let chosen = role == Role::Password
-            && purpose == Purpose::Live
+            && purpose != Purpose::Test
             && is_real_host(host)
             && value::is_chosen(&password, false);
         // A UUID in the user's place is an account's id.
@@ -62,7 +60,11 @@ impl Search<'_> {
             is_base64(byte) || b"-_.~=|".contains(&byte)
         });
         let token = &self.text[cue.end..end];
-        if !value::is_uuid(token) && value::is_secret(token, Role::Key, self.purpose) {
+        let is_secret = match value::is_uuid(token) {
+            true => self.purpose != Purpose::Test && value::is_random_uuid(token),
+            false => value::is_secret(token, Role::Key, self.purpose),
+        };
+        if is_secret {
             self.found(rules::SECRET_BEARER_TOKEN, cue.start, cue.end..end);
         }
     }
@@ -88,22 +90,6 @@ impl Search<'_> {
             .run(start, 256, |byte| is_unquoted(byte) && byte != b'\\');
         if value::is_login(&self.text[start..end], self.purpose) {
             self.found(rules::SECRET_BASIC_AUTH, cue.start, start..end);
-        }
-    }
-
-    /// `mysql -pPASSWORD` and `docker login -p PASSWORD`. Other programs give `-p` a port or a path.
-    pub(super) fn password_flag(&mut self, cue: Range<usize>) {
-        let text = self.text;
-        let start = text.run(cue.end, 2, |byte| is_blank(byte) || is_quote(byte));
-        let end = text.run(start, 128, |byte| is_unquoted(byte) && byte != b'\\');
-        let command = &text[text.run_back(cue.start, 120, |byte| byte != b'\n')..cue.start];
-        let programs: [&[u8]; 5] = [b"mysql", b"mariadb", b"mongo", b"sshpass", b" login"];
-        if end - start >= 8 && programs.iter().any(|program| command.holds(program)) {
-            self.password(
-                rules::SECRET_GENERIC_SECRET_ASSIGNMENT,
-                cue.start,
-                start..end,
-            );
         }
     }
 

@@ -6,51 +6,36 @@
 
 mod assignment;
 mod bytes;
+mod calls;
 mod chance;
+mod context;
 mod cues;
 mod encoded;
+mod files;
 mod keys;
 mod link;
 mod literal;
 mod logins;
 mod names;
+mod purpose;
 mod value;
 mod vendor;
 mod words;
 
+pub(crate) use purpose::Purpose;
 pub(crate) use value::looks_random;
 
-use super::rules::Rule;
+use super::rules::{Rule, Trigger};
 use bytes::{Bytes, is_base64, is_blank, is_quote, is_unquoted};
 use cues::Cue;
 use std::ops::Range;
 use words::Mark;
+use yoke_core::domain::Severity;
 use yoke_core::policy::secrets::SecretConfig;
 use yoke_core::rules::Rule as ListedRule;
 
 /// How many layers of encoding are undone.
 const MAX_LAYERS: usize = 3;
-
-/// What a file is for. In tests and examples, only random values count as passwords.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Purpose {
-    Live,
-    Test,
-}
-
-impl Purpose {
-    pub(crate) fn of(path: &str) -> Self {
-        const WORDS: &[u8] =
-            b"test tests testing testdata testsuite spec specs fixture fixtures mock mocks \
-            example examples sample samples e2e conftest dummyserver";
-        let mut words = names::split(path.as_bytes());
-        if words.any(|word| names::among(word, WORDS)) {
-            Self::Test
-        } else {
-            Self::Live
-        }
-    }
-}
 
 #[derive(Clone, Copy)]
 pub(crate) enum HitKind {
@@ -64,20 +49,21 @@ pub(crate) struct Hit {
     /// The value, or the encoded text that holds it.
     pub span: Range<usize>,
     /// Where the match starts: at the name, for an assignment.
-    from: usize,
+    pub from: usize,
     /// Decoded.
     pub value: Vec<u8>,
     /// False for a token with a wrong checksum, which is masked and not reported.
     pub counts: bool,
     /// The format may not be the vendor's, so this is no blocker.
     pub doubtful: bool,
+    pub has_expired: bool,
     /// Found by its context, so it yields to a hit found by its own form.
     contextual: bool,
 }
 
 /// Sorted by position.
-pub(crate) fn hits(text: &[u8], purpose: Purpose, config: &SecretConfig) -> Vec<Hit> {
-    Search::run(text, purpose, config, 0)
+pub(crate) fn hits(text: &[u8], path: &str, purpose: Purpose, config: &SecretConfig) -> Vec<Hit> {
+    Search::run(text, path, purpose, config, 0)
 }
 
 struct Search<'a> {
@@ -102,13 +88,21 @@ struct Done {
     key: usize,
     bare_key: usize,
     web_key: usize,
+    cookie: usize,
+    manifest: usize,
     /// The last rule whose match was made of words, and that match's end.
     wordy_rule: &'static str,
     wordy_end: usize,
 }
 
 impl<'a> Search<'a> {
-    fn run(text: &'a [u8], purpose: Purpose, config: &'a SecretConfig, layer: usize) -> Vec<Hit> {
+    fn run(
+        text: &'a [u8],
+        path: &str,
+        purpose: Purpose,
+        config: &'a SecretConfig,
+        layer: usize,
+    ) -> Vec<Hit> {
         let mut search = Self {
             text,
             purpose,
@@ -119,13 +113,21 @@ impl<'a> Search<'a> {
             done: Done::default(),
         };
         search.binary_key();
+        search.lone_value(path);
         words::each(text, |mark, at| match mark {
             Mark::Word => search.word(at),
             Mark::Escape => search.escape(at),
             Mark::Wide => search.wide(at),
+            Mark::Call => search.call(at),
         });
         cues::each(text, |cue, at| match cue {
             Cue::Name => search.assignment(at),
+            Cue::Secret => {
+                search.kubernetes_secret(at.start);
+                search.assignment(at);
+            }
+            Cue::Cookie => search.cookie(at),
+            Cue::BareCall => search.call_without_brackets(at),
             Cue::Key => {
                 search.armoured_key(at.start);
                 search.assignment(at);
@@ -136,7 +138,7 @@ impl<'a> Search<'a> {
             Cue::Bearer => search.bearer(at),
             Cue::Basic => search.basic(at),
             Cue::UserFlag => search.user_flag(at),
-            Cue::PasswordFlag => search.password_flag(at),
+            Cue::PasswordFlag => search.flag(at),
             Cue::Phrase => search.after_phrase(at),
             Cue::GoDsn => search.go_dsn(at.start),
             Cue::Oracle => search.oracle(at),
@@ -212,8 +214,15 @@ impl<'a> Search<'a> {
             let matched = &self.text[hit.from..hit.span.end];
             !is_harmless && !self.config.is_placeholder(matched, hit.is_built_in())
         });
-        self.hits.sort_by_key(|hit| hit.span.start);
-        merge_overlaps(self.hits)
+        // At one place, what a name says is more exact than what a position or a file does.
+        self.hits
+            .sort_by_key(|hit| (hit.span.start, hit.is_by_position()));
+        let mut hits = merge_overlaps(self.hits);
+        hits.retain(|hit| !context::is_meant_for_git(self.text, hit));
+        for hit in &mut hits {
+            hit.has_expired |= context::has_expired(self.text, hit);
+        }
+        hits
     }
 }
 
@@ -252,6 +261,20 @@ fn merge_overlaps(hits: Vec<Hit>) -> Vec<Hit> {
 }
 
 impl Hit {
+    /// Whether nothing but its surroundings, or a format that anyone may issue, makes it a secret.
+    pub(crate) fn is_generic(&self) -> bool {
+        let HitKind::BuiltIn(rule) = self.kind else {
+            return false;
+        };
+        let is_by_context =
+            matches!(rule.trigger, Trigger::Parser | Trigger::Name) || rule.name == "jwt";
+        is_by_context && rule.severity == Some(Severity::Error) && !rule.is_private_key()
+    }
+
+    pub(crate) fn is_by_position(&self) -> bool {
+        matches!(self.kind, HitKind::BuiltIn(rule) if rule.name.starts_with("credential-"))
+    }
+
     fn is_built_in(&self) -> bool {
         matches!(self.kind, HitKind::BuiltIn(_))
     }
@@ -265,6 +288,7 @@ impl Hit {
             value,
             counts: true,
             doubtful: false,
+            has_expired: false,
             contextual: false,
         }
     }

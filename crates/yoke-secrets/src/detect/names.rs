@@ -34,7 +34,7 @@ const NEVER: &[u8] = b"public pub publishable hash hashed digest checksum finger
 const SECRET_KINDS: &[u8] = b"api secret private priv access auth authorization signing sign encryption encrypt \
     crypto master app application account service admin hmac jwt shared subscription consumer deploy write webhook \
     bot bearer refresh oauth personal license licence server session security registry upload ingest integration \
-    management developer sas aes fernet root";
+    management developer sas aes fernet root validation decryption";
 
 /// Before `key` or `token`, these make it an identifier or a cursor.
 const PLAIN_KINDS: &[u8] = b"cache partition primary sort foreign row object range hash index lookup unique routing \
@@ -82,6 +82,28 @@ pub(super) fn takes_login(name: &[u8]) -> bool {
         among(
             word,
             b"auth authentication credential credentials creds login",
+        )
+    })
+}
+
+/// Whether `name` is for a wallet's recovery phrase.
+pub(super) fn takes_phrase(name: &[u8]) -> bool {
+    let name = name.to_ascii_lowercase();
+    name.holds(b"mnemonic") || name.ends_with(b"phrase")
+}
+
+/// Whether `name` says "password", and not "secret", which also names a secret that is kept elsewhere.
+pub(super) fn says_password(name: &[u8]) -> bool {
+    let name = name.to_ascii_lowercase();
+    name.holds(b"pass") || name.holds(b"pw")
+}
+
+/// Whether a bare `Key` in the section called `name` is a secret, as under `Jwt` in ASP.NET's settings.
+pub(super) fn is_secret_section(name: &[u8]) -> bool {
+    split(name).any(|word| {
+        among(
+            word,
+            b"jwt token tokens auth authentication encryption crypto signing api aes hmac",
         )
     })
 }

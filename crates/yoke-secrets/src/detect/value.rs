@@ -19,7 +19,7 @@ const SHORT_DUMMY_WORDS: &[u8] =
 /// Parts of the credentials that vendors print in their manuals and ship in their emulators.
 const DOCUMENTED: &[u8] =
     b"4eC39HqLyjWD BQokikJOvBiI 26PHem9AhJZv Eby8vdM02xNO C2y6yDjf5/R+ AAHdqTcvCH1v \
-    16C7e42F292c 2YotnFZFEjr1 tGzv3JOkF0XG 7Fjfp0ZBr1Kt SlAV32hkKG gX1fBat3bV bAqhcVzrhy5c";
+    16C7e42F292c 2YotnFZFEjr1 tGzv3JOkF0XG 7Fjfp0ZBr1Kt SlAV32hkKG gX1fBat3bV bAqhcVzrhy5c ac0974bec39a 59c6995e998f";
 
 /// What people put in a password that guards nothing.
 const WEAK_WORDS: &[u8] =
@@ -28,7 +28,8 @@ const WEAK_WORDS: &[u8] =
 
 /// How password hashes, digests, cipher texts and resource names open.
 const NOT_PLAIN: &[u8] = b"$1$ $2a$ $2b$ $2y$ $5$ $6$ $y$ $apr1$ $argon2 $pbkdf2 $scrypt $p$ pbkdf2 argon2 bcrypt \
-    scrypt scram- crypt$ sha1 sha256 sha384 sha512 md5 {s {cipher} {bcrypt {argon {pbkdf {md5 {crypt magnet: enc[ enc( encrypted: vault: arn: urn: ssh-";
+    scrypt scram- crypt$ sha1 sha256 sha384 sha512 md5 {s {cipher} {bcrypt {argon {pbkdf {md5 {crypt magnet: enc[ enc( encrypted: vault: arn: urn: ssh- \
+    ej[1: {aqaaa aqicah aqecah u2fsdgvkx1 aqaaancmnd8 $ansible_vault ref+ kms:";
 
 /// Clearly made by chance.
 pub(crate) fn looks_random(value: &[u8]) -> bool {
@@ -100,11 +101,35 @@ pub(super) fn is_uuid(value: &[u8]) -> bool {
             .all(|byte| byte.is_ascii_hexdigit() || *byte == b'-')
 }
 
+/// One that a generator made, and that no manual prints.
+pub(super) fn is_random_uuid(value: &[u8]) -> bool {
+    const PRINTED: &[u8] = b"123e4567 550e8400 3fa85f64 f47ac10b 6ba7b810 f81d4fae 497f6eca";
+    is_uuid(value)
+        && !names::among(&value[..8], PRINTED)
+        && !is_placeholder(value)
+        && could_be_random(value)
+}
+
+/// Four groups of four letters, as Google and Apple issue a password for an app.
+pub(super) fn is_app_password(value: &[u8]) -> bool {
+    let groups: Vec<_> = value.split(|byte| matches!(byte, b' ' | b'-')).collect();
+    let letters = groups.concat();
+    matches!(groups.len(), 1 | 4)
+        && groups.iter().all(|group| group.len() * groups.len() == 16)
+        && letters.iter().all(u8::is_ascii_lowercase)
+        && evidence(&letters) > 12.0
+        && !is_placeholder(value)
+}
+
 /// `user:password`, or `key:` as some APIs want it.
 pub(super) fn is_login(pair: &[u8], purpose: Purpose) -> bool {
     memchr::memchr(b':', pair).is_some_and(|colon| match pair.len() - colon {
         1 | 2 => is_secret(&pair[..colon], Role::Key, purpose),
-        _ => is_secret(&pair[colon + 1..], Role::Password, purpose),
+        _ => {
+            let password = &pair[colon + 1..];
+            is_secret(password, Role::Password, purpose)
+                || purpose != Purpose::Test && is_typed_password(password)
+        }
     })
 }
 
@@ -141,8 +166,8 @@ pub(super) fn is_secret(value: &[u8], role: Role, purpose: Purpose) -> bool {
     }
     match role {
         Role::Password if is_weak(value) && value.len() < 20 => evidence(value) > 30.0,
-        Role::Password => looks_random(value) || purpose == Purpose::Live && is_chosen(value, true),
-        Role::Key if is_token && purpose == Purpose::Live => {
+        Role::Password => looks_random(value) || purpose != Purpose::Test && is_chosen(value, true),
+        Role::Key if is_token && purpose != Purpose::Test => {
             value.len() >= 16 && looks_random(value)
         }
         Role::Key => value.len() >= 20 && looks_random(value),
@@ -150,6 +175,23 @@ pub(super) fn is_secret(value: &[u8], role: Role, purpose: Purpose) -> bool {
             is_token && (20..=128).contains(&value.len()) && mixed && looks_random(value)
         }
     }
+}
+
+/// A chosen password with a capital or a symbol. It counts where nothing else could stand.
+pub(super) fn is_typed_password(value: &[u8]) -> bool {
+    let is_dressed = value
+        .iter()
+        .any(|byte| byte.is_ascii_uppercase() || is_symbol(byte));
+    value.len() >= 9
+        && is_dressed
+        && is_chosen(value, false)
+        && !is_reference(value)
+        && !is_algorithm(value)
+}
+
+/// Such as `HmacSHA256`, which stands beside a key in many calls.
+fn is_algorithm(value: &[u8]) -> bool {
+    names::split(value).any(|word| names::among(word, b"sha aes rsa utf hmac md base oauth"))
 }
 
 /// A password that a person chose for real use: words, but with digits, and none of the usual dummies.
@@ -193,10 +235,34 @@ fn is_reference(value: &[u8]) -> bool {
     is_variable(value)
         || is_path
         || is_wallet_address
+        || is_cipher_text(value)
+        || is_escaped_text(value)
         || is_version(value)
         || listed(NOT_PLAIN).any(|start| opens_with(value, start))
         || is_pattern_or_address(value)
         || has_interpolation(value)
+}
+
+/// A SealedSecret opens with the length of its RSA block, and Google's KMS and Maven have marks too.
+fn is_cipher_text(value: &[u8]) -> bool {
+    let is_sealed = match encoded::from_base64(value.ahead(0, 4))[..] {
+        [high @ (1 | 2), low @ (0 | 128), _] => {
+            value.len() * 3 / 4 > usize::from(u16::from_be_bytes([high, low])) + 16
+        }
+        _ => false,
+    };
+    is_sealed
+        || (value.len() >= 80 && value.starts_with(b"CiQA"))
+        || (value.starts_with(b"{") && value.ends_with(b"=}"))
+}
+
+/// Percent escapes of letters beyond ASCII, as in a parser's test data.
+fn is_escaped_text(value: &[u8]) -> bool {
+    let escapes = value.iter().filter(|byte| **byte == b'%').count();
+    escapes * 6 > value.len()
+        && percent_encoding::percent_decode(value)
+            .decode_utf8()
+            .is_ok_and(|text| !text.is_ascii())
 }
 
 fn opens_with(value: &[u8], start: &[u8]) -> bool {

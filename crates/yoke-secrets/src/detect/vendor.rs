@@ -1,6 +1,6 @@
 //! Tokens that their own form gives away.
 
-use super::{Bytes, Hit, HitKind, Search, encoded, is_base64, value};
+use super::{Bytes, Hit, HitKind, Search, context, encoded, is_base64, value};
 use crate::rules::{RULES, Rule, Trigger};
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -234,10 +234,13 @@ fn is_well_formed(rule: &Rule, token: &[u8]) -> bool {
 /// A JSON Web Token from a manual, or one that is meant for browsers.
 fn is_harmless(rule: &Rule, token: &[u8]) -> bool {
     let samples: [&[u8]; 4] = [
-        b"\"John Doe\"",
+        b"\"JohnDoe\"",
         b"\"role\":\"anon\"",
         b"\"supabase-demo\"",
         b"\"iss\":\"joe\"",
     ];
-    rule.name == "jwt" && samples.iter().any(|sample| part(token, 1).holds(sample))
+    rule.name == "jwt"
+        && samples
+            .iter()
+            .any(|sample| context::claims(token).holds(sample))
 }

@@ -14,6 +14,8 @@ pub(super) enum Mark {
     Escape,
     /// Eight bytes of a token with zeros between them: UTF-16.
     Wide,
+    /// A `(` after a letter or digit.
+    Call,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -22,6 +24,7 @@ struct Masks {
     token: u64,
     escape: u64,
     zero: u64,
+    bracket: u64,
 }
 
 /// Visits the marks of each kind in order.
@@ -49,6 +52,9 @@ pub(super) fn each(text: &[u8], mut visit: impl FnMut(Mark, usize)) {
         let long_runs = spread_over_16(long_starts);
         let escapes = this.escape & (long_runs as u64 | carried_runs);
         visit_bits(escapes, Mark::Escape, offset, &mut visit);
+
+        let calls = this.bracket & (this.alphanumeric << 1 | after_alphanumeric);
+        visit_bits(calls, Mark::Call, offset, &mut visit);
 
         if this.zero != 0 {
             let before_zero = token & (join(this.zero, next.zero) >> 1);
@@ -107,6 +113,7 @@ fn masks(block: &[u8; 64]) -> Masks {
         masks.alphanumeric |= bits(alphanumeric) << shift;
         masks.token |= bits(alphanumeric | escape | joiner) << shift;
         masks.escape |= bits(escape) << shift;
+        masks.bracket |= bits(equal(bytes, b'(')) << shift;
         masks.zero |= bits(equal(bytes, 0)) << shift;
     }
     masks

@@ -1,0 +1,96 @@
+//! What a value's place says of it: a test, a file of API examples or a docstring only shows what one
+//! looks like.
+
+use super::detect::{Hit, Purpose};
+use std::cell::OnceCell;
+use std::ops::Range;
+use yoke_lang::syntax::TokenKind;
+use yoke_lang::{Language, SourceFile};
+
+/// A larger file is not parsed, and what is found in it counts.
+const MAX_PARSED: usize = 256 << 10;
+
+pub(crate) struct Place<'a> {
+    path: &'a str,
+    pub purpose: Purpose,
+    text: &'a [u8],
+    /// Worked out at the first hit that needs it, since parsing costs far more than the scan.
+    literals: OnceCell<Vec<(TokenKind, Range<usize>)>>,
+}
+
+impl<'a> Place<'a> {
+    pub(crate) fn new(path: &'a str, text: &'a [u8]) -> Self {
+        Self {
+            path,
+            purpose: Purpose::of(path),
+            text,
+            literals: OnceCell::new(),
+        }
+    }
+
+    pub(crate) fn is_example(&self, hit: &Hit) -> bool {
+        if self.purpose == Purpose::Test || self.describes_an_api() {
+            return true;
+        }
+        match self.literal_at(hit.span.start) {
+            // A line that was commented out held the real thing.
+            Some((TokenKind::Comment, range)) => is_documentation(&self.text[range]),
+            // The call is only quoted, as in a snippet that the program shows.
+            Some((_, range)) => {
+                let is_call =
+                    hit.is_by_position() && self.text[hit.from..hit.span.start].contains(&b'(');
+                is_call && range.start < hit.from
+            }
+            None => false,
+        }
+    }
+
+    fn describes_an_api(&self) -> bool {
+        let name = self
+            .path
+            .rsplit('/')
+            .next()
+            .unwrap_or_default()
+            .to_lowercase();
+        let head = String::from_utf8_lossy(&self.text[..self.text.len().min(40)]);
+        let head = head.trim_start_matches(['{', '"', ' ', '\t', '\r', '\n', '-']);
+        let is_data = [".json", ".yaml", ".yml"]
+            .iter()
+            .any(|it| name.ends_with(it));
+        let is_named = ["openapi", "swagger"]
+            .iter()
+            .any(|it| name.contains(it) || head.starts_with(it));
+        (is_data && is_named) || name.ends_with(".apib")
+    }
+
+    fn literal_at(&self, offset: usize) -> Option<(TokenKind, Range<usize>)> {
+        let literals = self.literals.get_or_init(|| self.parse());
+        let next = literals.partition_point(|(_, range)| range.end <= offset);
+        literals
+            .get(next)
+            .filter(|(_, range)| range.start <= offset)
+            .cloned()
+    }
+
+    fn parse(&self) -> Vec<(TokenKind, Range<usize>)> {
+        let mut literals = Vec::new();
+        if self.text.len() <= MAX_PARSED
+            && Language::of(self.path).is_known()
+            && let Ok(text) = str::from_utf8(self.text)
+        {
+            for token in SourceFile::parse(self.path, text).code().tokens() {
+                if matches!(token.kind, TokenKind::Comment | TokenKind::Text) {
+                    literals.push((token.kind, token.at..token.at + token.text.len()));
+                }
+            }
+        }
+        literals
+    }
+}
+
+fn is_documentation(comment: &[u8]) -> bool {
+    let comment = comment.strip_prefix(b"r").unwrap_or(comment);
+    ["\"\"\"", "'''", "/**", "///", "//!"]
+        .iter()
+        .any(|start| comment.starts_with(start.as_bytes()))
+}
