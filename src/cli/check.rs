@@ -1,21 +1,20 @@
 //! `yoke check`.
 
-use super::common::{Exit, FormatArgs, RangeArgs, tell};
+use super::common::{Exit, FormatArgs, WorkArgs};
 use anyhow::Result;
-use yoke_checks::CheckInput;
-use yoke_core::output::text::{CAUTION, paint};
 use yoke_council::provider::Models;
 use yoke_gate::local;
 
-/// Judge a branch as the gate would. Reads commits only: it runs no tests and writes nothing
+/// Judge a branch as the gate would. It runs no tests and writes nothing
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   yoke check
+  yoke check --uncommitted
   yoke check --base origin/release --task DEMO-001
   yoke check --only secret,scope --format sarif > yoke.sarif")]
 pub(super) struct Args {
     #[command(flatten)]
-    range: RangeArgs,
+    work: WorkArgs,
     /// Run only these: policy, secret, work, prd, plan, scope, tdd, shortcut, council
     #[arg(long, value_name = "NAME,…", value_delimiter = ',')]
     only: Vec<String>,
@@ -24,18 +23,10 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<Exit> {
-    let input = args.range.input_with_issues()?;
-    warn_of_empty(&input);
-    let report = local::judge(&input, &args.only, &Models::from_env(true))?;
+    let mut input = args.work.input()?;
+    super::issues::bind(&mut input)?;
+    let judge = || local::judge(&input, &args.only, &Models::from_env(true));
+    let report = args.work.noting_the_rest(&input, judge)?;
     input.change.repo.ensure_all_was_fetched()?;
     args.output.report(&report)
-}
-
-pub(super) fn warn_of_empty(input: &CheckInput) {
-    if input.change.commits.is_empty() {
-        tell(&format!(
-            "{}: the head has no commit that the base lacks. Commit your work on a branch, or name a --base.\n",
-            paint(CAUTION, "note")
-        ));
-    }
 }

@@ -7,6 +7,7 @@ use yoke_checks::{CheckInput, Range};
 use yoke_core::change::Repo;
 use yoke_core::domain::{Proposal, Report};
 use yoke_core::input;
+use yoke_core::output::text::{CAUTION, paint};
 use yoke_core::output::{self, Format};
 use yoke_forge::ForgeKind;
 
@@ -73,6 +74,7 @@ impl RangeArgs {
         Ok(Range {
             base: self.base.clone(),
             head: self.head.clone(),
+            uncommitted: false,
             task: self.task.clone(),
             proposal,
         })
@@ -88,6 +90,67 @@ impl RangeArgs {
         super::issues::bind(&mut input)?;
         Ok(input)
     }
+}
+
+/// The range of a command that can judge the work tree too.
+#[derive(clap::Args)]
+pub(super) struct WorkArgs {
+    #[command(flatten)]
+    range: RangeArgs,
+    /// Judge the work tree as if all of it were committed, untracked files included
+    #[arg(long, conflicts_with = "head")]
+    uncommitted: bool,
+}
+
+impl WorkArgs {
+    pub(super) fn input(&self) -> Result<CheckInput> {
+        let range = Range {
+            uncommitted: self.uncommitted,
+            ..self.range.range()?
+        };
+        CheckInput::local(&Repo::here()?, &range)
+    }
+
+    /// What `judge` gives. Git meanwhile looks for work that is left out, which takes about as long.
+    pub(super) fn noting_the_rest<T>(&self, input: &CheckInput, judge: impl FnOnce() -> T) -> T {
+        std::thread::scope(|scope| {
+            let search = scope.spawn(|| !self.uncommitted && leaves_out_work(input));
+            let result = judge();
+            if matches!(search.join(), Ok(true)) {
+                note(
+                    "uncommitted changes in your work tree are left out; --uncommitted judges them too",
+                );
+            }
+            note_if_empty(input);
+            result
+        })
+    }
+}
+
+/// Someone who has just saved a fix, or a key, would otherwise take the verdict for that file's.
+fn leaves_out_work(input: &CheckInput) -> bool {
+    let repo = &input.change.repo;
+    // With no git program or no work tree there is only the note to lose.
+    matches!(repo.resolve("HEAD"), Ok(head) if head == input.change.head)
+        && matches!(repo.has_uncommitted_work(), Ok(true))
+}
+
+pub(super) fn note_if_dirty(input: &CheckInput) {
+    if leaves_out_work(input) {
+        note("only commits are proven; the changes in your work tree are left out");
+    }
+}
+
+pub(super) fn note_if_empty(input: &CheckInput) {
+    if input.change.commits.is_empty() {
+        note(
+            "the head has no commit that the base lacks. Commit your work on a branch, or name a --base.",
+        );
+    }
+}
+
+fn note(text: &str) {
+    tell(&format!("{}: {text}\n", paint(CAUTION, "note")));
 }
 
 #[derive(clap::Args)]

@@ -28,7 +28,7 @@ const MAX_BRIEF: usize = 1 << 20;
 Without a terminal it stops at each decision. Make that with `yoke rfc approve` or in a pull request, and resume.")]
 pub(super) struct Args {
     /// The work to look into, or a file that describes it
-    #[arg(required_unless_present = "resume", conflicts_with = "resume", value_parser = brief)]
+    #[arg(required_unless_present = "resume", conflicts_with = "resume", value_parser = idea)]
     brief: Option<String>,
     /// Go on with this RFC from wherever it stands
     #[arg(long, value_name = "ID")]
@@ -46,20 +46,21 @@ pub(super) struct Args {
 }
 
 /// Cloverleaf's own command takes a file. A path that leads nowhere is not worth an agent's time.
-fn brief(given: &str) -> Result<String> {
+fn read_brief(given: &str) -> Result<String> {
     let path = Path::new(given);
     let is_meant_as_file = !given.contains(char::is_whitespace)
         && path.extension().is_some_and(|it| it == "md" || it == "txt");
     if !path.is_file() && !is_meant_as_file {
-        return idea(given).map_err(anyhow::Error::msg);
+        return Ok(given.to_owned());
     }
     let Some(bytes) = input::read_file(given, path, MAX_BRIEF)? else {
-        bail!("there is no such file; give a file, or the brief itself");
+        bail!("there is no such file as {given}; give a file, or the brief itself");
     };
     idea(&input::text(given, &bytes)?).map_err(anyhow::Error::msg)
 }
 
-pub(super) fn run(args: Args) -> Result<Exit> {
+pub(super) fn run(mut args: Args) -> Result<Exit> {
+    args.brief = args.brief.as_deref().map(read_brief).transpose()?;
     let workspace = Workspace::read(None)?;
     let progress = |text: &str| tell(&format!("{}\n", paint(DIM, &printable(text))));
     let discovery = Discovery {

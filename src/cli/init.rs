@@ -91,11 +91,24 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         tell("Nothing was written.\n");
         return Ok(Exit::Failed);
     }
+    offer_hooks(args.yes)?;
     let steps = match forge {
         ForgeKind::GitHub => next_steps(&plan, args.app_id),
         ForgeKind::Gitea => next_steps_on_gitea(&plan, &repo),
     };
     say(&steps).map(|()| Exit::Passed)
+}
+
+/// Hooks run on people's own machines, so `--yes` does not agree to them.
+fn offer_hooks(yes: bool) -> Result<()> {
+    const BENEFIT: &str = "hooks that stop a leaked key or a stub before it is committed";
+    if yes || !std::io::stdin().is_terminal() {
+        return say(&format!("`yoke retrofit` gives coding agents {BENEFIT}.\n"));
+    }
+    if confirm(&format!("Give coding agents {BENEFIT}?"), false)? {
+        super::retrofit::run(Default::default())?;
+    }
+    Ok(())
 }
 
 fn overview(plan: &Plan) -> String {

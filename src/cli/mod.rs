@@ -14,6 +14,7 @@ mod documents;
 mod explain;
 mod gate;
 mod grill;
+mod hook;
 mod init;
 mod issues;
 mod log;
@@ -24,6 +25,8 @@ mod prd;
 mod preflight;
 mod prove;
 mod replay;
+mod report;
+mod retrofit;
 mod review;
 mod rfc;
 mod run;
@@ -65,6 +68,7 @@ enum Command {
     Demo(demo::Args),
     Replay(replay::Args),
     Init(init::Args),
+    Retrofit(retrofit::Args),
     Doctor(doctor::Args),
     Explain(explain::Args),
     Check(check::Args),
@@ -82,11 +86,13 @@ enum Command {
     Rfc(rfc::Args),
     Baselines(baselines::Args),
     State(state::Args),
+    Report(report::Args),
     Run(run::Args),
     Merge(merge::Args),
     RunPlan(run_plan::Args),
     Loop(story_loop::Args),
     Preflight(preflight::Args),
+    Hook(hook::Args),
     Gate(gate::Args),
     Action(action::Args),
     Completions(describe::Completions),
@@ -98,6 +104,8 @@ fn dispatch(command: Command) -> Result<Exit> {
         Command::Demo(args) => demo::run(args),
         Command::Replay(args) => replay::run(args),
         Command::Init(args) => init::run(args),
+        Command::Retrofit(args) => retrofit::run(args),
+        Command::Hook(args) => hook::run(args),
         Command::Doctor(args) => doctor::run(args),
         Command::Explain(args) => explain::run(args),
         Command::Check(args) => check::run(args),
@@ -115,6 +123,7 @@ fn dispatch(command: Command) -> Result<Exit> {
         Command::Rfc(args) => rfc::run(args),
         Command::Baselines(args) => baselines::run(args),
         Command::State(args) => state::run(args),
+        Command::Report(args) => report::run(args),
         Command::Run(args) => run::run(args),
         Command::Merge(args) => merge::run(args),
         Command::RunPlan(args) => run_plan::run(args),

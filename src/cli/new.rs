@@ -12,7 +12,7 @@ use yoke_core::change::Snapshot;
 use yoke_core::domain::text::printable;
 use yoke_core::output::text::{GOOD, paint};
 
-/// Start a project: a git repository with the gate's workflows, the agents' instructions and a PRD
+/// Start a project: a git repository with the gate's workflows, the agents' hooks and instructions, and a PRD
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   yoke new shop
@@ -52,7 +52,6 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         runner: choice.runner.as_deref(),
         story_loop: *story_loop,
         gate_instructions: instructions::SECTION,
-        instruction_file: instructions::file_of,
         workflows: workflows::pair(&Snapshot::of_folder(dir), BRANCH, &action)?
             .into_iter()
             .collect(),

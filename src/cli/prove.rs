@@ -1,9 +1,8 @@
 //! `yoke prove`: runs everything that the gate cannot, and writes the evidence.
 
-use super::common::{Exit, FormatArgs, RangeArgs, tell};
+use super::common::{Exit, FormatArgs, RangeArgs, note_if_dirty, tell};
 use anyhow::{Context, Result};
 use std::path::PathBuf;
-use yoke_checks::CheckInput;
 use yoke_core::change::Repo;
 use yoke_core::domain::shard::Shard;
 use yoke_core::domain::text::printable;
@@ -47,7 +46,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
         tell("The edit changes nothing that is run, so the earlier evidence stands.\n");
         return Ok(Exit::Passed);
     };
-    warn_of_uncommitted(&input);
+    note_if_dirty(&input);
     let out = args
         .out
         .clone()
@@ -105,21 +104,4 @@ fn leave_to_the_gate(check: &mut CheckResult) {
 
 pub(super) fn progress(line: &str) {
     tell(&format!("{}\n", paint(DIM, line)));
-}
-
-/// Someone who has just saved a fix would otherwise wonder why it does not count.
-pub(super) fn warn_of_uncommitted(input: &CheckInput) {
-    let repo = &input.change.repo;
-    let at_head = repo
-        .resolve("HEAD")
-        .is_ok_and(|head| head == input.change.head);
-    let mut options = git2::StatusOptions::new();
-    if at_head
-        && repo
-            .git()
-            .statuses(Some(options.exclude_submodules(true)))
-            .is_ok_and(|changed| !changed.is_empty())
-    {
-        tell("note: only commits are proven; the changes in your work tree are left out\n");
-    }
 }

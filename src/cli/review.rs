@@ -1,8 +1,7 @@
 //! `yoke review`: one council member's opinion.
 
-use super::check::warn_of_empty;
-use super::common::{Exit, FormatArgs, RangeArgs};
-use super::prove::{progress, warn_of_uncommitted};
+use super::common::{Exit, FormatArgs, RangeArgs, note_if_dirty, note_if_empty};
+use super::prove::progress;
 use anyhow::Result;
 use yoke_core::domain::{Note, Report};
 use yoke_core::policy::council::{EVIDENCE_MEMBERS, QA, UI};
@@ -32,14 +31,14 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<Exit> {
     let mut input = args.range.input_with_issues()?;
-    warn_of_empty(&input);
+    note_if_empty(&input);
     let models = args
         .model
         .iter()
         .fold(Models::from_env(true)?, |models, name| models.forcing(name));
     let member = args.member.as_str();
     if EVIDENCE_MEMBERS.contains(&member) {
-        warn_of_uncommitted(&input);
+        note_if_dirty(&input);
     }
     let (evidence, report) = match member {
         QA => (

@@ -1,7 +1,7 @@
 //! `yoke tdd`: binds a project to its test runner, and proves a change's tests.
 
-use super::common::{Exit, FormatArgs, RangeArgs, ask, confirm, say, tell};
-use super::prove::{progress, warn_of_uncommitted};
+use super::common::{Exit, FormatArgs, WorkArgs, ask, confirm, say, tell};
+use super::prove::progress;
 use anyhow::{Result, bail};
 use yoke_core::change::{Repo, Snapshot};
 use yoke_core::domain::text::printable;
@@ -27,15 +27,16 @@ enum Command {
     Init(Init),
     /// Run the tests on both sides of a change, and judge them
     #[command(
-        after_help = "It runs commits, in a temporary folder; your work tree is left as it is.
+        after_help = "It runs in a temporary folder; your work tree is left as it is.
 
 Examples:
   yoke tdd prove
+  yoke tdd prove --uncommitted
   yoke tdd prove --base main --head fix-rounding --format json"
     )]
     Prove {
         #[command(flatten)]
-        range: RangeArgs,
+        work: WorkArgs,
         #[command(flatten)]
         output: FormatArgs,
     },
@@ -66,10 +67,10 @@ struct Init {
 pub(super) fn run(args: Args) -> Result<Exit> {
     match args.command {
         Command::Init(args) => bind(args),
-        Command::Prove { range, output } => {
-            let mut input = range.input()?;
-            warn_of_uncommitted(&input);
-            input.evidence = Some(yoke_prove::prove_tests(&input, Parts::Tdd, &progress)?);
+        Command::Prove { work, output } => {
+            let mut input = work.input()?;
+            let prove = || yoke_prove::prove_tests(&input, Parts::Tdd, &progress);
+            input.evidence = Some(work.noting_the_rest(&input, prove)?);
             let proof = [CheckName::TDD, CheckName::SHORTCUT];
             let mut checks = yoke_checks::run(&input, |name| proof.contains(name));
             if checks.iter().all(|check| check.name == CheckName::SHORTCUT) {

@@ -11,12 +11,6 @@ const COPILOT: &str = ".github/copilot-instructions.md";
 /// The agents that do not read the shared file, each with its own.
 const OWN: [(&str, &str); 2] = [("claude", "CLAUDE.md"), ("gemini", "GEMINI.md")];
 
-pub(crate) fn file_of(agent: &str) -> &'static str {
-    OWN.iter()
-        .find(|(name, _)| *name == agent)
-        .map_or(SHARED, |(_, file)| file)
-}
-
 /// The instruction files that a project has, and those of the agents whose settings folder it has.
 /// With no sign of any agent, the shared file.
 pub(super) fn files(project: &Snapshot) -> Result<Vec<String>> {

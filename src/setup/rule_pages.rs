@@ -21,6 +21,7 @@ const PAGES: &[(&str, &str)] = pages![
     "rules/review.md",
     "rules/scope.md",
     "rules/secret.md",
+    "rules/shortcut.md",
     "rules/tdd.md",
     "rules/ui.md",
     "rules/work.md",

@@ -27,13 +27,19 @@ fn it_makes_a_repository_with_everything_in_one_commit() {
 
     let project = Scratch::folder();
     yoke!(&project).run(&["new", "."]).exits(0);
-    let files = ".github/workflows/yoke-prove.yml\n.github/workflows/yoke-sweep.yml\n.github/workflows/yoke.yml\n.gitignore\n.yoke/config.yaml\n\
+    let files = ".claude/settings.json\n.claude/skills/yoke-bounce/SKILL.md\n.claude/skills/yoke-plan/SKILL.md\n\
+        .claude/skills/yoke-prd/SKILL.md\n.claude/skills/yoke-test-first/SKILL.md\n\
+        .github/workflows/yoke-prove.yml\n.github/workflows/yoke-sweep.yml\n.github/workflows/yoke.yml\n.gitignore\n.yoke/config.yaml\n\
         .yoke/context/PROJECT.md\n.yoke/prd.yaml\nCLAUDE.md\nREADME.md";
     assert_eq!(
         (project.git(&["ls-files"]), log(&project)),
         (files.into(), "Start the project".into())
     );
-    for lesson in ["5 to 12 stories", "`yoke check`", "If you cannot finish"] {
+    for lesson in [
+        "5 to 12 stories",
+        "`yoke check --uncommitted`",
+        "If you cannot finish",
+    ] {
         assert!(project.read("CLAUDE.md").contains(lesson), "{lesson}");
     }
     yoke!(&project)

@@ -52,6 +52,7 @@ impl Delivery<'_> {
                 state,
                 advisory: false,
                 remarks: Vec::new(),
+                outline: Default::default(),
             });
         }
         let out = self.project.root.join(REPORTS).join(&self.claim.name);

@@ -6,7 +6,6 @@ mod allowed_paths;
 mod attempt;
 mod brief;
 mod broken_tests;
-mod feedback;
 pub(crate) mod journal;
 mod judge;
 mod land;
@@ -251,8 +250,8 @@ impl Delivery<'_> {
         let range = Range {
             base: Some(self.project.tip()?.to_string()),
             head: Some(commit.to_string()),
-            task: None,
             proposal: self.proposal(),
+            ..Range::default()
         };
         let mut input = CheckInput::local(&repo, &range)?;
         yoke_gate::issues::bind(&mut input, &self.project.forge)?;

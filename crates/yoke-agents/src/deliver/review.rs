@@ -88,7 +88,7 @@ impl Delivery<'_> {
                 worst.rule, worst.message
             ))?;
         }
-        self.journal.feedback = super::feedback::plain(report);
+        self.journal.feedback = crate::feedback::plain(report);
         let input = self.input_with_stack(self.head)?;
         let retest = objections.iter().any(|found| faults_tests(&input, found));
         self.enter(match (self.is_test_driven(), retest) {

@@ -1,10 +1,11 @@
 //! Starts a project: a repository that the gate guards and that agents know their way around.
 
-use super::draft;
+use super::hook::HookAgent;
 use super::runner::prompt;
+use super::{draft, retrofit};
 use anyhow::{Context, Result, bail};
 use std::path::Path;
-use yoke_core::change::{Oid, Repo};
+use yoke_core::change::{Oid, Repo, Snapshot};
 use yoke_core::domain::text::nearest;
 use yoke_council::provider::agent::Program;
 use yoke_forge::local::LocalForge;
@@ -22,8 +23,6 @@ pub struct Options<'a> {
     pub story_loop: bool,
     /// What agents are told about the gate.
     pub gate_instructions: &'a str,
-    /// The file in which the agent of this name looks for its instructions.
-    pub instruction_file: fn(&str) -> &'static str,
     /// The gate's workflows, each as path and text.
     pub workflows: Vec<(String, String)>,
 }
@@ -115,8 +114,10 @@ fn scaffold(dir: &Path, options: &Options) -> Result<Writes> {
         ),
         (prd::PATH, include_str!("prd.yaml").to_owned()),
     ];
-    for agent in &agents {
-        files.push(((options.instruction_file)(agent.name()), guide.clone()));
+    let names: Vec<_> = agents.iter().map(|agent| agent.name().to_owned()).collect();
+    let hooked = retrofit::named(&names)?;
+    for agent in &hooked {
+        files.push((agent.instruction_file(), guide.clone()));
     }
     for (path, text) in &options.workflows {
         files.push((path, text.clone()));
@@ -124,7 +125,28 @@ fn scaffold(dir: &Path, options: &Options) -> Result<Writes> {
     let writes = files
         .into_iter()
         .map(|(path, text)| (path.to_owned(), text.into_bytes()));
-    Ok(writes.collect())
+    with_hooks(dir, writes.collect(), &hooked, options)
+}
+
+/// `writes`, and what `yoke retrofit` would add to them.
+fn with_hooks(
+    dir: &Path,
+    mut writes: Writes,
+    agents: &[HookAgent],
+    options: &Options,
+) -> Result<Writes> {
+    let written = writes.clone().into_iter();
+    let project = Snapshot::of_folder(dir).edited(written.map(|(path, bytes)| (path, Some(bytes))));
+    let options = retrofit::Options {
+        agents,
+        story_loop: false,
+        remove: false,
+        gate_instructions: options.gate_instructions,
+    };
+    for (path, bytes) in retrofit::Plan::new(&project, &options)?.edits {
+        writes.extend(bytes.map(|bytes| (path, bytes)));
+    }
+    Ok(writes)
 }
 
 fn agents(names: &[String], runner: Option<&Program>) -> Result<Vec<Program>> {

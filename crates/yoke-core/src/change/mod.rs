@@ -9,6 +9,7 @@ mod promisor;
 mod repo;
 mod snapshot;
 mod tree;
+mod uncommitted;
 
 pub use branch::{Moved, Undone};
 pub use commit::{commit_files, file_mode};
@@ -40,6 +41,8 @@ pub struct Change {
     pub files: Vec<FileChange>,
     /// The commits that the base lacks, through every parent, oldest first.
     pub commits: Vec<Commit>,
+    /// Whether it takes the default branch elsewhere. The work that its commits name is then done.
+    pub is_promotion: bool,
 }
 
 impl Change {
@@ -77,6 +80,7 @@ impl Change {
             after,
             files,
             commits: Vec::new(),
+            is_promotion: false,
         })
     }
 
@@ -98,7 +102,11 @@ impl Change {
 
     pub fn declarations(&self, proposal: &Proposal) -> Declarations {
         let messages = self.commits.iter().map(|commit| commit.message.as_str());
-        Declarations::read(std::iter::once(proposal.body.as_str()).chain(messages))
+        let mut all = Declarations::read(std::iter::once(proposal.body.as_str()).chain(messages));
+        if self.is_promotion {
+            all.tasks = Declarations::read(std::iter::once(proposal.body.as_str())).tasks;
+        }
+        all
     }
 
     /// What the change does; [`Self::placement`] says where. A rebase that changes neither the lines nor

@@ -1,12 +1,13 @@
 //! A git repository's objects and refs.
 
 use super::partial::Partial;
+use super::uncommitted::Uncommitted;
 use super::{Delta, Snapshot, tree};
 use crate::input::{self, InputError};
 use anyhow::{Context, Result, anyhow, bail};
 use git2::{ErrorCode, Oid, Repository};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, Once, OnceLock, PoisonError};
 
 /// Cheap to clone, and shared between threads.
 #[derive(Clone)]
@@ -15,6 +16,7 @@ pub struct Repo(Arc<Shared>);
 struct Shared {
     git: Mutex<Repository>,
     partial: Partial,
+    uncommitted: OnceLock<Uncommitted>,
 }
 
 #[derive(Clone, Debug)]
@@ -70,6 +72,10 @@ impl Repo {
 
     pub(super) fn partial(&self) -> &Partial {
         &self.0.partial
+    }
+
+    pub(super) fn uncommitted(&self) -> &OnceLock<Uncommitted> {
+        &self.0.uncommitted
     }
 
     /// The root of the work tree.
@@ -289,6 +295,7 @@ impl From<Repository> for Repo {
         Self(Arc::new(Shared {
             git: Mutex::new(repository),
             partial: Partial::default(),
+            uncommitted: OnceLock::new(),
         }))
     }
 }
@@ -321,5 +328,10 @@ fn configure_libgit2() {
         // It caches no tree over 4 KiB by default, and would inflate `tasks/` again for each task.
         // SAFETY: as above.
         drop(unsafe { git2::opts::set_cache_object_limit(git2::ObjectType::Tree, 64 << 20) });
+        // By default it maps up to 8 GiB of packs, which a cap on memory counts.
+        // SAFETY: as above.
+        drop(unsafe { git2::opts::set_mwindow_size(32 << 20) });
+        // SAFETY: as above.
+        drop(unsafe { git2::opts::set_mwindow_mapped_limit(192 << 20) });
     });
 }

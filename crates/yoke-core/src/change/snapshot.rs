@@ -164,6 +164,11 @@ impl Snapshot {
         }
     }
 
+    /// Whether `path` is a link on disk, which a writer must not replace with a file.
+    pub fn is_link(&self, path: &str) -> bool {
+        matches!(&self.0, Source::Folder(root) if root.join(path).is_symlink())
+    }
+
     /// The sorted names of the files and folders directly in `folder` (`""` is the root).
     pub fn list(&self, folder: &str) -> Result<Vec<String>> {
         let mut names: Vec<String> = match &self.0 {

@@ -5,6 +5,7 @@ use super::{Policy, SETTINGS, Settings, globs::Globs};
 use crate::change::{Oid, Repo, Snapshot};
 use crate::input::{self, InputError};
 use anyhow::Result;
+use lazy_regex::regex_is_match;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -78,6 +79,16 @@ pub enum Author {
     Never,
     Admin,
     Write,
+}
+
+/// Who hears of an escalation.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Escalation {
+    /// Logins, and teams as `org/slug`, to mention once for each escalation.
+    pub mention: Vec<String>,
+    /// A label that the pull request has for as long as it is escalated.
+    pub label: Option<String>,
 }
 
 /// Where evidence comes from.
@@ -169,6 +180,12 @@ pub(super) fn salvage_state_branch(source: &Snapshot) -> Option<String> {
 pub(super) fn validate(settings: &Settings) -> Result<(), InputError> {
     Globs::new(SETTINGS, &settings.branches)?;
     unattended::validate(&settings.approval.unattended)?;
+    for name in &settings.escalation.mention {
+        if !regex_is_match!(r"^@?[A-Za-z0-9][A-Za-z0-9._-]*(/[A-Za-z0-9._-]+)?$", name) {
+            let problem = "`escalation.mention` takes logins, and teams as `org/slug`";
+            return Err(InputError::new(SETTINGS, None, problem).caused_by(name));
+        }
+    }
     if settings.approval.count == 0 {
         return refuse(
             "`approval.count` is 0; use 1 or more, or `approval.required: on-risk`".into(),

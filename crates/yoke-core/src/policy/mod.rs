@@ -6,6 +6,7 @@ pub mod council;
 pub mod extends;
 pub mod gate;
 pub mod globs;
+pub mod hooks;
 pub mod secrets;
 pub mod security;
 pub mod tests;
@@ -48,12 +49,14 @@ pub struct Settings {
     /// How often the record is brought to the default branch: `merge` unless `state-branch` is set.
     pub state_fold: Option<gate::StateFold>,
     pub approval: gate::Approval,
+    pub escalation: gate::Escalation,
     pub prove: gate::Prove,
     pub work: work::WorkSettings,
     pub scope: work::ScopeSettings,
     pub secrets: secrets::SecretSettings,
     pub tdd: tests::TddSettings,
     pub council: council::CouncilSettings,
+    pub hooks: hooks::HookSettings,
 }
 
 impl Settings {

@@ -181,6 +181,12 @@ impl Tuning {
         most_exact(&self.everywhere, rule)
     }
 
+    fn names(&self, rule: &str) -> bool {
+        let overridden = self.overrides.iter().map(|(_, levels)| levels);
+        let mut patterns = overridden.chain([&self.everywhere]).flat_map(Levels::keys);
+        patterns.any(|pattern| pattern.0 == rule)
+    }
+
     /// Gives each finding its team's severity, and drops those that are off.
     pub fn apply(&self, findings: &mut Vec<Finding>) -> Tuned {
         let mut tuned = Tuned::default();
@@ -188,7 +194,12 @@ impl Tuning {
             let Some(level) = self.level(&finding.rule, finding.subject()) else {
                 return true;
             };
-            let wanted = level.severity();
+            let mut wanted = level.severity();
+            // `tdd/*: error` does not mean the note that says why a change is fine.
+            let is_note = finding.severity == Severity::Info && !self.names(&finding.rule);
+            if finding.is_provisional || is_note {
+                wanted = wanted.min(Some(finding.severity));
+            }
             if finding.severity > Severity::Info && wanted < Some(finding.severity) {
                 tuned.lowered.insert(finding.rule.clone());
             }

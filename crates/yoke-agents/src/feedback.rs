@@ -3,18 +3,19 @@
 use yoke_core::domain::{Finding, Report, Severity};
 use yoke_core::output::escape::fenced;
 
-/// Fenced, since a finding may quote the change or a model.
-pub(super) fn plain(report: &Report) -> String {
-    let mut text = String::new();
-    for finding in report.findings() {
-        if finding.stands() && finding.severity > Severity::Info {
-            text += &paragraph(finding);
-        }
-    }
+pub(crate) fn plain(report: &Report) -> String {
+    let mut findings: Vec<_> = report.findings().collect();
+    findings.retain(|finding| finding.stands() && finding.severity > Severity::Info);
     // A check may bounce a change on findings that are only notes.
-    if text.is_empty() {
-        text = report.findings().map(paragraph).collect();
+    if findings.is_empty() {
+        findings = report.findings().collect();
     }
+    listed(&findings)
+}
+
+/// Fenced, since a finding may quote the change or a model.
+pub(crate) fn listed(findings: &[&Finding]) -> String {
+    let text: String = findings.iter().copied().map(paragraph).collect();
     fenced("text", text.trim_end())
 }
 
