@@ -193,10 +193,13 @@ fn board_text(board: &Board, all: bool) -> String {
             .unwrap_or_default();
         let [title, last] = [&row.title, row.last.as_ref().unwrap_or(&String::new())]
             .map(|text| yoke_core::domain::text::clip(text, 56));
-        let status = match &row.reverted_by {
+        let mut status = match &row.reverted_by {
             Some(commit) => format!("{}, reverted in {}", row.status, commit.short()),
             None => row.status.clone(),
         };
+        if row.leaked {
+            status += ", leak caught";
+        }
         vec![
             row.id.clone(),
             row.kind.to_owned(),

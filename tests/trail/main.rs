@@ -8,6 +8,7 @@ mod fold;
 mod history;
 mod legacy;
 mod reading;
+mod report;
 mod rules;
 mod support;
 mod tampering;

@@ -11,9 +11,10 @@ use jiff::Timestamp;
 use serde::Serialize;
 use std::collections::{BTreeMap, HashSet};
 use yoke_core::change::Snapshot;
-use yoke_core::domain::CommitSha;
+use yoke_core::domain::{CommitSha, Severity};
 use yoke_core::input::InputError;
 use yoke_core::policy::Policy;
+use yoke_core::rules;
 
 #[derive(Serialize)]
 pub struct Board {
@@ -38,6 +39,9 @@ pub struct Row {
     /// The commit that reverts its last merge, or a part of it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reverted_by: Option<CommitSha>,
+    /// Whether a verdict once found a credential. Whatever came after, that key needed revoking.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub leaked: bool,
 }
 
 /// What became of a change that has no work item.
@@ -75,12 +79,20 @@ impl Row {
             last: None,
             at: None,
             reverted_by: None,
+            leaked: false,
         }
     }
 
-    fn with_last(self, Latest { last, reverted_by }: Latest) -> Self {
+    fn with_last(self, latest: Latest) -> Self {
+        let last = latest.last;
         Self {
-            reverted_by,
+            title: if self.title.is_empty() {
+                latest.title
+            } else {
+                self.title
+            },
+            reverted_by: latest.reverted_by,
+            leaked: latest.leaked,
             pr: last.pr,
             last: Some(log::headline(&last)),
             at: Some(last.at),
@@ -138,6 +150,20 @@ struct Latest {
     /// The last line that this release understands.
     last: Entry,
     reverted_by: Option<CommitSha>,
+    leaked: bool,
+    /// Of its newest pull request.
+    title: String,
+}
+
+fn reports_a_leak(entry: &Entry) -> bool {
+    let Event::Verdict { findings, .. } = &entry.event else {
+        return false;
+    };
+    findings.iter().any(|finding| {
+        rules::is_about_a_secret(&finding.rule)
+            && finding.rule != rules::SECRET_NOT_SCANNED.name
+            && finding.severity > Severity::Warning
+    })
 }
 
 /// By the record's id.
@@ -156,11 +182,22 @@ fn latest_entries(
                 let reverted_by = merge
                     .and_then(|merge| reverts?.of(merge))
                     .map(CommitSha::from);
+                let leaked = entries.iter().any(reports_a_leak);
+                let about = entries.iter().rev().find_map(|entry| entry.pull.as_ref());
+                let title = about.map(|it| it.title.clone()).unwrap_or_default();
                 if let Some(last) = entries
                     .into_iter()
                     .rfind(|entry| entry.event != Event::Unknown)
                 {
-                    latest.insert(record.id(), Latest { last, reverted_by });
+                    latest.insert(
+                        record.id(),
+                        Latest {
+                            last,
+                            reverted_by,
+                            leaked,
+                            title,
+                        },
+                    );
                 }
             }
             Err(error) => problems.push(error),

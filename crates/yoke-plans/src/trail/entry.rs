@@ -31,6 +31,16 @@ pub struct Entry {
     /// The commit of another repository whose settings that policy extended.
     #[serde(default, skip_serializing_if = "CommitSha::is_empty")]
     pub extends: CommitSha,
+    /// On a verdict, a hold and a merge. Older lines have none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pull: Option<About>,
+}
+
+/// Who opened a pull request, and its title at the time.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct About {
+    pub author: Login,
+    pub title: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

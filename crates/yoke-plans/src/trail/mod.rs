@@ -14,6 +14,7 @@ mod overlay;
 mod planning;
 pub mod record;
 mod reverts;
+pub mod statistics;
 mod task;
 mod tree_steps;
 pub mod verify;
