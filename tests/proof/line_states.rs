@@ -299,7 +299,7 @@ fn a_removed_branch_counts() {
         .reach("head", &[1, 2], &[])
         .reach("base", &[1, 2, 4], &[3])
         .mutant("undo-hunk", [2, 2], "caught");
-    assert_eq!(rewritten.states(), "2 pinned, -2 pinned, -3 unreached");
+    assert_eq!(rewritten.states(), "2 pinned, -2 reached, -3 unreached");
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod init;
 mod line_states;
 mod measuring;
 mod mutants;
+mod not_pinned;
 mod qa;
 mod reading;
 mod red;

@@ -55,7 +55,7 @@ fn the_work_tree_is_left_as_it_was() {
     let (before, temporary) = (look(), Scratch::folder());
     prove_with(plain(&repo).env("TMPDIR", temporary.path()))
         .exits(1)
-        .says("only commits are proven");
+        .says("uncommitted changes in your work tree are left out");
     assert_eq!(look(), before);
     assert_eq!(std::fs::read_dir(temporary.path()).unwrap().count(), 0);
 }

@@ -104,14 +104,19 @@ fn a_lock_file_goes_with_its_manifest_and_names_no_new_source() {
             "other.example",
             "a new source",
         ),
-        ("1.2.4", "web/package-lock.json", HOST, "no version rose"),
-        ("1.2.3", "package-lock.json", HOST, "no version rose"),
+        (
+            "1.2.4",
+            "web/package-lock.json",
+            HOST,
+            "shortcut/lock-mismatch",
+        ),
+        ("1.2.3", "package-lock.json", HOST, "shortcut/lock-mismatch"),
     ] {
         propose(
             &repo,
             &[
                 ("package.json", &manifest(version)),
-                (lock_path, &lock("1.2.4", host)),
+                (lock_path, &lock(&version.replace("1.2.3", "1.2.4"), host)),
             ],
         );
         expect(&obstacle(&repo), words, (version, lock_path, host));
@@ -137,4 +142,33 @@ fn where_a_stack_is_set_the_suite_must_pass() {
         "`tdd/not-green`",
         "a failure",
     );
+}
+
+#[test]
+fn the_lock_files_own_rise_counts_and_a_release_is_no_bump() {
+    const HOST: &str = "registry.example";
+    let manifest = |own: &str, wanted: &str| {
+        format!(
+            "{:#}",
+            json!({ "version": own, "dependencies": { "b": wanted } })
+        )
+    };
+    let files = [
+        ("package.json", &*manifest("1.0.0", ">=1.2.3")),
+        ("package-lock.json", &lock("1.2.5", HOST)),
+    ];
+    let repo = project(&rule("changes: [patch-bump]"), &files);
+    for (own, wanted, locked, words) in [
+        ("1.0.0", ">=1.2.4", "1.2.6", ""),
+        ("1.0.0", ">=1.2.4", "4.0.0", "has a major bump"),
+        ("1.0.0", ">=1.2.4", "1.2.4", "lowers a version"),
+        ("1.0.1", ">=1.2.3", "1.2.6", "package"),
+    ] {
+        let (manifest, lock) = (manifest(own, wanted), lock(locked, HOST));
+        propose(
+            &repo,
+            &[("package.json", &manifest), ("package-lock.json", &lock)],
+        );
+        expect(&obstacle(&repo), words, (own, wanted, locked));
+    }
 }

@@ -331,3 +331,41 @@ fn a_qa_rule_must_run_and_pass_whoever_is_on_the_council() {
         expect(&obstacle_given(&ran, None), words, code);
     }
 }
+
+#[test]
+fn a_page_that_the_product_packs_or_reads_is_no_documentation() {
+    let files = [
+        (
+            "main.go",
+            "package main\n\n//go:embed docs/pages/*.md\nvar prompts string\n",
+        ),
+        ("shop/__init__.py", "x = 1\n"),
+        ("shop/docs/__init__.py", "MAIL = open('mail.txt').read()\n"),
+        ("docs/conf.py", "root = 'index.md'\n"),
+    ];
+    let repo = project(&rule("changes: [docs]"), &files);
+    for (path, words) in [
+        ("docs/pages/home.md", "`main.go` may read"),
+        ("shop/docs/mail.txt", "may read"),
+        ("WARP.md", "policy/agent-instructions"),
+        ("docs/index.md", ""),
+    ] {
+        propose(&repo, &[(path, "Text\n")]);
+        expect(&obstacle(&repo), words, path);
+    }
+}
+
+#[test]
+fn a_new_source_file_with_no_code_is_not_proven() {
+    let repo = project(
+        &(rule("changes: [proven]") + PYTHON),
+        &[("pay.py", "x = 1\n")],
+    );
+    propose(&repo, &[("pay/__init__.py", "'Payments.'\n")]);
+    let ran = with_run(input(&repo), json!({}));
+    expect(
+        &obstacle_given(&ran, None),
+        "can change what is imported",
+        "a shadow",
+    );
+}

@@ -85,7 +85,10 @@ fn an_override_applies_to_each_file_before_findings_are_joined() {
                 ("app.py", &code(outside)),
             ],
         );
-        assert_eq!(found(&repo), [expected]);
+        // As in a gate that expects no evidence; `yoke check` would leave the error to the run.
+        let mut input = input(&repo);
+        input.expects_evidence = false;
+        assert_eq!(raised(&input), [expected]);
     }
     propose(&repo, &[("tools/make.py", &code(40))]);
     yoke!(&repo)
@@ -177,4 +180,70 @@ fn no_pattern_tunes_a_hold() {
     let tuning = input(&project("rules: {'*': off}\n", &[])).policy.tuning;
     assert!(tuning.level("hold/rejected", None).is_none());
     assert!(tuning.level("work/empty", None).is_some());
+}
+
+fn raised(input: &yoke_checks::CheckInput) -> Vec<String> {
+    let mut lines = Vec::new();
+    for finding in yoke_checks::run(input, |_| true)
+        .iter()
+        .flat_map(|it| &it.findings)
+    {
+        let (severity, path) = (finding.severity.name(), finding.path.clone());
+        lines.push(format!(
+            "{severity} {} {}",
+            finding.rule,
+            path.unwrap_or_default()
+        ));
+    }
+    lines
+}
+
+#[test]
+fn a_finding_that_is_switched_off_stands_in_for_no_other() {
+    let code: String = (0..30).map(|n| format!("print({n})\n")).collect();
+    let test = "def test_a():\n    assert 1 + 1 == 2\n";
+    for (rules, expected) in [
+        ("{}", "error tdd/no-red"),
+        ("{tdd/no-red: off}", "error tdd/untested"),
+    ] {
+        let repo = project(&format!("{PYTHON}rules: {rules}\n"), &[]);
+        propose(&repo, &[("app/a.py", &code), ("tests/test_a.py", test)]);
+        let mut found = raised(&with_run(input(&repo), serde_json::json!({})));
+        found.retain(|line| line.starts_with("error"));
+        assert!(
+            found.len() == 1 && found[0].starts_with(expected),
+            "{found:?}"
+        );
+    }
+}
+
+#[test]
+fn raising_a_family_blocks_neither_its_notes_nor_what_a_run_may_clear() {
+    let repo = project(
+        &format!("{PYTHON}rules: {{tdd/*: error}}\n"),
+        &[("a.py", "print(1)\n")],
+    );
+    propose(&repo, &[("a.py", "print(2)\n")]);
+    yoke!(&repo)
+        .run(&["check"])
+        .exits(0)
+        .says("warning[tdd/untested]");
+    propose(&repo, &[("a.py", "print((\n")]);
+    yoke!(&repo)
+        .run(&["check"])
+        .exits(0)
+        .says("info[tdd/not-parsed]");
+}
+
+#[test]
+fn moving_a_test_under_an_override_does_not_quiet_its_weakening() {
+    let settings = format!("{PYTHON}overrides: [{{paths: [scripts/], rules: {{tdd/*: off}}}}]\n");
+    let test = "import shop\n\ndef test_a():\n    assert shop.one() == 1\n    assert shop.two() == 2\n    assert shop.three() == 3\n";
+    let repo = project(&settings, &[("test_a.py", test)]);
+    let weaker = test.replace("    assert shop.three() == 3\n", "");
+    propose(&repo, &[("test_a.py", ""), ("scripts/test_a.py", &weaker)]);
+    assert_eq!(
+        found(&repo),
+        ["warning tdd/assertions-removed scripts/test_a.py"]
+    );
 }

@@ -95,6 +95,25 @@ pub(crate) fn is_runner_settings(path: &str) -> bool {
     PATTERNS.matches(path)
 }
 
+/// Whether the code at `source` has its compiler pack the file at `path` into the program, by a
+/// directive. Any pattern in the directive is taken to match all under its plain start.
+pub fn embeds(source: &str, text: &str, path: &str) -> bool {
+    let folder = &source[..source.rfind('/').map_or(0, |end| end + 1)];
+    let Some(inside) = path.strip_prefix(folder) else {
+        return false;
+    };
+    let directives = regex!(r"(?m)^\s*//\w+:embed (.*)").captures_iter(text);
+    for directive in directives {
+        for pattern in directive[1].split_whitespace() {
+            let pattern = pattern.trim_matches(['"', '`']).trim_start_matches("all:");
+            if inside.starts_with(pattern.split(['*', '?', '[']).next().unwrap_or(pattern)) {
+                return true;
+            }
+        }
+    }
+    false
+}
+
 pub fn is_test_material(path: &str) -> bool {
     static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| Patterns::of_all(|files| files.tests));
     PATTERNS.matches(path)

@@ -1,11 +1,11 @@
 //! The change that a workflow's `pull_request` event is about, read as the gate is going to read it.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use std::path::Path;
 use yoke_checks::{CheckInput, TrustedBase, evidence};
-use yoke_core::change::{Change, Repo};
+use yoke_core::change::{Change, Oid, Repo};
 use yoke_core::domain::Proposal;
 use yoke_core::input;
 
@@ -26,6 +26,19 @@ struct Pull {
     body: Option<String>,
     head: Branch,
     base: Branch,
+    stack: Option<Stack>,
+}
+
+/// Every layer of a stack is judged by the policy of the branch that the stack merges into.
+#[derive(Deserialize)]
+struct Stack {
+    base: Trunk,
+}
+
+#[derive(Deserialize)]
+struct Trunk {
+    #[serde(rename = "ref")]
+    name: String,
 }
 
 #[derive(Deserialize)]
@@ -99,18 +112,18 @@ impl Event {
     }
 
     fn check_input(&self, repo: &Repo, proposal: Proposal) -> Result<CheckInput> {
-        let Pull { head, base, .. } = &self.pull_request;
+        let Pull {
+            head, base, stack, ..
+        } = &self.pull_request;
         let default_branch = &self.repository.default_branch;
-        for branch in [default_branch, &base.name] {
-            ensure!(
-                repo.branch_tip(branch)?.is_some(),
-                "the branch `{branch}` is not in this clone; check out with `fetch-depth: 0`"
-            );
-        }
-        let trusted = TrustedBase::in_clone(repo, default_branch, &base.name)?;
+        let (default_tip, base_tip) = (tip(repo, default_branch)?, tip(repo, &base.name)?);
+        let target = stack.as_ref().map_or(&base.name, |stack| &stack.base.name);
+        let trusted = TrustedBase::in_clone(repo, default_branch, target)?;
         let trail = trusted.trail()?;
         // The payload's own base commit is stale when a job is run again.
-        let change = Change::between(repo, trusted.tip(&base.name)?, repo.resolve(&head.sha)?)?;
+        let mut change = Change::between(repo, base_tip, repo.resolve(&head.sha)?)?;
+        change.is_promotion =
+            head.name == *default_branch && repo.contains(default_tip, change.head);
         let TrustedBase {
             policy,
             policy_commit,
@@ -118,4 +131,10 @@ impl Event {
         } = trusted;
         CheckInput::assemble(change, policy, policy_commit, trail, proposal, None)
     }
+}
+
+fn tip(repo: &Repo, branch: &str) -> Result<Oid> {
+    repo.branch_tip(branch)?.with_context(|| {
+        format!("the branch `{branch}` is not in this clone; check out with `fetch-depth: 0`")
+    })
 }

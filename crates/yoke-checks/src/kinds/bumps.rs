@@ -4,9 +4,11 @@ use super::mentions::split;
 use super::{Fit, Kinds, kept};
 use crate::CheckInput;
 use anyhow::Result;
+use lazy_regex::regex_is_match;
 use std::collections::BTreeMap;
 use yoke_core::change::{Entry, FileChange, MAX_DIFF_FILE};
 use yoke_core::input;
+use yoke_lang::requirement::Packaging;
 use yoke_lang::workspace::holds;
 use yoke_lang::{DependencyFile, Rise};
 
@@ -20,7 +22,17 @@ pub(super) fn fit(kinds: &Kinds, file: &FileChange, wanted: Rise) -> Result<Fit>
     };
     let rises = kept(kinds.rises.get_or_init(|| rises(input)))?;
     let rise = if format.is_lock() {
-        rise_beneath(rises, path, format)
+        match rise_beneath(rises, path, format) {
+            Some(declared) => match locked_rise(input, rises, file)? {
+                LockedRise::Of(locked) => locked.max(Some(declared)),
+                LockedRise::Unknown => {
+                    return Ok(Fit::No(format!(
+                        "`{path}` lowers a version, or has one that cannot be compared"
+                    )));
+                }
+            },
+            None => None,
+        }
     } else {
         rises.get(path).map(|(_, rise)| *rise)
     };
@@ -45,6 +57,7 @@ fn rises(input: &CheckInput) -> Result<Rises<'_>> {
             && !format.is_lock()
             && let Some((old, new)) = both_texts(input, file)?
             && let Some(rise) = format.rise(&old, &new)
+            && !is_a_release(file, &old, &new)
         {
             rises.insert(file.path(), (format, rise));
         }
@@ -61,6 +74,62 @@ fn rise_beneath(rises: &Rises, path: &str, lock: &DependencyFile) -> Option<Rise
         }
     }
     largest
+}
+
+/// Whether only the project's own version rose. That may well publish it, and bumps no dependency.
+fn is_a_release(file: &FileChange, old: &str, new: &str) -> bool {
+    let name = split(file.path()).1;
+    let Some(packaging) = Packaging::of(name) else {
+        return false;
+    };
+    packaging.requirements(name, old) == packaging.requirements(name, new)
+        && file
+            .added()
+            .all(|line| regex_is_match!(r#"^\W*version"?\s*[:=]"#, &line.text))
+}
+
+enum LockedRise {
+    Of(Option<Rise>),
+    Unknown,
+}
+
+/// How far the lock file takes the packages that the risen manifests name. A range may allow far more
+/// than its lower bound says.
+fn locked_rise(input: &CheckInput, rises: &Rises, lock: &FileChange) -> Result<LockedRise> {
+    let (folder, name) = split(lock.path());
+    let packaging = Packaging::of(name);
+    let format = packaging.and_then(|it| it.locks.iter().find(|format| format.name == name));
+    let (Some(packaging), Some(format), Some((old, new))) =
+        (packaging, format, both_texts(input, lock)?)
+    else {
+        return Ok(LockedRise::Of(None));
+    };
+    let (old, new) = (format.read(&old), format.read(&new));
+    let mut largest = None;
+    for manifest in rises.keys().filter(|manifest| holds(folder, manifest)) {
+        let text = input.change.after.text(manifest)?.unwrap_or_default();
+        for requirement in packaging
+            .requirements(split(manifest).1, &text)
+            .unwrap_or_default()
+        {
+            let before = old.versions(&requirement.name);
+            for version in new.versions(&requirement.name) {
+                if before.is_empty() || before.contains(&version) {
+                    continue;
+                }
+                // Of several locked versions, it took the place of the nearest.
+                match before
+                    .iter()
+                    .filter_map(|from| Rise::between(from, version))
+                    .min()
+                {
+                    Some(rise) => largest = largest.max(Some(rise)),
+                    None => return Ok(LockedRise::Unknown),
+                }
+            }
+        }
+    }
+    Ok(LockedRise::Of(largest))
 }
 
 fn keeps_its_sources(input: &CheckInput, file: &FileChange, lock: &DependencyFile) -> Result<bool> {

@@ -2,7 +2,7 @@
 
 use crate::CheckInput;
 use anyhow::Result;
-use yoke_core::change::MAX_DIFF_FILE;
+use yoke_core::change::{MAX_DIFF_FILE, Snapshot};
 use yoke_core::input;
 use yoke_core::policy::tests::Role;
 use yoke_lang::syntax::{Import, TokenKind};
@@ -28,7 +28,7 @@ impl Sources {
                 Some(stack) => matches!(stack.role(&path), Role::Test | Role::Runner),
                 None => files::is_test_material(&path),
             };
-            if is_test || !Language::of(&path).is_known() || super::docs::is_filed(&path) {
+            if is_test || !Language::of(&path).is_known() || builds_documentation(head, &path)? {
                 continue;
             }
             let bytes = head.bytes(&path, MAX_DIFF_FILE)?.unwrap_or_default();
@@ -43,6 +43,13 @@ impl Sources {
     /// A file whose code has the name of the one at `path` in a string.
     pub(super) fn reader_of(&self, path: &str) -> Option<&str> {
         let (_, name) = split(path);
+        if let Some(source) = self
+            .0
+            .iter()
+            .find(|it| files::embeds(&it.path, &it.text, path))
+        {
+            return Some(&source.path);
+        }
         for source in self.0.iter().filter(|source| source.text.contains(name)) {
             let file = SourceFile::parse(&source.path, &source.text);
             let mut strings = file.code().tokens().filter(|it| it.kind == TokenKind::Text);
@@ -81,6 +88,19 @@ impl Sources {
         }
         None
     }
+}
+
+/// A folder called `docs` inside a package is a part of that package.
+fn builds_documentation(head: &Snapshot, path: &str) -> Result<bool> {
+    if !super::docs::is_filed(path) {
+        return Ok(false);
+    }
+    let Some((outer, _)) = path.split_once("/doc") else {
+        return Ok(true);
+    };
+    let beside = head.list(outer)?;
+    Ok(!beside.iter().any(|name| Language::of(name).is_known())
+        || beside.iter().any(|name| files::is_manifest(name)))
 }
 
 fn names_all(import: &Import, wanted: &[&str]) -> bool {

@@ -22,6 +22,11 @@ pub(super) fn fit(kinds: &Kinds, change: &FileChange, allows_tests: bool) -> Res
     if change.renamed_from().is_some() || !matches!(change.content, Content::Text(_)) {
         return Ok(Fit::No(format!("`{path}` is moved, or is not text")));
     }
+    if (change.old.is_none() || change.new.is_none()) && file.source_lines == 0 {
+        return Ok(Fit::No(format!(
+            "`{path}` has no code, yet its presence can change what is imported"
+        )));
+    }
     let mut fit = kinds.suites()?;
     if file.touches_tests() && !allows_tests {
         return Ok(Fit::No(format!("`{path}` changes tests too")));

@@ -46,6 +46,7 @@ use yoke_core::domain::lines::LineProof;
 use yoke_core::domain::text::clip;
 use yoke_core::domain::{CheckName, CheckResult, Finding, Message, Note, Outcome, Verdict, short};
 use yoke_core::policy::tests::Stack;
+use yoke_core::policy::tuning::Level;
 
 /// Past this many findings of one rule and severity, the rest are counted in one.
 const MAX_ALIKE: usize = 20;
@@ -137,6 +138,9 @@ impl Findings {
     }
 
     fn into_result(mut self, input: &CheckInput, needs_runs: bool) -> CheckResult {
+        for finding in &mut self.findings {
+            keep_old_overrides(input, finding);
+        }
         // Before any are joined, since each file may have severities of its own.
         let tuned = input.policy.tuning.apply(&mut self.findings);
         let mut findings = capped(distinct(std::mem::take(&mut self.findings)));
@@ -186,6 +190,22 @@ impl Findings {
     }
 }
 
+/// Moving a test into a folder with milder rules must not quiet what the same change does to it.
+fn keep_old_overrides(input: &CheckInput, finding: &mut Finding) {
+    let Some(file) = finding.subject().and_then(|path| input.change.file(path)) else {
+        return;
+    };
+    let level = |path| {
+        let level = input.policy.tuning.level(&finding.rule, Some(path));
+        level.map_or(Some(finding.severity), Level::severity)
+    };
+    if let Some(old) = file.renamed_from()
+        && level(old) > level(file.path())
+    {
+        finding.about = Some(old.to_owned());
+    }
+}
+
 /// The command that makes this proof again.
 fn prove_command(input: &CheckInput) -> String {
     let change = &input.change;
@@ -195,11 +215,12 @@ fn prove_command(input: &CheckInput) -> String {
         Ok(Some(found)) if found == change.merge_base => input.policy_commit,
         _ => change.merge_base,
     };
-    format!(
-        "yoke tdd prove --base {} --head {}",
-        short(&base.to_string()),
-        short(&change.head.to_string())
-    )
+    let head = if change.repo.is_work_tree(change.head) {
+        "--uncommitted".to_owned()
+    } else {
+        format!("--head {}", short(&change.head.to_string()))
+    };
+    format!("yoke tdd prove --base {} {head}", short(&base.to_string()))
 }
 
 /// One finding for each id: the most severe, lest a warning stand in for an error.

@@ -9,7 +9,8 @@ use super::untested::Runs;
 use super::wording::{named, quoted_list};
 use crate::evidence::left_out;
 use yoke_core::domain::tdd::{Reading, State, Suite, Test};
-use yoke_core::domain::{Finding, Side};
+use yoke_core::domain::{Finding, Severity, Side};
+use yoke_core::policy::tuning::Level;
 use yoke_core::rules;
 
 /// How many of the tests that are RED the report names.
@@ -47,6 +48,42 @@ impl Judge<'_> {
     fn judge_without_red(&self, suite: &Suite, lines: &StackLines, out: &mut Findings) {
         let unexcused = self.unexcused(lines);
         let unreached = self.unreached(lines, unexcused);
+        let found_before = out.findings.len();
+        self.find_cause(suite, lines, unreached.clone(), out);
+        // One finding stands for the untested lines only while the team lets it block.
+        let is_said = out.findings[found_before..]
+            .iter()
+            .any(|it| it.rule == rules::TDD_UNTESTED.name);
+        if !is_said && suite.red.is_some() && !out.findings.iter().any(|it| self.stands_in(it)) {
+            out.findings
+                .extend(self.unmeasured(lines, Runs::WithoutRed));
+            out.findings.extend(unreached);
+        }
+    }
+
+    fn stands_in(&self, finding: &Finding) -> bool {
+        let (rule, policy) = (&finding.rule, &self.input.policy);
+        let sources = self.diff.files.iter().map(|file| Some(file.change.path()));
+        let mut paths = sources.chain([finding.subject()]);
+        let is_lowered = paths.any(
+            |path| matches!(policy.tuning.level(rule, path), Some(level) if level < Level::Error),
+        );
+        let enforced = &policy.settings.enforce;
+        let is_let_by = enforced
+            .iter()
+            .any(|it| it.matches(rules::TDD_UNTESTED.name))
+            && !enforced.iter().any(|it| it.matches(rule));
+        finding.severity == Severity::Error && !is_lowered && !is_let_by
+    }
+
+    fn find_cause(
+        &self,
+        suite: &Suite,
+        lines: &StackLines,
+        unreached: Vec<Finding>,
+        out: &mut Findings,
+    ) {
+        let unexcused = self.unexcused(lines);
         if suite.red.is_none() {
             out.gaps.push(left_out("the RED run"));
         } else if let Some(test) = suite.tests.iter().find(|t| self.is_wrong_red(t, suite)) {

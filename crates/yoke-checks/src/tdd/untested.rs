@@ -86,6 +86,7 @@ impl Judge<'_> {
             .with_severity(severity)
             .in_file(change.path())
             .formerly_keyed(&self.released_key());
+        finding.is_provisional = runs == Runs::Awaited;
         if let Some((side, line)) = change.first_changed_line() {
             finding.side = side;
             finding.line = Some(line);

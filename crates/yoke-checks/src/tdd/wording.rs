@@ -59,12 +59,22 @@ pub fn tally(run: Option<&Run>) -> String {
     }
 }
 
+/// A test's two versions as a diff, with three lines around each change.
 pub(super) fn old_and_new(old: Option<&Block>, new: Option<&Block>) -> String {
     let [old, new] = [old, new].map(|block| match block {
-        Some(block) => clip(&block.text, 1200),
-        None => "(gone)".into(),
+        Some(block) => format!("{}\n", clip(block.text.trim_end(), 20_000)),
+        None => String::new(),
     });
-    format!("old:\n{old}\nnew:\n{new}")
+    let diff = similar::TextDiff::from_lines(&old, &new);
+    let mut hunks = Vec::new();
+    for group in diff.grouped_ops(3) {
+        let mut hunk = String::new();
+        for change in group.iter().flat_map(|op| diff.iter_changes(op)) {
+            hunk += &format!("{} {}", change.tag(), change.value());
+        }
+        hunks.push(hunk);
+    }
+    clip(hunks.join("  …\n").trim_end(), 2400)
 }
 
 /// Why `run` is unfinished, as a clause.

@@ -11,6 +11,14 @@ pub enum Rise {
     Major,
 }
 
+impl Rise {
+    /// `None` unless `to` is a later version than `from`.
+    pub fn between(from: &str, to: &str) -> Option<Self> {
+        let [from, to] = [from, to].map(|text| Version::read(text.trim_start_matches('v')));
+        from?.rise_to(&to?)
+    }
+}
+
 /// The largest rise from `old` to `new`. `None` if no version rose, if one fell, or if anything else
 /// differs, such as the operator of a range.
 pub(super) fn largest(old: &str, new: &str) -> Option<Rise> {

@@ -93,6 +93,11 @@ impl LockFormat {
 }
 
 impl Locked {
+    pub fn versions(&self, package: &str) -> Vec<&str> {
+        let versions = self.0.get(&comparable(package)).into_iter().flatten();
+        versions.filter_map(Option::as_deref).collect()
+    }
+
     /// The versions that it has instead, if it has none that `requirement` allows.
     pub fn contradicts(&self, requirement: &Requirement) -> Option<Vec<&str>> {
         let Some(versions) = self.0.get(&comparable(&requirement.name)) else {

@@ -43,10 +43,9 @@ impl<'a> ChangedSource<'a> {
             .collect()
     }
 
-    /// The edits after which some old line has none in its place.
     pub(super) fn shrinking_edits(&self) -> impl Iterator<Item = &Edit> {
         let edits = self.edits.iter();
-        edits.filter(|edit| edit.old_code.len() > edit.new_code.len())
+        edits.filter(|edit| edit.loses_code)
     }
 
     pub(super) fn on_head(&self) -> Option<Target<'a>> {

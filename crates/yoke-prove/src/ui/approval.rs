@@ -99,6 +99,7 @@ impl Approval {
             placement: String::new(),
             policy,
             extends: Default::default(),
+            pull: None,
         }];
         let record = input.item().map_or(RECORD, |item| &item.id);
         let update = Update {

@@ -119,7 +119,7 @@ impl Checkout {
             leaf.is_some_and(|leaf| leaf.kind == EntryKind::Submodule)
         });
 
-        let history = history::create(&self.source.git(), &self.root, tree, self.index.as_deref())
+        let history = history::create(&self.source, &self.root, tree, self.index.as_deref())
             .context("cannot prepare the temporary checkout")?;
         self.write_files(&history, &leaves, layout)?;
         self.index = Some(fs::read(self.root.join(".git/index"))?);

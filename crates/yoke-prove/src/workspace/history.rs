@@ -9,7 +9,7 @@ use anyhow::Result;
 use git2::{Index, IndexEntry, IndexTime, Oid, Repository, RepositoryInitOptions};
 use std::fs;
 use std::path::Path;
-use yoke_core::change::EntryKind;
+use yoke_core::change::{EntryKind, Repo};
 
 /// The settings without which git would take a file that it wrote for a changed one.
 const COPIED_SETTINGS: &str = r"^(core\.(autocrlf|eol|symlinks)|filter\.lfs\..*)$";
@@ -17,7 +17,7 @@ const COPIED_SETTINGS: &str = r"^(core\.(autocrlf|eol|symlinks)|filter\.lfs\..*)
 /// Makes `root` a repository whose `HEAD` and index hold `tree`, whatever an earlier run did to it.
 /// `index` is the last index, which knows the files that need not be read again.
 pub(super) fn create(
-    source: &Repository,
+    source: &Repo,
     root: &Path,
     tree: &Tree,
     index: Option<&[u8]>,
@@ -25,8 +25,12 @@ pub(super) fn create(
     let folder = root.join(".git");
     files::remove(&folder)?;
     Repository::init_opts(root, RepositoryInitOptions::new().external_template(false))?;
+    let mut objects = String::new();
+    for path in source.object_folders() {
+        objects += &format!("{}\n", path.display());
+    }
+    let source = &*source.git();
     let common = source.commondir();
-    let objects = format!("{}\n", common.join("objects").display());
     fs::write(folder.join("objects/info/alternates"), objects)?;
     fs::write(folder.join("packed-refs"), packed_refs(source)?)?;
     if common.join("shallow").exists() {

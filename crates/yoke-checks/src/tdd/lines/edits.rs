@@ -1,12 +1,19 @@
 //! Lays the two versions of a source file side by side, and finds the lines on which the program differs.
 
 use crate::tdd::stack_diff::{File, Version};
+use lazy_regex::regex_is_match;
 use std::collections::HashSet;
 use std::ops::Range;
 use yoke_core::change::{Content, FileChange, LineKind};
 use yoke_core::domain::Side;
 use yoke_core::policy::tests::Role;
 use yoke_lang::syntax::{CodeLine, Piece};
+
+/// The words by which code takes another way.
+const BRANCHING: [&str; 12] = [
+    "if", "elif", "elsif", "unless", "case", "when", "catch", "except", "rescue", "raise", "throw",
+    "assert",
+];
 
 /// The lines of one version, which count from 1.
 pub(super) struct Listing<'a> {
@@ -51,6 +58,36 @@ impl<'a> Listing<'a> {
         numbers.filter(has_code).collect()
     }
 
+    fn branches(&self, numbers: &[u32]) -> usize {
+        let code = self.pieces(numbers).filter(|piece| !piece.is_text);
+        code.filter(|piece| BRANCHING.contains(&piece.text.as_str()))
+            .count()
+    }
+
+    /// Whether these lines are one statement: after the first, each is indented deeper, or closes or
+    /// continues a block.
+    pub(super) fn is_one_statement(&self, numbers: &[u32]) -> bool {
+        let Some((first, last)) = numbers.first().zip(numbers.last()) else {
+            return false;
+        };
+        let lines = (1..)
+            .zip(self.version.text.lines())
+            .skip(*first as usize - 1);
+        let mut outermost = None;
+        for (number, text) in lines.take_while(|(number, _)| number <= last) {
+            if numbers.binary_search(&number).is_err() {
+                continue;
+            }
+            let indent = text.len() - text.trim_start().len();
+            let continues = regex_is_match!(r"^\s*([)\]}]|(else|elif|except|finally|end)\b)", text);
+            if outermost.is_some_and(|outermost| indent <= outermost) && !continues {
+                return false;
+            }
+            outermost.get_or_insert(indent);
+        }
+        true
+    }
+
     fn pieces(&self, numbers: &[u32]) -> impl Iterator<Item = &Piece> {
         numbers.iter().flat_map(|number| &self.line(*number).pieces)
     }
@@ -63,6 +100,8 @@ pub struct Edit {
     /// Those of the lines whose code differs. The others are inert.
     pub old_code: Vec<u32>,
     pub new_code: Vec<u32>,
+    /// Whether some old line, or some branch, has nothing in its place.
+    pub loses_code: bool,
 }
 
 pub struct FileEdits<'a> {
@@ -88,6 +127,8 @@ impl<'a> FileEdits<'a> {
                 _ => this.differing_code(old.clone(), new.clone()),
             };
             this.edits.push(Edit {
+                loses_code: old_code.len() > new_code.len()
+                    || this.old.branches(&old_code) > this.new.branches(&new_code),
                 old,
                 new,
                 old_code,

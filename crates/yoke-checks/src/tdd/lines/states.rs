@@ -5,6 +5,7 @@ use super::reach::{Measured, Statement};
 use super::reshaped::{Moved, spelled};
 use super::{ChangedLine, Content};
 use std::collections::{BTreeMap, HashSet};
+use std::ops::RangeInclusive;
 use yoke_core::domain::lines::LineState;
 use yoke_core::domain::reach::{LineEvidence, Mutant, MutantKind, MutantOutcome};
 
@@ -24,6 +25,11 @@ pub(super) fn of_source(
         head: Measured::of(&file.new, head),
         base: Measured::of(&file.old, base),
         mutants,
+        // With no mutant, no line is pinned anyway.
+        optional_parts: match mutants {
+            [] => Vec::new(),
+            _ => file.new.version.syntax.optional_parts(),
+        },
     };
     (states.added(moved), states.removed(moved))
 }
@@ -33,6 +39,7 @@ struct States<'a> {
     head: Measured<'a>,
     base: Measured<'a>,
     mutants: &'a [&'a Mutant],
+    optional_parts: Vec<RangeInclusive<u32>>,
 }
 
 impl States<'_> {
@@ -64,12 +71,12 @@ impl States<'_> {
     }
 
     fn own_state(&self, number: u32) -> LineState {
-        match self.head.statement(number) {
+        let mut is_open = match self.head.statement(number) {
             Statement::Unknown => return LineState::Unknown,
             Statement::NotRun => return LineState::Unreached,
-            Statement::Run(_) => {}
-        }
-        let (mut is_needed, mut is_needed_to_build, mut is_open) = (false, false, false);
+            Statement::Run(start) => start < number && self.may_be_passed_over(number, start),
+        };
+        let (mut is_needed, mut is_needed_to_build) = (false, false);
         for mutant in self.mutants {
             if !(mutant.start..=mutant.end).contains(&number) {
                 continue;
@@ -88,6 +95,23 @@ impl States<'_> {
         } else {
             LineState::Reached
         }
+    }
+
+    /// A statement can run without an arm of its conditional, or the body of its callback. Only a
+    /// mutant that is caught in there shows that a test went that way.
+    fn may_be_passed_over(&self, number: u32, statement: u32) -> bool {
+        let mut parts = self.optional_parts.iter();
+        parts.any(|part| {
+            let is_shown = |mutant: &&Mutant| {
+                mutant.outcome == MutantOutcome::Caught
+                    && mutant.kind != MutantKind::UndoHunk
+                    && mutant.start > statement
+                    && (part.contains(&mutant.start) && part.contains(&mutant.end))
+            };
+            part.contains(&number)
+                && statement <= *part.start()
+                && !self.mutants.iter().any(is_shown)
+        })
     }
 
     /// Without a new function, its tests do not build, so undoing its hunk shows nothing. Where a hunk
@@ -126,7 +150,7 @@ impl States<'_> {
         (line.state == LineState::Pinned && !owner.state.is_proven()).then_some(owner.state)
     }
 
-    /// The weakest of the newly imported names, each in the state of its strongest use. `None` for a
+    /// The weakest of the newly imported names, each in the state of its uses. `None` for a
     /// line that is no import, or one that may be there for its side effects.
     fn state_of_uses(
         &self,
@@ -152,7 +176,16 @@ impl States<'_> {
                 Some(line) if line.content != Content::NoCode => line.state,
                 _ => state_by_reach(self.head.statement(at)),
             };
-            states.push(uses.map(of_use).max_by_key(|state| strength(*state))?);
+            // A name that now means something else changes each of its uses.
+            let is_swapped = old
+                .numbered()
+                .any(|(_, line)| line.words().any(|word| word == name));
+            let uses = uses.map(of_use);
+            states.push(if is_swapped {
+                uses.min_by_key(|state| strength(*state))?
+            } else {
+                uses.max_by_key(|state| strength(*state))?
+            });
         }
         states.into_iter().min_by_key(|state| strength(*state))
     }
@@ -167,7 +200,8 @@ impl States<'_> {
                     lines.extend(without_code(old, number).map(|line| (number, line)));
                 }
             }
-            let is_needed = self.fails_if_restored(edit);
+            // The hunk is undone as a whole, which shows of no single statement that it had to go.
+            let is_needed = self.fails_if_restored(edit) && old.is_one_statement(&edit.old_code);
             for number in self.unreplaced(edit) {
                 let state = match self.base.statement(number) {
                     // Where new lines came too, the test may fail for want of those.
@@ -198,7 +232,16 @@ impl States<'_> {
             let was_run = self.base.statement(*at) != Statement::NotRun;
             (kept.contains(&spelled(old.line(*at))), was_run)
         });
-        numbers.truncate(numbers.len().saturating_sub(edit.new_code.len()));
+        let mut left = numbers.len().saturating_sub(edit.new_code.len());
+        if edit.loses_code {
+            // A branch that no test took is gone, however many lines came in its place.
+            let is_lost = |at: &&u32| {
+                self.base.statement(**at) == Statement::NotRun
+                    && !kept.contains(&spelled(old.line(**at)))
+            };
+            left = left.max(numbers.iter().filter(is_lost).count());
+        }
+        numbers.truncate(left);
         numbers
     }
 

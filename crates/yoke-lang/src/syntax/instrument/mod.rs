@@ -135,6 +135,24 @@ impl<'a> At<'a> {
         parent.and_then(|parent| parent.child_by_field_name(field)) == Some(self.node)
     }
 
+    fn is_optional(&self, dialect: &Dialect) -> bool {
+        let Some(parent) = self.ancestors.last() else {
+            return false;
+        };
+        if matches!(
+            parent.kind(),
+            "ternary_expression" | "conditional_expression"
+        ) {
+            return !self.is_field("condition");
+        }
+        if dialect.functions.contains(&parent.kind()) {
+            return self.is_field("body") && !self.node.kind().ends_with("block");
+        }
+        let operator = parent.child_by_field_name("operator");
+        let operator = operator.map_or("", |operator| self.text_of(operator));
+        ["&&", "||", "??", "and", "or"].contains(&operator) && self.is_field("right")
+    }
+
     /// The kind of its first named child.
     fn inner_kind(&self) -> &'a str {
         self.node.named_child(0).map_or("", |inner| inner.kind())
@@ -144,6 +162,24 @@ impl<'a> At<'a> {
 impl SourceFile {
     fn dialect(&self) -> Option<&'static Dialect> {
         self.language.grammar()?.dialect
+    }
+
+    /// The lines of each expression that its statement may run without: an arm of a conditional, the
+    /// right side of a short circuit, or a function's body that is no block.
+    pub fn optional_parts(&self) -> Vec<RangeInclusive<u32>> {
+        let Some(dialect) = self.dialect() else {
+            return Vec::new();
+        };
+        let mut parts = Vec::new();
+        let visited = self.visit_product(|at| {
+            if at.is_optional(dialect) {
+                parts.push(lines_of(at.node));
+            }
+        });
+        match visited {
+            Ok(()) => parts,
+            Err(_) => vec![1..=u32::MAX],
+        }
     }
 
     /// Visits, from the outside in, all but the comments, the inline tests and the unread types.

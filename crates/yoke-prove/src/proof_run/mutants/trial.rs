@@ -8,10 +8,11 @@ use crate::run_result::RunResult;
 use crate::runner::Tests;
 use crate::workspace::Tree;
 use anyhow::Result;
+use lazy_regex::regex_is_match;
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 use yoke_checks::tdd::selection::Selection;
-use yoke_core::domain::reach::MutantOutcome;
+use yoke_core::domain::reach::{MutantKind, MutantOutcome};
 use yoke_core::domain::tdd::Exit;
 use yoke_lang::report::{Outcome, Status, TestId};
 
@@ -36,6 +37,8 @@ pub(super) struct Trials<'p, 'a, 'r> {
     /// The longest that picked tests have taken to finish.
     slowest_pick: Option<Duration>,
     time_outs: usize,
+    /// Whether any failure will do for the mutant that is being tried.
+    stops_early: bool,
 }
 
 impl<'p, 'a, 'r> Trials<'p, 'a, 'r> {
@@ -47,6 +50,7 @@ impl<'p, 'a, 'r> Trials<'p, 'a, 'r> {
             passes_alone: BTreeMap::new(),
             slowest_pick: None,
             time_outs: 0,
+            stops_early: true,
         }
     }
 
@@ -59,11 +63,20 @@ impl<'p, 'a, 'r> Trials<'p, 'a, 'r> {
         };
         let mutant = &planned.mutant;
         tracing::info!(path = mutant.path, line = mutant.start, kind = ?mutant.kind, "trying a mutant");
+        let is_undoing = mutant.kind == MutantKind::UndoHunk;
+        self.stops_early = !is_undoing;
         let result = self.run(&tree, selection)?;
         let is_caught = if result.run.exit == Exit::TimedOut {
             self.is_endless(planned, &tree, selection)?
-        } else if let Some((id, outcome)) = self.new_failure(&result) {
+        } else if let Some((id, outcome)) = self.new_failure(&result, is_undoing) {
             self.fails_for_the_mutant(id, outcome, &tree, selection)?
+        } else if let Some((_, outcome)) = self.new_failure(&result, false) {
+            // The other hunks need this one, which shows nothing of what the change does.
+            return Ok(Verdict::Settled(if lacks_a_name(outcome) {
+                MutantOutcome::NotViable
+            } else {
+                MutantOutcome::Survived
+            }));
         } else {
             return Ok(self.without_a_failed_test(&result));
         };
@@ -94,12 +107,30 @@ impl<'p, 'a, 'r> Trials<'p, 'a, 'r> {
     }
 
     /// A named test that passed in GREEN; at best one that is known to pass alone, which saves a run.
-    fn new_failure<'x>(&self, result: &'x RunResult) -> Option<(&'x TestId, &'x Outcome)> {
+    /// Against an undone hunk, only one counts that misses what the change does.
+    fn new_failure<'x>(
+        &self,
+        result: &'x RunResult,
+        is_undoing: bool,
+    ) -> Option<(&'x TestId, &'x Outcome)> {
         let green = &self.proof.green;
-        let new = result
-            .failures()
-            .filter(|(id, _)| id.is_named() && green.has_status(id, Status::Passed));
+        let new = result.failures().filter(|(id, outcome)| {
+            id.is_named()
+                && green.has_status(id, Status::Passed)
+                && (!is_undoing || (self.may_be_red(id) && !lacks_a_name(outcome)))
+        });
         new.min_by_key(|(id, _)| self.passes_alone.get(id) != Some(&true))
+    }
+
+    /// Whether it fails on the old source, or stands in a file that does not load there.
+    fn may_be_red(&self, id: &TestId) -> bool {
+        let Some(red) = &self.proof.red else {
+            return false;
+        };
+        match red.result.outcomes.get(id) {
+            Some(outcome) => outcome.failed(),
+            None => red.result.failures().any(|(other, _)| !other.is_named()),
+        }
     }
 
     /// It must fail a second time, and pass without the mutant among the same tests.
@@ -159,7 +190,7 @@ impl<'p, 'a, 'r> Trials<'p, 'a, 'r> {
         let tests = Tests {
             purpose: Purpose::Mutant {
                 // A test that is broken already would stop the run before the others.
-                stops_early: self.proof.green.run.succeeded(),
+                stops_early: self.stops_early && self.proof.green.run.succeeded(),
             },
             limit: Some(
                 self.time_left()
@@ -176,6 +207,14 @@ impl<'p, 'a, 'r> Trials<'p, 'a, 'r> {
         }
         Ok(result)
     }
+}
+
+/// What a compiler would have refused before any test ran.
+fn lacks_a_name(failure: &Outcome) -> bool {
+    regex_is_match!(
+        r"\b(NameError|UnboundLocalError|ReferenceError)\b|\w is not defined",
+        &failure.message
+    )
 }
 
 fn duration(result: &RunResult) -> Duration {
