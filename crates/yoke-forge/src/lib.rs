@@ -150,6 +150,10 @@ pub trait Forge {
     /// One that is gone already is no error.
     fn delete_comment(&self, id: u64) -> Result<()>;
     fn react(&self, comment: u64, reaction: Reaction) -> Result<()>;
+    /// Puts a label on a pull request, or takes it off, on a forge that has labels.
+    fn set_label(&self, _number: u64, _label: &str, _wanted: bool) -> Result<()> {
+        Ok(())
+    }
     fn post_review(
         &self,
         number: u64,

@@ -4,6 +4,9 @@ use super::{CommitSha, Finding, Verdict};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
+/// Why a member did not run, where no model is set up.
+pub const NO_MODEL: &str = "no model";
+
 /// What a member is to the council. Its text form is the member's id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]

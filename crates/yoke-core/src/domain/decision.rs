@@ -1,5 +1,6 @@
 //! Where a pull request stands.
 
+use super::outline::Outline;
 use super::text::count;
 use super::{CommitSha, Login, Report};
 use std::fmt;
@@ -108,6 +109,7 @@ pub struct Decision {
     pub advisory: bool,
     /// What people should know beside the findings, such as why an approval does not count.
     pub remarks: Vec<String>,
+    pub outline: Outline,
 }
 
 impl Decision {

@@ -16,6 +16,9 @@ pub struct Issue {
     pub label: Option<Labelling>,
     /// The open issues that block it, as `#12` or `owner/name#12`.
     pub blockers: Vec<String>,
+    /// The closed ones that would block it again. One of another repository may be among them.
+    #[serde(default)]
+    pub closed_blockers: Vec<u64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

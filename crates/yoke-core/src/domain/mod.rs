@@ -11,6 +11,7 @@ pub mod issue;
 pub mod lines;
 mod message;
 pub mod missing;
+pub mod outline;
 mod pull_request;
 pub mod reach;
 mod report;
@@ -24,7 +25,7 @@ pub use authors::{Attestation, Authors, Authorship, Contribution};
 pub use decision::{Decision, GateState, Wanted};
 pub use declarations::Declarations;
 pub use evidence::Evidence;
-pub use finding::{Finding, Severity, Side, Verdict};
+pub use finding::{Finding, OtherPlace, Severity, Side, Verdict};
 pub use ids::{CheckName, CommitSha, Fingerprint, Login, join_logins};
 pub use message::Message;
 pub use pull_request::{

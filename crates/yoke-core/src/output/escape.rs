@@ -1,6 +1,7 @@
 //! Makes untrusted text inert in Markdown: no HTML, image, link, mention, reference or command.
 
 use crate::domain::text::{one_line, printable};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 /// One line of prose. Paired backticks stay code.
 pub fn inline(text: &str) -> String {
@@ -85,4 +86,15 @@ pub fn block(language: &str, text: &str) -> String {
 
 fn longest_backticks(text: &str) -> usize {
     text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
+}
+
+/// A file's path as part of a URL, in which nothing is left that Markdown or a forge would read.
+pub(super) fn url_path(path: &str) -> String {
+    const ENCODED: &AsciiSet = &NON_ALPHANUMERIC
+        .remove(b'/')
+        .remove(b'.')
+        .remove(b'-')
+        .remove(b'_')
+        .remove(b'~');
+    utf8_percent_encode(path, ENCODED).to_string()
 }

@@ -1,11 +1,10 @@
 //! Tells the approver what to read: the changed lines that the evidence leaves open.
 
-use super::escape::code;
+use super::links;
 use super::text::{BOLD, paint};
 use crate::domain::Side;
 use crate::domain::lines::{FileUrls, LineProof, LineState, Passage};
-use crate::domain::text::{clip, count, printable};
-use url::Url;
+use crate::domain::text::{count, printable};
 
 /// This many passages show at once. Markdown folds the next ones away.
 const MAX_OPEN: usize = 10;
@@ -89,21 +88,8 @@ pub fn markdown(proof: &LineProof) -> String {
 }
 
 fn item(passage: &Passage, urls: Option<&FileUrls>) -> String {
-    let place = code(&clip(&passage.span.place(), 300));
-    match urls.and_then(|urls| link(passage, urls)) {
-        Some(url) => format!("- [{place}](<{url}>) {}\n", reason(passage)),
-        None => format!("- {place} {}\n", reason(passage)),
-    }
-}
-
-fn link(passage: &Passage, urls: &FileUrls) -> Option<Url> {
-    let folder = match passage.side {
-        Side::New => &urls.head,
-        Side::Old => &urls.base,
-    };
     let span = &passage.span;
-    let mut url = Url::parse(folder).ok()?;
-    url.path_segments_mut().ok()?.extend(span.path.split('/'));
-    url.set_fragment(Some(&format!("L{}-L{}", span.start, span.end)));
-    Some(url)
+    let lines = Some((span.start, span.end));
+    let place = links::file(&span.place(), urls, passage.side, &span.path, lines);
+    format!("- {place} {}\n", reason(passage))
 }

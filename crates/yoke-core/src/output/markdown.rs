@@ -1,40 +1,56 @@
 //! Findings, checks and notes as Markdown, within a forge's size limit.
 
 use super::escape::{block, cell, code, inline};
+use super::links;
 use super::text::{switched_off, tally};
+use crate::domain::outline::Links;
 use crate::domain::text::{clip, count};
 use crate::domain::{CheckResult, Finding, Note, Outcome, Report, Severity, Verdict, short};
+use crate::rules;
 
 /// GitHub takes 65,535 bytes. The rest is room for the heading and the closing lines.
 const MAX_BODY: usize = 56_000;
 /// This many findings show at once; the others are folded away.
 const MAX_OPEN: usize = 10;
 const MAX_ROWS: usize = 100;
+/// The rules whose findings show a diff.
+const WITH_DIFF: [rules::Rule; 5] = [
+    rules::TDD_TEST_CHANGED,
+    rules::TDD_TEST_SKIPPED,
+    rules::TDD_TEST_DELETED,
+    rules::TDD_ASSERTIONS_REMOVED,
+    rules::TDD_UNPINNED,
+];
+
+/// What a pull request's page can offer beside each finding. The default offers nothing.
+#[derive(Default)]
+pub(super) struct Offers {
+    pub links: Links,
+    pub waivers: bool,
+    /// Whether the change has a work item whose scope could grow.
+    pub scope: bool,
+}
 
 pub fn render(report: &Report) -> String {
     let task = report
         .task
         .as_ref()
         .map_or(String::new(), |task| format!(" · {}", code(task)));
-    format!(
-        "### Yoke: {}{task}\n\n{}",
-        report.overall(),
-        lines_and_body(report)
-    )
-}
-
-/// The lines to read, then [`body`].
-pub fn lines_and_body(report: &Report) -> String {
     let lines = report.lines().map(super::lines::markdown);
-    body_after(lines.unwrap_or_default(), &report.checks)
+    let body = body_after(
+        lines.unwrap_or_default(),
+        &report.checks,
+        &Offers::default(),
+    );
+    format!("### Yoke: {}{task}\n\n{body}", report.overall())
 }
 
 /// What matters first, then one line for all checks, then the rest folded away.
 pub fn body(checks: &[CheckResult]) -> String {
-    body_after(String::new(), checks)
+    body_after(String::new(), checks, &Offers::default())
 }
 
-fn body_after(opening: String, checks: &[CheckResult]) -> String {
+pub(super) fn body_after(opening: String, checks: &[CheckResult], offers: &Offers) -> String {
     let mut findings: Vec<_> = checks.iter().flat_map(|result| &result.findings).collect();
     // Among warnings the checks' order stays, which puts the policy's first.
     findings.sort_by_key(|finding| (!finding.stands(), std::cmp::Reverse(finding.severity)));
@@ -49,7 +65,7 @@ fn body_after(opening: String, checks: &[CheckResult]) -> String {
         notes.partition(|note| matches!(note, Note::Text { .. } | Note::Link { .. }));
 
     let mut page = Page { text: opening };
-    let mut left_out = page.add_all(open.iter().map(|finding| item(finding)));
+    let mut left_out = page.add_all(open.iter().map(|finding| item(finding, offers)));
     page.add(format!("\n{}\n\n", overview(checks)));
     let mut notes_left_out = page.add_all(short_notes.into_iter().chain(long_notes).map(note));
     if !folded.is_empty() {
@@ -57,7 +73,7 @@ fn body_after(opening: String, checks: &[CheckResult]) -> String {
             "<details><summary>{}</summary>\n\n",
             count(folded.len(), "more finding")
         );
-        left_out += page.add_all(folded.iter().map(|finding| item(finding)));
+        left_out += page.add_all(folded.iter().map(|finding| item(finding, offers)));
         page.text += "\n</details>\n\n";
     }
     for (left, noun) in [(&mut left_out, "finding"), (&mut notes_left_out, "note")] {
@@ -104,12 +120,12 @@ fn icon(severity: Severity) -> &'static str {
 }
 
 /// The message with its rule and id, on one line.
-fn sentence(finding: &Finding) -> String {
+fn sentence(finding: &Finding, links: &Links) -> String {
     let waived = finding
         .waived_by
         .as_ref()
         .map_or(String::new(), |by| format!(" · waived by {}", code(by)));
-    let (rule, id) = (code(&clip(&finding.rule, 100)), code(&finding.id));
+    let (rule, id) = (links::rule(&finding.rule, links), code(&finding.id));
     format!(
         "{} <sub>{rule} {id}{waived}</sub>",
         inline(&clip(&finding.message, 1500))
@@ -118,10 +134,11 @@ fn sentence(finding: &Finding) -> String {
 
 /// The longer material of a finding, as code blocks.
 fn extras(finding: &Finding) -> String {
+    let language = if shows_diff(finding) { "diff" } else { "text" };
     let detail = finding
         .detail
         .as_ref()
-        .map(|detail| block("text", &clip(detail, 3000)));
+        .map(|detail| block(language, &clip(detail, 3000)));
     let reproduce = finding
         .reproduce
         .as_ref()
@@ -136,34 +153,81 @@ fn extras(finding: &Finding) -> String {
         .collect()
 }
 
+fn shows_diff(finding: &Finding) -> bool {
+    finding.detail.is_some() && WITH_DIFF.iter().any(|rule| rule.name == finding.rule)
+}
+
+/// The command by which a maintainer lets an error through. A warning needs none.
+fn way_out(finding: &Finding, offers: &Offers) -> Option<String> {
+    let is_hold = finding.rule.starts_with("hold/");
+    if !offers.waivers || !finding.stands() || finding.severity != Severity::Error || is_hold {
+        return None;
+    }
+    let is_stray =
+        [rules::SCOPE_CONTESTED.name, rules::SCOPE_EXTENSION.name].contains(&&*finding.rule);
+    Some(match &finding.path {
+        // Any other path would need quoting, and a waiver does as well.
+        Some(path) if is_stray && offers.scope && is_plain_path(path) => {
+            format!("/yoke extend-scope {path} REASON")
+        }
+        _ => format!("/yoke waive {} REASON", finding.id),
+    })
+}
+
+fn is_plain_path(path: &str) -> bool {
+    path.len() <= 300
+        && path
+            .chars()
+            .all(|c| c.is_alphanumeric() || "/._-".contains(c))
+}
+
 /// A finding on its own, as in an inline comment.
-pub fn paragraph(finding: &Finding) -> String {
+pub fn paragraph(finding: &Finding, links: &Links) -> String {
     format!(
         "{} {}\n\n{}",
         icon(finding.severity),
-        sentence(finding),
+        sentence(finding, links),
         extras(finding)
     )
 }
 
-fn item(finding: &Finding) -> String {
-    let commit = finding.commit.as_ref().map_or(String::new(), |commit| {
-        format!(" in {}", code(short(commit)))
-    });
-    let place = finding.place().map_or(String::new(), |place| {
-        format!("{}{commit}: ", code(&clip(&place, 300)))
-    });
+fn item(finding: &Finding, offers: &Offers) -> String {
     let mut item = format!(
-        "- {} {place}{}\n",
+        "- {} {}{}",
         icon(finding.severity),
-        sentence(finding)
+        place(finding, &offers.links),
+        sentence(finding, &offers.links)
     );
+    if let Some(command) = way_out(finding, offers) {
+        item += &format!("<br>To accept it: {}", code(&command));
+    }
+    item.push('\n');
     let extras = extras(finding);
     if !extras.is_empty() {
-        let folded = format!("<details><summary>Details</summary>\n\n{extras}\n</details>");
+        // A diff is the very thing to read, so it starts unfolded.
+        let open = if shows_diff(finding) { " open" } else { "" };
+        let folded = format!("<details{open}><summary>Details</summary>\n\n{extras}\n</details>");
         item.extend(folded.lines().map(|line| format!("  {line}\n")));
     }
     item
+}
+
+fn place(finding: &Finding, links: &Links) -> String {
+    let (Some(path), Some(place)) = (&finding.path, finding.place()) else {
+        return String::new();
+    };
+    if let Some(commit) = &finding.commit {
+        return format!("{} in {}: ", code(&clip(&place, 300)), code(short(commit)));
+    }
+    // A link to a line that holds a key would make it easier to find.
+    let urls = match rules::is_about_a_secret(&finding.rule) {
+        true => None,
+        false => links.files.as_ref(),
+    };
+    let lines = finding
+        .line
+        .map(|line| (line, finding.end_line.unwrap_or(line)));
+    links::file(&place, urls, finding.side, path, lines) + ": "
 }
 
 /// The checks that ran on one line, then one line for each reason why others did not.

@@ -1,19 +1,12 @@
 //! SARIF 2.1.0.
 
+use super::escape::url_path;
 use crate::domain::{Finding, Outcome, Report, Severity};
 use crate::policy::SETTINGS;
 use crate::rules;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
-
-const URI: &AsciiSet = &NON_ALPHANUMERIC
-    .remove(b'/')
-    .remove(b'.')
-    .remove(b'-')
-    .remove(b'_')
-    .remove(b'~');
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -142,7 +135,7 @@ fn location(finding: &Finding) -> PhysicalLocation {
         };
     };
     PhysicalLocation {
-        artifact_location: json!({"uri": utf8_percent_encode(path, URI).to_string()}),
+        artifact_location: json!({"uri": url_path(path)}),
         region: finding.line.map(|start_line| Region {
             start_line,
             end_line: finding.end_line,

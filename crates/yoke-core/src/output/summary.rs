@@ -1,10 +1,12 @@
 //! What the gate says of a decision: the headline, the one next step, and the summary comment.
 
 use super::escape::{code, inline};
-use super::{markdown, text::tally};
+use super::{lines, markdown, text::tally};
+use crate::domain::council::NO_MODEL;
 use crate::domain::text::{clip, count};
 use crate::domain::{
-    CommitSha, Decision, Finding, GateState, ReportVerdict, Severity, Wanted, join_logins,
+    CheckResult, CommitSha, Decision, Finding, GateState, Outcome, ReportVerdict, Severity, Wanted,
+    join_logins,
 };
 use crate::rules::{self, Rule};
 use serde_json::{Value, json};
@@ -13,6 +15,9 @@ const ADVISORY: &str = "(Advisory) ";
 const APPROVED: &str = "Passed and approved";
 const UNATTENDED: &str = "Passed, and low-risk enough to need no approval";
 const OVERRIDDEN: &str = "Overridden";
+/// Each starts a line, which no quoted text can.
+const NEXT: &str = "\n**Next:** ";
+const MERGED: &str = "\n**Merged.**";
 
 fn objections(decision: &Decision) -> impl Iterator<Item = &Finding> {
     decision
@@ -100,31 +105,51 @@ pub fn opening(decision: &Decision) -> String {
         inline(&clip(&headline(decision), 700)),
     );
     format!(
-        "### {icon} {headline}\n\n**Next:** {}\n\n",
+        "### {icon} {headline}\n{NEXT}{}\n\n",
         inline(&clip(&next_step(decision), 700))
     )
 }
 
-/// `footnote` says where the trail is kept, if that is news.
-pub fn comment(decision: &Decision, footnote: Option<&str>) -> String {
-    let remarks: String = decision
-        .remarks
-        .iter()
-        .take(5)
-        .map(|remark| format!("> {}\n\n", inline(&clip(remark, 400))))
-        .collect();
-    let task = decision
-        .report
-        .task
-        .as_ref()
-        .map_or("no work item".into(), |task| code(&clip(task, 100)));
-    let footnote = footnote.map_or(String::new(), |note| format!(" · {}", inline(note)));
-    let approve = code(&format!("/yoke approve {}", decision.head.short()));
-    let body = markdown::lines_and_body(&decision.report);
-    format!(
-        "{}{remarks}{body}<sub>Yoke · {task} · {approve} · `/yoke help`{footnote}</sub>\n",
-        opening(decision)
-    )
+pub fn comment(decision: &Decision) -> String {
+    let Decision {
+        report, outline, ..
+    } = decision;
+    let mut text = opening(decision);
+    for remark in decision.remarks.iter().take(5) {
+        text += &format!("> {}\n\n", inline(&clip(remark, 400)));
+    }
+    let mut overview = report.lines().map(lines::markdown).unwrap_or_default();
+    if decision.state.is_green() || matches!(decision.state, GateState::NeedsApproval { .. }) {
+        overview += &super::outline::markdown(outline);
+    }
+    let is_escalated = decision.state == GateState::Escalated;
+    let offers = markdown::Offers {
+        links: outline.links.clone(),
+        waivers: !is_escalated,
+        scope: report.task.is_some(),
+    };
+    let mut checks = report.checks.clone();
+    checks.retain(|check| !(outline.has_no_council && lacks_model(check)));
+    text += &markdown::body_after(overview, &checks, &offers);
+
+    let mut footer = vec!["Yoke".to_owned()];
+    footer.extend(report.task.iter().map(|task| code(&clip(task, 100))));
+    if !is_escalated && !decision.state.is_green() {
+        footer.push(code(&format!("/yoke approve {}", decision.head.short())));
+    }
+    footer.push(code("/yoke help"));
+    format!("{text}<sub>{}</sub>\n", footer.join(" · "))
+}
+
+fn lacks_model(check: &CheckResult) -> bool {
+    matches!(&check.outcome, Outcome::NotRun { reason } if reason == NO_MODEL)
+}
+
+/// A posted [`comment`] as it reads once the pull request has merged. `None` if it does so already.
+pub fn after_merge(posted: &str) -> Option<String> {
+    let (before, rest) = posted.split_once(NEXT)?;
+    let (_, after) = rest.split_once('\n')?;
+    (!before.contains(MERGED)).then(|| format!("{before}{MERGED}\n{after}"))
 }
 
 /// The JSON report, with what only the gate knows.

@@ -29,6 +29,8 @@ rules! {
         "The change edits `.gitattributes`.";
     POLICY_AGENT_INSTRUCTIONS: "policy/agent-instructions", Warning, "rules/policy.md",
         "The change edits a coding agent's instructions or settings.";
+    POLICY_HOOKS: "policy/hooks", Warning, "rules/policy.md",
+        "The change edits or removes a file that holds Yoke's hooks for an agent.";
     POLICY_PROVE_WORKFLOW: "policy/prove-workflow", Error, "rules/policy.md",
         "The change edits the workflow that makes its own evidence, so the evidence cannot be trusted.";
     POLICY_MENDS_SETTINGS: "policy/mends-settings", Warning, "rules/policy.md",

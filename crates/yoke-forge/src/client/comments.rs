@@ -73,8 +73,13 @@ impl Client {
         self.write_unless_gone(&Method::POST, &path, Some(&json!({ "content": content })))
     }
 
-    /// A write that may be repeated, to a comment that may have been deleted meanwhile.
-    fn write_unless_gone(&self, method: &Method, path: &str, body: Option<&Value>) -> Result<()> {
+    /// A write that may be repeated, to something that may have been deleted meanwhile.
+    pub(super) fn write_unless_gone(
+        &self,
+        method: &Method,
+        path: &str,
+        body: Option<&Value>,
+    ) -> Result<()> {
         self.api.http.retry(|| {
             let reply = self.api.send(method.clone(), path, body)?;
             if reply.status != 404 {

@@ -1,6 +1,7 @@
 //! What GitHub and Gitea do alike: one repository's pull requests, comments, reviews and statuses.
 
 mod comments;
+mod labels;
 mod other_settings;
 mod reviews;
 mod statuses;

@@ -89,6 +89,7 @@ pub(super) fn read(client: &Client, numbers: &[u64], label: &str) -> Result<Vec<
             labellings
                 .retain(|entry| entry.body == "1" && entry.label.as_ref().is_some_and(is_wanted));
         }
+        let (blockers, closed_blockers) = blockers(client, &path)?;
         issues.push(Issue {
             number: issue.number,
             title: issue.title,
@@ -105,20 +106,23 @@ pub(super) fn read(client: &Client, numbers: &[u64], label: &str) -> Result<Vec<
                     at: entry.created_at,
                 },
             }),
-            blockers: blockers(client, &path)?,
+            blockers,
+            closed_blockers,
         });
     }
     Ok(issues)
 }
 
-fn blockers(client: &Client, issue: &str) -> Result<Vec<String>> {
+/// The open ones, and the numbers of the closed ones.
+fn blockers(client: &Client, issue: &str) -> Result<(Vec<String>, Vec<u64>)> {
     // The issue has just been read, so a 404 says that the repository has dependencies switched off.
     let others: Vec<WireIssue> = pages::all(client, &format!("{issue}/dependencies"), &[404])?;
-    let mut blockers = Vec::new();
-    for other in others
-        .into_iter()
-        .filter(|other| other.state == State::Open)
-    {
+    let (mut blockers, mut closed) = (Vec::new(), Vec::new());
+    for other in others {
+        if other.state != State::Open {
+            closed.push(other.number);
+            continue;
+        }
         let repository = other.repository.map(|it| it.full_name);
         let elsewhere = repository.filter(|name| !client.location.is(name));
         blockers.push(format!(
@@ -127,5 +131,5 @@ fn blockers(client: &Client, issue: &str) -> Result<Vec<String>> {
             other.number
         ));
     }
-    Ok(blockers)
+    Ok((blockers, closed))
 }

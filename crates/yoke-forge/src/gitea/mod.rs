@@ -292,6 +292,16 @@ impl Forge for Gitea {
         self.client.react(comment, reaction)
     }
 
+    fn set_label(&self, number: u64, label: &str, wanted: bool) -> Result<()> {
+        if wanted {
+            return self.client.add_label(number, label);
+        }
+        match self.client.label_id(number, label)? {
+            Some(id) => self.client.remove_label(number, &id.to_string()),
+            None => Ok(()),
+        }
+    }
+
     fn post_review(
         &self,
         number: u64,

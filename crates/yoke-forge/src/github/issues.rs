@@ -194,10 +194,10 @@ impl IssueNode {
         let is_wanted = |it: &Label| it.name.to_lowercase() == label.to_lowercase();
         let mut labellings = self.labellings.nodes;
         labellings.retain(|it| is_wanted(&it.label) && self.labels.nodes.iter().any(is_wanted));
-        let mut blockers = Vec::new();
+        let (mut blockers, mut closed_blockers) = (Vec::new(), Vec::new());
         for blocker in self.blocked_by.into_iter().flat_map(|list| list.nodes) {
             match blocker {
-                Some(other) if other.state == State::Closed => {}
+                Some(other) if other.state == State::Closed => closed_blockers.push(other.number),
                 Some(other) if other.is_in(client) => blockers.push(format!("#{}", other.number)),
                 Some(other) => blockers.push(format!(
                     "{}#{}",
@@ -227,6 +227,7 @@ impl IssueNode {
                 act: last.event.into_act(),
             }),
             blockers,
+            closed_blockers,
         }
     }
 }

@@ -361,6 +361,14 @@ impl Forge for GitHub {
         self.client.react(comment, reaction)
     }
 
+    fn set_label(&self, number: u64, label: &str, wanted: bool) -> Result<()> {
+        if wanted {
+            self.client.add_label(number, label)
+        } else {
+            self.client.remove_label(number, label)
+        }
+    }
+
     fn post_review(
         &self,
         number: u64,

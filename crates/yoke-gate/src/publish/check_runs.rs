@@ -86,7 +86,7 @@ fn verdict_run(decision: &Decision) -> CheckRun {
         name: VERDICT_CHECK.into(),
         conclusion,
         title: summary::headline(decision),
-        summary: summary::comment(decision, None),
+        summary: summary::comment(decision),
         ..CheckRun::default()
     }
 }

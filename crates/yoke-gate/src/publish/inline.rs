@@ -7,6 +7,7 @@ use anyhow::Result;
 use std::cmp::Reverse;
 use std::collections::HashSet;
 use yoke_core::change::{Change, FileChange};
+use yoke_core::domain::outline::Links;
 use yoke_core::domain::text::{count, is_hidden};
 use yoke_core::domain::{CheckName, CheckResult, Decision, Finding, Severity, Side};
 use yoke_core::output::{escape, markdown};
@@ -76,7 +77,7 @@ pub(crate) fn post(
             continue;
         }
         if guard.allows(candidate.file, finding.side, candidate.line) {
-            new.push(candidate.comment());
+            new.push(candidate.comment(&decision.outline.links));
         } else {
             tracing::info!(
                 finding = finding.id,
@@ -135,11 +136,11 @@ fn candidates<'a>(decision: &'a Decision, change: &'a Change) -> Vec<Candidate<'
 }
 
 impl Candidate<'_> {
-    fn comment(&self) -> Inline {
+    fn comment(&self, links: &Links) -> Inline {
         let finding = self.finding;
         let last_line = finding.end_line.unwrap_or(self.line).max(self.line);
         let is_whole = self.file.shows(finding.side, self.line, last_line);
-        let mut body = markdown::paragraph(finding);
+        let mut body = markdown::paragraph(finding, links);
         // A suggestion replaces exactly the comment's lines, and is applied with one click.
         if let Some(suggestion) = &finding.suggestion
             && is_whole

@@ -1,6 +1,7 @@
 //! Makes the forge show a decision. What is there already is not posted again.
 
 pub(crate) mod check_runs;
+pub(crate) mod escalation;
 pub(crate) mod fold;
 pub(crate) mod inline;
 mod leaks;

@@ -77,7 +77,12 @@ pub(crate) fn save(
 
     let branch = base.state_branch.clone();
     let is_default = branch == base.default_branch;
-    if !is_default {
+    if is_default {
+        // These lines build on what an earlier state branch still holds.
+        let mut all = attempt.trail.unfolded();
+        all.extend(files);
+        files = all;
+    } else {
         // Completion flags in other files belong to the default branch alone.
         files.retain(|path, _| path.starts_with(FOLDER));
     }

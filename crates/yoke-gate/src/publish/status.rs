@@ -196,6 +196,7 @@ mod tests {
                 state,
                 advisory: true,
                 remarks: Vec::new(),
+                outline: Default::default(),
             };
             let description = of_decision(CONTEXT, &decision, None).description;
             assert_eq!(

@@ -16,6 +16,8 @@ pub(crate) struct SummaryState {
     anchor: String,
     /// How many of the recorded commands have had their reaction.
     acknowledged: usize,
+    /// Whether the standing escalation has had its label and its mention.
+    pub is_announced: bool,
 }
 
 pub(crate) struct PostedSummary {
@@ -35,6 +37,7 @@ impl SummaryState {
             match field.split_once('=') {
                 Some(("line", anchor)) => state.anchor = anchor.to_owned(),
                 Some(("heard", count)) => state.acknowledged = count.parse().unwrap_or(0),
+                Some(("announced", _)) => state.is_announced = true,
                 _ => {}
             }
         }
@@ -81,14 +84,11 @@ impl SummaryState {
 
     /// The whole comment, marker included.
     pub(crate) fn body(&self, decision: &Decision) -> String {
-        marker::mark(
-            "summary",
-            &[
-                &format!("line={}", self.anchor),
-                &format!("heard={}", self.acknowledged),
-            ],
-            &summary::comment(decision, None),
-        )
+        let mut fields = format!("line={} heard={}", self.anchor, self.acknowledged);
+        if self.is_announced {
+            fields += " announced=1";
+        }
+        marker::mark("summary", &[&fields], &summary::comment(decision))
     }
 }
 
@@ -114,6 +114,15 @@ pub(crate) fn post(
         url: old.url.clone(),
         was_written: is_stale,
     })
+}
+
+pub(crate) fn mark_merged(forge: &dyn Forge, comments: &[Comment]) -> Result<()> {
+    if let Some(old) = marker::summaries(comments).next()
+        && let Some(body) = summary::after_merge(&old.body)
+    {
+        forge.edit_comment(old.id, &body)?;
+    }
+    Ok(())
 }
 
 fn anchor(entry: &Entry) -> String {

@@ -107,6 +107,7 @@ pub struct Pull {
     pub number: u64,
     pub author: String,
     pub assignees: Vec<String>,
+    pub labels: Vec<String>,
     pub title: String,
     pub body: String,
     /// `owner:branch` for a fork's.

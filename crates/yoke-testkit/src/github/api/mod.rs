@@ -5,6 +5,7 @@ mod addresses;
 mod checks;
 mod git;
 mod issues;
+mod labels;
 mod other;
 mod pulls;
 mod repo;
@@ -55,6 +56,13 @@ const ROUTES: &[(&str, &str, &str, Handler)] = &[
     ("GET", "commits", "contents", addresses::commits),
     ("GET", "commits/*/pulls", "pull_requests", pulls::of_commit),
     ("GET", "issues/*/timeline", "pull_requests", pulls::timeline),
+    ("POST", "issues/*/labels", "pull_requests", labels::add),
+    (
+        "DELETE",
+        "issues/*/labels/*",
+        "pull_requests",
+        labels::remove,
+    ),
     ("GET", "issues/*/comments", "pull_requests", pulls::comments),
     (
         "POST",
