@@ -1,9 +1,11 @@
 # Runs the pull request's code, so it holds no secret and no write token. The gate
 # knows this workflow by its name and takes evidence only from this file.
 name: yoke prove
-# The gate runs when any of these runs ends, and also when a "Recheck" starts.
+# The gate runs when any of these runs ends, and also when a "Recheck" starts, whose head may be
+# green already.
 run-name: >-
-  ${{ contains(fromJSON('["edited", "reopened"]'), github.event.action) && 'Recheck' || 'Prove' }}: ${{ github.event.pull_request.title || 'merge queue' }}
+  ${{ (github.event.action == 'opened' && github.base_ref != github.event.repository.default_branch ||
+  contains(fromJSON('["edited", "reopened"]'), github.event.action)) && 'Recheck' || 'Prove' }}: ${{ github.event.pull_request.title || 'merge queue' }}
 
 on:
   pull_request:

@@ -102,7 +102,7 @@ fn job_summary(all: &[Reconciled]) -> Result<()> {
 }
 
 fn page(done: &Reconciled) -> Option<String> {
-    let comment = summary::comment(done.decision.as_ref()?, None);
+    let comment = summary::comment(done.decision.as_ref()?);
     let unposted = if done.read_only {
         "The token is read-only, so this verdict is shown here and nowhere else.\n\n"
     } else {

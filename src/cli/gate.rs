@@ -109,7 +109,7 @@ pub(super) fn print(done: &Reconciled, format: Format) -> Result<()> {
     say(&match format {
         Format::Text => output::text::decision(decision, done.number),
         Format::Json => format!("{:#}\n", summary::json(decision, done.number)),
-        Format::Markdown => summary::comment(decision, None),
+        Format::Markdown => summary::comment(decision),
         Format::Sarif => output::render(&decision.report, format),
     })
 }

@@ -240,6 +240,9 @@ fn only_documentation_and_bumps_of_versions_pass_alone_without_a_work_item() {
             .gate()
             .awaits_approval()
             .shows(why);
+        if path == "package-lock.json" {
+            pr.lists("shortcut/dependency-source");
+        }
     }
     let link = Some((0o120000, b"src/a.rs".to_vec()));
     pr.start_over(&[("README.md", "More.\n")]).gate().is_green();

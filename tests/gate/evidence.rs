@@ -321,3 +321,20 @@ fn a_secret_in_a_tests_output_is_neither_posted_nor_stored() {
     ran(pr, WORKFLOW, "pull_request", leaking.as_bytes()).is_bounced("tdd/");
     story.skim();
 }
+
+#[test]
+fn a_newer_run_counts_even_if_its_own_event_was_lost() {
+    let story = tested();
+    let pr = proved(honest(&story));
+    let mut evidence: serde_json::Value = serde_json::from_slice(&prove(pr)).unwrap();
+    evidence["tests"]["stacks"][0]["green"]["exit"] = "timed-out".into();
+    let run = story.start_run(WORKFLOW, "pull_request", BRANCH);
+    story.upload(
+        run,
+        "yoke-evidence",
+        &[("evidence.json", evidence.to_string().as_bytes())],
+    );
+    story.finish_run(run, "success");
+    pr.approved_by("ada")
+        .has_status("error", "the evidence leaves out");
+}

@@ -145,7 +145,7 @@ fn a_failed_fetch_could_not_run_and_takes_no_green_for_granted() {
 }
 
 #[test]
-fn whichever_fetch_fails_there_is_no_verdict_and_nothing_is_recorded() {
+fn whichever_fetch_fails_nothing_passes_and_nothing_is_recorded() {
     let story = Story::planned().with("approval:\n  required: on-risk\n");
     let pr = story.propose_on(BRANCH, &[(THEIRS, "// mine\n")]);
     let clean = story.gate(pr.number, &["--dry-run"]).requests;
@@ -156,7 +156,12 @@ fn whichever_fetch_fails_there_is_no_verdict_and_nothing_is_recorded() {
         let when = When::next("POST", "git-upload-pack").skip(skip);
         story.on(when, Fault::Fail(404));
         story.attempt(&pr.event());
-        assert_eq!(pr.state(), "error", "fetch {skip}");
+        if skip + 1 < fetches {
+            assert_eq!(pr.state(), "error", "fetch {skip}: {}", pr.summary());
+        } else {
+            // The last one is for writing the record, when the change has been judged.
+            pr.is_bounced("scope/contested").shows("HTTP 404");
+        }
         let told = story.told(TASK);
         assert!(told.iter().all(|line| line == "hold"), "{skip}: {told:?}");
     }

@@ -228,3 +228,37 @@ fn beside_a_branch_called_yoke_the_record_has_another_branch_and_keeps_it() {
     yoke!(&clone).run(&["state", "log", TASK]).says("stuck");
     story.skim();
 }
+
+#[test]
+fn a_trail_that_began_on_the_state_branch_still_counts_once_the_default_branch_takes_it() {
+    let story = Story::planned();
+    let held = story.propose().gate().hears("bob", "/yoke escalate stop");
+    let open = docs(&story, "open").gate().approved_by("ada");
+    story.close(held.number);
+    held.gate();
+    story.push(
+        "main",
+        "The old way",
+        &[(".yoke/gate.yaml", "state-branch: main\n")],
+    );
+    open.gate().is_green();
+    story
+        .pr(story.open("agent", BRANCH, "Again"))
+        .gate()
+        .is_escalated("hold/escalated");
+    assert!(story.file("main", RECORD).unwrap().contains("stop"));
+}
+
+#[test]
+fn a_promotion_is_not_bound_by_the_finished_work_that_it_carries() {
+    let story = Story::planned().with("branches: [production]\n");
+    story.set_branch("production", "main");
+    for task in ["DEMO-001", "DEMO-002"] {
+        story.push(
+            "main",
+            &format!("Work\n\nTask: {task}"),
+            &[("notes.md", task)],
+        );
+    }
+    promotion(&story).gate().awaits_approval().omits("work/");
+}

@@ -108,6 +108,10 @@ fn several_issues_add_up_and_an_open_blocker_stops_them() {
         .shows("It parts")
         .shows("It greets");
     change(&story, blocker, "ada", |issue| issue.closed = true);
+    pr.awaits_approval();
+    change(&story, blocker, "ada", |issue| issue.closed = false);
+    pr.is_bounced("work/dependency");
+    change(&story, blocker, "ada", |issue| issue.closed = true);
     pr.awaits_approval()
         .pushes(&[("docs/a.md", "a\n")])
         .awaits_approval();
@@ -235,4 +239,33 @@ fn the_local_commands_read_issues_with_a_token_and_say_so_without() {
         .run(&["check"])
         .says("it names #3, which was not read")
         .never_says("work/required");
+}
+
+#[test]
+fn naming_other_issues_sheds_no_escalation() {
+    for (first, second) in [
+        ("Closes #2", "Closes #2, closes #1"),
+        ("Closes #2, closes #1", "Closes #2"),
+    ] {
+        let story = Story::bare().with(ON);
+        for _ in 0..3 {
+            story.open_issue("ada", "Greet", PLAN);
+        }
+        let pr = propose(&story, "work", first).hears("bob", "/yoke escalate stop");
+        story.close(pr.number);
+        pr.gate();
+        propose(&story, "again", second).is_escalated("hold/escalated");
+        propose(&story, "other", "Closes #3").awaits_approval();
+    }
+}
+
+#[test]
+fn the_fix_of_a_bare_bug_report_is_a_hotfix_to_the_backlog() {
+    let story = Story::planned().with(ON);
+    story.open_issue("ada", "It crashes", "See the log.");
+    story.open_issue("ada", "Greet", "## Acceptance criteria\n- [ ] It greets\n");
+    propose(&story, "fix", "Fixes #1")
+        .awaits_approval()
+        .shows("scope/backlog");
+    propose(&story, "work", "Closes #2").is_bounced("scope/contested");
 }

@@ -31,6 +31,7 @@ mod stacks;
 mod stand_in;
 mod state;
 mod story;
+mod summary;
 mod sweeping;
 mod tenancy;
 mod unattended;

@@ -69,7 +69,7 @@ fn with_no_set_up_the_scan_and_the_approval_work() {
         .propose()
         .gate()
         .awaits_approval()
-        .shows("not run: no model")
+        .omits("no model")
         .approved_by("ada")
         .is_green();
     story

@@ -1,7 +1,7 @@
 //! GitHub's own stacks, each layer of which is held to the trunk's rules.
 
 use crate::story::{BRANCH, Pr, Story, THEIRS, source};
-use yoke_testkit::github::Method;
+use yoke_testkit::github::{Fault, Method, When};
 
 const UPPER: &str = "cloverleaf/DEMO-002";
 
@@ -89,4 +89,19 @@ fn in_advisory_mode_a_layer_waits_while_the_one_below_breaks_an_enforced_rule() 
     upper.gate().has_status("success", "(Advisory)");
     lower.hears("bob", "/yoke reject No").is_bounced("hold/");
     upper.gate().has_status("pending", "layer below");
+}
+
+#[test]
+fn a_layer_loses_its_green_when_the_run_for_the_one_below_fails() {
+    let story = Story::planned();
+    let [lower, upper] = stack(&story);
+    lower.approved_by("ada");
+    upper.approved_by("ada").is_green();
+    story.on(
+        When::next("GET", "/pulls/1/reviews").always(),
+        Fault::Fail(404),
+    );
+    story.attempt(&lower.event());
+    lower.has_status("error", "");
+    upper.has_status("pending", "layer below");
 }

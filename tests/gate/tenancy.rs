@@ -67,7 +67,7 @@ impl<'a> Actions<'a> {
         assert!(gate.contains("types: [requested, completed]"));
         assert!(gate.contains("!startsWith(github.event.workflow_run.display_title, 'Prove: ')"));
         assert!(prove.contains(
-            r#"'["edited", "reopened"]'), github.event.action) && 'Recheck' || 'Prove' }}: "#
+            r#"'["edited", "reopened"]'), github.event.action)) && 'Recheck' || 'Prove' }}: "#
         ));
         // The clock here does not move while a job sleeps.
         story.set_env("YOKE_RATE_LIMIT_WAIT", "0");

@@ -2,6 +2,7 @@
 
 use crate::TrustedBase;
 use anyhow::{Context, Result};
+use std::collections::BTreeSet;
 use yoke_core::change::{Change, Oid, Repo};
 use yoke_core::domain::{Declarations, Evidence, Fingerprint, Login, Proposal};
 use yoke_core::policy::Policy;
@@ -36,6 +37,8 @@ pub struct CheckInput {
 pub struct Range {
     pub base: Option<String>,
     pub head: Option<String>,
+    /// Whether the work tree is the head.
+    pub uncommitted: bool,
     pub task: Option<String>,
     /// An empty branch is taken from the head's name.
     pub proposal: Proposal,
@@ -55,11 +58,20 @@ impl CheckInput {
         let declarations = change.declarations(&proposal);
         let feature_edits = features::edits(&change, &policy)?;
         let edits = PlanEdits {
-            features: &feature_edits,
+            features: if change.is_promotion {
+                &[]
+            } else {
+                &feature_edits
+            },
             alone: !change.files.is_empty() && change.paths().all(|path| work.is_plan_file(path)),
         };
         let binding = if policy.settings.work.issues {
-            let messages = change.commits.iter().map(|commit| commit.message.as_str());
+            let own = if change.is_promotion {
+                &[]
+            } else {
+                &change.commits[..]
+            };
+            let messages = own.iter().map(|commit| commit.message.as_str());
             work.bind_with_issues(task, &declarations, &proposal, edits, messages)
         } else {
             work.bind(task, &declarations, &proposal, edits)
@@ -88,8 +100,10 @@ impl CheckInput {
     }
 
     pub(crate) fn apply_recorded_extensions(&mut self) -> Result<()> {
-        if let Some(item) = self.item() {
-            for entry in self.trail.record(&item.id)? {
+        let mut records = BTreeSet::from_iter(self.binding.issues.clone());
+        records.extend(self.item().map(|item| item.id.clone()));
+        for id in records {
+            for entry in self.trail.record(&id)? {
                 if let Event::Command {
                     command: RecordedCommand::ExtendScope { files, .. },
                     ..
@@ -104,7 +118,12 @@ impl CheckInput {
 
     pub fn local(repo: &Repo, range: &Range) -> Result<Self> {
         let head_name = range.head.as_deref().unwrap_or("HEAD");
-        let (head, base) = (repo.resolve(head_name)?, repo.base(range.base.as_deref())?);
+        let head = if range.uncommitted {
+            repo.commit_work_tree()?
+        } else {
+            repo.resolve(head_name)?
+        };
+        let base = repo.base(range.base.as_deref())?;
         let trusted = TrustedBase::at(repo, base)?;
         let trail = trusted.trail()?;
         let policy = trusted.policy;

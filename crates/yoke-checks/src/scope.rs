@@ -8,7 +8,7 @@ use yoke_core::policy::work::Extension;
 use yoke_core::{message, rules};
 use yoke_plans::trail::Event;
 use yoke_plans::work::scope::{self, Buckets, Contested};
-use yoke_plans::work::{Progress, WorkItem, some_of};
+use yoke_plans::work::{Progress, Source, WorkItem, some_of};
 
 pub fn check(input: &CheckInput) -> Result<Option<CheckResult>> {
     if input.work.items.is_empty() {
@@ -24,7 +24,7 @@ pub fn check(input: &CheckInput) -> Result<Option<CheckResult>> {
             owned_by_other(contested, item),
         ));
     }
-    if item.is_none() {
+    if !is_planned(item) {
         findings.extend(backlog_notes(input, &buckets.extension)?);
     }
     // The scope as the plan has it: extending an empty one must not make all other files strays.
@@ -60,18 +60,37 @@ pub fn check(input: &CheckInput) -> Result<Option<CheckResult>> {
 
 /// The changed files by their owners. Work that nobody has started owns none against unplanned work.
 pub(super) fn buckets(input: &CheckInput) -> Result<Buckets> {
+    buckets_of(input, input.change.paths().collect())
+}
+
+/// What the check would say if the change went on to edit `path`, and other work owns it.
+pub fn contested(input: &CheckInput, path: &str) -> Result<Vec<Finding>> {
+    let mut findings = Vec::new();
+    for contested in buckets_of(input, BTreeSet::from([path]))?.contested {
+        findings.push(owned_by_other(&contested, own_item(input)).in_file(path));
+    }
+    Ok(findings)
+}
+
+fn buckets_of(input: &CheckInput, paths: BTreeSet<&str>) -> Result<Buckets> {
     let item = own_item(input);
-    let paths: BTreeSet<_> = input.change.paths().collect();
     let mut rivals = Vec::new();
     for rival in scope::rivals(&input.work, item) {
         // Only the records of the few that list a changed file are read.
         if !scope::covered_by_any(rival.owns(), &paths).is_empty()
-            && (item.is_some() || is_started(input, rival)?)
+            && (is_planned(item) || is_started(input, rival)?)
         {
             rivals.push(rival);
         }
     }
     scope::buckets_among(&input.work, item, &rivals, &input.policy.source, paths)
+}
+
+/// A bare report of a bug is no plan, so its fix is a hotfix.
+fn is_planned(item: Option<&WorkItem>) -> bool {
+    item.is_some_and(|it| {
+        it.source != Source::Issue || !it.scope.is_empty() || !it.criteria.is_empty()
+    })
 }
 
 /// A story's file says nothing of its start, so a pull request that is still open counts too.

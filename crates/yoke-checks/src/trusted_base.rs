@@ -17,6 +17,8 @@ pub struct TrustedBase {
     pub default_branch: String,
     /// The default branch itself, if the settings say so.
     pub state_branch: String,
+    /// The branch that is read beside the default one.
+    other_branch: String,
     pub state_fold: StateFold,
     /// Of the default branch, the state branch and the base, as far as they exist.
     pub tips: Tips,
@@ -53,6 +55,13 @@ impl TrustedBase {
             tips.extend(fetch(&[&state_branch])?);
         }
 
+        // What waited there before the settings named the default branch still counts.
+        let mut other_branch = state_branch.clone();
+        if state_branch == default_branch {
+            other_branch = find_own_state_branch(&tips, &fetch)?;
+            tips.extend(fetch(&[&other_branch])?);
+        }
+
         let mut policy_commit = default_tip;
         if trusted
             && let Some(&base_tip) = tips.get(base)
@@ -66,6 +75,7 @@ impl TrustedBase {
             repo: repo.clone(),
             default_branch: default_branch.to_owned(),
             state_branch,
+            other_branch,
             state_fold,
             tips,
             trusted,
@@ -94,6 +104,7 @@ impl TrustedBase {
     /// Uses Yoke's own state branch, whichever the settings name.
     pub fn use_own_state_branch(&mut self, fetch: impl Fn(&[&str]) -> Result<Tips>) -> Result<()> {
         self.state_branch = find_own_state_branch(&self.tips, &fetch)?;
+        self.other_branch.clone_from(&self.state_branch);
         self.tips.extend(fetch(&[&self.state_branch])?);
         Ok(())
     }
@@ -106,11 +117,9 @@ impl TrustedBase {
     /// There is one trail, on the default branch and the state branch, whatever the base.
     pub fn trail(&self) -> Result<Trail> {
         let files = self.repo.snapshot(self.tip(&self.default_branch)?)?;
-        let state = match self.tips.get(&self.state_branch) {
-            Some(&tip) if self.state_branch != self.default_branch => {
-                Some(self.repo.snapshot(tip)?)
-            }
-            _ => None,
+        let state = match self.tips.get(&self.other_branch) {
+            Some(&tip) => Some(self.repo.snapshot(tip)?),
+            None => None,
         };
         Trail::open(&self.policy, &files, state.as_ref())
     }

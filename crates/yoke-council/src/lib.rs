@@ -36,8 +36,7 @@ use yoke_core::domain::text::{clip, nearest};
 use yoke_core::domain::{CheckName, CheckResult, Note, Report};
 use yoke_core::policy::council::{BUILT_IN, CouncilConfig, Member, MemberKind};
 
-/// Why a member did not run, where none is set up for it.
-pub const NO_MODEL: &str = "no model";
+pub use yoke_core::domain::council::NO_MODEL;
 
 /// What the council knows beyond the change.
 #[derive(Default)]

@@ -43,7 +43,7 @@ pub struct Gate<'a> {
 
 #[derive(Clone, Default)]
 pub enum EvidenceSource {
-    /// The record, else the prove workflow's runs.
+    /// The prove workflow's runs, else the record.
     #[default]
     Recorded,
     /// A prove run has just ended, so its evidence replaces any older.

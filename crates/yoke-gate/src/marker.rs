@@ -44,15 +44,28 @@ pub(crate) fn answered(comments: &[Comment]) -> Vec<Post> {
     comments.iter().filter_map(replies_to).collect()
 }
 
-/// The ids of the summaries and replies that repeat an earlier one.
+/// Which of a pull request's escalations this comment of Yoke's announces.
+pub(crate) fn escalation_round(comment: &Comment) -> Option<usize> {
+    if !comment.mine {
+        return None;
+    }
+    fields("escalation", &comment.body)?.first()?.parse().ok()
+}
+
+/// The ids of the summaries, replies and announcements that repeat an earlier one.
 pub(crate) fn doubles(comments: &[Comment]) -> Vec<u64> {
     let mut answered = HashSet::new();
     let replies = comments
         .iter()
         .filter(|comment| replies_to(comment).is_some_and(|id| !answered.insert(id)));
+    let mut announced = HashSet::new();
+    let announcements = comments
+        .iter()
+        .filter(|comment| escalation_round(comment).is_some_and(|round| !announced.insert(round)));
     summaries(comments)
         .skip(1)
         .chain(replies)
+        .chain(announcements)
         .map(|comment| comment.id)
         .collect()
 }

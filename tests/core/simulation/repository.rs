@@ -5,7 +5,7 @@ use tempfile::TempDir;
 use yoke_core::change::{Oid, Repo, commit_files};
 use yoke_core::domain::Fingerprint;
 use yoke_plans::work::Writes;
-use yoke_testkit::cloverleaf::{RFC, rfc, task, tree};
+use yoke_testkit::cloverleaf::{RFC, rfc, task, tree, with};
 
 /// What a fingerprint stands for: the diff, and the text that binds it to a task.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,7 +60,11 @@ impl Repository {
             rfc(RFC, "approved"),
             task("DEMO-001", &["one.txt"]),
             task("DEMO-002", &["two.txt"]),
-            task("DEMO-003", &["theirs.txt"]),
+            // Under way, so that it owns its file against unplanned work too.
+            with(
+                task("DEMO-003", &["theirs.txt"]),
+                serde_json::json!({"status": "implementing"}),
+            ),
         ];
         let files = tree(&items).into_iter();
         let files = files.map(|(path, text)| (path, text.into_bytes()));

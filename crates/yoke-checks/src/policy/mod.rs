@@ -7,7 +7,9 @@ mod statuses;
 use super::scope::located;
 use super::{CheckInput, cloverleaf};
 use anyhow::Result;
-use rule_files::{RuleFiles, SETTINGS, TEST_COMMAND, kind_of, may_decide_stack};
+use rule_files::{
+    HOOKS, RuleFiles, SETTINGS, TEST_COMMAND, kind_of, may_decide_stack, may_hold_hooks,
+};
 use std::collections::HashSet;
 use yoke_core::change::FileChange;
 use yoke_core::domain::{CheckName, CheckResult, Finding, Message};
@@ -52,6 +54,11 @@ pub(super) fn folded(input: &CheckInput) -> HashSet<String> {
 
 /// A warning, if `file` holds rules under its new name or its old one.
 fn edited_rules(input: &CheckInput, file: &FileChange) -> Option<Finding> {
+    if let Some(old) = &file.old
+        && may_hold_hooks(&input.change.before, &old.path)
+    {
+        return Some(warning(input, file, &old.path, &HOOKS));
+    }
     for path in std::iter::once(file.path()).chain(file.renamed_from()) {
         if let Some(kind) = kind_of(path) {
             return Some(warning(input, file, path, kind));

@@ -26,6 +26,17 @@ pub(super) const SETTINGS: RuleFiles = RuleFiles {
     what: "the gate's settings",
     patterns: &["/.cloverleaf/config/", "/.yoke/"],
 };
+pub(super) const HOOKS: RuleFiles = RuleFiles {
+    rule: rules::POLICY_HOOKS,
+    what: "the hooks that hold coding agents to the gate",
+    patterns: &[
+        "/.claude/settings.json",
+        "/.codex/hooks.json",
+        "/.cursor/hooks.json",
+        "/.gemini/settings.json",
+        "/.github/hooks/",
+    ],
+};
 const KINDS: [RuleFiles; 8] = [
     RuleFiles {
         rule: rules::POLICY_PROMPT,
@@ -74,6 +85,8 @@ const KINDS: [RuleFiles; 8] = [
             "claude.local.md",
             "gemini.md",
             "qwen.md",
+            "warp.md",
+            "/conventions.md",
             "copilot-instructions.md",
             "opencode.json",
             "opencode.jsonc",
@@ -89,6 +102,7 @@ const KINDS: [RuleFiles; 8] = [
             ".cursor/",
             ".gemini/",
             ".github/agents/",
+            ".github/hooks/",
             ".github/instructions/",
             ".github/prompts/",
             ".github/skills/",
@@ -161,6 +175,17 @@ fn matches_any(path: &str, patterns: &[&str]) -> bool {
         }
     }
     false
+}
+
+/// Whether `path` is an agent's settings file that calls `yoke hook`, or one that cannot be read.
+pub(super) fn may_hold_hooks(files: &Snapshot, path: &str) -> bool {
+    if !matches_any(&format!("/{path}"), HOOKS.patterns) {
+        return false;
+    }
+    match files.bytes(path, input::MAX_FILE) {
+        Ok(bytes) => bytes.is_some_and(|bytes| input::decode(&bytes).contains("yoke hook ")),
+        Err(_) => true,
+    }
 }
 
 /// Whether `path` is a decision record titled `Stack: …`, or one whose title cannot be read.

@@ -5,15 +5,17 @@ use super::risk::Risk;
 use super::source::CommandSource;
 use super::unattended::RuleFit;
 use jiff::{SignedDuration, Timestamp};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use yoke_core::change::Placement;
 use yoke_core::domain::issue::Issue;
+use yoke_core::domain::outline::Outline;
 use yoke_core::domain::{
     Authors, CheckResult, Comment, CommitSha, Fingerprint, Login, PullRequest, Review,
 };
-use yoke_core::policy::gate::{Approval, Mode, Required};
+use yoke_core::policy::gate::{Approval, Escalation, Mode, Required};
 use yoke_core::policy::tuning::RulePattern;
-use yoke_plans::trail::{Entry, Event, RecordedCommand, entry::VERSION};
+use yoke_plans::trail::entry::{About, VERSION};
+use yoke_plans::trail::{Entry, Event, RecordedCommand};
 
 #[derive(Clone, Debug, Default)]
 pub struct Facts {
@@ -28,6 +30,7 @@ pub struct Facts {
     pub mode: Mode,
     pub enforce: Vec<RulePattern>,
     pub approval: Approval,
+    pub escalation: Escalation,
     /// Whether the base names its council's members, so that one without a model is missed.
     pub has_own_council: bool,
     pub policy_commit: CommitSha,
@@ -40,10 +43,16 @@ pub struct Facts {
     pub task: Option<String>,
     /// The issues that were read for it, plans or not.
     pub issues: Vec<Issue>,
+    /// The records of all the issues that it stands for, and the pull requests that stood for one too.
+    pub issue_records: Vec<String>,
+    pub pulls_on_its_issues: BTreeSet<u64>,
     /// The item's own file says that it is escalated.
     pub task_escalated: bool,
     /// The results of the deterministic checks, before any waiver.
     pub checks: Vec<CheckResult>,
+    pub outline: Outline,
+    /// Its opener and its title, secrets masked.
+    pub about: About,
     pub risk: Risk,
     /// One for each rule of `approval.unattended`, once the change is read.
     pub rule_fits: Vec<RuleFit>,
@@ -157,7 +166,12 @@ impl Facts {
 
     /// A line about the present change.
     pub fn entry(&self, event: Event) -> Entry {
+        let names_pull = matches!(
+            event,
+            Event::Verdict { .. } | Event::Hold { .. } | Event::Merge { .. }
+        );
         Entry {
+            pull: names_pull.then(|| self.about.clone()),
             v: VERSION,
             at: self.time_for_next_line(),
             pr: Some(self.pull.number),

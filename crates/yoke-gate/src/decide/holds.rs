@@ -86,7 +86,12 @@ fn escalations(facts: &Facts) -> Vec<Hold> {
     let mut holds = Vec::new();
     let mut is_item_explained = false;
     for (record, entry) in &facts.history {
-        let is_same_item = *record == own_record;
+        // Of several issues only the first has the record, and naming another must shed nothing.
+        let is_same_item = *record == own_record
+            || facts.issue_records.contains(record)
+            || entry
+                .pr
+                .is_some_and(|number| facts.pulls_on_its_issues.contains(&number));
         let found = escalations_in(facts, entry, is_same_item);
         is_item_explained |=
             is_same_item && (!found.is_empty() || carried_escalation_over(facts, entry));

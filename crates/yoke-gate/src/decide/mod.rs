@@ -139,6 +139,7 @@ pub fn decide(facts: &mut Facts, council: &CouncilRun) -> Decision {
         report,
         state: outcome.state,
         remarks: outcome.remarks,
+        outline: facts.outline.clone(),
     }
 }
 

@@ -183,6 +183,7 @@ fn findings_to_keep(report: &Report) -> Vec<&Finding> {
 fn without_details(finding: &Finding) -> Finding {
     let mut kept = finding.clone();
     kept.detail = None;
+    kept.also.clear();
     kept.message = clip(&finding.message, MAX_MESSAGE);
     // A member's quote is part of its feedback. Other excerpts can be read from the commit.
     if !finding.rule.starts_with("review/") {

@@ -1,4 +1,4 @@
-//! Finds the evidence for a change: in the record, else in the prove workflow's runs on its head.
+//! Finds the evidence for a change: in the prove workflow's runs on its head, else in the record.
 
 use crate::decide::facts::Facts;
 use crate::{EvidenceSource, Gate};
@@ -8,8 +8,10 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use yoke_checks::CheckInput;
 use yoke_checks::evidence::{mismatch, needed, parse};
+use yoke_core::domain::ReviewState;
 use yoke_core::domain::evidence::{ARTIFACT, FILE};
 use yoke_core::domain::{CheckName, CheckResult, CommitSha, Evidence, Note};
+use yoke_core::policy::gate::Required;
 use yoke_forge::{RunConclusion, WorkflowRun};
 use yoke_plans::trail::{Entry, Event};
 use yoke_secrets::Scanner;
@@ -60,7 +62,10 @@ pub(super) fn gather(
                 evidence: evidence.clone(),
             }),
         },
-        EvidenceSource::Recorded if recorded.is_some() => Search::NoSource,
+        EvidenceSource::Recorded if recorded.is_some() && !could_turn_green(facts) => {
+            Search::NoSource
+        }
+        // For a green the record is not enough: the job for a newer run's event may have failed, or never started.
         EvidenceSource::Recorded | EvidenceSource::NewRun => {
             match search_runs(gate, input, facts) {
                 Ok(search) => search,
@@ -104,6 +109,19 @@ pub(super) fn gather(
     let link = link_to(&found, &facts.pull.url);
     input.evidence = Some(*found.evidence);
     Ok(link.map(|link| CheckResult::ran(CheckName::EVIDENCE, Vec::new()).with_notes(vec![link])))
+}
+
+/// False only if a person must approve, and nobody has tried to.
+fn could_turn_green(facts: &Facts) -> bool {
+    let needs_a_person = facts.approval.required == Required::Always
+        && facts.approval.unattended.is_empty()
+        && !facts.unattended;
+    let mut comments = facts.comments.iter().filter(|comment| !comment.mine);
+    let mut reviews = facts.reviews.iter();
+    !needs_a_person
+        || !facts.commands().is_empty()
+        || comments.any(|comment| comment.body.to_lowercase().contains("/yoke"))
+        || reviews.any(|review| review.state == ReviewState::Approved)
 }
 
 fn not_given() -> CheckResult {

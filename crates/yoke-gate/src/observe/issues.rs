@@ -50,6 +50,15 @@ pub(super) fn bind(
         standings.push(standing);
     }
     read.bind(input, standings)?;
+    facts.issue_records.clone_from(&input.binding.issues);
+    if !facts.issue_records.is_empty() {
+        for (pull, version) in input.trail.issue_versions()? {
+            if version.by.is_some() && facts.issue_records.contains(&format!("#{}", version.issue))
+            {
+                facts.pulls_on_its_issues.extend(pull);
+            }
+        }
+    }
     Ok(versions)
 }
 
@@ -60,6 +69,7 @@ fn version(issue: &Issue, standing: &Standing) -> IssueVersion {
         title: issue.title.clone(),
         text: issue.body.clone(),
         blockers: issue.blockers.clone(),
+        closed_blockers: issue.closed_blockers.clone(),
         label: issue.label.as_ref().map(|label| label.id.clone()),
         labelled: standing.labelled,
         by: standing.voucher.clone().ok(),

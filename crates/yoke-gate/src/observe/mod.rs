@@ -5,6 +5,7 @@ mod conversation;
 pub(crate) mod evidence;
 mod extends;
 pub(crate) mod issues;
+mod outline;
 mod people;
 mod risk;
 mod rules;
@@ -23,7 +24,8 @@ use yoke_checks::{CheckInput, TrustedBase, settings};
 use yoke_core::change::{Change, Oid};
 use yoke_core::domain::council::Opinion;
 use yoke_core::domain::evidence::ARTIFACT;
-use yoke_core::domain::lines::FileUrls;
+use yoke_core::domain::outline::Links;
+use yoke_core::domain::text::clip;
 use yoke_core::domain::{CheckName, CheckResult, Decision, PullRequest};
 use yoke_core::policy::extends::Remote;
 use yoke_core::policy::gate::Mode;
@@ -31,9 +33,13 @@ use yoke_core::policy::{Policy, council};
 use yoke_council::CouncilRun;
 use yoke_forge::Forge;
 use yoke_plans::source::issues::IssueVersion;
+use yoke_plans::trail::entry::About;
 use yoke_plans::trail::{Entry, Event, RecordedCommand, Trail, with_writes};
 use yoke_plans::work::{Class, Progress, Writes};
 use yoke_secrets::Scanner;
+
+/// How much of a title the record keeps.
+const MAX_TITLE: usize = 200;
 
 /// The policy and the branches' present tips, for a change into `base`.
 pub(crate) fn trusted_base(
@@ -98,6 +104,10 @@ impl Attempt {
         let scanner = Scanner::new(&base.policy.secrets)?;
         let conversation = conversation.masked(&scanner);
         let mut facts = Facts {
+            about: About {
+                author: conversation.pull.author.login.clone(),
+                title: clip(&scanner.mask(&conversation.pull.proposal.title), MAX_TITLE),
+            },
             pull: conversation.pull,
             comments: conversation.comments,
             reviews: conversation.reviews,
@@ -147,8 +157,9 @@ impl Attempt {
         forge
             .fetch_range(Some(pull.number), onto, head)
             .map_err(ReadChangeError::Fetch)?;
-        let change =
+        let mut change =
             Change::between(forge.repo(), onto, head).map_err(ReadChangeError::Unreadable)?;
+        change.is_promotion = pull.is_from_default_branch();
         CheckInput::assemble(
             change,
             base.policy.clone(),
@@ -204,7 +215,8 @@ impl Attempt {
             if let Some(authors) = &mut input.authors {
                 authors.push(pull.author.login.clone());
             }
-            self.facts.checks = run_checks(input, &self.facts.pull.url);
+            self.facts.outline = outline::of(input, &self.facts, &self.scanner);
+            self.facts.checks = run_checks(input, &self.facts.outline.links);
             describe_risk(input, &mut self.facts)?;
         }
         people::look_up_permissions(gate.forge, &mut self.facts)?;
@@ -282,7 +294,7 @@ impl Attempt {
         };
         if !added_to_scope.is_empty() {
             input.extend_scope(&added_to_scope);
-            self.facts.checks = run_checks(input, &self.facts.pull.url);
+            self.facts.checks = run_checks(input, &self.facts.outline.links);
         }
         if !self.baselines.is_empty() {
             let on_default = with_writes(self.trail.base(), &self.baselines);
@@ -332,23 +344,10 @@ fn last_work_item(facts: &Facts) -> Option<String> {
     Some(record.clone())
 }
 
-/// `pull_url` tells where the forge shows files, for the links to the lines to read.
-fn run_checks(input: &CheckInput, pull_url: &str) -> Vec<CheckResult> {
+fn run_checks(input: &CheckInput, links: &Links) -> Vec<CheckResult> {
     let mut checks = yoke_checks::run(input, |_| true);
-    let files = match (
-        pull_url.rsplit_once("/pull/"),
-        pull_url.rsplit_once("/pulls/"),
-    ) {
-        (Some((repository, _)), _) => format!("{repository}/blob"),
-        // Gitea.
-        (None, Some((repository, _))) => format!("{repository}/src/commit"),
-        (None, None) => return checks,
-    };
     for proof in checks.iter_mut().filter_map(|check| check.lines.as_mut()) {
-        proof.urls = Some(FileUrls {
-            head: format!("{files}/{}", input.change.head),
-            base: format!("{files}/{}", input.change.merge_base),
-        });
+        proof.urls.clone_from(&links.files);
     }
     checks
 }
@@ -363,6 +362,7 @@ pub(crate) fn describe_policy(policy: &Policy, facts: &mut Facts) -> Result<()> 
     };
     facts.enforce.clone_from(&settings.enforce);
     facts.approval.clone_from(&settings.approval);
+    facts.escalation.clone_from(&settings.escalation);
     facts.has_own_council = policy.source.has(council::FILE)?;
     if let Some(commit) = policy.extended.as_ref().and_then(|it| it.commit.as_ref()) {
         facts.extends_commit.clone_from(commit);

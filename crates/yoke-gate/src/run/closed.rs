@@ -5,6 +5,7 @@ use crate::decide::merge::{self, Ending};
 use crate::observe::{Attempt, ReadChangeError, look_up_permissions};
 use crate::publish::record::Saved;
 use crate::publish::status::Statuses;
+use crate::publish::summary;
 use anyhow::Result;
 use yoke_checks::TrustedBase;
 use yoke_core::domain::PullRequest;
@@ -18,6 +19,10 @@ impl Run<'_> {
     ) -> Result<Next> {
         let forge = self.gate.forge;
         self.done.decision = None;
+        if pull.merge.is_some() && !self.gate.dry_run {
+            let edited = summary::mark_merged(forge, &attempt.facts.comments);
+            self.tolerate("say in the summary that it merged", edited);
+        }
         if merge::is_recorded(&attempt.facts) {
             return Ok(Next::Done);
         }

@@ -8,7 +8,7 @@ use crate::decide::reply;
 use crate::marker;
 use crate::observe::{Attempt, Conversation};
 use crate::publish::summary::{self, PostedSummary, SummaryState};
-use crate::publish::{inline, reactions};
+use crate::publish::{escalation, inline, reactions};
 use yoke_core::domain::{Comment, Decision};
 
 impl Run<'_> {
@@ -36,6 +36,13 @@ impl Run<'_> {
         if !has_summary || !due.is_empty() {
             self.read_again(&mut comments);
         }
+        let was_announced = state.is_announced;
+        let announced =
+            escalation::announce(forge, &attempt.facts, decision, &comments, was_announced);
+        // What failed is tried again by the next run.
+        state.is_announced = self
+            .tolerate("announce the escalation", announced)
+            .unwrap_or(was_announced);
         let body = state.body(decision);
         let posted = summary::post(forge, number, &comments, &body);
         let summary = self.tolerate("post the summary", posted);

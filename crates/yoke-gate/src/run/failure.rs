@@ -1,13 +1,13 @@
 //! What a run does when it cannot finish.
 
-use super::Run;
+use super::{Run, stack};
 use crate::CONTEXT;
 use crate::publish::check_runs;
 use crate::publish::status::{self, Statuses};
 use crate::publish::summary::{self, SummaryState};
 use anyhow::Result;
 use yoke_core::domain::{Decision, GateState, PullRequest, Report};
-use yoke_forge::{Forge, OutOfAllowance, ReadOnly};
+use yoke_forge::{Forge, OutOfAllowance, PullQuery, ReadOnly};
 
 /// As much as the latest attempt had learnt, for reporting its failure.
 #[derive(Default)]
@@ -42,6 +42,7 @@ impl FailureContext {
             state,
             advisory: self.advisory,
             remarks: Vec::new(),
+            outline: Default::default(),
         }
     }
 }
@@ -82,6 +83,7 @@ impl Run<'_> {
             Ok(statuses) => statuses,
             Err(_) => Statuses::unknown(forge, &pull.head),
         };
+        let was_green = statuses.is_green(&known.context);
         if let Err(unposted) = statuses.set(status::of_decision(&known.context, &failed, None)) {
             if !unposted.is::<ReadOnly>() {
                 return Err(error.context(format!("no status could be posted ({unposted:#})")));
@@ -98,6 +100,13 @@ impl Run<'_> {
         // The last requests are kept for other pull requests' statuses. The failed job starts the sweep.
         if error.is::<OutOfAllowance>() {
             return Err(error);
+        }
+        // A layer of a stack is green only on top of a green one.
+        if was_green
+            && let Some(open) =
+                self.tolerate("list the layers above", forge.find_pulls(&PullQuery::Open))
+        {
+            self.affected.extend(stack::layers_above(pull, &open));
         }
         // Without the settings it is unknown whether the base is trusted, and so which status is
         // its own.

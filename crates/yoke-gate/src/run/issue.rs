@@ -12,7 +12,10 @@ pub(super) fn pulls_of(forge: &dyn Forge, issue: u64) -> Result<Vec<u64>> {
     let id = format!("#{issue}");
     let mut recorded = BTreeSet::new();
     for (pull, version) in trail.issue_versions()? {
-        if version.issue == issue || version.blockers.contains(&id) {
+        if version.issue == issue
+            || version.blockers.contains(&id)
+            || version.closed_blockers.contains(&issue)
+        {
             recorded.extend(pull);
         }
     }

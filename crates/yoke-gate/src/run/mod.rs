@@ -54,8 +54,9 @@ fn reconcile_from(gate: &Gate, number: u64, just_read: JustRead) -> Result<Recon
         affected: BTreeSet::new(),
     };
     if let Err(error) = run.attempt_until_settled() {
+        // What it had not finished with the others is the next run's to do.
+        run.affected.clear();
         run.fail(error)?;
-        return Ok(run.done);
     }
     for other in run.affected {
         run.done

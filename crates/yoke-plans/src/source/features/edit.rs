@@ -52,7 +52,11 @@ impl Edit {
     pub fn redefines(&self) -> bool {
         match (&self.before, &self.after) {
             (Some(old), Some(new)) => {
-                old.item.criteria != new.item.criteria || old.item.document != new.item.document
+                let [was_required, is_required] =
+                    [old, new].map(|it| it.tasks.iter().map(|task| task.required));
+                old.item.criteria != new.item.criteria
+                    || old.item.document != new.item.document
+                    || !was_required.eq(is_required)
             }
             _ => true,
         }

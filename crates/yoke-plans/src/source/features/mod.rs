@@ -7,6 +7,7 @@ mod tools;
 
 pub use edit::{Edit, Tick, edits};
 pub use tasks::Task;
+pub(crate) use tasks::paths_in;
 pub(crate) use tools::{KIRO, OPENSPEC, SPEC_KIT};
 
 use super::{BranchName, Loaded, PlanSource, outline};

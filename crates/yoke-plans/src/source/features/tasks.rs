@@ -107,7 +107,7 @@ fn split_id(text: &str) -> (Option<&str>, &str) {
 }
 
 /// Backticks also hold packages, routes and commands, so each word is judged by its own shape.
-fn paths_in(text: &str) -> Vec<String> {
+pub(crate) fn paths_in(text: &str) -> Vec<String> {
     let mut paths = Vec::new();
     for word in text.split(|c: char| c.is_whitespace() || "`\"'“”‘’".contains(c)) {
         // The text of a link.

@@ -1,5 +1,6 @@
 //! The criteria and the files in an issue's body, as people type it and as issue forms write it.
 
+use crate::source::features::paths_in;
 use crate::source::outline::{self, Block, Kind, plain};
 use lazy_regex::{Regex, regex, regex_is_match};
 use yoke_core::domain::declarations::MAX_TEXT;
@@ -15,9 +16,14 @@ impl Body {
     pub(super) fn read(body: &str) -> Self {
         let body = &body[..body.floor_char_boundary(MAX_TEXT)];
         let text = body.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-        // A form's field may ask to be rendered as code.
-        let rendered = regex!(r"(?ims)^(### (?:files|acceptance criteria)\s*\n)```\w*\n(.*?)\n```");
-        let blocks = outline::blocks(&rendered.replace_all(&text, "${1}${2}"));
+        // A form's field may ask to be rendered as code, and people fence a list of paths.
+        let rendered = regex!(
+            r"(?ims)^((?:#+ |\*\*)?(?:(?:affected )?files(?: to \w+| affected| touched)?|acceptance criteria)[*: ]*\n\s*)```\w*\n(.*?)\n```"
+        );
+        let unfenced = rendered.replace_all(&text, "${1}${2}");
+        let on_one_line = regex!(r"(?im)^((?:\*\*)?files:(?:\*\*)?|\*\*files\*\*:) +(\S.*)$");
+        let blocks =
+            outline::blocks(&on_one_line.replace_all(&unfenced, "${1}\n- ${2}\n\n**End**\n"));
 
         let files_title = regex!(r"(?i)^\W*(affected )?files( to \w+| affected| touched)?\W*$");
         let listed = section(&blocks, files_title);
@@ -61,6 +67,8 @@ fn section<'a>(blocks: &'a [Block], title: &Regex) -> Vec<&'a Block> {
     for block in blocks {
         let level = match block.kind {
             Kind::Heading { level } => Some(level),
+            // `Modified:` may stand under `**Files**`, and `Notes:` ends it.
+            Kind::Text if open_level.is_some() && is_subtitle(&block.text) => continue,
             Kind::Text if title.is_match(&block.text) || is_label(&block.text) => Some(usize::MAX),
             _ => None,
         };
@@ -79,24 +87,41 @@ fn is_label(text: &str) -> bool {
     regex_is_match!(r"^(\*\*[^*]+\*\*:?|[\w ]{1,30}:)$", text)
 }
 
+fn is_subtitle(text: &str) -> bool {
+    regex_is_match!(
+        r"(?i)^\W*(to )?(new|add|creat|modif|chang|edit|updat|delet|remov|source|test|doc)\w*( files)?[*:]+$",
+        text
+    )
+}
+
 /// A rule, or what stands in a field that was left empty.
 fn is_filler(text: &str) -> bool {
     regex_is_match!(r"(?i)^([-=*_ ]*|_No response_|none\.?|n/a|tbd)$", text)
 }
 
-/// The paths of one line: those in backticks, or else the word that opens each part between commas.
+/// The paths of one line: those in backticks, the word that opens each part between commas, and any
+/// other word that has a path's shape.
 fn entries(line: &str) -> Vec<String> {
-    let spans = regex!(r"`([^`]+)`").captures_iter(line);
-    let quoted: Vec<_> = spans.map(|span| span[1].trim().to_owned()).collect();
-    if !quoted.is_empty() {
-        return quoted;
-    }
-    let mut paths = Vec::new();
-    for (position, part) in line.split(", ").enumerate() {
+    let line = regex!(r"\[([^\]]+)\]\(\S+\)").replace_all(line, "${1}");
+    let span = regex!(r"`([^`]+)`");
+    let mut paths: Vec<_> = span
+        .captures_iter(&line)
+        .map(|it| it[1].trim().to_owned())
+        .collect();
+    paths.retain(|text| !text.ends_with(')'));
+    let prose = span.replace_all(&line, "-");
+    for part in prose.split(", ") {
         let word = part.split_whitespace().next().unwrap_or_default();
         let word = word.trim_end_matches([':', ',', '.']);
-        if word.contains(['/', '.', '*']) || (position == 0 && word == line) {
+        let is_plain =
+            word.contains(['/', '.', '*']) && !word.starts_with("**") || word.starts_with("**/");
+        if is_plain || word == line {
             paths.push(word.to_owned());
+        }
+    }
+    for path in paths_in(&prose) {
+        if !paths.contains(&path) {
+            paths.push(path);
         }
     }
     paths
@@ -117,6 +142,16 @@ mod tests {
             let read = Body::read(body);
             assert_eq!(read.criteria, ["It adds", "It lists"], "{body}");
             assert_eq!(read.files, ["a b.rs", "src/"], "{body}");
+        }
+        for body in [
+            "## Files\n\n```\nsrc/cart.py\n```",
+            "**Files**\n\nModified:\n- src/cart.py\n\nNotes:\n- see docs/a.md",
+            "Files: `src/cart.py`\nIt is like docs/a.md.",
+            "## Files\n- Update src/cart.py",
+            "## Files\n- src/cart.py: add `total()`",
+            "## Files\n- [src/cart.py](https://example.com/a/b.py)",
+        ] {
+            assert_eq!(Body::read(body).files, ["src/cart.py"], "{body}");
         }
         let empty = Body::read("### Files\n\n_No response_\n\n```\n- [ ] code\n```");
         assert!(empty.criteria.is_empty() && empty.files.is_empty());

@@ -15,6 +15,9 @@ pub struct IssueVersion {
     pub text: String,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub blockers: Vec<String>,
+    /// By these, the reopening of one finds the pull request.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub closed_blockers: Vec<u64>,
     /// The event that gave it the label.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub label: Option<String>,
