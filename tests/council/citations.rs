@@ -285,3 +285,67 @@ fn a_models_words_stay_text() {
         "{markdown}"
     );
 }
+
+#[test]
+fn a_quote_is_placed_whatever_its_marks_and_gaps_and_outside_the_diff_too() {
+    let caller = "def pay(cart):\n    assert total(cart) >= 0, \"negative\"\n";
+    let repo = change(&[("shop/pay.py", caller)]);
+    for (file, quote, line) in [
+        ("shop/pay.py", "assert total(cart) >= 0, 'negative'", 2),
+        (CART, "price = sum(items)\n...\nreturn price", 2),
+    ] {
+        let model = reviewer(objects("error", file, quote, "Wrong."));
+        let found = review(&repo, &model).exits(1).findings().remove(0);
+        assert_eq!(
+            (&found["path"], &found["line"]),
+            (&json!(file), &json!(line))
+        );
+    }
+    for (file, quote) in [
+        ("shop/pay.py", "assert nothing"),
+        (CART, "p...e"),
+        ("../x", "root"),
+    ] {
+        let model = reviewer(objects("error", file, quote, "Wrong."));
+        review(&repo, &model).exits(0).says("Unverified");
+    }
+}
+
+#[test]
+fn a_quote_that_cannot_be_placed_is_asked_about_once_and_cannot_be_withdrawn() {
+    for (second, status, rule) in [
+        (
+            objects("info", CART, FAULT, "Never mind."),
+            1,
+            "error review/finding",
+        ),
+        (passes(), 0, "warning review/dropped"),
+    ] {
+        let model = Model::start(move |asked| match (asked.seat.as_str(), asked.earlier) {
+            ("reviewer", 0) => objects("error", CART, "price minus ten", "It is flat."),
+            ("reviewer", 1) => second.clone(),
+            _ => passes(),
+        });
+        let ran = review(&change(&[]), &model)
+            .exits(status)
+            .says("It is flat.");
+        assert_eq!(ran.rules(), [rule]);
+        assert_eq!(members(&model), ["reviewer", "reviewer"]);
+    }
+}
+
+#[test]
+fn of_two_claims_on_one_line_each_is_verified_by_itself() {
+    let claims = json!([
+        finding("error", CART, FAULT, "It cannot be parsed."),
+        finding("error", CART, FAULT, "Totals go below 0."),
+    ]);
+    let model = Model::start(move |asked| match asked.seat.as_str() {
+        "verifier" => {
+            says(json!({"refuted": asked.text.contains("be parsed"), "reason": "Line 3."}))
+        }
+        _ => bounces(claims.clone()),
+    });
+    let found = review(&change(&[]), &model).exits(1).findings();
+    assert_eq!(found[0]["message"], "Totals go below 0.");
+}

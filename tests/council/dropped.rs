@@ -123,7 +123,8 @@ fn a_pass_that_format_1_recorded_over_dropped_findings_is_asked_for_again() {
     for _ in 0..2 {
         let ran = gate(&hub, |yoke| model.offer(yoke)).says(WORDS);
         assert_eq!(verdict(&ran), "bounce");
-        assert_eq!(model.seats(), ["security"]);
+        // The second is the question about its quote.
+        assert_eq!(model.seats(), ["security", "security"]);
     }
 }
 

@@ -1,4 +1,4 @@
-//! Every way in which a model fails, through both protocols. None is ever a pass.
+//! Every way in which a model fails, through each protocol. None is ever a pass.
 
 use crate::support::*;
 use serde_json::json;
@@ -8,8 +8,12 @@ use yoke_testkit::model::{Model, Reply, fails, passes, says};
 use yoke_testkit::{Ran, Scratch, random, yoke};
 
 /// Checks `repo` through each protocol. The model gives `replies` in turn, and then the last one again.
-fn through_both(repo: &Scratch, replies: &[Reply], expect: impl Fn(Ran, &Model)) {
-    for offer in [Model::offer, Model::offer_as_anthropic] {
+fn through_each(repo: &Scratch, replies: &[Reply], expect: impl Fn(Ran, &Model)) {
+    for offer in [
+        Model::offer,
+        Model::offer_as_anthropic,
+        Model::offer_responses,
+    ] {
         let replies = replies.to_vec();
         let model =
             Model::start(move |asked| replies[asked.earlier.min(replies.len() - 1)].clone());
@@ -19,7 +23,7 @@ fn through_both(repo: &Scratch, replies: &[Reply], expect: impl Fn(Ran, &Model))
 
 #[track_caller]
 fn could_not_run(replies: &[Reply], requests: usize, cause: &str) {
-    through_both(&change(&[]), replies, |ran, model| {
+    through_each(&change(&[]), replies, |ran, model| {
         assert_eq!(verdict(&ran.exits(2).says(cause)), "error");
         assert_eq!(model.asked().len(), requests, "{cause}");
     });
@@ -27,7 +31,7 @@ fn could_not_run(replies: &[Reply], requests: usize, cause: &str) {
 
 #[track_caller]
 fn recovers(faults: &[Reply]) {
-    through_both(
+    through_each(
         &change(&[]),
         &[faults, &[passes()]].concat(),
         |ran, model| {
@@ -192,4 +196,52 @@ fn a_server_that_reports_no_usage_still_spends_the_budget() {
     )
     .exits(0)
     .says("Tokens used: ");
+}
+
+#[test]
+fn no_credit_an_overload_and_a_full_context_each_have_their_remedy() {
+    let failing = |status, message| {
+        [Reply::Http(
+            fails(status, message).header("retry-after", "0"),
+        )]
+    };
+    could_not_run(
+        &failing(400, "Your credit balance is too low."),
+        1,
+        "has no credit left",
+    );
+    could_not_run(
+        &failing(429, "Check your plan and billing details."),
+        1,
+        "has no credit left",
+    );
+    could_not_run(&failing(529, "Overloaded"), 4, "the provider is overloaded");
+    could_not_run(
+        &failing(400, "Messages and tools exceed the context length."),
+        1,
+        "lower `council.part-size`",
+    );
+}
+
+#[test]
+fn after_a_cut_off_there_is_more_room() {
+    let model = Model::start(|asked| match asked.request.json()["max_tokens"].as_u64() {
+        Some(32_000) => passes(),
+        _ => Reply::CutOff(String::new()),
+    });
+    check(&change(&[]), &model).exits(0);
+    assert_eq!(model.asked().len(), 2);
+}
+
+#[test]
+fn after_a_refusal_the_fallback_model_is_asked_and_its_refusal_is_no_pass() {
+    let repo = change(&[(SETTINGS, "council:\n  fallback-model: openai:other\n")]);
+    let model = Model::start(|asked| match asked.request.json()["model"].as_str() {
+        Some("other") => finds("error"),
+        _ => Reply::Refusal,
+    });
+    check(&repo, &model)
+        .exits(1)
+        .says("refused, so openai:other was asked");
+    check(&repo, &reviewer(Reply::Refusal)).exits(2);
 }

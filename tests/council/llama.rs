@@ -33,13 +33,14 @@ fn serve(folder: &Scratch) -> (Running, String) {
 
 #[test]
 #[ignore = "needs llama-server and a small model"]
-fn a_real_model_sits_through_both_protocols() {
+fn a_real_model_answers_through_each_protocol() {
     let settings = "council:\n  max-output: 100\n  verify: false\n  timeout: 900\n";
     let (repo, large) = (change(&[(SETTINGS, settings)]), change(&[]));
     large.commit_files("Grow", &[("big.py", &"value = value + 1\n".repeat(2000))]);
     let (_server, url) = serve(&repo);
     for (variable, base) in [
         ("OPENAI_BASE_URL", format!("{url}/v1")),
+        ("OPENAI_BASE_URL", format!("{url}/v1/responses")),
         ("ANTHROPIC_BASE_URL", url),
     ] {
         let ask = |repo: &Scratch| {

@@ -3,6 +3,7 @@
 mod aggregation;
 mod chair;
 mod citations;
+mod context;
 mod dropped;
 mod evaluation;
 mod failures;
@@ -14,6 +15,7 @@ mod one_member;
 mod programs;
 mod prompts;
 mod settings;
+mod spending;
 mod support;
 mod wire;
 

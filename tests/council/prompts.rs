@@ -6,7 +6,7 @@ use yoke_testkit::model::{Model, Reply, objects, passes};
 use yoke_testkit::{Scratch, live_key, yoke};
 
 /// The reviewer's one request.
-fn told(repo: &Scratch) -> String {
+pub(crate) fn told(repo: &Scratch) -> String {
     let model = Model::passing();
     review(repo, &model).exits(0);
     assert_eq!(model.seats(), ["reviewer"]);
@@ -14,7 +14,7 @@ fn told(repo: &Scratch) -> String {
 }
 
 #[track_caller]
-fn holds(text: &str, present: &[&str], absent: &[&str]) {
+pub(crate) fn holds(text: &str, present: &[&str], absent: &[&str]) {
     present
         .iter()
         .for_each(|part| assert!(text.contains(part), "expected {part:?} in:\n{text}"));

@@ -14,7 +14,7 @@ fn conversation(offer: fn(&Model, Yoke) -> Yoke) -> Vec<Value> {
         json!({}),
         &[
             (COUNCIL, &council),
-            (SETTINGS, "council:\n  tool-calls: 1\n"),
+            (SETTINGS, "council:\n  tool-calls: 1\n  effort: high\n"),
         ],
     );
     let model = Model::start(|asked| match (asked.seat.as_str(), asked.earlier) {
@@ -54,9 +54,19 @@ fn assert_strict(schema: &Value) {
 fn every_request_asks_for_structured_output_and_anthropics_mark_the_cache() {
     for request in conversation(Model::offer) {
         assert_strict(&request["response_format"]["json_schema"]["schema"]);
+        assert_eq!(request["reasoning_effort"], "high");
+    }
+    let requests = conversation(Model::offer_responses);
+    assert_eq!(requests[1]["input"][1]["encrypted_content"], "sealed");
+    for request in requests {
+        assert_strict(&request["text"]["format"]["schema"]);
+        assert_strict(&request["tools"][0]["parameters"]);
+        assert_eq!(request["reasoning"]["effort"], "high");
+        assert_eq!(request["store"], false);
     }
     for request in conversation(Model::offer_as_anthropic) {
         assert_strict(&request["output_config"]["format"]["schema"]);
+        assert_eq!(request["output_config"]["effort"], "high");
         assert_eq!(
             request
                 .to_string()
@@ -86,6 +96,7 @@ fn cached_tokens_are_counted_as_each_provider_reports_them() {
         offer(&model, yoke!(&repo))
             .run(CHECK)
             .exits(0)
+            .says("Tokens used: 367 of")
             .says("(900 in, of which 600 cached; 7 out)");
     }
 }
@@ -106,11 +117,27 @@ fn a_part_that_a_compatible_server_refuses_is_left_out() {
             .find(|(field, _)| !asked.request.json()[field].is_null());
         refused.map_or_else(passes, |(_, complaint)| Reply::Http(fails(400, complaint)))
     });
-    check(&change(&[]), &model).exits(0);
+    check(&change(&[]), &model)
+        .exits(0)
+        .says("refused tools, so the review looked nothing up")
+        .says("refused the answer's schema");
     assert_eq!(
         model.asked()[3].request.json()["max_completion_tokens"],
         16_000
     );
+}
+
+#[test]
+fn a_proxy_that_asks_for_the_responses_protocol_keeps_its_tools() {
+    let model = Model::start(|asked| match asked.request.target.as_str() {
+        "/v1/responses" => passes(),
+        _ => Reply::Http(fails(
+            400,
+            "Function tools are not supported here. Use /v1/responses.",
+        )),
+    });
+    check(&change(&[]), &model).exits(0).never_says("refused");
+    assert!(model.asked()[1].request.json()["tools"].is_array());
 }
 
 #[test]
@@ -122,6 +149,11 @@ fn every_request_has_the_type_that_the_providers_sdk_declares() {
             "ChatCompletionCreateParamsNonStreaming",
             "openai/resources/chat/completions/completions.js",
             conversation(Model::offer),
+        ),
+        (
+            "ResponseCreateParamsNonStreaming",
+            "openai/resources/responses/responses.js",
+            conversation(Model::offer_responses),
         ),
         (
             "MessageCreateParamsNonStreaming",

@@ -40,10 +40,10 @@ pub(crate) enum Fault {
 impl Fault {
     pub(crate) fn remedy(&self) -> &'static str {
         match self {
-            Self::Refused => "use another model for this member",
-            Self::CutOff => "raise `council.max-output`",
+            Self::Refused => "set `council.fallback-model`, or use another model for this member",
+            Self::CutOff => "raise `council.max-output`, or lower `council.effort`",
             Self::ToolPastLimit => "raise `council.tool-calls`",
-            _ => "run again, or use a stronger model",
+            _ => "use a stronger model",
         }
     }
 }
@@ -57,7 +57,7 @@ pub(crate) struct MemberAnswer {
 }
 
 /// A finding that has not been checked against the change yet. Text that was not given is empty.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Claim {
     pub severity: Severity,
     pub message: String,

@@ -22,6 +22,10 @@ impl Budget {
         self.check(*self.used(), tokens)
     }
 
+    pub(crate) fn left(&self) -> u64 {
+        self.limit.saturating_sub(*self.used())
+    }
+
     /// Sets `tokens` aside for a request, until [`Self::settle`].
     pub(crate) fn reserve(&self, tokens: u64) -> Result<()> {
         let mut used = self.used();

@@ -1,13 +1,14 @@
-//! Ties what a member claims to the lines of the change, and makes findings of it.
+//! Ties what a member claims to the lines of the change or of the head's files, and makes findings of it.
 
 use crate::answer::Claim;
 use crate::diff_view::{DiffView, ShownFile, ShownLine};
 use crate::dropped;
-use crate::quotes::{self, Passage, without_spaces};
+use crate::quotes::{Passage, Quote, without_spaces};
 use crate::sanitizer::Sanitizer;
+use crate::tools;
 use regex::Regex;
 use std::sync::LazyLock;
-use yoke_core::change::{Change, LineKind};
+use yoke_core::change::{Change, LineKind, Snapshot};
 use yoke_core::domain::council::{Opinion, Role};
 use yoke_core::domain::text::clip;
 use yoke_core::domain::{Finding, Fingerprint, Message, Severity, Side, Verdict};
@@ -42,6 +43,7 @@ impl From<Finding> for CitedFinding {
 /// What one member may cite.
 pub(crate) struct Citations<'a> {
     pub view: &'a DiffView<'a>,
+    pub head: &'a Snapshot,
     pub sanitizer: &'a Sanitizer,
     pub criteria: &'a [Criterion],
     /// What the member is called in reports.
@@ -51,7 +53,7 @@ pub(crate) struct Citations<'a> {
 }
 
 impl Citations<'_> {
-    /// `None` if the claim points at something that is not in the change.
+    /// `None` if the claim points at something that is not in the code.
     pub(crate) fn cite(&self, claim: &Claim) -> Option<CitedFinding> {
         let file = self.named_file(&claim.file);
         let quote = claim.quote.trim();
@@ -59,9 +61,22 @@ impl Citations<'_> {
             return self.by_location(claim, file);
         }
         let without_gutter = GUTTER.replace_all(&claim.quote, "");
-        for text in [quote, &without_gutter, quote.trim_matches('`')] {
-            if let Some(passage) = quotes::find(self.view, text, file, claim.line) {
-                return Some(self.on_lines(claim, &passage));
+        let texts = [quote, &without_gutter, quote.trim_matches('`')];
+        for quote in texts.into_iter().flat_map(Quote::readings) {
+            let passage = quote.in_diff(self.view, file, claim.line);
+            if let Some(passage) = &passage
+                && Some(passage.shown.file.path()) == file
+            {
+                return Some(self.on_lines(claim, passage));
+            }
+            let named = file.unwrap_or(claim.file.trim().trim_start_matches("./"));
+            let in_named = self.in_file(claim, &quote, named);
+            let mut changed = self.view.files.iter().map(|shown| shown.file.path());
+            let found = in_named
+                .or_else(|| Some(self.on_lines(claim, &passage?)))
+                .or_else(|| changed.find_map(|path| self.in_file(claim, &quote, path)));
+            if found.is_some() {
+                return found;
             }
         }
         if let Some(path) = self.view.current_name(quote) {
@@ -203,6 +218,49 @@ impl Citations<'_> {
             anchor: lines.first().map(|first| first.index),
             ..finding.into()
         }
+    }
+
+    /// A finding on lines that no hunk shows, such as a caller that the change breaks.
+    fn in_file(&self, claim: &Claim, quote: &Quote, path: &str) -> Option<CitedFinding> {
+        let text = match self.view.file(path) {
+            Some(shown) => shown.text.clone(),
+            None => tools::masked_text(self.head, self.sanitizer, path).ok()?,
+        };
+        let lines: Vec<_> = text.lines().collect();
+        let named = claim.line.unwrap_or(0) as usize;
+        let matches = quote.matches(lines.iter().copied()).into_iter();
+        let found = matches.min_by_key(|it| named.abs_diff(it.lines.start() + 1))?;
+        let (first, last) = found.lines.into_inner();
+
+        let equal = lines[..first]
+            .iter()
+            .filter(|it| it.trim() == lines[first].trim());
+        let key = format!(
+            "unchanged {} {}",
+            equal.count(),
+            without_spaces(lines[first])
+        );
+        let mut finding = self
+            .finding(self.rule(), claim.severity, &claim.message, &key)
+            .at(path, first as u32 + 1);
+        if last > first {
+            finding.end_line = Some(last as u32 + 1);
+        }
+        finding.excerpt = Some(clip(&lines[first..=last].join("\n"), MAX_CODE));
+        finding.detail = self.advice(claim);
+        Some(finding.into())
+    }
+
+    /// The finding for what the budget left unread.
+    pub(crate) fn unread(&self, names: &[String]) -> Finding {
+        let text = format!(
+            "`council.budget` ran short, so `{}` read the riskiest files and not these: {}. Split the change, \
+             raise the budget on the base branch, or read them and waive this.",
+            self.label,
+            self.sanitizer.line(&names.join(", "), dropped::MAX_TEXT)
+        );
+        let key = format!("{} {} {}", self.label, self.fingerprint, names.join(" "));
+        Finding::new(rules::REVIEW_UNREAD, Message::keyed(key, text))
     }
 
     /// A finding on a whole file, or on the change as a whole.

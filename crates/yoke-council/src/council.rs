@@ -32,7 +32,7 @@ impl<'a> Council<'a> {
         memory: &'a Memory,
         models: &'a Models,
     ) -> Result<Self> {
-        let spent = total_tokens(&memory.opinions).total();
+        let spent = total_tokens(&memory.opinions).counted();
         Ok(Self {
             input,
             checks,
@@ -101,7 +101,7 @@ impl<'a> Council<'a> {
         }
         let text = format!(
             "Tokens used: {} of {} ({} in, of which {} cached; {} out).",
-            tokens.total(),
+            tokens.counted(),
             self.input.policy.settings.council.budget,
             tokens.input,
             tokens.cached,

@@ -1,28 +1,25 @@
-//! The diff as a member sees it: masked, numbered, within its enclosing code, and in parts that fit.
+//! The diff as a member sees it: masked, numbered, and within its enclosing code.
 
 use crate::omitted::{Omission, Omissions};
+use crate::rows::{self, Row};
 use crate::sanitizer::Sanitizer;
 use crate::subject::Subject;
 use anyhow::Result;
-use std::ops::Range;
 use yoke_checks::CheckInput;
 use yoke_core::change::{Content, Entry, EntryKind, FileChange, Line, LineKind, MAX_DIFF_FILE};
 use yoke_core::domain::text::count;
 use yoke_core::input;
 use yoke_core::policy::council::MemberKind;
+use yoke_lang::SourceFile;
 
-/// The unchanged lines at each end of a hunk.
-const CONTEXT: usize = 3;
-/// How far the code around a hunk may reach, in lines, upwards and downwards.
-const REACH: usize = 40;
-/// A longer line is no help as surrounding code.
-const MAX_SURROUNDING: usize = 400;
+/// A larger file is shown by its indentation alone.
+const MAX_PARSED: usize = 512 << 10;
+/// The bytes parsed again to tell one file's inert hunks. Past that, all are shown.
+const MAX_REPARSED: usize = 4 << 20;
 
 pub(crate) struct DiffView<'a> {
     pub files: Vec<ShownFile<'a>>,
     omitted: Vec<OmittedFile<'a>>,
-    /// At least one. Together they hold every line of `files`.
-    pub parts: Vec<String>,
 }
 
 struct OmittedFile<'a> {
@@ -35,6 +32,15 @@ pub(crate) struct ShownFile<'a> {
     pub hunks: Vec<Vec<ShownLine<'a>>>,
     /// How many lines the file has after the change.
     pub length: usize,
+    /// The file after the change, masked.
+    pub text: String,
+    pub source: SourceFile,
+    /// The file before the change.
+    pub old_source: SourceFile,
+    pub heading: String,
+    /// Without the inert hunks.
+    pub rows: Vec<Row>,
+    inert_hunks: usize,
 }
 
 pub(crate) struct ShownLine<'a> {
@@ -52,7 +58,6 @@ impl<'a> DiffView<'a> {
         sanitizer: &Sanitizer,
     ) -> Result<Self> {
         let omissions = Omissions::new(input);
-        let mut parts = Parts::new(input.policy.settings.council.part_size);
         let mut files = Vec::new();
         let mut omitted = Vec::new();
         for &file in &subject.files {
@@ -66,18 +71,22 @@ impl<'a> DiffView<'a> {
             // A whole file is masked at once, since a hunk may hold only the middle of a private key.
             let old = sanitizer.code(&whole_text(input, file, file.old.as_ref())?);
             let new = sanitizer.code(&whole_text(input, file, file.new.as_ref())?);
-            let old: Vec<_> = old.lines().collect();
-            let new: Vec<_> = new.lines().collect();
-            let shown = ShownFile::new(file, &old, &new, sanitizer);
-            let heading = sanitizer.code(&heading(file)).replace('\n', "\\n");
-            parts.add(&heading, &rows(&shown, &new));
-            files.push(shown);
+            files.push(ShownFile::new(file, &old, new, sanitizer));
         }
-        Ok(Self {
-            files,
-            omitted,
-            parts: parts.finish(),
-        })
+        for shown in &mut files {
+            shown.lay_out(subject.gate.kind() == MemberKind::Code);
+        }
+        // Where comments are all that a change is, they are what there is to judge.
+        if files.iter().all(|shown| shown.rows.is_empty()) {
+            for shown in &mut files {
+                shown.lay_out(false);
+            }
+        }
+        Ok(Self { files, omitted })
+    }
+
+    pub(crate) fn file(&self, path: &str) -> Option<&ShownFile<'a>> {
+        self.files.iter().find(|shown| shown.file.path() == path)
     }
 
     /// The current name of the changed file that has, or had, this one.
@@ -103,9 +112,12 @@ impl<'a> DiffView<'a> {
     /// What the approver should know of how much a member saw.
     pub(crate) fn remarks(&self) -> Vec<String> {
         let mut remarks = Vec::new();
-        if self.parts.len() > 1 {
-            let parts = self.parts.len();
-            remarks.push(format!("The diff was reviewed in {parts} parts."));
+        let inert: usize = self.files.iter().map(|shown| shown.inert_hunks).sum();
+        if inert > 0 {
+            remarks.push(format!(
+                "{} of only comments, layout or types not shown to a model.",
+                count(inert, "hunk")
+            ));
         }
         let mut names = self.omitted_names();
         // The trail's files are many, and the checks have judged them, so they come last.
@@ -122,8 +134,10 @@ impl<'a> DiffView<'a> {
 }
 
 impl<'a> ShownFile<'a> {
-    /// `old` and `new` are the masked lines of the two versions.
-    fn new(file: &'a FileChange, old: &[&str], new: &[&str], sanitizer: &Sanitizer) -> Self {
+    /// `old_text` and `text` are the two versions, masked.
+    fn new(file: &'a FileChange, old_text: &str, text: String, sanitizer: &Sanitizer) -> Self {
+        let old: &[&str] = &Vec::from_iter(old_text.lines());
+        let new: &[&str] = &Vec::from_iter(text.lines());
         let mut hunks = Vec::new();
         let mut index = 0;
         for hunk in file.hunks() {
@@ -146,6 +160,35 @@ impl<'a> ShownFile<'a> {
             file,
             hunks,
             length: new.len(),
+            source: parsed(file.path(), &text),
+            old_source: parsed(file.path(), old_text),
+            heading: sanitizer.code(&heading(file)).replace('\n', "\\n"),
+            rows: Vec::new(),
+            inert_hunks: 0,
+            text,
+        }
+    }
+
+    fn lay_out(&mut self, without_inert: bool) {
+        let new: Vec<_> = self.text.lines().collect();
+        let mut hunks: Vec<_> = self.hunks.iter().collect();
+        if without_inert {
+            let mut inert = inert_hunks(self, &new).into_iter();
+            hunks.retain(|_| inert.next() != Some(true));
+        }
+        self.inert_hunks = self.hunks.len() - hunks.len();
+        self.rows = rows::lay_out(&hunks, &new, &self.source);
+    }
+
+    /// Its heading, which tells of the hunks that are left out.
+    pub(crate) fn title(&self) -> String {
+        match self.inert_hunks {
+            0 => self.heading.clone(),
+            hunks => format!(
+                "{}, without {} of only comments, layout or types",
+                self.heading,
+                count(hunks, "hunk")
+            ),
         }
     }
 
@@ -188,162 +231,35 @@ fn heading(file: &FileChange) -> String {
     format!("=== {} ({facts})", file.path())
 }
 
-/// The file's hunks, each within the block of code that holds it.
-fn rows(shown: &ShownFile, new: &[&str]) -> Vec<String> {
-    let hunks = shown.hunks.iter();
-    let spans: Vec<_> = hunks.map(|hunk| span_of(hunk, new.len())).collect();
-    let mut rows = Vec::new();
-    let mut written = 0;
-    for (position, (hunk, span)) in shown.hunks.iter().zip(&spans).enumerate() {
-        let block = enclosing_block(new, span, shallowest_change(hunk));
-        // No line is shown twice, so the block ends where its neighbours begin.
-        let next_hunk = spans.get(position + 1).map_or(new.len(), |next| next.start);
-        let start = block.start.max(written);
-        let end = block.end.min(next_hunk);
-        if start > written {
-            rows.push("  ...".to_owned());
+/// Which hunks alter only comments, layout, or types that nothing reads at run time: undoing one
+/// leaves the same program.
+fn inert_hunks(shown: &ShownFile, new: &[&str]) -> Vec<bool> {
+    let file = shown.file;
+    let is_edit = file.old.is_some() && file.new.is_some() && file.renamed_from().is_none();
+    let is_affordable = shown.hunks.len() * shown.text.len() <= MAX_REPARSED;
+    let mut inert = Vec::new();
+    for hunk in &shown.hunks {
+        // A mask or a hidden character is worth a look wherever it stands.
+        let is_plain = hunk.iter().all(|it| it.text == it.line.text);
+        if !(is_edit && is_affordable && is_plain && shown.source.is_parsed()) {
+            inert.push(false);
+            continue;
         }
-        rows.extend((start..span.start).map(|index| row(index + 1, ' ', new[index])));
-        for ShownLine { line, text, .. } in hunk {
-            let (number, mark) = match line.kind {
-                LineKind::Removed => (line.old, '-'),
-                LineKind::Added => (line.new, '+'),
-                LineKind::Context => (line.new, ' '),
-            };
-            rows.push(row(number.unwrap_or(0) as usize, mark, text));
+        let span = rows::span_of(hunk, new.len());
+        let mut undone = new[..span.start].to_vec();
+        for line in hunk.iter().filter(|it| it.line.kind != LineKind::Added) {
+            undone.push(&line.text);
         }
-        rows.extend((span.end..end).map(|index| row(index + 1, ' ', new[index])));
-        written = end.max(span.end);
+        undone.extend(&new[span.end..]);
+        let undone = SourceFile::parse(file.path(), &(undone.join("\n") + "\n"));
+        inert.push(undone.is_same_program(&shown.source));
     }
-    rows
+    inert
 }
 
-fn row(number: usize, mark: char, text: &str) -> String {
-    format!("{number:>5} {mark} {text}")
-}
-
-/// A hunk's lines in the new file, which has `length` lines, as a range of indices.
-fn span_of(hunk: &[ShownLine], length: usize) -> Range<usize> {
-    let mut numbers = hunk.iter().filter_map(|shown| shown.line.new);
-    let first = numbers.next().unwrap_or(0);
-    let last = numbers.next_back().unwrap_or(first);
-    (first as usize).min(length).saturating_sub(1)..(last as usize).min(length)
-}
-
-fn shallowest_change(hunk: &[ShownLine]) -> usize {
-    let changed = hunk.iter().filter(|it| it.line.kind != LineKind::Context);
-    let indents = changed.filter_map(|shown| indent(&shown.text));
-    indents.min().unwrap_or(0)
-}
-
-/// `None` for a blank line.
-fn indent(line: &str) -> Option<usize> {
-    line.find(|c: char| !c.is_whitespace())
-}
-
-/// `span` widened to the outermost block within reach that holds a change indented by `depth`.
-/// Indentation tells that in any language.
-fn enclosing_block(lines: &[&str], span: &Range<usize>, depth: usize) -> Range<usize> {
-    let mut block = span.clone();
-    let mut outermost = depth;
-    // The hunk's own context may already open the block.
-    let above = 0..(span.start + CONTEXT).min(span.end);
-    for index in above.rev().take(REACH + CONTEXT) {
-        let line = lines[index];
-        if line.len() > MAX_SURROUNDING {
-            break;
-        }
-        // A closing bracket continues a signature that began further up.
-        if !line.trim_start().starts_with([')', ']', '{'])
-            && let Some(indent) = indent(line)
-            && indent < outermost
-        {
-            block.start = block.start.min(index);
-            outermost = indent;
-        }
+fn parsed(path: &str, text: &str) -> SourceFile {
+    if text.len() > MAX_PARSED {
+        return SourceFile::default();
     }
-    if outermost == depth {
-        return block;
-    }
-
-    let first_below = span.end.saturating_sub(CONTEXT).max(span.start);
-    let below = lines.iter().enumerate().skip(first_below);
-    for (index, line) in below.take(REACH + CONTEXT) {
-        if line.len() > MAX_SURROUNDING {
-            break;
-        }
-        block.end = block.end.max(index + 1);
-        if index > block.start && indent(line).is_some_and(|indent| indent <= outermost) {
-            break;
-        }
-    }
-    block
-}
-
-/// Splits the diff into texts of about `size` bytes at most.
-struct Parts {
-    done: Vec<String>,
-    open: String,
-    size: usize,
-}
-
-impl Parts {
-    fn new(size: usize) -> Self {
-        Self {
-            done: Vec::new(),
-            open: String::new(),
-            size,
-        }
-    }
-
-    /// Adds one file, whole if a part can hold it.
-    fn add(&mut self, heading: &str, rows: &[String]) {
-        let length = heading.len() + rows.iter().map(|row| row.len() + 1).sum::<usize>();
-        if !self.open.is_empty() && self.open.len() + length > self.size {
-            self.done.push(std::mem::take(&mut self.open));
-        }
-        self.open.extend([heading, "\n"]);
-        for row in rows {
-            // A single line may be longer than a part.
-            let mut rest = row.as_str();
-            while !rest.is_empty() {
-                let (piece, after) = rest.split_at(rest.floor_char_boundary(self.size / 2));
-                if self.open.len() + piece.len() > self.size {
-                    self.done.push(std::mem::take(&mut self.open));
-                    self.open = format!("{heading}, continued\n");
-                }
-                self.open.push_str(piece);
-                rest = after;
-            }
-            self.open.push('\n');
-        }
-    }
-
-    fn finish(mut self) -> Vec<String> {
-        self.done.push(self.open);
-        self.done
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_change_is_shown_within_its_function_and_no_further() {
-        let mut lines = vec!["import os", "def f():"];
-        lines.extend(["    step()"; 20]);
-        lines.extend(["def g():", "    pass"]);
-        assert_eq!(enclosing_block(&lines, &(8..15), 4), 1..23);
-        assert_eq!(enclosing_block(&lines, &(0..4), 0), 0..4);
-    }
-
-    #[test]
-    fn a_line_longer_than_a_part_is_split_and_nothing_is_lost() {
-        let mut parts = Parts::new(100);
-        parts.add("=== a", &["é".repeat(200)]);
-        let parts = parts.finish();
-        assert!(parts.iter().all(|part| part.len() <= 101));
-        assert_eq!(parts.concat().matches('é').count(), 200);
-    }
+    SourceFile::parse(path, text)
 }

@@ -80,7 +80,7 @@ impl Dropped {
         let mut claims: Vec<_> = self.claims.iter().collect();
         claims.sort_by_key(|claim| Reverse(claim.severity));
         let mut text = format!(
-            "`{label}` cited something that is not in the change, so check its words yourself."
+            "Unverified: `{label}` quoted code that Yoke could not find, so check its words yourself."
         );
         if let Some((_, summary)) = &self.verdict {
             text += &format!(" {}", yoke_core::domain::text::clip(summary, 300));
@@ -101,8 +101,9 @@ pub(crate) fn blocks(findings: &[Finding]) -> bool {
     Verdict::of(dropped) != Verdict::Pass
 }
 
+/// Whether no vote could have weighed it against the code.
 pub(crate) fn is_dropped(finding: &Finding) -> bool {
-    finding.rule == rules::REVIEW_DROPPED.name
+    finding.rule == rules::REVIEW_DROPPED.name || finding.rule == rules::REVIEW_UNREAD.name
 }
 
 /// Whether `opinion` is a pass that may hide an objection, so that its member must be asked again.

@@ -81,7 +81,7 @@ impl<'a> Omissions<'a> {
         }
     }
 
-    fn by_name(&self, path: &str) -> Option<Omission> {
+    pub(crate) fn by_name(&self, path: &str) -> Option<Omission> {
         let name = path.rsplit('/').next().unwrap_or(path);
         if path.starts_with(".cloverleaf/") {
             Some(Omission::Trail)

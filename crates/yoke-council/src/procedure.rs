@@ -110,7 +110,7 @@ pub fn next_step(plan: &Plan, answers: &Answers) -> Step {
     {
         tally.outcome = BOUNCE;
         tally.rationale += &format!(
-            " `{id}` objects to something that Yoke could not find in the change, and no vote overrules that."
+            " `{id}` left code unread, or objects to something that Yoke could not find in the change, and no vote overrules that."
         );
     }
 

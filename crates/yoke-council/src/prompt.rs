@@ -1,19 +1,21 @@
 //! Writes what a member is told: its instructions, and the material as marked data.
 
+use crate::conversation::Question;
 use crate::diff_view::DiffView;
+use crate::follow_up::FollowUp;
+use crate::reading::Reading;
+use crate::related;
 use crate::sanitizer::Sanitizer;
 use crate::subject::Subject;
-use anyhow::Result;
 use serde_json::Value;
-use std::collections::BTreeMap;
-use std::time::Duration;
+use std::collections::{BTreeMap, BTreeSet};
 use yoke_checks::CheckInput;
-use yoke_core::change::{FileChange, Snapshot};
 use yoke_core::domain::council::{Opinion, Role};
-use yoke_core::domain::text::clip;
-use yoke_core::domain::{CheckResult, CommitSha, Finding, Note, Outcome};
-use yoke_core::input;
+use yoke_core::domain::lines::{LineState, Passage};
+use yoke_core::domain::text::{clip, count};
+use yoke_core::domain::{CheckResult, Finding, Note, Outcome};
 use yoke_core::policy::council::{Member, MemberKind, template};
+use yoke_core::{input, rules};
 
 // The keys of recorded opinions are hashed from the prompts, so rewording one voids those opinions.
 pub(crate) const SYSTEM: &str = include_str!("prompts/system.md");
@@ -29,8 +31,7 @@ const MAX_FILES: usize = 300;
 const MAX_COMMITS: usize = 50;
 const MAX_FINDINGS: usize = 30;
 const MAX_ROWS: usize = 60;
-/// A larger file is named as changed since the last review, without its edits.
-const MAX_COMPARED: usize = 256 << 10;
+const MAX_FOLDER_GUIDES: usize = 8;
 
 /// The instructions of a member that has no prompt of its own.
 pub(crate) fn built_in(member: &Member) -> &'static str {
@@ -55,8 +56,8 @@ impl SystemPrompt {
         let mut text = SYSTEM.to_owned();
         let mut read = Vec::new();
         let mut unread = Vec::new();
-        for name in GUIDANCE {
-            match input.policy.source.bytes(name, input::MAX_FILE) {
+        for name in guidance_files(input) {
+            match input.policy.source.bytes(&name, input::MAX_FILE) {
                 Ok(Some(bytes)) if !read.contains(&bytes) => {
                     let guidance = bounded(&sanitizer.prose(&input::decode(&bytes)));
                     text += &format!(
@@ -80,6 +81,24 @@ impl SystemPrompt {
     }
 }
 
+/// The guidance at the top, and the nearest above each changed file.
+fn guidance_files(input: &CheckInput) -> Vec<String> {
+    let mut nested = BTreeSet::new();
+    let folders = input
+        .change
+        .paths()
+        .filter_map(|path| path.rsplit_once('/'));
+    for folder in BTreeSet::from_iter(folders.map(|(folder, _)| folder)) {
+        let above = std::iter::successors(Some(folder), |it| Some(it.rsplit_once('/')?.0));
+        let mut names = above.flat_map(|folder| GUIDANCE.map(|name| format!("{folder}/{name}")));
+        // One that cannot be told to be absent is tried, and then named as unread.
+        nested.extend(names.find(|name| input.policy.source.has(name).unwrap_or(true)));
+    }
+    let top = GUIDANCE.map(str::to_owned).into_iter();
+    top.chain(nested.into_iter().take(MAX_FOLDER_GUIDES))
+        .collect()
+}
+
 /// One piece of material, which a prompt can place with `{{token}}`.
 pub(crate) struct Piece {
     token: &'static str,
@@ -101,27 +120,39 @@ pub(crate) struct PromptWriter<'a> {
 
 impl PromptWriter<'_> {
     /// `instructions` with their tokens filled, then the `material` that no token placed, then the
-    /// form of the answer.
+    /// form of the answer. The task goes first, unless a token places it.
     pub(crate) fn compose(
         &self,
         member: &str,
         instructions: &str,
         material: &[Piece],
         answer_form: &str,
-    ) -> String {
+        look_ups: usize,
+    ) -> Question {
         let filled = template::fill(instructions, |token| self.value_of(token, material));
+        let mut opening = String::new();
         let mut unplaced = Vec::new();
         for piece in material {
             let is_placed = template::tokens(instructions).any(|token| token.name == piece.token);
-            if !is_placed && !piece.text.is_empty() {
-                unplaced.push(piece.text.as_str());
+            if is_placed || piece.text.is_empty() {
+                continue;
+            }
+            match piece.token {
+                "task" => opening = format!("{}\n\n", piece.text),
+                _ => unplaced.push(piece.text.as_str()),
             }
         }
-        format!(
+        let text = format!(
             "# Your seat: {member}\n\n{}\n\n{}\n\n{answer_form}",
             filled.trim(),
             unplaced.join("\n\n")
-        )
+        );
+        Question {
+            opening,
+            text,
+            later: Vec::new(),
+            look_ups,
+        }
     }
 
     fn value_of(&self, token: &str, material: &[Piece]) -> String {
@@ -197,13 +228,12 @@ impl PromptWriter<'_> {
     fn authors_words(&self) -> String {
         let mut commits = String::new();
         for commit in self.input.change.commits.iter().take(MAX_COMMITS) {
-            if let Some(subject) = commit.message.lines().next() {
-                commits += &format!("Commit: {}\n", clip(&self.sanitizer.prose(subject), 200));
-            }
+            let message = self.sanitizer.prose(commit.message.trim());
+            commits += &format!("Commit: {}\n", clip(&message, 1500));
         }
         let title = self.sanitizer.prose(&self.input.proposal.title);
         let body = self.sanitizer.prose(&self.input.proposal.body);
-        bounded(format!("{title}\n{commits}\n{body}").trim())
+        bounded(format!("{title}\n{body}\n{commits}").trim())
     }
 
     fn sanitize_strings(&self, value: &mut Value) {
@@ -232,27 +262,66 @@ impl PromptWriter<'_> {
         if self.input.evidence.is_none() {
             lines.push("No test was run for this review.".to_owned());
         }
+        let unproven = self.unproven();
+        if !unproven.is_empty() {
+            lines.push("No test pins these lines, so read them hardest:".to_owned());
+        }
+        for passage in unproven.iter().take(MAX_ROWS) {
+            let state = match passage.span.state {
+                LineState::Unreached => "no test runs it",
+                LineState::Unpinned => "the tests pass when it is altered",
+                LineState::Reached => "a test runs it",
+                _ => "not measured",
+            };
+            lines.push(format!("  {}: {state}", passage.span.place()));
+        }
         let text = bounded(&self.sanitizer.code(&lines.join("\n")));
         let block = self.sanitizer.block("evidence", &text);
         format!("## Checks and test evidence\n\n{block}")
     }
 
+    /// What the line proof leaves open, the least proven first.
+    pub(crate) fn unproven(&self) -> Vec<Passage> {
+        let proofs = self.checks.iter().filter_map(|check| check.lines.as_ref());
+        proofs.flat_map(|proof| proof.to_read()).collect()
+    }
+
+    /// The callers and definitions that bear on one part of the diff, in at most `room` bytes.
+    pub(crate) fn related(&self, reading: &Reading, part: usize, room: usize) -> String {
+        let files = reading.parts[part].files.iter();
+        let extracts: Vec<_> = files.map(|file| &reading.extracts[*file]).collect();
+        match related::look_up(self, &extracts, room) {
+            Ok(code) if code.is_empty() => String::new(),
+            Ok(code) => format!(
+                "## Related code\n\nFound by name, so it may hold namesakes and lack callers. It is as it stands after the change.\n\n{}",
+                self.sanitizer.block("related code", &code)
+            ),
+            Err(_) => "## Related code\n\nIt could not be looked up.".to_owned(),
+        }
+    }
+
     /// One part of the diff, and the names of the files that it does not show.
-    pub(crate) fn diff(&self, view: &DiffView, part: usize) -> String {
+    pub(crate) fn diff(&self, view: &DiffView, reading: &Reading, part: usize) -> String {
         let mut text = String::from("## The diff\n\n");
         let mut unseen = view.omitted_names();
-        if view.parts.len() > 1 {
+        if reading.parts.len() > 1 {
             text += &format!(
-                "This is part {} of {}; the others are reviewed apart. What you miss here may be there, so call a \
-                 criterion `not_met` only if this part contradicts it or your tools show it.\n\n",
+                "This is part {} of {}; the others are reviewed apart. ",
                 part + 1,
-                view.parts.len()
+                reading.parts.len()
             );
+        }
+        if reading.is_follow_up {
+            text += "You have read the rest of the change before. ";
+        }
+        if reading.parts.len() > 1 || reading.is_follow_up || !reading.unread.is_empty() {
+            text += "What you miss here may be elsewhere, so call a criterion `not_met` only if this \
+                     contradicts it or your tools show it.\n\n";
             for shown in &view.files {
                 unseen.push(format!("{} (in some part)", shown.file.path()));
             }
         }
-        text += &self.sanitizer.block("diff", &view.parts[part]);
+        text += &self.sanitizer.block("diff", &reading.parts[part].text);
         if unseen.len() > MAX_FILES {
             let more = unseen.split_off(MAX_FILES).len();
             unseen.push(format!("and {more} more"));
@@ -269,11 +338,14 @@ impl PromptWriter<'_> {
     pub(crate) fn history(
         &self,
         earlier: &Opinion,
-        view: &DiffView,
+        follow_up: Option<&FollowUp>,
         waived: &BTreeMap<String, String>,
     ) -> String {
         let mut findings = String::new();
         for finding in &earlier.findings {
+            if finding.rule == rules::REVIEW_UNREAD.name {
+                continue;
+            }
             findings += &describe_finding(finding);
             if waived.contains_key(&finding.id) {
                 findings += " (waived by a maintainer: do not raise it again)";
@@ -284,56 +356,32 @@ impl PromptWriter<'_> {
         if findings.is_empty() {
             findings += "None.";
         }
-        let since = self.changes_since(earlier, view);
-        format!(
+        let mut text = format!(
             "## Your earlier review\n\nRepeat each of these findings that is still true, with the same quote, and leave \
-             out those that are fixed. Raise a new one on code that you have passed before only if it is serious.\n\n{}\n\n\
-             Changed since then:\n{}",
+             out those that are fixed.\n\n{}",
             self.sanitizer
-                .block("earlier findings", &bounded(&findings)),
-            self.sanitizer.block("changes since", &bounded(&since))
-        )
-    }
-
-    fn changes_since(&self, earlier: &Opinion, view: &DiffView) -> String {
-        let files = view.files.iter().map(|shown| shown.file);
-        let changed = files.filter(|file| !earlier.seen.contains(&short_digest(file)));
-        let mut since = String::new();
-        for (index, file) in changed.enumerate() {
-            // The member is lenient with what it has passed before, so it must know that the list is cut.
-            if index == MAX_FILES {
-                since += "(More files have changed.)\n";
-                break;
-            }
-            since += &format!("=== {}\n", self.sanitizer.code(file.path()));
-            // After a force push the earlier head is gone, and the name alone must do.
-            if since.len() < MAX_PIECE
-                && let Ok(edits) = self.edits_since(&earlier.head, file.path())
-            {
-                since += &edits;
-            }
+                .block("earlier findings", &bounded(&findings))
+        );
+        if let Some(FollowUp { edits, .. }) = follow_up
+            && !edits.is_empty()
+        {
+            text += "\n\nEdited since then:\n";
+            text += &self.sanitizer.block("changes since", edits);
         }
-        if since.is_empty() {
-            since += "No file that is shown.";
-        }
-        since
+        text
     }
+}
 
-    fn edits_since(&self, head: &CommitSha, path: &str) -> Result<String> {
-        let change = &self.input.change;
-        let then = change.repo.snapshot(head.oid()?)?;
-        let old = self.masked_text(&then, path)?;
-        let new = self.masked_text(&change.after, path)?;
-        let diff = similar::TextDiff::configure()
-            .timeout(Duration::from_secs(1))
-            .diff_lines(&old, &new);
-        Ok(diff.unified_diff().context_radius(1).to_string())
+/// Tells a member what it may look up.
+pub(crate) fn look_ups(calls: usize) -> String {
+    if calls == 0 {
+        return String::new();
     }
-
-    fn masked_text(&self, files: &Snapshot, path: &str) -> Result<String> {
-        let bytes = files.bytes(path, MAX_COMPARED)?.unwrap_or_default();
-        Ok(self.sanitizer.code(&input::decode(&bytes)))
-    }
+    format!(
+        "## Look-ups\n\nYou have {}. Where the change alters what a function takes, returns or raises, \
+         check that its callers still work, and name a broken one in your message.",
+        count(calls, "tool call")
+    )
 }
 
 fn bounded(text: &str) -> String {
@@ -342,11 +390,6 @@ fn bounded(text: &str) -> String {
     } else {
         text.to_owned()
     }
-}
-
-/// How [`Opinion::seen`] names a file's change.
-pub(crate) fn short_digest(file: &FileChange) -> String {
-    file.digest.chars().take(8).collect()
 }
 
 /// Such as "error at shop/cart.py:3".

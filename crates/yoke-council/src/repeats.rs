@@ -6,6 +6,24 @@ use yoke_core::domain::Finding;
 use yoke_core::domain::text::clip;
 use yoke_core::rules;
 
+/// One member's claims, the worst first, each once.
+pub(crate) fn distinct(mut findings: Vec<CitedFinding>) -> Vec<CitedFinding> {
+    findings.sort_by_key(|cited| Reverse(cited.finding.severity));
+    let mut distinct: Vec<CitedFinding> = Vec::new();
+    for cited in findings {
+        let mut earlier = distinct.iter().map(|kept| &kept.finding);
+        if !earlier.any(|kept| is_same_claim(kept, &cited.finding)) {
+            distinct.push(cited);
+        }
+    }
+    distinct
+}
+
+/// Word for word, since a claim that is only alike may be true where the other is not.
+pub(crate) fn is_same_claim(a: &Finding, b: &Finding) -> bool {
+    a.id == b.id && a.message == b.message
+}
+
 /// One member's findings, the worst first, with one for each place and complaint.
 pub(crate) fn merge(mut findings: Vec<CitedFinding>) -> Vec<CitedFinding> {
     findings.sort_by_key(|cited| Reverse(cited.finding.severity));

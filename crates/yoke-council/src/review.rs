@@ -1,35 +1,42 @@
-//! One member's paid review: each part of the diff is read, then the claims are tied to the change,
-//! merged, and put to a second call.
+//! One member's paid review: each part of the diff is read, then the claims are tied to the code,
+//! put to a second call, and merged.
 
-use crate::answer::{self, CriterionAnswer, MemberAnswer, WrittenAnswer, WrittenRefutation};
+use crate::answer::{self, MemberAnswer, WrittenAnswer};
 use crate::citations::{Citations, CitedFinding, MAX_MESSAGE};
-use crate::conversation::{ModelClient, Retry};
+use crate::conversation::{ModelClient, Question, Retry};
+use crate::criteria;
 use crate::diff_view::DiffView;
 use crate::dropped::{self, Dropped};
+use crate::follow_up::{self, FollowUp};
 use crate::parallel::map_in_parallel;
 use crate::prompt::{self, Piece, PromptWriter};
+use crate::reading::Reading;
 use crate::schema::strict_schema;
-use crate::{provider, repeats};
+use crate::verifier::Verifier;
+use crate::{placing, provider, repeats};
 use anyhow::Result;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use yoke_core::domain::council::{Assessment, Met, Opinion, Role};
+use yoke_core::domain::council::{Met, Opinion, Role};
 use yoke_core::domain::text::count;
 use yoke_core::domain::{Finding, Severity, Verdict};
 use yoke_core::policy::council::Member;
-use yoke_plans::work::Criterion;
 
 /// Of more findings, the worst are kept.
 const MAX_FINDINGS: usize = 40;
 /// Of more claims in one answer, only the worst are looked up in the change.
-const MAX_CLAIMS: usize = 400;
-/// Blocking findings past this many count with no second call.
-const MAX_VERIFIED: usize = 12;
-/// Of more files, a later review takes the rest to have changed.
-const MAX_SEEN: usize = 300;
+pub(crate) const MAX_CLAIMS: usize = 400;
+/// Of more files, a later push is reviewed whole.
+const MAX_REMEMBERED: usize = 300;
 /// How many requests one member has under way.
-const MAX_REQUESTS: usize = 4;
-const MAX_REASON: usize = 300;
+pub(crate) const MAX_REQUESTS: usize = 4;
+pub(crate) const MAX_REASON: usize = 300;
+/// The bytes of related code for a part, and for one of a follow-up.
+const RELATED: usize = 20_000;
+const RELATED_AGAIN: usize = 5000;
+/// A follow-up of fewer bytes has `FEW_LOOK_UPS`.
+const SMALL_FOLLOW_UP: usize = 10_000;
+pub(crate) const FEW_LOOK_UPS: usize = 3;
 
 /// What a finding of this severity means for a member's verdict.
 pub(crate) fn severity_weight(role: Role, severity: Severity) -> Verdict {
@@ -39,7 +46,7 @@ pub(crate) fn severity_weight(role: Role, severity: Severity) -> Verdict {
     severity.verdict()
 }
 
-fn weight(role: Role, finding: &Finding) -> Verdict {
+pub(crate) fn weight(role: Role, finding: &Finding) -> Verdict {
     if finding.waived_by.is_some() {
         Verdict::Pass
     } else if dropped::is_dropped(finding) {
@@ -69,22 +76,35 @@ pub(crate) struct Review<'a> {
 }
 
 impl Review<'_> {
+    /// After an error, `opinion` holds the findings of the parts that were read.
     pub(crate) fn fill_in(&self, opinion: &mut Opinion) -> Result<()> {
-        let answers = self.ask_each_part()?;
         let label = opinion.member.clone();
         let citations = Citations {
             view: self.view,
+            head: &self.writer.input.change.after,
             sanitizer: self.writer.sanitizer,
             criteria: self.writer.subject.criteria,
             label: &label,
             fingerprint: &self.writer.input.fingerprint,
         };
+        let follow_up = match self.earlier {
+            Some(earlier) if earlier.basis == opinion.basis => {
+                FollowUp::new(self.writer, self.view, earlier)
+            }
+            _ => None,
+        };
+        let reading = Reading::new(self.writer, self.view, follow_up.as_ref(), self.room());
+        let questions = self.questions(&reading, follow_up.as_ref())?;
+        let (answers, outcome) = self.ask_each(&questions, &citations);
 
         let mut findings = Vec::new();
         let mut dropped = Dropped::default();
-        for (part, answer) in answers.iter().enumerate() {
+        for (part, answer) in &answers {
             for cited in self.cite(&citations, answer, &mut dropped) {
-                findings.push(CitedFinding { part, ..cited });
+                findings.push(CitedFinding {
+                    part: *part,
+                    ..cited
+                });
             }
         }
         if let Some(remark) = dropped.remark() {
@@ -92,89 +112,147 @@ impl Review<'_> {
             opinion.dropped = Some(dropped.len());
         }
         if self.role() == Role::Reviewer {
-            findings.extend(assess_criteria(&citations, &answers, opinion));
+            findings.extend(criteria::assess(&citations, &answers, opinion));
+            if let Some(earlier) = self.earlier
+                && reading.is_follow_up
+            {
+                criteria::keep_met(earlier, opinion);
+            }
         }
 
-        let mut findings = repeats::merge(findings);
-        if findings.len() > MAX_FINDINGS {
-            let surplus = count(findings.len() - MAX_FINDINGS, "finding");
-            let remark = format!("{surplus} past the worst {MAX_FINDINGS} left out.");
-            opinion.remarks.push(remark);
-            findings.truncate(MAX_FINDINGS);
+        let mut findings = repeats::distinct(findings);
+        if self.client.settings.verify && outcome.is_ok() {
+            let verifier = Verifier {
+                review: self,
+                reading: &reading,
+            };
+            verifier.remove_refuted(&citations, &mut findings, opinion);
         }
-        if self.client.settings.verify {
-            self.remove_refuted(&citations, &mut findings, opinion);
-        }
-        for cited in findings {
-            if let Some(anchor) = cited.anchor {
-                opinion.anchors.insert(cited.finding.id.clone(), anchor);
-            }
-            opinion.findings.push(cited.finding);
-        }
+        keep(repeats::merge(findings), opinion);
         // After the second call, which could only refute it for not being in the code.
-        if let Some(severity) = dropped.severity(self.role(), &opinion.findings) {
+        if dropped.len() > 0 {
+            let severity = dropped.severity(self.role(), &opinion.findings);
+            let severity = severity.unwrap_or(Severity::Warning);
             let finding = citations.dropped(severity, &dropped.text(&label));
             opinion.findings.push(finding);
         }
+        outcome?;
 
+        if !reading.unread.is_empty() {
+            let finding = citations.unread(&reading.unread_names());
+            opinion.findings.push(finding);
+        }
         opinion.verdict = verdict(self.role(), &opinion.findings);
         opinion.summary = self.summary(&answers, opinion);
-        for shown in self.view.files.iter().take(MAX_SEEN) {
-            opinion.seen.push(prompt::short_digest(shown.file));
-        }
-        for remark in self.view.remarks() {
-            let remark = self.writer.sanitizer.line(&remark, 2000);
-            opinion.remarks.push(remark);
-        }
+        self.note_what_was_read(&reading, opinion);
         Ok(())
     }
 
-    fn role(&self) -> Role {
+    pub(crate) fn role(&self) -> Role {
         self.member.role()
     }
 
-    fn ask_each_part(&self) -> Result<Vec<MemberAnswer>> {
-        let writer = self.writer;
+    fn note_what_was_read(&self, reading: &Reading, opinion: &mut Opinion) {
+        for shown in &self.view.files {
+            let path = shown.file.path();
+            // The record takes no path that holds a secret.
+            let is_plain = self.writer.sanitizer.code(path) == path;
+            if self.view.files.len() <= MAX_REMEMBERED && is_plain && !reading.leaves_unread(path) {
+                let versions = follow_up::versions(shown.file);
+                opinion.read.insert(path.to_owned(), versions);
+            }
+        }
+        for remark in reading.remarks().into_iter().chain(self.view.remarks()) {
+            let remark = self.writer.sanitizer.line(&remark, 2000);
+            opinion.remarks.push(remark);
+        }
+    }
+
+    /// The bytes of diff that the budget can pay for. Half of it is kept for look-ups and answers.
+    fn room(&self) -> usize {
+        let bytes = self
+            .client
+            .budget
+            .left()
+            .saturating_mul(provider::BYTES_PER_TOKEN)
+            / 2;
+        let bytes = usize::try_from(bytes).unwrap_or(usize::MAX);
+        let fixed = self.client.system.len()
+            + self.instructions.len()
+            + prompt::ANSWER.len()
+            + self.writer.task().len()
+            + self.evidence.len();
+        let size = self.client.settings.part_size;
+        let parts = bytes.div_ceil(size + fixed + related_room(size));
+        bytes.saturating_sub(parts.saturating_mul(fixed)) / 5 * 4
+    }
+
+    fn questions(&self, reading: &Reading, follow_up: Option<&FollowUp>) -> Result<Vec<Question>> {
+        let (writer, settings) = (self.writer, self.client.settings);
         let history = match self.earlier {
-            Some(earlier) => writer.history(earlier, self.view, self.waived),
+            Some(earlier) => writer.history(earlier, follow_up, self.waived),
             None => String::new(),
         };
         let task = writer.task();
         let mut questions = Vec::new();
         let mut tokens = 0;
-        for part in 0..self.view.parts.len() {
+        for (index, part) in reading.parts.iter().enumerate() {
+            let mut look_ups = settings.tool_calls;
+            let mut related = related_room(settings.part_size.min(self.room()));
+            if reading.is_follow_up && part.text.len() < SMALL_FOLLOW_UP {
+                look_ups = look_ups.min(FEW_LOOK_UPS);
+                related = related.min(RELATED_AGAIN);
+            }
             let material = [
                 Piece::new("task", task.clone()),
                 Piece::new("evidence", self.evidence.clone()),
                 Piece::new("history", history.clone()),
-                Piece::new("diff", writer.diff(self.view, part)),
+                Piece::new("diff", writer.diff(self.view, reading, index)),
+                Piece::new("related", writer.related(reading, index, related)),
+                Piece::new("look_ups", prompt::look_ups(look_ups)),
             ];
-            let question = writer.compose(
-                &self.member.id,
-                self.instructions,
-                &material,
-                prompt::ANSWER,
-            );
+            let id = &self.member.id;
+            let question =
+                writer.compose(id, self.instructions, &material, prompt::ANSWER, look_ups);
             tokens += provider::estimate_tokens(self.client.system.len() + question.len());
             questions.push(question);
         }
-        // Half a review is worth nothing, so none starts that the budget cannot finish.
         self.client.budget.ensure_left(tokens)?;
-
-        let mut answers = Vec::new();
-        // In batches, so that a failure stops the rest from being paid for.
-        for batch in questions.chunks(MAX_REQUESTS) {
-            for answer in map_in_parallel(batch, MAX_REQUESTS, |question| self.ask(question)) {
-                answers.push(answer?);
-            }
-        }
-        Ok(answers)
+        Ok(questions)
     }
 
-    fn ask(&self, question: &str) -> Result<MemberAnswer> {
+    /// The answers that came, by their parts' numbers, and the failure that kept the others.
+    fn ask_each(
+        &self,
+        questions: &[Question],
+        citations: &Citations,
+    ) -> (Vec<(usize, MemberAnswer)>, Result<()>) {
+        let mut answers = Vec::new();
+        let mut outcome = Ok(());
+        let numbered: Vec<_> = questions.iter().enumerate().collect();
+        // In batches, so that a failure stops the rest from being paid for.
+        for batch in numbered.chunks(MAX_REQUESTS) {
+            let replies = map_in_parallel(batch, MAX_REQUESTS, |(_, it)| self.ask(it, citations));
+            for ((part, _), reply) in batch.iter().zip(replies) {
+                match reply {
+                    Ok(answer) => answers.push((*part, answer)),
+                    Err(error) => outcome = outcome.and(Err(error)),
+                }
+            }
+            if outcome.is_err() {
+                break;
+            }
+        }
+        (answers, outcome)
+    }
+
+    fn ask(&self, question: &Question, citations: &Citations) -> Result<MemberAnswer> {
         let schema = strict_schema::<WrittenAnswer>();
-        self.client
-            .ask(question, schema, Retry::Once, answer::read_member_answer)
+        let mut answer =
+            self.client
+                .ask(question, schema, Retry::Once, answer::read_member_answer)?;
+        placing::ask_again(self.client, question, citations, &mut answer.claims);
+        Ok(answer)
     }
 
     /// The findings of one answer that can be tied to the change. The others go to `dropped`.
@@ -228,79 +306,13 @@ impl Review<'_> {
         cited
     }
 
-    /// Puts each blocking finding to a second call, and removes those that it refutes.
-    fn remove_refuted(
-        &self,
-        citations: &Citations,
-        findings: &mut Vec<CitedFinding>,
-        opinion: &mut Opinion,
-    ) {
-        let blocking = findings.iter().filter(|cited| self.blocks(&cited.finding));
-        let doubted: Vec<_> = blocking.take(MAX_VERIFIED).collect();
-        let reasons = map_in_parallel(&doubted, MAX_REQUESTS, |cited| self.refute(cited));
-
-        let mut refuted = Vec::new();
-        for (cited, reason) in doubted.into_iter().zip(reasons) {
-            let Some(reason) = reason else { continue };
-            let reason = self.writer.sanitizer.line(&reason, MAX_REASON);
-            let finding = &cited.finding;
-            opinion.remarks.push(format!(
-                "A second look refuted the {}: {reason}",
-                prompt::severity_and_place(finding)
-            ));
-            // A refuted "not met" does not show that the criterion is met.
-            if finding.path.is_none()
-                && let Some(text) = &finding.excerpt
-                && let Some(criterion) = citations.criterion(text)
-            {
-                for assessment in &mut opinion.criteria {
-                    if assessment.id == criterion.id {
-                        assessment.status = Met::Unknown;
-                        assessment.reason = reason.clone();
-                    }
-                }
-            }
-            refuted.push(finding.id.clone());
-        }
-        findings.retain(|cited| !refuted.contains(&cited.finding.id));
-    }
-
-    fn blocks(&self, finding: &Finding) -> bool {
-        weight(self.role(), finding) != Verdict::Pass && !self.waived.contains_key(&finding.id)
-    }
-
-    /// The reason, if a second call clearly refutes the finding. After any failure, it still counts.
-    fn refute(&self, cited: &CitedFinding) -> Option<String> {
-        let writer = self.writer;
-        let claim = format!(
-            "{}\nquote: {}",
-            prompt::describe_finding(&cited.finding),
-            cited.finding.excerpt.as_deref().unwrap_or("")
-        );
-        let claim = writer.sanitizer.block("claim", &claim);
-        let material = [
-            Piece::new("task", writer.task()),
-            Piece::new("diff", writer.diff(self.view, cited.part)),
-            Piece::new("claim", format!("## The claim\n\n{claim}")),
-        ];
-        let question = writer.compose("verifier", prompt::VERIFIER, &material, "");
-        let schema = strict_schema::<WrittenRefutation>();
-        match self
-            .client
-            .ask(&question, schema, Retry::Never, answer::read_refutation)
-        {
-            Ok(reason) => reason,
-            Err(_) => {
-                tracing::info!(finding = %cited.finding.id, "the second call failed, so the finding is kept");
-                None
-            }
-        }
-    }
-
     /// The member's own summary, if that still speaks of the opinion's verdict.
-    fn summary(&self, answers: &[MemberAnswer], opinion: &Opinion) -> String {
+    fn summary(&self, answers: &[(usize, MemberAnswer)], opinion: &Opinion) -> String {
         // Reversed, so that the first of equally bad answers is taken.
-        if let Some(worst) = answers.iter().rev().max_by_key(|answer| answer.verdict)
+        if let Some((_, worst)) = answers
+            .iter()
+            .rev()
+            .max_by_key(|(_, answer)| answer.verdict)
             && worst.verdict == opinion.verdict
             && !worst.summary.trim().is_empty()
         {
@@ -314,43 +326,22 @@ impl Review<'_> {
     }
 }
 
-/// Answers every criterion in `opinion`, and gives a finding for each that is not met.
-fn assess_criteria(
-    citations: &Citations,
-    answers: &[MemberAnswer],
-    opinion: &mut Opinion,
-) -> Vec<CitedFinding> {
-    // Over the parts of a split diff, the first of the greatest answers holds.
-    let mut decisive: BTreeMap<&str, (usize, &CriterionAnswer)> = BTreeMap::new();
-    for (part, answer) in answers.iter().enumerate() {
-        for said in &answer.criteria {
-            let Some(Criterion { id, .. }) = citations.criterion(&said.name) else {
-                continue;
-            };
-            let (kept_part, kept) = decisive.entry(id).or_insert((part, said));
-            if said.status > kept.status {
-                *kept_part = part;
-                *kept = said;
-            }
-        }
-    }
+fn related_room(diff_bytes: usize) -> usize {
+    RELATED.min(diff_bytes / 4)
+}
 
-    let mut unmet = Vec::new();
-    for criterion in citations.criteria {
-        let mut assessment = Assessment {
-            id: criterion.id.clone(),
-            status: Met::Unknown,
-            reason: String::new(),
-        };
-        if let Some(&(part, said)) = decisive.get(criterion.id.as_str()) {
-            assessment.status = said.status;
-            assessment.reason = citations.sanitizer.line(&said.reason, MAX_REASON);
-            if said.status == Met::No {
-                let cited = citations.unmet(criterion, Severity::Error, &said.reason);
-                unmet.push(CitedFinding { part, ..cited });
-            }
-        }
-        opinion.criteria.push(assessment);
+/// Puts the worst of `findings` into `opinion`.
+fn keep(mut findings: Vec<CitedFinding>, opinion: &mut Opinion) {
+    if findings.len() > MAX_FINDINGS {
+        let surplus = count(findings.len() - MAX_FINDINGS, "finding");
+        let remark = format!("{surplus} past the worst {MAX_FINDINGS} left out.");
+        opinion.remarks.push(remark);
+        findings.truncate(MAX_FINDINGS);
     }
-    unmet
+    for cited in findings {
+        if let Some(anchor) = cited.anchor {
+            opinion.anchors.insert(cited.finding.id.clone(), anchor);
+        }
+        opinion.findings.push(cited.finding);
+    }
 }

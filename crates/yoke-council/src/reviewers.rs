@@ -15,7 +15,9 @@ use anyhow::{Result, bail};
 use serde_json::json;
 use std::sync::{Mutex, OnceLock};
 use yoke_core::domain::council::{Opinion, Role};
-use yoke_core::domain::{CheckResult, Finding, Message, Note, Outcome, Severity, Verdict, digest};
+use yoke_core::domain::{
+    CheckResult, Finding, Message, Note, Outcome, Severity, Verdict, digest, short,
+};
 use yoke_core::policy::council::{CHAIR, EVIDENCE_MEMBERS, Member, MemberKind};
 use yoke_core::rules;
 
@@ -231,9 +233,13 @@ impl<'a> Reviewers<'a> {
             Piece::new("task", self.writer.task()),
             Piece::new("member_verdicts", format!("## The members\n\n{block}")),
         ];
-        let question = self
-            .writer
-            .compose(CHAIR, instructions, &material, prompt::RULING);
+        let question = self.writer.compose(
+            CHAIR,
+            instructions,
+            &material,
+            prompt::RULING,
+            client.settings.tool_calls,
+        );
         let voters: Vec<_> = votes.iter().map(|vote| vote.member.id.as_str()).collect();
         let schema = strict_schema::<WrittenRuling>();
         let ruling = client.ask(&question, schema, Retry::Once, |object| {
@@ -352,11 +358,20 @@ impl<'a> Reviewers<'a> {
                 source: Source::Record,
             };
         }
+        if let Some(failed) = self.recorded_failure(&key) {
+            return MemberReview::without_opinion(
+                id,
+                Source::Record,
+                self.unfinished_result(failed),
+            );
+        }
         if let Some(hold) = &self.memory.hold {
             let waiting = CheckResult::waiting(label, hold);
             return MemberReview::without_opinion(id, Source::NotAsked, waiting);
         }
-        let blank = Opinion::blank(&label, &key, input.change.head.into(), &model.name());
+        let mut blank = Opinion::blank(&label, &key, input.change.head.into(), &model.name());
+        let basis = digest([&subject.digest(), prompt::SYSTEM, question, &model.name()]);
+        blank.basis = Some(short(&basis).to_owned());
         self.pay_for(id, &*model, blank, fill_in)
     }
 
@@ -364,7 +379,7 @@ impl<'a> Reviewers<'a> {
         &self,
         id: &str,
         model: &dyn Model,
-        blank: Opinion,
+        mut opinion: Opinion,
         fill_in: impl FnOnce(&ModelClient, &mut Opinion) -> Result<()>,
     ) -> MemberReview {
         let input = self.writer.input;
@@ -374,25 +389,38 @@ impl<'a> Reviewers<'a> {
             settings: &input.policy.settings.council,
             budget: self.budget,
             sanitizer: self.writer.sanitizer,
-            files: &input.change.after,
+            models: self.models,
+            change: &input.change,
             system: &system.text,
             spent: Mutex::default(),
+            remarks: Mutex::default(),
         };
-        let mut opinion = blank.clone();
         let filled = fill_in(&client, &mut opinion);
-        let tokens = *client.spent();
+        opinion.tokens = *client.spent();
+        opinion.remarks.extend(client.remarks().iter().cloned());
 
         if let Err(error) = filled {
-            let failed = self.failure(&blank.member, &error);
-            let mut review = MemberReview::without_opinion(id, Source::Model, failed);
-            // What was spent counts towards the budget, though it bought no answer.
-            if tokens.total() > 0 {
-                review.opinion = Some(Opinion { tokens, ..blank });
+            let mut failed = self.failure(&opinion.member, &error);
+            // A failure that cost nothing is not recorded, so the next run tries again.
+            if opinion.tokens.total() == 0 {
+                return MemberReview::without_opinion(id, Source::Model, failed);
             }
+            let reason = format!("{error:#}");
+            opinion.failure = Some(self.writer.sanitizer.line(&reason, MAX_MESSAGE));
+            opinion.limits = Some(self.limits());
+            failed.findings.clone_from(&opinion.findings);
+            let mut review = MemberReview::without_opinion(id, Source::Model, failed);
+            review.opinion = Some(opinion);
             return review;
         }
         opinion.unfinished = false;
-        opinion.tokens = tokens;
+        if opinion
+            .findings
+            .iter()
+            .any(|it| it.rule == rules::REVIEW_UNREAD.name)
+        {
+            opinion.limits = Some(self.limits());
+        }
         opinion.remarks.extend(system.remark);
         MemberReview {
             id: id.to_owned(),
@@ -442,7 +470,33 @@ impl<'a> Reviewers<'a> {
 
     fn recorded_opinion(&self, key: &str) -> Option<&Opinion> {
         let mut opinions = self.memory.opinions.iter();
-        opinions.find(|old| old.key == key && !old.unfinished && !dropped::lost_its_text(old))
+        opinions.find(|old| {
+            let may_read_more = old.limits.as_ref().is_some_and(|it| *it != self.limits());
+            old.key == key && !old.unfinished && !may_read_more && !dropped::lost_its_text(old)
+        })
+    }
+
+    /// A paid attempt that failed, and would be made in just the same way again.
+    fn recorded_failure(&self, key: &str) -> Option<&Opinion> {
+        let limits = Some(self.limits());
+        let mut opinions = self.memory.opinions.iter();
+        opinions.rfind(|old| old.key == key && old.failure.is_some() && old.limits == limits)
+    }
+
+    fn unfinished_result(&self, failed: &Opinion) -> CheckResult {
+        let reason = format!(
+            "{}. To pay for another try, comment `/yoke review`",
+            failed.failure.as_deref().unwrap_or_default()
+        );
+        let mut result = CheckResult::could_not_run(&failed.member, reason);
+        result.findings = citations::relocated(failed, &self.writer.input.change);
+        result
+    }
+
+    /// A digest of the settings that can cut a review short.
+    fn limits(&self) -> String {
+        let settings = json!(self.writer.input.policy.settings.council).to_string();
+        short(&digest([settings.as_str()])).to_owned()
     }
 
     fn latest_opinion(&self, label: &str) -> Option<&Opinion> {

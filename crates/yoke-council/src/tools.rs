@@ -1,4 +1,4 @@
-//! The two read-only tools of a member. They see the head's git objects, and never the disk.
+//! The read-only tools of a member. They see the change's git objects, and never the disk.
 
 use crate::lenient;
 use crate::provider::{Tool, ToolCall};
@@ -7,17 +7,19 @@ use crate::schema::strict_schema;
 use anyhow::{Context, Result, bail};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use yoke_core::change::Snapshot;
+use yoke_core::change::{Change, Snapshot};
 use yoke_core::domain::text::{clip, count};
 use yoke_core::input;
 
 const READ_FILE: &str = "read_file";
+const READ_BASE: &str = "read_base";
 const SEARCH: &str = "search";
 
 const MAX_FILE: usize = 2 << 20;
-const MAX_RESULT: usize = 16_000;
+/// Each result is paid for again, from the cache, with every later one.
+pub(crate) const MAX_RESULT: usize = 6000;
 const MAX_LINE: usize = 500;
-const MAX_MATCHES: usize = 50;
+const MAX_MATCHES: usize = 30;
 /// The bytes that one search reads.
 const MAX_SEARCH: usize = 256 << 20;
 
@@ -47,6 +49,11 @@ pub(crate) fn offered() -> Vec<Tool> {
             parameters: strict_schema::<ReadArguments>(),
         },
         Tool {
+            name: READ_BASE,
+            description: "Like read_file, for a file as it was before the change.",
+            parameters: strict_schema::<ReadArguments>(),
+        },
+        Tool {
             name: SEARCH,
             description: "Finds the lines that hold exactly `text`, under `folder` (empty for all files).",
             parameters: strict_schema::<SearchArguments>(),
@@ -55,11 +62,13 @@ pub(crate) fn offered() -> Vec<Tool> {
 }
 
 /// The result of `call`, marked as data. A mistake is explained to the model.
-pub(crate) fn run(call: &ToolCall, files: &Snapshot, sanitizer: &Sanitizer) -> String {
+pub(crate) fn run(call: &ToolCall, change: &Change, sanitizer: &Sanitizer) -> String {
+    let files = &change.after;
     let result = match call.name.as_str() {
         READ_FILE => read(files, sanitizer, &lenient::read(&call.arguments)),
+        READ_BASE => read(&change.before, sanitizer, &lenient::read(&call.arguments)),
         SEARCH => search(files, sanitizer, &lenient::read(&call.arguments)),
-        _ => Ok("There is no such tool; use read_file or search.".to_owned()),
+        _ => Ok("There is no such tool; use read_file, read_base or search.".to_owned()),
     };
     let tool = sanitizer.line(&call.name, 40);
     tracing::debug!(%tool, ok = result.is_ok(), "a member called a tool");
@@ -82,19 +91,23 @@ fn is_text(bytes: &[u8]) -> bool {
     input::is_utf16(bytes) || !bytes[..bytes.len().min(8000)].contains(&0)
 }
 
-fn read(files: &Snapshot, sanitizer: &Sanitizer, arguments: &ReadArguments) -> Result<String> {
-    let path = normalized(&arguments.path);
-    let names = files.list(path)?;
-    if !names.is_empty() {
-        return Ok(clip(&sanitizer.code(&names.join("\n")), MAX_RESULT));
-    }
+pub(crate) fn masked_text(files: &Snapshot, sanitizer: &Sanitizer, path: &str) -> Result<String> {
     let bytes = files
         .bytes(path, MAX_FILE)?
         .with_context(|| format!("the repository has no file `{path}`"))?;
     if !is_text(&bytes) {
         bail!("`{path}` is binary");
     }
-    let text = sanitizer.code(&input::decode(&bytes));
+    Ok(sanitizer.code(&input::decode(&bytes)))
+}
+
+fn read(files: &Snapshot, sanitizer: &Sanitizer, arguments: &ReadArguments) -> Result<String> {
+    let path = normalized(&arguments.path);
+    let names = files.list(path)?;
+    if !names.is_empty() {
+        return Ok(clip(&sanitizer.code(&names.join("\n")), MAX_RESULT));
+    }
+    let text = masked_text(files, sanitizer, path)?;
     let skipped = arguments.line.saturating_sub(1);
     let mut result = String::new();
     for (number, line) in (1..).zip(text.lines()).skip(skipped) {
@@ -139,7 +152,7 @@ fn search(files: &Snapshot, sanitizer: &Sanitizer, arguments: &SearchArguments) 
             for (number, line) in (1..).zip(sanitizer.code(&content).lines()) {
                 if lines.len() <= MAX_MATCHES && line.contains(wanted) {
                     let path = sanitizer.code(path);
-                    lines.push(format!("{path}:{number}: {}", clip(line.trim(), 240)));
+                    lines.push(format!("{path}:{number}: {}", clip(line.trim(), 160)));
                 }
             }
         }

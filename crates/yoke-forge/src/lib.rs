@@ -53,6 +53,10 @@ pub trait Forge {
     fn pause(&self, time: Duration) {
         std::thread::sleep(time);
     }
+    /// Whether it is only a repository on this machine.
+    fn is_local(&self) -> bool {
+        false
+    }
     fn default_branch(&self) -> Result<String>;
     fn pull(&self, number: u64) -> Result<PullRequest>;
     fn find_pulls(&self, query: &PullQuery) -> Result<Vec<PullRequest>>;

@@ -1,4 +1,4 @@
-//! A scripted model on loopback that speaks both the OpenAI and the Anthropic protocol.
+//! A scripted model on loopback that speaks OpenAI's two protocols and Anthropic's.
 //!
 //! ```ignore
 //! let model = Model::start(|asked| match asked.seat.as_str() {
@@ -84,8 +84,11 @@ impl Model {
         let server = Server::start(move |request| {
             let anthropic = request.target.ends_with("/v1/messages");
             let mut text = String::new();
-            gather(&request.json()["system"], &mut text);
-            gather(&request.json()["messages"], &mut text);
+            let is_responses = request.target.ends_with("/responses");
+            let body = request.json();
+            for field in ["system", "instructions", "messages", "input"] {
+                gather(&body[field], &mut text);
+            }
             let seat = text
                 .lines()
                 .find_map(|line| line.strip_prefix("# Your seat: "))
@@ -104,6 +107,7 @@ impl Model {
                 Reply::Http(response) => Some(response),
                 Reply::Hangup => None,
                 reply if anthropic => Some(Response::json(200, &message(reply))),
+                reply if is_responses => Some(Response::json(200, &response(reply))),
                 reply => Some(Response::json(200, &completion(reply))),
             }
         });
@@ -137,6 +141,11 @@ impl Model {
             .env("ANTHROPIC_BASE_URL", self.url())
     }
 
+    pub fn offer_responses(&self, yoke: Yoke) -> Yoke {
+        yoke.env("YOKE_MODEL", "scripted")
+            .env("OPENAI_BASE_URL", format!("{}/v1/responses", self.url()))
+    }
+
     /// Every request so far, in order of arrival.
     pub fn asked(&self) -> Vec<Asked> {
         self.asked.lock().unwrap().clone()
@@ -151,7 +160,7 @@ fn gather(value: &Value, text: &mut String) {
     match value {
         Value::String(part) => text.extend([part, "\n"]),
         Value::Array(parts) => parts.iter().for_each(|part| gather(part, text)),
-        Value::Object(_) => ["content", "text"]
+        Value::Object(_) => ["content", "text", "output"]
             .iter()
             .for_each(|key| gather(&value[key], text)),
         _ => {}
@@ -193,5 +202,28 @@ fn message(reply: Reply) -> Value {
     json!({
         "id": "msg_1", "type": "message", "role": "assistant", "model": "scripted", "content": content,
         "stop_reason": stop, "usage": {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS},
+    })
+}
+
+fn response(reply: Reply) -> Value {
+    let said = |content: Value| json!({"type": "message", "id": "msg_1", "role": "assistant", "status": "completed", "content": [content]});
+    let text = |text: String| said(json!({"type": "output_text", "text": text, "annotations": []}));
+    let (item, status) = match reply {
+        Reply::Text(words) => (text(words), "completed"),
+        Reply::CutOff(words) => (text(words), "incomplete"),
+        Reply::Call(name, arguments) => (
+            json!({"type": "function_call", "call_id": "call_1", "name": name, "arguments": arguments.to_string()}),
+            "completed",
+        ),
+        _ => (
+            said(json!({"type": "refusal", "refusal": "No."})),
+            "completed",
+        ),
+    };
+    let reasoning =
+        json!({"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "sealed"});
+    json!({
+        "id": "resp_1", "object": "response", "status": status, "output": [reasoning, item],
+        "usage": {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS},
     })
 }

@@ -41,7 +41,7 @@ pub struct Opinion {
     pub summary: String,
     pub findings: Vec<Finding>,
     pub tokens: Tokens,
-    /// The member gave no answer. Only `tokens` counts, towards the budget.
+    /// The member did not get to a verdict. Its tokens count, and its findings are shown.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unfinished: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -55,12 +55,31 @@ pub struct Opinion {
     /// Where each finding's quote starts among its file's diff lines, by id. A clean rebase keeps that.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub anchors: BTreeMap<String, usize>,
-    /// A short digest of each file's change, to tell later what a push altered.
+    /// Format 1 kept a digest of each file's change here. `read` has taken its place.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub seen: Vec<String>,
+    /// The files that the member has read, by path, so that it need not read them again.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub read: BTreeMap<String, Versions>,
+    /// The hash of the work item, prompt and model. Under another, all is read again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub basis: Option<String>,
+    /// Why it is unfinished.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failure: Option<String>,
+    /// If it failed or left files unread, the hash of the council's settings. Under others it is asked again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub limits: Option<String>,
     /// From the chair: the members whose feedback comes first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub forward: Vec<String>,
+}
+
+/// A file on the two sides of a change, each as its blob's id and kind, or empty.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Versions {
+    pub before: String,
+    pub after: String,
 }
 
 impl Opinion {
@@ -81,6 +100,10 @@ impl Opinion {
             dropped: None,
             anchors: BTreeMap::new(),
             seen: Vec::new(),
+            read: BTreeMap::new(),
+            basis: None,
+            failure: None,
+            limits: None,
             forward: Vec::new(),
         }
     }
@@ -121,6 +144,12 @@ pub struct Tokens {
 impl Tokens {
     pub fn total(self) -> u64 {
         self.input.saturating_add(self.output)
+    }
+
+    /// What the budget is charged. A read from the cache costs about a tenth.
+    pub fn counted(self) -> u64 {
+        let cached = self.cached.min(self.input);
+        self.total() - cached + cached / 10
     }
 }
 

@@ -11,6 +11,8 @@ rules! {
         "A member objected and gave no blocking finding.";
     REVIEW_DROPPED: "review/dropped", Warning, "rules/review.md",
         "A member's findings cited something that is not in the change, so a person must weigh its words.";
+    REVIEW_UNREAD: "review/unread", Error, "rules/review.md",
+        "The budget did not reach for all of the change, and the named files were not read.";
     REVIEW_CHAIR: "review/chair", Blocker, "rules/review.md",
         "The chair asks for a maintainer's decision.";
     REVIEW_UNSEATED: "review/unseated", Warning, "rules/review.md",

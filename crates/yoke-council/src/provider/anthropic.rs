@@ -4,7 +4,7 @@ use super::http::{Header, Protocol, Unsupported};
 use super::{Reply, Request, Stop, ToolCall, Turn, text_of};
 use crate::lenient;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use url::Url;
 use yoke_core::domain::council::Tokens;
 
@@ -17,8 +17,8 @@ struct Body<'a> {
     messages: Vec<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     system: Option<Value>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    output_config: Option<Value>,
+    #[serde(skip_serializing_if = "Map::is_empty")]
+    output_config: Map<String, Value>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     tools: Vec<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -102,14 +102,14 @@ impl Protocol for Anthropic {
         headers
     }
 
-    fn body(&self, _url: &Url, model: &str, request: &Request, unsupported: Unsupported) -> Value {
+    fn body(&self, model: &str, request: &Request, unsupported: Unsupported) -> Value {
         let mut body = Body {
             model,
             max_tokens: request.max_output,
             messages: request.turns.iter().flat_map(messages).collect(),
             ..Body::default()
         };
-        // Two cache marks: the system prompt serves every member, and the last block the next turn.
+        // Two cache marks: the opening serves every member and verifier, and the last block the next turn.
         let cache = json!({"type": "ephemeral"});
         if let Some(message) = body.messages.last_mut()
             && let Some(Value::Array(blocks)) = message.get_mut("content")
@@ -117,14 +117,32 @@ impl Protocol for Anthropic {
         {
             block.insert("cache_control".to_owned(), cache.clone());
         }
+        let mut system = json!({"type": "text", "text": request.system});
+        if !request.opening.is_empty()
+            && let Some(message) = body.messages.first_mut()
+            && let Some(Value::Array(blocks)) = message.get_mut("content")
+        {
+            blocks.insert(
+                0,
+                json!({"type": "text", "text": request.opening, "cache_control": cache}),
+            );
+        } else {
+            system["cache_control"] = cache;
+        }
         if !request.system.is_empty() {
-            let block = json!({"type": "text", "text": request.system, "cache_control": cache});
-            body.system = Some(json!([block]));
+            body.system = Some(json!([system]));
         }
         if !unsupported.schema
             && let Some(schema) = &request.schema
         {
-            body.output_config = Some(json!({"format": {"type": "json_schema", "schema": schema}}));
+            let format = json!({"type": "json_schema", "schema": schema});
+            body.output_config.insert("format".to_owned(), format);
+        }
+        if !unsupported.effort
+            && let Some(effort) = request.effort
+        {
+            body.output_config
+                .insert("effort".to_owned(), json!(effort));
         }
         if !unsupported.tools {
             for tool in &request.tools {

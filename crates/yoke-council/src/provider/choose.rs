@@ -6,7 +6,7 @@ use super::agent::{Agent, Program};
 use super::anthropic::Anthropic;
 use super::http::{Endpoint, HttpModel, Protocol};
 use super::openai::OpenAi;
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use yoke_core::input;
 use yoke_core::policy::council::CouncilSettings;
 
@@ -144,6 +144,17 @@ impl Models {
             bail!("`council.models` gives `{id}` no model; add one, or set `council.model`");
         }
         Ok(None)
+    }
+
+    /// The model to ask after a refusal, if the settings name one.
+    pub(crate) fn fallback(&self, settings: &CouncilSettings) -> Result<Option<Box<dyn Model>>> {
+        let Some(name) = &settings.fallback_model else {
+            return Ok(None);
+        };
+        let model = self.named(name);
+        let model =
+            model.context("the model refused, and `council.fallback-model` cannot be asked")?;
+        Ok(Some(model))
     }
 
     /// `NAME`, `ENDPOINT:NAME`, `PROGRAM` or `PROGRAM:NAME`. A name may itself hold a colon, as Ollama's do.

@@ -77,6 +77,26 @@ const SCHEMA_WORDS: [&str; 7] = [
     "json mode",
 ];
 
+const FULL_CONTEXT: [&str; 6] = [
+    "context length",
+    "context_length",
+    "context window",
+    "context size",
+    "context limit",
+    "too long",
+];
+
+/// Anthropic says so with status 400, and OpenAI with 429.
+fn is_out_of_credit(message: &str) -> bool {
+    let words = [
+        "credit balance",
+        "insufficient_quota",
+        "insufficient credit",
+        "billing details",
+    ];
+    mentions(&message.to_lowercase(), &words)
+}
+
 impl Failure {
     /// One more part to leave out, if the server's complaint names one. Servers have no common code
     /// for this, so their words are all there is.
@@ -90,7 +110,16 @@ impl Failure {
             return None;
         };
         let message = message.to_lowercase();
-        if !known.limit_name && message.contains("max_completion_tokens") {
+        if is_out_of_credit(&message) || mentions(&message, &FULL_CONTEXT) {
+            return None;
+        }
+        if !known.chat && message.contains("/responses") {
+            known.chat = true;
+        } else if !known.reasoning && message.contains("encrypted") {
+            known.reasoning = true;
+        } else if !known.effort && message.contains("effort") {
+            known.effort = true;
+        } else if !known.limit_name && message.contains("max_completion_tokens") {
             known.limit_name = true;
         } else if !known.schema && mentions(&message, &SCHEMA_WORDS) {
             // Some take tools or a schema but not both. The schema goes, as the prompt repeats it.
@@ -107,6 +136,7 @@ impl Failure {
     pub(super) fn pause(&self, attempt: u32) -> Option<Duration> {
         let backoff = Duration::from_millis((125 << attempt.min(8)) + fastrand::u64(..250));
         match self {
+            Self::Status { message, .. } if is_out_of_credit(message) => None,
             Self::Status {
                 status: 408 | 409 | 429 | 500..,
                 retry_after,
@@ -130,8 +160,12 @@ impl Failure {
 /// The next step after an error status. The endpoint's variables start with `prefix`.
 pub(super) fn remedy(status: u16, message: &str, prefix: &str) -> String {
     match status {
+        _ if status == 402 || is_out_of_credit(message) => {
+            "the account has no credit left; add some with the provider".to_owned()
+        }
         401 | 403 => format!("check {prefix}_API_KEY"),
-        402 | 429 => "check the account's quota, or run again later".to_owned(),
+        503 | 529 => "the provider is overloaded; run again later, or use another model".to_owned(),
+        429 => "check the account's quota, or run again later".to_owned(),
         400 | 413 if mentions(message, &["context", "too long", "too large"]) => {
             "lower `council.part-size`, or use a model with a larger context".to_owned()
         }

@@ -1,4 +1,4 @@
-//! What both HTTP protocols share: one request with a time limit, and bounded retries.
+//! What the HTTP protocols share: one request with a time limit, and bounded retries.
 
 use super::failure::{self, ErrorBody, Failure};
 use super::{Model, Reply, Request};
@@ -26,6 +26,11 @@ pub(super) struct Unsupported {
     pub schema: bool,
     /// The first of the two names that OpenAI's protocol has for the output limit.
     pub limit_name: bool,
+    pub effort: bool,
+    /// Encrypted reasoning, which a model that does not reason lacks.
+    pub reasoning: bool,
+    /// The server asks for the Responses protocol.
+    pub chat: bool,
 }
 
 pub(super) struct Header {
@@ -46,7 +51,11 @@ pub(super) trait Protocol: Sync {
     /// The path's segments below a base address.
     fn path(&self, base: &Url) -> &'static [&'static str];
     fn headers(&self, url: &Url, key: Option<&str>) -> Vec<Header>;
-    fn body(&self, url: &Url, model: &str, request: &Request, unsupported: Unsupported) -> Value;
+    /// The protocol to speak in its place, given the address and whether the server has asked for one.
+    fn successor(&self, _base: &Url, _is_asked_for: bool) -> Option<&'static dyn Protocol> {
+        None
+    }
+    fn body(&self, model: &str, request: &Request, unsupported: Unsupported) -> Value;
     /// `None` if `body` is no answer in this protocol.
     fn reply(&self, body: &Value) -> Option<Reply>;
 }
@@ -64,6 +73,7 @@ pub(super) struct Endpoint {
 pub(super) struct HttpModel {
     endpoint: Endpoint,
     model: String,
+    /// Without the protocol's path.
     url: Url,
     /// Kept, so that later requests need not be turned down first.
     unsupported: Mutex<Unsupported>,
@@ -71,17 +81,13 @@ pub(super) struct HttpModel {
 
 impl HttpModel {
     pub(super) fn new(endpoint: Endpoint, model: &str) -> Result<Self> {
-        let mut url = match Url::parse(&endpoint.base) {
+        let url = match Url::parse(&endpoint.base) {
             Ok(url) if matches!(url.scheme(), "http" | "https") => url,
             _ => bail!(
                 "{}_BASE_URL is no web address; write it like http://localhost:11434/v1",
                 endpoint.variable_prefix
             ),
         };
-        let path = endpoint.protocol.path(&url);
-        if let Ok(mut segments) = url.path_segments_mut() {
-            segments.pop_if_empty().extend(path);
-        }
         Ok(Self {
             endpoint,
             model: model.to_owned(),
@@ -93,6 +99,21 @@ impl HttpModel {
     fn unsupported(&self) -> MutexGuard<'_, Unsupported> {
         let locked = self.unsupported.lock();
         locked.unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn protocol(&self, unsupported: Unsupported) -> &'static dyn Protocol {
+        let first = self.endpoint.protocol;
+        first
+            .successor(&self.url, unsupported.chat)
+            .unwrap_or(first)
+    }
+
+    fn address(&self, protocol: &dyn Protocol) -> Url {
+        let mut url = self.url.clone();
+        if let Ok(mut segments) = url.path_segments_mut() {
+            segments.pop_if_empty().extend(protocol.path(&self.url));
+        }
+        url
     }
 
     /// The address without its path, query and user, which may hold a key.
@@ -128,9 +149,15 @@ impl HttpModel {
             .context("cannot set up HTTPS; install CA certificates")
     }
 
-    fn send(&self, client: &Client, body: &Value, timeout: Duration) -> Result<Value, Failure> {
+    fn send(
+        &self,
+        client: &Client,
+        url: Url,
+        body: &Value,
+        timeout: Duration,
+    ) -> Result<Value, Failure> {
         let started = Instant::now();
-        let request = client.post(self.url.clone()).timeout(timeout).json(body);
+        let request = client.post(url).timeout(timeout).json(body);
         let response = request
             .send()
             .map_err(|error| broken(&error.without_url().into(), started, timeout))?;
@@ -190,15 +217,15 @@ impl HttpModel {
     fn send_with_retries(&self, request: &Request) -> Result<Value> {
         let client = self.client()?;
         let model = self.name();
-        let protocol = self.endpoint.protocol;
         let mut unsupported = *self.unsupported();
         let mut attempts = 0;
         let mut stalls = 0;
         loop {
             check_interrupt()?;
             tracing::info!(%model, server = %self.origin(), attempt = attempts + 1, "asking a model");
-            let body = protocol.body(&self.url, &self.model, request, unsupported);
-            let failure = match self.send(&client, &body, request.timeout) {
+            let protocol = self.protocol(unsupported);
+            let body = protocol.body(&self.model, request, unsupported);
+            let failure = match self.send(&client, self.address(protocol), &body, request.timeout) {
                 Ok(answer) => {
                     *self.unsupported() = unsupported;
                     return Ok(answer);
@@ -246,10 +273,24 @@ impl Model for HttpModel {
         format!("{}:{}", self.endpoint.name, self.model)
     }
 
+    fn lacks(&self) -> Vec<&'static str> {
+        let unsupported = *self.unsupported();
+        let parts = [
+            (unsupported.tools, "tools, so the review looked nothing up"),
+            (
+                unsupported.schema,
+                "the answer's schema, so the answer was read without one",
+            ),
+            (unsupported.effort, "`council.effort`"),
+        ];
+        let refused = parts.into_iter().filter(|(is_refused, _)| *is_refused);
+        refused.map(|(_, part)| part).collect()
+    }
+
     fn reply(&self, request: &Request) -> Result<Reply> {
         let body = self.send_with_retries(request)?;
         let model = self.name();
-        let Some(reply) = self.endpoint.protocol.reply(&body) else {
+        let Some(reply) = self.protocol(*self.unsupported()).reply(&body) else {
             let prefix = &self.endpoint.variable_prefix;
             bail!("{model} sent no chat answer; check {prefix}_BASE_URL");
         };

@@ -1,4 +1,4 @@
-//! Language models behind one trait: two HTTP protocols, and the agent programs on this machine.
+//! Language models behind one trait: three HTTP protocols, and the agent programs on this machine.
 
 pub mod agent;
 mod anthropic;
@@ -6,6 +6,7 @@ mod choose;
 mod failure;
 mod http;
 mod openai;
+mod responses;
 
 pub use choose::Models;
 
@@ -14,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::time::Duration;
 use yoke_core::domain::council::Tokens;
+use yoke_core::policy::council::Effort;
 
 pub trait Model: Send + Sync {
     /// `provider:name`. A verdict is reused only under the same one.
@@ -21,6 +23,11 @@ pub trait Model: Send + Sync {
 
     /// One answer. Passing faults of the network and the provider are retried inside.
     fn reply(&self, request: &Request) -> Result<Reply>;
+
+    /// The parts of a request that its server has turned down, and what a review loses by that.
+    fn lacks(&self) -> Vec<&'static str> {
+        Vec::new()
+    }
 
     /// Whether the model answers at all, for a few tokens.
     fn ping(&self) -> Result<Tokens> {
@@ -36,12 +43,15 @@ pub trait Model: Send + Sync {
 #[derive(Clone, Debug)]
 pub struct Request {
     pub system: String,
+    /// The start of the first turn, which other requests share.
+    pub opening: String,
     pub turns: Vec<Turn>,
     pub tools: Vec<Tool>,
     /// False once the tools are used up. They stay listed, since earlier turns name them.
     pub may_call: bool,
     /// The JSON Schema of the answer. A server may ignore it.
     pub schema: Option<Value>,
+    pub effort: Option<Effort>,
     pub max_output: u32,
     pub timeout: Duration,
 }
@@ -50,18 +60,29 @@ impl Request {
     pub(crate) fn plain(prompt: impl Into<String>) -> Self {
         Self {
             system: String::new(),
+            opening: String::new(),
             turns: vec![Turn::User(prompt.into())],
             tools: Vec::new(),
             may_call: true,
             schema: None,
+            effort: None,
             max_output: 16_000,
             timeout: Duration::from_secs(300),
         }
     }
 
+    /// The turns, with the opening as part of the first.
+    fn joined_turns(&self) -> Vec<Turn> {
+        let mut turns = self.turns.clone();
+        if let Some(Turn::User(text)) = turns.first_mut() {
+            text.insert_str(0, &self.opening);
+        }
+        turns
+    }
+
     /// A guess at its input tokens.
     pub(crate) fn estimate_tokens(&self) -> u64 {
-        let mut bytes = self.system.len();
+        let mut bytes = self.system.len() + self.opening.len();
         for turn in &self.turns {
             match turn {
                 Turn::User(text) | Turn::Assistant(text) => bytes += text.len(),
@@ -75,9 +96,11 @@ impl Request {
     }
 }
 
+pub(crate) const BYTES_PER_TOKEN: u64 = 4;
+
 /// A guess at the tokens in so many bytes of code and prose.
 pub(crate) fn estimate_tokens(bytes: usize) -> u64 {
-    bytes.div_ceil(4) as u64
+    (bytes as u64).div_ceil(BYTES_PER_TOKEN)
 }
 
 #[derive(Clone, Debug)]

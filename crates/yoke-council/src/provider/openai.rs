@@ -1,14 +1,17 @@
-//! OpenAI's Chat Completions protocol, which Azure, Gemini, OpenRouter, Ollama and llama.cpp also speak.
+//! OpenAI's Chat Completions protocol, for the servers that are compatible with it: Gemini,
+//! OpenRouter, Ollama, llama.cpp and others.
 //!
 //! Its servers cache a repeated prefix by themselves.
 
 use super::http::{Header, Protocol, Unsupported};
+use super::responses::Responses;
 use super::{Reply, Request, Stop, ToolCall, Turn, text_of};
 use crate::lenient;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use url::Url;
 use yoke_core::domain::council::Tokens;
+use yoke_core::policy::council::Effort;
 
 pub(super) struct OpenAi;
 
@@ -26,6 +29,8 @@ struct Body<'a> {
     tools: Vec<Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     tool_choice: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reasoning_effort: Option<Effort>,
 }
 
 #[derive(Deserialize)]
@@ -128,7 +133,7 @@ impl Protocol for OpenAi {
         }
     }
 
-    fn body(&self, url: &Url, model: &str, request: &Request, unsupported: Unsupported) -> Value {
+    fn body(&self, model: &str, request: &Request, unsupported: Unsupported) -> Value {
         let mut body = Body {
             model,
             ..Body::default()
@@ -138,14 +143,16 @@ impl Protocol for OpenAi {
             body.messages.push(system);
         }
         body.messages
-            .extend(request.turns.iter().flat_map(messages));
+            .extend(request.joined_turns().iter().flat_map(messages));
 
-        // OpenAI's reasoning models refuse the old name, and other servers silently ignore the new one.
-        let new_name_first = is_under(url, ".openai.com") || is_under(url, ".azure.com");
-        if new_name_first == unsupported.limit_name {
-            body.max_tokens = Some(request.max_output);
-        } else {
+        // Compatible servers silently ignore the new name, and a proxy for OpenAI refuses the old.
+        if unsupported.limit_name {
             body.max_completion_tokens = Some(request.max_output);
+        } else {
+            body.max_tokens = Some(request.max_output);
+        }
+        if !unsupported.effort {
+            body.reasoning_effort = request.effort;
         }
         if !unsupported.schema
             && let Some(schema) = &request.schema
@@ -163,6 +170,12 @@ impl Protocol for OpenAi {
             body.tool_choice = Some("none");
         }
         json!(body)
+    }
+
+    fn successor(&self, base: &Url, is_asked_for: bool) -> Option<&'static dyn Protocol> {
+        let is_named = base.path().trim_end_matches('/').ends_with("/responses");
+        let is_official = is_under(base, ".openai.com") || is_under(base, ".azure.com");
+        (is_named || is_official || is_asked_for).then_some(&Responses)
     }
 
     fn reply(&self, body: &Value) -> Option<Reply> {
@@ -222,5 +235,24 @@ fn read_call(call: &Value) -> ToolCall {
         id,
         name: function.name,
         arguments,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn openai_and_azure_get_the_responses_protocol_and_other_servers_only_by_name() {
+        for (base, expected) in [
+            ("https://api.openai.com/v1", true),
+            ("https://acme.openai.azure.com/openai/v1", true),
+            ("http://localhost:8080/v1/responses", true),
+            ("http://localhost:8080/v1", false),
+            ("https://notopenai.com/v1", false),
+        ] {
+            let successor = OpenAi.successor(&base.parse().unwrap(), false);
+            assert_eq!(successor.is_some(), expected, "{base}");
+        }
     }
 }

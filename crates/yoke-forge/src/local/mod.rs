@@ -180,6 +180,10 @@ impl LocalForge {
 /// Reviews, inline comments, reactions and check runs have no reader here, so they are not kept: the
 /// summary and the status say the same.
 impl Forge for LocalForge {
+    fn is_local(&self) -> bool {
+        true
+    }
+
     fn now(&self) -> Timestamp {
         Timestamp::now()
     }

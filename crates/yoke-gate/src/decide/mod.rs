@@ -30,7 +30,7 @@ pub use pending::pending_commands;
 pub use source::Post;
 
 use approval::Outcome;
-use facts::Facts;
+use facts::{CommandEntry, Facts};
 use record::Unfinished;
 use version::Likeness;
 use waivers::Waivers;
@@ -61,8 +61,14 @@ pub fn council_request(facts: &Facts) -> Option<(Vec<CheckResult>, Memory)> {
 }
 
 fn recorded_opinions(facts: &Facts) -> Vec<Opinion> {
-    let mut opinions = Vec::new();
+    let mut opinions: Vec<Opinion> = Vec::new();
     for entry in facts.lines() {
+        // `/yoke review` pays for another try.
+        if CommandEntry::of(entry).is_some_and(|given| *given.command == RecordedCommand::Review) {
+            for opinion in &mut opinions {
+                opinion.failure = None;
+            }
+        }
         let Event::Opinion { opinion } = &entry.event else {
             continue;
         };
@@ -71,7 +77,6 @@ fn recorded_opinions(facts: &Facts) -> Vec<Opinion> {
         // that it has read. Such an opinion still counts towards the budget.
         if entry.fingerprint == facts.fingerprint && facts.likeness_to(entry) != Likeness::Same {
             opinion.key.clear();
-            opinion.seen.clear();
         }
         opinions.push(opinion);
     }

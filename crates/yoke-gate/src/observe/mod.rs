@@ -318,6 +318,12 @@ impl Attempt {
             && let Some((checks, mut memory)) = decide::council_request(&self.facts)
         {
             memory.hold = memory.hold.or(hold);
+            if gate.forge.is_local() {
+                // A person started this run, and has no comment with which to ask for another try.
+                for opinion in &mut memory.opinions {
+                    opinion.failure = None;
+                }
+            }
             council = local::convene(input, &checks, &memory, gate.models);
         }
         // The council may take minutes, and a command given meanwhile must not pass for an answer

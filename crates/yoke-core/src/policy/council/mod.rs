@@ -39,6 +39,10 @@ pub struct CouncilSettings {
     pub model: Option<String>,
     /// Another model for a member, by its id, or for `chair`.
     pub models: BTreeMap<String, String>,
+    /// The model that is asked when a member's own refuses.
+    pub fallback_model: Option<String>,
+    /// How long a model may think. By default, as its provider has it.
+    pub effort: Option<Effort>,
     /// Whether a second call tries to refute each blocking finding.
     pub verify: bool,
     /// The tokens that one pull request may use, over all of its pushes.
@@ -59,11 +63,24 @@ pub struct CouncilSettings {
     pub exclude: Vec<String>,
 }
 
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Effort {
+    Low,
+    Medium,
+    High,
+    Xhigh,
+    Max,
+}
+
 impl Default for CouncilSettings {
     fn default() -> Self {
         Self {
             model: None,
             models: BTreeMap::new(),
+            fallback_model: None,
+            effort: None,
             verify: true,
             budget: 1_000_000,
             timeout: 300,

@@ -37,7 +37,12 @@ impl Model for Agent {
         let folder = TempFolder::new()?;
         let prompt = transcript(request);
         tracing::info!(model = %self.name(), "asking an agent program");
-        let job = self.job(folder.path(), &prompt, Access::Sealed)?;
+        let agent = Self {
+            program: self.program.clone(),
+            model: self.model.clone(),
+            effort: request.effort.map(|effort| effort.to_string()),
+        };
+        let job = agent.job(folder.path(), &prompt, Access::Sealed)?;
         let run = self.read(job.limit(Some(request.timeout)).run()?);
         let text = run.answer()?.to_owned();
         Ok(Reply {
@@ -82,7 +87,7 @@ fn transcript(request: &Request) -> String {
             ));
         }
     }
-    for turn in &request.turns {
+    for turn in &request.joined_turns() {
         match turn {
             Turn::User(text) => parts.push(text.clone()),
             Turn::Assistant(text) => parts.push(format!("You answered:\n{text}")),
