@@ -17,19 +17,18 @@ STYLES = {
     "33": "fill:#d29922",
 }
 ESCAPE = re.compile(r"\x1b\[([0-9;]*)m")
+WANTED = re.compile(r"^▶|^  I|^Pull request|\[tdd/|--> tax/vat|= [-+] |changed lines|^  tax/")
 
 
 def demo(yoke: str) -> list[str]:
-    """The first pull request in full, then only each step and its verdict."""
+    """The two pull requests that are judged by their tests, without the finer print."""
     with tempfile.TemporaryDirectory() as folder:
         environment = {"CLICOLOR_FORCE": "1"}
         output = subprocess.check_output([os.path.abspath(yoke), "demo", folder], env=environment, text=True)
-    first, *others = re.split(r"\n(?=[^\n]*▶)", output)[1:]
-    lines = [line for line in first.splitlines() if line]
-    for step in others:
-        if "The trail on main" in step:
-            break
-        lines += [line for line in step.splitlines() if re.search(r"▶|Pull request \d|blocker\[", line)]
+    lines = []
+    for step in re.split(r"\n(?=[^\n]*▶)", output):
+        if re.search(r"pull request [45]:|▶ It merges", step):
+            lines += [line for line in step.splitlines() if WANTED.search(ESCAPE.sub("", line))]
     return lines
 
 

@@ -8,7 +8,7 @@ use clap::Parser;
 use std::path::PathBuf;
 use yoke_core::output::text::{BOLD, paint};
 
-/// Watch the gate judge three pull requests in a sample repository. Needs no token, key or network
+/// Watch the gate judge five pull requests in a sample repository. Needs no token, key or network
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  yoke demo\n  yoke demo sample-shop")]
 pub(super) struct Args {
