@@ -14,6 +14,7 @@ mod documents;
 mod explain;
 mod gate;
 mod grill;
+mod help;
 mod hook;
 mod init;
 mod issues;
@@ -38,7 +39,7 @@ mod task;
 mod tdd;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use common::Exit;
 use std::process::ExitCode;
 use yoke_core::domain::text::printable;
@@ -49,12 +50,12 @@ use yoke_core::process::Interrupted;
 #[derive(Parser)]
 #[command(name = "yoke", version)]
 #[command(after_help = "Examples:
-  yoke demo      watch the gate judge three pull requests
+  yoke demo      watch the gate judge five pull requests
   yoke replay    see what it would have said of this repository's history
   yoke init      set it up here
   yoke check     judge the current branch
 
-Exit status: 0 passed, 1 did not pass, 2 could not run.")]
+Exit status: 0 passed, 1 did not pass, 2 could not run, 3 a run of agents was paused.")]
 pub(crate) struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -137,7 +138,8 @@ fn dispatch(command: Command) -> Result<Exit> {
 }
 
 pub(crate) fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let matches = help::in_groups(Cli::command()).get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let result = log::start(cli.verbose).and_then(|()| dispatch(cli.command));
     ExitCode::from(match result {
         Ok(exit) => exit as u8,

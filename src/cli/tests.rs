@@ -30,6 +30,23 @@ fn every_command_has_help_with_an_example() {
 }
 
 #[test]
+fn every_command_is_in_one_group_of_the_help() {
+    let mut grouped: Vec<_> = super::help::GROUPS
+        .iter()
+        .flat_map(|(_, names)| *names)
+        .copied()
+        .collect();
+    let tree = Cli::command();
+    let mut real: Vec<_> = tree
+        .get_subcommands()
+        .map(clap::Command::get_name)
+        .collect();
+    grouped.sort_unstable();
+    real.sort_unstable();
+    assert_eq!(grouped, real);
+}
+
+#[test]
 fn every_command_is_listed() {
     let page = read("docs/commands.md");
     let tree = command_tree();

@@ -20,8 +20,14 @@ fn help(folder: &Scratch, command: &[&str]) -> String {
     let args = [command, &["--help"]].concat();
     let own = yoke!(folder).run(&args).exits(0).stdout;
     let mut text = format!("$ yoke {}\n{own}\n", args.join(" "));
-    let listed = own.lines().skip_while(|line| *line != "Commands:").skip(1);
-    for line in listed.take_while(|line| !line.is_empty()) {
+    let first = if command.is_empty() {
+        "Judging:"
+    } else {
+        "Commands:"
+    };
+    let listed = own.lines().skip_while(|line| *line != first);
+    let listed = listed.take_while(|line| !matches!(*line, "Options:" | "Arguments:"));
+    for line in listed.filter(|line| line.starts_with("  ")) {
         // A summary that wraps goes on at a deeper indent.
         let name = line[2..].split(' ').next().unwrap();
         if !name.is_empty() && name != "help" {
