@@ -5,7 +5,8 @@
 #   notes                        prints that version's section of the changelog
 #   pack BINARY_FOLDER DIST      packs this machine's binary into DIST
 #   image DIST DESTINATION       pushes an image of each Linux binary in DIST, and prints their list's digest
-#   pin DIST IMAGE@DIGEST URL    makes the release's commit, off any branch, and tags it vX.Y.Z and vX
+#   pin DIST IMAGE@DIGEST URL    makes the release's commit, off any branch, and tags it vX.Y.Z and vX;
+#                                writes the checksums and install.sh into DIST
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 # shellcheck source=scripts/platform.sh
@@ -59,6 +60,25 @@ image() {
   cat "$scratch/digest"
 }
 
+installer() {
+  printf '#!/bin/sh\nset -eu\nurl=%q\nchecksums="%s"\n' "$1" "$(cat "$scratch/SHA256SUMS")"
+  cat "$root/scripts/platform.sh" "$root/scripts/install.sh"
+}
+
+# pre-commit installs the commit itself with pip. So there it only asks for the wheel, and compiles nothing.
+use_wheel_for_hooks() {
+  sed -i 's/^  language: rust$/  language: python/' "$root/.pre-commit-hooks.yaml"
+  cat >"$root/pyproject.toml" <<END
+[project]
+name = "yoke-hooks"
+version = "$version"
+dependencies = ["yoke-action==$version"]
+
+[tool.setuptools]
+packages = []
+END
+}
+
 pin() {
   local file
   check_version
@@ -76,7 +96,10 @@ pin() {
   cp "$scratch/SHA256SUMS" "$root/release"
   echo "$3" >"$root/release/url"
   sed -i "s|^  image: Dockerfile\$|  image: docker://$2|" "$root/action.yml"
-  git -C "$root" add action.yml release
+  installer "$3" >"$1/install.sh"
+  use_wheel_for_hooks
+  sed -i "0,/^\[package\]\$/s||&\nrepository = \"${3%/releases/download/*}\"|" "$root/Cargo.toml"
+  git -C "$root" add action.yml release Cargo.toml pyproject.toml .pre-commit-hooks.yaml
   git -C "$root" commit --quiet --message "Release $version"
   git -C "$root" tag "v$version"
   git -C "$root" tag --force "v${version%%.*}" >&2

@@ -26,7 +26,10 @@ jobs:
 
   binary:
     needs: version
+    # Only Linux on amd64 must build. The release goes out without any other that fails.
+    continue-on-error: ${{ matrix.runner != 'ubuntu-24.04' }}
     strategy:
+      fail-fast: false
       matrix:
         runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel, windows-2025]
     runs-on: ${{ matrix.runner }}
@@ -37,7 +40,8 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - run: scripts/build-binary.sh built
+      - run: pipx install maturin==1.9.6
+      - run: scripts/build-wheel.sh dist built
         env:
           YOKE_RELEASED_FROM: ${{ github.repository }} # what `yoke init` writes after `uses:`
       - run: built/yoke demo
@@ -82,7 +86,7 @@ jobs:
           subject-digest: ${{ steps.image.outputs.digest }}
       - uses: actions/attest-build-provenance@a2bbfa25375fe432b6a289bc6b6cd05ecd0c4c32 # v4.1.0
         with:
-          subject-path: dist/*.tar.gz
+          subject-path: dist/*
       - name: Publish, and only then move the major tag
         env:
           GH_TOKEN: ${{ github.token }}
@@ -99,3 +103,16 @@ jobs:
           git push origin "refs/tags/$TAG"
           scripts/release.sh notes | gh release create "$TAG" --verify-tag --notes-file - dist/*
           git push --force origin "refs/tags/${TAG%%.*}"
+
+  pypi:
+    needs: publish
+    runs-on: ubuntu-24.04
+    timeout-minutes: 10
+    permissions:
+      id-token: write # PyPI's trusted publishing
+    steps:
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        with:
+          path: dist
+          merge-multiple: true
+      - run: pipx run uv==0.9.5 publish --trusted-publishing always dist/*.whl

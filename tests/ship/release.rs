@@ -26,7 +26,12 @@ fn the_major_tag_moves_to_a_commit_that_names_the_image_by_digest() {
             format!("News of {version}.")
         );
         project
-            .release(&["pin", "dist", &image(digit), "http://127.0.0.1/files"])
+            .release(&[
+                "pin",
+                "dist",
+                &image(digit),
+                "http://127.0.0.1/acme/releases/download/v",
+            ])
             .exits(0);
 
         assert_eq!(
@@ -39,12 +44,21 @@ fn the_major_tag_moves_to_a_commit_that_names_the_image_by_digest() {
         );
         assert_eq!(
             repo.git(&["diff", "--name-only", "main", "v1"]),
-            "action.yml\nrelease/SHA256SUMS\nrelease/url"
+            ".pre-commit-hooks.yaml\nCargo.toml\naction.yml\npyproject.toml\nrelease/SHA256SUMS\nrelease/url"
         );
         assert!(
             repo.git(&["show", "v1:action.yml"])
                 .contains(&format!("  image: docker://{}\n", image(digit)))
         );
+        assert!(
+            repo.read("Cargo.toml")
+                .contains("\nrepository = \"http://127.0.0.1/acme\"\n")
+        );
+        assert!(
+            repo.read("pyproject.toml")
+                .contains(&format!("yoke-action=={version}"))
+        );
+        assert!(!repo.read(".pre-commit-hooks.yaml").contains("rust"));
         Yoke::new("sha256sum", repo.path().join("dist"))
             .run(&["-c", "SHA256SUMS"])
             .exits(0)
@@ -142,8 +156,17 @@ fn a_download_is_used_only_with_the_checksum_that_the_ref_holds() {
         .run(&[])
         .says("released");
 
+    let installer = project.0.path().join("dist/install.sh");
+    let install = || {
+        let shell = Yoke::new("sh", &runner).env("YOKE_INSTALL_DIR", runner.path().join("bin"));
+        shell.run(&[installer.to_str().unwrap()])
+    };
+    install().exits(0).says("is not on your PATH");
+
     *served.lock().unwrap() = Some(swapped);
     fetch("bad").exits(1).says("has the checksum");
+    install().exits(1).says("has the checksum");
+    assert!(runner.read("bin/yoke").contains("released"));
     *served.lock().unwrap() = None;
     fetch("bad").exits(1).says("cannot download");
     assert!(!runner.path().join("bad").exists());

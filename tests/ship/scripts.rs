@@ -9,7 +9,13 @@ impl Project {
     pub(crate) fn at(version: &str) -> Self {
         let repo = Scratch::with(&[(".gitignore", "/built\n/dist\n/target\n")]);
         repo.copy(&root().join("scripts"), "scripts");
-        for file in ["action.yml", "Dockerfile", "LICENSE"] {
+        for file in [
+            "action.yml",
+            "Dockerfile",
+            "LICENSE",
+            "pyproject.toml",
+            ".pre-commit-hooks.yaml",
+        ] {
             repo.write(file, std::fs::read(root().join(file)).unwrap());
         }
         repo.git(&["config", "user.name", "Test"]);
