@@ -70,7 +70,7 @@ pub(super) fn run(args: Args) -> Result<Exit> {
     if checks.is_empty() {
         checks.push(CheckResult::not_run(
             "prove",
-            "this change wakes no stack, `verify` command, QA rule or page",
+            "this change affects no stack, `verify` command, QA rule or page",
         ));
     }
     checks.extend(yoke_checks::run(&input, |name| {

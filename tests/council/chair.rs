@@ -77,7 +77,7 @@ fn a_ruling_that_makes_no_sense_is_no_pass() {
         .says("had no `verdict`");
     check(&repo, &ruling("error", "pass", "ghost"))
         .exits(2)
-        .says("a member that did not sit");
+        .says("a member that did not vote");
 }
 
 #[test]

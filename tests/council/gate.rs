@@ -108,7 +108,7 @@ fn the_security_block_says_what_really_happened() {
         assert_eq!(
             hub.comments(1)[0]
                 .body
-                .contains("the security member did not sit"),
+                .contains("the security member did not review it"),
             votes.is_none()
         );
     }

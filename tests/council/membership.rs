@@ -29,7 +29,7 @@ fn with_no_model_the_seats_are_empty_and_the_approver_is_told() {
         .exits(0)
         .says("not run: no model");
     ran.says("the approver stands in for: reviewer, security")
-        .says("the security member did not sit");
+        .says("the security member did not review it");
 }
 
 #[test]

@@ -33,7 +33,7 @@ pub(crate) enum Fault {
     NoMessage,
     #[error("had a criterion with no `status` of met, not_met or cannot_tell")]
     NoStatus,
-    #[error("named in `forward` a member that did not sit (those that did: {voters})")]
+    #[error("named in `forward` a member that did not vote (those that did: {voters})")]
     UnknownMember { voters: String },
 }
 

@@ -217,7 +217,7 @@ fn tally(plan: &Plan, answers: &Answers) -> ControlFlow<Step, Tally> {
 fn nobody_voted(ballots: &[Ballot]) -> Tally {
     let reason = match ballots.first().map(|ballot| ballot.outcome) {
         Some(Outcome::NotRun { reason }) => reason.clone(),
-        _ => "no member has a seat for this change".to_owned(),
+        _ => "no member is listed for this change".to_owned(),
     };
     Tally {
         outcome: Outcome::NotRun { reason },

@@ -153,13 +153,13 @@ impl CouncilReport<'_> {
             return Vec::new();
         }
         let mut notes = vec![format!(
-            "No model is set up, so the approver stands in for: {}.",
+            "No model is set up, so the approver reviews in place of: {}.",
             absent.join(", ")
         )];
         if let Some(security) = &self.plan.required
             && absent.contains(&security.id.as_str())
         {
-            notes.push("This is a high-security change, and the security member did not sit. Approve it only after your own security review.".to_owned());
+            notes.push("This is a high-security change, and the security member did not review it. Approve it only after your own security review.".to_owned());
         }
         notes
     }
@@ -235,9 +235,9 @@ impl CouncilReport<'_> {
         if self.plan.member(SECURITY).is_none() {
             "The security member had no seat: this is no high-security change."
         } else if self.conclusion.opinion == ESCALATE {
-            "The security member did not sit: an escalation ended the council."
+            "The security member did not review it: an escalation ended the council."
         } else {
-            "The security member did not sit: a bounce in an earlier round ended the council."
+            "The security member did not review it: a bounce in an earlier round ended the council."
         }
     }
 }
@@ -253,7 +253,7 @@ fn what_security_said(result: &CheckResult) -> String {
         PASS => "The security member passed the change.".to_owned(),
         Outcome::Ran { .. } => "The security member objected.".to_owned(),
         Outcome::NotRun { .. } => {
-            "The security member did not sit: no model is set up. The approver is told so, and stands in."
+            "The security member did not review it: no model is set up. The approver is told so, and stands in."
                 .to_owned()
         }
         Outcome::Waiting { .. } | Outcome::CouldNotRun { .. } => {

@@ -273,7 +273,7 @@ impl<'a> Reviewers<'a> {
                 && worst.severity >= Severity::Error
             {
                 let text = format!(
-                    "`{id}` has no seat on this change's council, so this does not block: {}",
+                    "`{id}` is not on this change's council, so this does not block: {}",
                     worst.message
                 );
                 let message = Message::keyed(&worst.id, text);

@@ -154,7 +154,7 @@ fn events(gate: &Workflow, prove: Option<&Workflow>) -> Vec<Finding> {
         None if direct.is_none() => {
             let message = message!(
                 "doctor-no-push-event",
-                "no push to a pull request wakes the gate; `yoke init` adds the prove workflow, which does"
+                "no push to a pull request starts the gate; `yoke init` adds the prove workflow, which does"
             );
             findings.push(Finding::new(rules::DOCTOR_EVENTS, message));
         }
@@ -257,7 +257,7 @@ fn proving(gate: &Workflow, prove: &Workflow) -> Vec<Finding> {
     if prove.on("pull_request_review").is_none() && gate.on("pull_request_review").is_none() {
         let message = message!(
             "doctor-no-review-event",
-            "an approving review does not wake the gate; add `pull_request_review` under `on:`"
+            "an approving review does not start the gate; add `pull_request_review` under `on:`"
         );
         findings.push(Finding::new(rules::DOCTOR_EVENTS, message).with_severity(Severity::Warning));
     }

@@ -59,7 +59,7 @@ impl Delivery<'_> {
         std::fs::create_dir_all(&out).with_context(|| format!("cannot make {}", out.display()))?;
         let evidence = self.evidence(&input, |say| yoke_prove::prove(&input, &out, say))?;
 
-        self.say("review: the gate and the council sit");
+        self.say("review: the gate and the council judge it");
         let started = Instant::now();
         let turn = self.project.lock_file(GATE_LOCK)?;
         turn.lock_shared()?;

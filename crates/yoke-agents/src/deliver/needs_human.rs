@@ -21,7 +21,7 @@ impl Delivery<'_> {
         }
         if input.security() == Class::High && report.security_verdict().is_none() {
             return Ok(Some(
-                "it is a high-security change, and the security member did not sit".into(),
+                "it is a high-security change, and the security member did not review it".into(),
             ));
         }
         if let Some(reason) = super::unproven::unproven(report) {
@@ -37,7 +37,9 @@ impl Delivery<'_> {
             ));
         }
         if !input.declarations.changes_tests.is_empty() {
-            return Ok(Some("it changes old tests, and no reviewer sat".into()));
+            return Ok(Some(
+                "it changes old tests, and no model reviewed it".into(),
+            ));
         }
         if !self.item.needs_red || self.is_shown_to_be_done(report) {
             return Ok(None);
@@ -51,7 +53,7 @@ impl Delivery<'_> {
             "no test fails without it"
         };
         Ok(Some(format!(
-            "{what}, and no reviewer sat, so nothing shows that it is done"
+            "{what}, and no model reviewed it, so nothing shows that it is done"
         )))
     }
 

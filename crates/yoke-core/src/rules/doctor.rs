@@ -10,7 +10,7 @@ rules! {
     DOCTOR_ACTION: "doctor/action", Error, "rules/doctor.md",
         "A workflow names the placeholder for Yoke's action, or a ref that compiles Yoke in every job.";
     DOCTOR_EVENTS: "doctor/events", Error, "rules/doctor.md",
-        "A push, command, review, merge group or finished prove run does not wake the gate, so its status goes stale.";
+        "A push, command, review, merge group or finished prove run does not start the gate, so its status goes stale.";
     DOCTOR_OUTDATED: "doctor/outdated", Warning, "rules/doctor.md",
         "The workflows work, but newer ones start fewer jobs, catch up by themselves, and cannot be switched off for idleness.";
     DOCTOR_NO_PROOF: "doctor/no-proof", Warning, "rules/doctor.md",

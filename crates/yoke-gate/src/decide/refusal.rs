@@ -68,7 +68,7 @@ pub(super) enum Refusal {
     MayHaveMoved,
     #[error("It was given before Yoke had seen that commit, so what it covers is unknown.")]
     UnseenCommit,
-    #[error("It came before the notice that the security member did not sit.")]
+    #[error("It came before the notice that the security member did not review it.")]
     BeforeSecurityNotice,
 
     #[error(

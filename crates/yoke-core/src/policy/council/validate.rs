@@ -113,7 +113,7 @@ fn member_problem(member: &Member, profile: &Profile) -> Option<String> {
     let mut namesakes = profile.members().filter(|other| other.id == member.id);
     if namesakes.any(|other| other.prompt != member.prompt) {
         return Some(format!(
-            "`{id}` sits with two prompts; give each its own id"
+            "`{id}` is listed with two prompts; give each its own id"
         ));
     }
     None
