@@ -39,5 +39,7 @@ mod unattended;
 #[test]
 #[ignore = "needs ../shared"]
 fn against_the_descriptions() {
-    yoke_testkit::descriptions::play_again(&[]);
+    // These repeat the other stories' requests many times over.
+    let repeats = ["histories::", "tenancy::so_does", "tenancy::a_day"];
+    yoke_testkit::descriptions::play_again(repeats.map(|name| ["--skip", name]).as_flattened());
 }

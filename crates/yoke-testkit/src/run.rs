@@ -3,8 +3,9 @@
 use serde_json::Value;
 use std::ffi::OsStr;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::LazyLock;
 
 pub struct Yoke {
     pub command: Command,
@@ -55,6 +56,15 @@ impl Yoke {
             stderr,
         }
     }
+}
+
+/// By its whole path: with a bare name and a `PATH` of its own, a child is forked, which copies the
+/// page tables of this large program, and a suite starts git many thousand times.
+pub(crate) fn git_command() -> Command {
+    static GIT: LazyLock<PathBuf> = LazyLock::new(|| which::which("git").unwrap());
+    let mut command = Command::new(&*GIT);
+    isolate(&mut command);
+    command
 }
 
 /// Leaves only `PATH`, and git settings that do not depend on this machine.

@@ -1,14 +1,12 @@
 //! A real git repository in a temporary folder.
 
 use std::path::Path;
-use std::process::Command;
 use tempfile::TempDir;
 
 /// Runs git in `folder` and gives its trimmed output.
 #[track_caller]
 pub fn git(folder: &Path, args: &[&str]) -> String {
-    let mut command = Command::new("git");
-    crate::run::isolate(&mut command);
+    let mut command = crate::run::git_command();
     let settings = [
         "user.name=Test",
         "user.email=test@example.invalid",

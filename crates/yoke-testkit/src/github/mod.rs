@@ -221,12 +221,13 @@ impl Hub {
     pub fn point(&self, yoke: Yoke) -> Yoke {
         let yoke = yoke
             .env("GITHUB_API_URL", self.api_url())
-            .env("GITHUB_SERVER_URL", self.server_url());
-        self.certificate()
-            .iter()
-            .fold(yoke.env("GITHUB_REPOSITORY", REPO), |yoke, ca| {
-                yoke.env("SSL_CERT_FILE", ca)
-            })
+            .env("GITHUB_SERVER_URL", self.server_url())
+            .env("GITHUB_REPOSITORY", REPO);
+        match self.certificate() {
+            Some(authority) => yoke.env("SSL_CERT_FILE", authority),
+            // Reading the system's certificates would be a tenth of each run.
+            None => yoke.env("SSL_CERT_FILE", "/dev/null"),
+        }
     }
 
     /// Like [`Yoke::run`], but within reach of [`Fault::Kill`], after which the exit status is -1.

@@ -4,7 +4,7 @@ use super::{Hub, REPO};
 use crate::http::{Request, Response};
 use base64::prelude::*;
 use std::io::{Read, Write};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 /// What follows the repository's name, if the target is one of git's.
 pub(super) fn service(target: &str) -> Option<&str> {
@@ -68,8 +68,7 @@ impl Hub {
                 .read_to_end(&mut input)
                 .unwrap();
         }
-        let mut command = Command::new("git");
-        crate::run::isolate(&mut command);
+        let mut command = crate::run::git_command();
         command
             .args(["upload-pack", "--stateless-rpc"])
             .args(args)
