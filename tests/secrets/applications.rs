@@ -137,3 +137,90 @@ fn a_further_place_gives_the_finding_another_id_so_no_waiver_covers_it_unseen() 
     assert_eq!(second.len(), 1);
     assert_ne!(first[0]["id"], second[0]["id"]);
 }
+
+#[test]
+fn a_name_that_only_sounds_like_a_test_or_an_api_description_excuses_nothing() {
+    let setting = "password: §\n";
+    all_are(
+        "error",
+        &[
+            ("src/main/resources/com/example/app.yml", setting),
+            ("services/ab-testing/.env.production", setting),
+            ("apps/stories/config/production.yml", setting),
+            (".github/workflows/test-and-deploy.yml", setting),
+            (
+                "application-prod.yml",
+                "swagger:\n  enabled: false\npassword: §\n",
+            ),
+        ],
+    );
+    all_are(
+        "warning",
+        &[
+            ("Shop.UnitTests/app.yml", setting),
+            ("docs/api.yml", "openapi: 3.1.0\npassword: §\n"),
+        ],
+    );
+}
+
+#[test]
+fn a_publishable_key_is_quiet_and_a_secret_beside_one_is_not() {
+    fastrand::seed(21);
+    let google = format!("AI{}{}", "zaSy", random(33));
+    let hex = hex::encode(crate::generate::bytes(16));
+    all_are(
+        "",
+        &[
+            (
+                "fb.js",
+                &format!("const c = {{ apiKey: '{google}', authDomain: 'a.firebaseapp.com' }};"),
+            ),
+            (
+                "site.js",
+                &format!("algolia: {{ appId: 'A', apiKey: '{hex}', indexName: 'docs' }}"),
+            ),
+        ],
+    );
+    all_are(
+        "blocker",
+        &[
+            (
+                ".env",
+                &format!("AUTH_DOMAIN=a.firebaseapp.com\nGOOGLE_API_KEY={google}\n"),
+            ),
+            (
+                "ai.js",
+                &format!(
+                    "import {{ firebaseConfig }} from 'fb';\nnew Ai({{ apiKey: '{google}' }});"
+                ),
+            ),
+        ],
+    );
+    all_are(
+        "error",
+        &[
+            (
+                "search.js",
+                &format!("const apiKey = '{hex}';\nconst indexName = 'hotels';"),
+            ),
+            (
+                "secrets.json",
+                &format!("{{\"prod/db/password\": \"{hex}\"}}"),
+            ),
+        ],
+    );
+}
+
+#[test]
+fn an_example_that_becomes_the_products_own_blocks() {
+    let line = format!("password = '{}'\n", random(24));
+    for (path, before) in [
+        ("tests/test_db.py", line.clone()),
+        ("db.py", format!("\"\"\"\n{line}\"\"\"\n")),
+    ] {
+        let repo = Scratch::with(&[(path, &before)]);
+        repo.branch("pr").commit_files("Empty", &[(path, "")]);
+        repo.commit_files("Use it", &[("db.py", &line)]);
+        check(&repo).exits(1);
+    }
+}

@@ -86,8 +86,11 @@ impl ChangeScan<'_> {
             match (secret.allowed_by, origin) {
                 (Some(_), Some(origin)) if origin.allowed_by.is_some() => {}
                 (Some(_), _) => self.findings.self_allowed(path, &secret, None),
-                (None, Some(_)) => self.findings.moved(path, &secret),
-                (None, None) => self.findings.leaked(path, &secret, None),
+                // An example that moves into the product is used for real from now on.
+                (None, Some(origin)) if secret.is_excused() || !origin.is_excused() => {
+                    self.findings.moved(path, &secret);
+                }
+                (None, _) => self.findings.leaked(path, &secret, None),
             }
         }
         Ok(())

@@ -76,6 +76,7 @@ struct Occurrence<'a> {
     value: &'a str,
     line: &'a str,
     allowed: bool,
+    excused: bool,
 }
 
 impl<'a> Occurrence<'a> {
@@ -85,6 +86,7 @@ impl<'a> Occurrence<'a> {
             value: &secret.value_digest,
             line: &secret.line_digest,
             allowed: secret.allowed_by.is_some(),
+            excused: secret.is_excused(),
         }
     }
 }

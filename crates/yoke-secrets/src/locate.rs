@@ -123,6 +123,13 @@ struct Description {
     excuse: Option<&'static str>,
 }
 
+impl Secret {
+    /// Whether it has expired, or its place marks it as an example.
+    pub fn is_excused(&self) -> bool {
+        self.excuse.is_some()
+    }
+}
+
 impl Description {
     fn of(hit: &Hit, place: &Place, config: &SecretConfig) -> Self {
         let rule = match hit.kind {

@@ -2,6 +2,7 @@
 //! looks like.
 
 use super::detect::{Hit, Purpose};
+use lazy_regex::bytes_regex;
 use std::cell::OnceCell;
 use std::ops::Range;
 use yoke_lang::syntax::TokenKind;
@@ -52,15 +53,13 @@ impl<'a> Place<'a> {
             .next()
             .unwrap_or_default()
             .to_lowercase();
-        let head = String::from_utf8_lossy(&self.text[..self.text.len().min(40)]);
-        let head = head.trim_start_matches(['{', '"', ' ', '\t', '\r', '\n', '-']);
         let is_data = [".json", ".yaml", ".yml"]
             .iter()
             .any(|it| name.ends_with(it));
-        let is_named = ["openapi", "swagger"]
-            .iter()
-            .any(|it| name.contains(it) || head.starts_with(it));
-        (is_data && is_named) || name.ends_with(".apib")
+        // An application's settings may have a section of that name, but no version in it.
+        let head = &self.text[..self.text.len().min(2000)];
+        let version = bytes_regex!(r#"(?m-u)(^|")(openapi|swagger)"?: *["']?[23]\."#);
+        (is_data && version.is_match(head)) || name.ends_with(".apib")
     }
 
     fn literal_at(&self, offset: usize) -> Option<(TokenKind, Range<usize>)> {

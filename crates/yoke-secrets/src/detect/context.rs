@@ -23,6 +23,8 @@ const FIREBASE: [&[u8]; 8] = [
     b"firebaseConfig",
 ];
 
+const DOCSEARCH: [&[u8]; 4] = [b"appId", b"lgolia", b"docsearch", b"DocSearch"];
+
 /// Whether a browser or an app must be given this value, or it is a checksum.
 pub(super) fn is_meant_for_git(text: &[u8], hit: &Hit) -> bool {
     let HitKind::BuiltIn(rule) = hit.kind else {
@@ -30,31 +32,46 @@ pub(super) fn is_meant_for_git(text: &[u8], hit: &Hit) -> bool {
     };
     let name = name_before(text, hit.span.start);
     let has_word = |list| names::split(name).any(|word| among(word, list));
-    let is_plain_name = names::split(name).all(|word| among(word, b"api key current google"));
+    let is_plain_name = names::split(name).all(|word| among(word, b"api key current"));
     let near = text.ahead(hit.span.start.saturating_sub(NEAR), 2 * NEAR);
+    let object = object_around(text, hit.span.start);
     if rule.name == "google-api-key" {
         // The same format opens Google's paid services, and such a key may stand right beside these.
         let is_for_maps =
             text[word_around(text, &hit.span)].holds(b"maps.googleapis.com/maps/api/js");
         return is_for_maps
             || (has_word(b"firebase") && !has_word(b"admin server gemini secret"))
-            || (is_plain_name && FIREBASE.iter().any(|field| near.holds(field)));
+            || (is_plain_name && FIREBASE.iter().any(|field| object.holds(field)));
     }
     if !hit.contextual || !hit.value.iter().all(u8::is_ascii_hexdigit) {
         return false;
     }
     let is_search_key = (has_word(b"search docsearch") && has_word(b"algolia docsearch"))
-        || (is_plain_name && near.holds(b"indexName") && !near.holds(b"Crawler"));
+        || (is_plain_name
+            && object.holds(b"indexName")
+            && DOCSEARCH.iter().any(|word| near.holds(word))
+            && !near.holds(b"Crawler"));
     (is_search_key && hit.value.len() == 32 && !has_word(b"admin write")) || is_checksum(text, hit)
+}
+
+/// The text near `at`, as far as no brace ends its object, with the object's name.
+fn object_around(text: &[u8], at: usize) -> &[u8] {
+    let mut start = text.run_back(at, NEAR, |byte| byte != b'{' && byte != b'}');
+    if text.before(start) == b'{' {
+        start = text.run_back(start, 60, |byte| byte != b'\n');
+    }
+    &text[start..text.run(at, NEAR, |byte| byte != b'}')]
 }
 
 /// In a list of checksums, the names are those of messages or files.
 fn is_checksum(text: &[u8], hit: &Hit) -> bool {
     let word = &text[word_around(text, &(hit.from..hit.from))];
     let is_path = text.before(hit.from) == b'/' && !word.holds(b"//") && !word.starts_with(b"/");
+    // `prod/db/password` is a secret's name in many stores.
+    let is_listed = word.contains(&b'.') || text.ahead(0, NEAR).holds(b"checksums");
     let heading = parent_key(text, hit.from);
     matches!(hit.value.len(), 32 | 40 | 64)
-        && (is_path || among(heading, b"checksums hashes digests"))
+        && ((is_path && is_listed) || among(heading, b"checksums hashes digests"))
 }
 
 /// The nearest name before `at` that is no XML tag.
@@ -118,15 +135,9 @@ pub(super) fn claims(token: &[u8]) -> Vec<u8> {
 }
 
 fn token_expiry(token: &[u8]) -> Option<Timestamp> {
-    let claims = claims(token);
-    let start = memchr::memmem::find(&claims, b"\"exp\":")? + 6;
-    let digits = &claims[start..claims.run(start, 20, |byte| byte.is_ascii_digit())];
+    let claims: serde_json::Value = serde_json::from_slice(&claims(token)).ok()?;
     // Some issuers write 0 for "never".
-    let seconds = str::from_utf8(digits)
-        .ok()?
-        .parse()
-        .ok()
-        .filter(|seconds| *seconds > 0)?;
+    let seconds = claims["exp"].as_i64().filter(|seconds| *seconds > 0)?;
     Timestamp::from_second(seconds).ok()
 }
 
