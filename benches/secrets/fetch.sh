@@ -34,5 +34,9 @@ fetch untuned pypi httpx@0.28.1 redis@5.2.1 starlette@0.45.2 tornado@6.4.2
 fetch untuned npm passport@0.7.0 sequelize@6.37.5 nodemailer@6.9.16
 fetch untuned crates axum@0.8.1 diesel@2.2.6 hyper@1.5.2
 
+# Large generated JSON, and minified code.
+fetch generated pypi botocore@1.35.90
+fetch generated npm @mdn/browser-compat-data@5.6.26 plotly.js-dist-min@2.35.3 monaco-editor@0.52.2
+
 mkdir -p five
 cp corpus/requests@*/{src/requests/{api,auth,models}.py,README.md} corpus/tokio@*/Cargo.toml five

@@ -47,4 +47,5 @@ def flagged(scanner: str, folder: Path, output: str) -> set[tuple[str, int]]:
     findings = report["findings"]
     if scanner == "kingfisher":
         findings = [finding["finding"] for finding in findings]
+    findings = findings + [place for finding in findings for place in finding.get("also", [])]
     return {(found["path"].removeprefix(f"{folder}/"), found["line"]) for found in findings if "line" in found}

@@ -43,7 +43,7 @@ def scale(data: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder given to fetch.sh")
-    parser.add_argument("inputs", nargs="+", choices=["corpus", "untuned", "five", "scaling"])
+    parser.add_argument("inputs", nargs="+", choices=["corpus", "untuned", "generated", "five", "scaling"])
     parser.add_argument("--scanners", nargs="+", choices=SCANNERS, default=SCANNERS)
     arguments = parser.parse_args()
     print("| Input | Scanner | CPU s | Peak MiB | Lines flagged |\n|---|---|--:|--:|--:|")
