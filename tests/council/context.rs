@@ -69,9 +69,10 @@ fn the_nearest_guidance_of_the_base_and_the_commits_bodies_are_given() {
 
 #[test]
 fn a_hunk_of_only_comments_is_left_out_but_not_one_that_moves_code_or_hides_a_character() {
-    let code = "def f(x):\n    if x:\n        a()\n        b()\n";
+    let code = "def f(x: Admin):\n    if x:\n        a()\n        b()\n";
     for (edited, is_shown) in [
         (code.replace("a()", "a()  # A note."), false),
+        (code.replace("Admin", "Anyone"), true),
         (code.replace("        b()", "    b()"), true),
         (code.replace("a()", "a()  # \u{202e}"), true),
     ] {
@@ -96,4 +97,14 @@ fn the_verifier_can_read_the_base() {
         &["    3     return price\n(End"],
         &[],
     );
+}
+
+#[test]
+fn code_that_is_too_large_to_show_is_no_pass_and_data_is() {
+    let large = format!("{}\n", "x".repeat(1000)).repeat(9000);
+    for (path, status) in [("big.py", 1), ("big.csv", 0)] {
+        let repo = change(&[]);
+        repo.commit_files("Grow", &[(path, &large)]);
+        review(&repo, &Model::passing()).exits(status).says(path);
+    }
 }

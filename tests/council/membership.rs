@@ -28,7 +28,7 @@ fn with_no_model_the_seats_are_empty_and_the_approver_is_told() {
         .run(&["check"])
         .exits(0)
         .says("not run: no model");
-    ran.says("the approver stands in for: reviewer, security")
+    ran.says("the approver reviews in place of: reviewer, security")
         .says("the security member did not review it");
 }
 

@@ -7,7 +7,7 @@ use serde_json::json;
 use std::sync::{Arc, Mutex};
 use yoke_testkit::github::GitHub;
 use yoke_testkit::http::Response;
-use yoke_testkit::model::{Model, Reply, fails, finding, objects};
+use yoke_testkit::model::{Model, Reply, fails, finding, objects, passes};
 
 const BRANCH: &str = "cloverleaf/DEMO-001";
 
@@ -100,8 +100,10 @@ fn a_push_of_1000_lines_takes_150_000_tokens_at_most_and_ten_more_lines_a_tenth(
 
     // Another model, whose cache is empty.
     let (model, counted) = thorough();
-    let mended = module("a").replacen("line.amount", "line.gross", 10);
-    hub.push(BRANCH, "Mend", &[("a.py", &mended)]);
+    for (name, lines) in [("a", 4), ("b", 3), ("c", 3)] {
+        let mended = module(name).replacen("line.amount", "line.gross", lines);
+        hub.push(BRANCH, "Mend", &[(&format!("{name}.py"), &mended)]);
+    }
     assert_eq!(verdict_with(&hub, &model), "pass");
     let second = *counted.lock().unwrap();
     println!("{first} tokens for the push, and {second} for the follow-up");
@@ -183,4 +185,37 @@ fn a_paid_failure_shows_its_findings_and_is_not_paid_again_until_a_writer_asks()
     hub.set_role("olga", "admin");
     hub.comment(1, "olga", "/yoke review");
     assert_eq!(verdict_with(&hub, &later), "pass");
+}
+
+#[test]
+fn a_follow_up_that_drops_a_finding_on_an_unedited_file_reads_everything_again() {
+    let hub = with_modules("{}");
+    // It sees the fault only with `d.py` before it.
+    let model = Model::start(|asked| match asked.text.contains("def d_price_9") {
+        true => objects("error", "b.py", "\"b40\")", "The new d.py breaks this."),
+        false => passes(),
+    });
+    assert_eq!(verdict_with(&hub, &model), "bounce");
+    hub.push(
+        BRANCH,
+        "Edit",
+        &[("a.py", &module("a").replace("\"a20\"", "None"))],
+    );
+    assert_eq!(verdict_with(&hub, &model), "bounce");
+}
+
+#[test]
+fn a_line_that_only_an_earlier_push_had_can_be_quoted() {
+    let hub = for_task(json!({}), &[]);
+    let guarded = AFTER.replace("    price -=", "    require_owner(items)\n    price -=");
+    hub.push(BRANCH, "Guard", &[(CART, &guarded)]);
+    assert_eq!(verdict_with(&hub, &Model::passing()), "pass");
+    hub.push(BRANCH, "Tidy", &[(CART, AFTER)]);
+    let model = reviewer(objects(
+        "error",
+        CART,
+        "require_owner(items)",
+        "Anyone may.",
+    ));
+    assert_eq!(verdict_with(&hub, &model), "bounce");
 }

@@ -44,6 +44,8 @@ impl From<Finding> for CitedFinding {
 pub(crate) struct Citations<'a> {
     pub view: &'a DiffView<'a>,
     pub head: &'a Snapshot,
+    /// In a follow-up, the edits since the member's last review.
+    pub edits: &'a str,
     pub sanitizer: &'a Sanitizer,
     pub criteria: &'a [Criterion],
     /// What the member is called in reports.
@@ -77,6 +79,13 @@ impl Citations<'_> {
                 .or_else(|| changed.find_map(|path| self.in_file(claim, &quote, path)));
             if found.is_some() {
                 return found;
+            }
+            // A line that one push added and the next removed is in neither the diff nor a file.
+            let removed = self.edits.lines().filter_map(|line| line.strip_prefix('-'));
+            if !quote.matches(removed).is_empty() {
+                let mut cited = self.without_lines(claim, file);
+                cited.finding.excerpt = Some(clip(&self.sanitizer.code(&claim.quote), MAX_CODE));
+                return Some(cited);
             }
         }
         if let Some(path) = self.view.current_name(quote) {
@@ -235,8 +244,10 @@ impl Citations<'_> {
         let equal = lines[..first]
             .iter()
             .filter(|it| it.trim() == lines[first].trim());
+        // The line stays while the code that it calls changes, so a waiver holds for this change alone.
         let key = format!(
-            "unchanged {} {}",
+            "{} {} {}",
+            self.fingerprint,
             equal.count(),
             without_spaces(lines[first])
         );
@@ -254,8 +265,8 @@ impl Citations<'_> {
     /// The finding for what the budget left unread.
     pub(crate) fn unread(&self, names: &[String]) -> Finding {
         let text = format!(
-            "`council.budget` ran short, so `{}` read the riskiest files and not these: {}. Split the change, \
-             raise the budget on the base branch, or read them and waive this.",
+            "For their size or for `council.budget`, `{}` read the riskiest files and not these: {}. Split the \
+             change, raise the budget on the base branch, or read them and waive this.",
             self.label,
             self.sanitizer.line(&names.join(", "), dropped::MAX_TEXT)
         );

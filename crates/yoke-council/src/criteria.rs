@@ -8,6 +8,8 @@ use yoke_core::domain::Severity;
 use yoke_core::domain::council::{Assessment, Met, Opinion};
 use yoke_plans::work::Criterion;
 
+const EARLIER: &str = "At an earlier push: ";
+
 /// Answers every criterion in `opinion`, and gives a finding for each that is not met.
 pub(crate) fn assess(
     citations: &Citations,
@@ -56,7 +58,9 @@ pub(crate) fn keep_met(earlier: &Opinion, opinion: &mut Opinion) {
             && let Some(then) = earlier.criteria.iter().find(|then| then.id == now.id)
             && then.status == Met::Yes
         {
-            *now = then.clone();
+            now.status = Met::Yes;
+            let reason = then.reason.trim_start_matches(EARLIER);
+            now.reason = format!("{EARLIER}{reason}");
         }
     }
 }

@@ -10,7 +10,7 @@ use yoke_core::change::{Content, Entry, EntryKind, FileChange, Line, LineKind, M
 use yoke_core::domain::text::count;
 use yoke_core::input;
 use yoke_core::policy::council::MemberKind;
-use yoke_lang::SourceFile;
+use yoke_lang::{Language, SourceFile};
 
 /// A larger file is shown by its indentation alone.
 const MAX_PARSED: usize = 512 << 10;
@@ -87,6 +87,18 @@ impl<'a> DiffView<'a> {
 
     pub(crate) fn file(&self, path: &str) -> Option<&ShownFile<'a>> {
         self.files.iter().find(|shown| shown.file.path() == path)
+    }
+
+    /// The source files that are left out for their size alone.
+    pub(crate) fn code_too_large(&self) -> impl Iterator<Item = &str> {
+        let large = self
+            .omitted
+            .iter()
+            .filter(|it| it.reason == Omission::TooLarge);
+        let paths = large
+            .filter(|it| it.file.new.is_some())
+            .map(|it| it.file.path());
+        paths.filter(|path| Language::of(path).is_known())
     }
 
     /// The current name of the changed file that has, or had, this one.
@@ -252,7 +264,10 @@ fn inert_hunks(shown: &ShownFile, new: &[&str]) -> Vec<bool> {
         }
         undone.extend(&new[span.end..]);
         let undone = SourceFile::parse(file.path(), &(undone.join("\n") + "\n"));
-        inert.push(undone.is_same_program(&shown.source));
+        // A framework in another file may read a type, so one that is replaced is shown.
+        let mut now = shown.source.code().words();
+        let keeps_words = undone.code().words().all(|old| now.any(|new| new == old));
+        inert.push(keeps_words && undone.is_same_program(&shown.source));
     }
     inert
 }

@@ -67,7 +67,7 @@ impl<'a> Omissions<'a> {
     pub(crate) fn reason(&self, file: &FileChange) -> Option<Omission> {
         match file.content {
             Content::Binary => return Some(Omission::Binary),
-            Content::TooLarge => return Some(Omission::TooLarge),
+            Content::TooLarge => return self.by_name(file.path()).or(Some(Omission::TooLarge)),
             Content::Submodule => return None,
             Content::Text(_) => {}
         }

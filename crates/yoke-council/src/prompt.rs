@@ -2,7 +2,6 @@
 
 use crate::conversation::Question;
 use crate::diff_view::DiffView;
-use crate::follow_up::FollowUp;
 use crate::reading::Reading;
 use crate::related;
 use crate::sanitizer::Sanitizer;
@@ -338,7 +337,7 @@ impl PromptWriter<'_> {
     pub(crate) fn history(
         &self,
         earlier: &Opinion,
-        follow_up: Option<&FollowUp>,
+        edits: &str,
         waived: &BTreeMap<String, String>,
     ) -> String {
         let mut findings = String::new();
@@ -356,19 +355,23 @@ impl PromptWriter<'_> {
         if findings.is_empty() {
             findings += "None.";
         }
-        let mut text = format!(
+        format!(
             "## Your earlier review\n\nRepeat each of these findings that is still true, with the same quote, and leave \
-             out those that are fixed.\n\n{}",
+             out those that are fixed.\n\n{}\n\n{}",
             self.sanitizer
-                .block("earlier findings", &bounded(&findings))
-        );
-        if let Some(FollowUp { edits, .. }) = follow_up
-            && !edits.is_empty()
-        {
-            text += "\n\nEdited since then:\n";
-            text += &self.sanitizer.block("changes since", edits);
+                .block("earlier findings", &bounded(&findings)),
+            self.edits(edits)
+        )
+    }
+
+    pub(crate) fn edits(&self, edits: &str) -> String {
+        if edits.is_empty() {
+            return String::new();
         }
-        text
+        format!(
+            "Edited since the last review:\n{}",
+            self.sanitizer.block("changes since", edits)
+        )
     }
 }
 

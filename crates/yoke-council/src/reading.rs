@@ -37,6 +37,8 @@ pub(crate) struct Reading<'a> {
     pub parts: Vec<Part>,
     pub unread: Vec<Unread<'a>>,
     pub is_follow_up: bool,
+    /// In a follow-up, the edits since the last review.
+    pub edits: String,
 }
 
 impl<'a> Reading<'a> {
@@ -60,6 +62,12 @@ impl<'a> Reading<'a> {
             extracts.sort_by_key(|extract| Reverse(risk(writer, extract.shown)));
             unread = fit(&mut extracts, room);
         }
+        for path in view.code_too_large() {
+            unread.push(Unread {
+                path,
+                from_line: None,
+            });
+        }
         let mut parts = Parts::new(writer.input.policy.settings.council.part_size);
         for (index, extract) in extracts.iter().enumerate() {
             let rows = rows::written(extract.rows.iter().copied());
@@ -70,6 +78,7 @@ impl<'a> Reading<'a> {
             parts: parts.finish(),
             unread,
             is_follow_up: follow_up.is_some(),
+            edits: follow_up.map(|it| it.edits.clone()).unwrap_or_default(),
         }
     }
 

@@ -78,23 +78,49 @@ pub(crate) struct Review<'a> {
 impl Review<'_> {
     /// After an error, `opinion` holds the findings of the parts that were read.
     pub(crate) fn fill_in(&self, opinion: &mut Opinion) -> Result<()> {
+        let blank = opinion.clone();
+        if let Some(earlier) = self.earlier
+            && earlier.basis == opinion.basis
+            && let Some(follow_up) = FollowUp::new(self.writer, self.view, earlier)
+        {
+            self.read(Some(&follow_up), opinion)?;
+            if !self.lost_a_finding(earlier, opinion) {
+                return Ok(());
+            }
+            *opinion = blank;
+        }
+        self.read(None, opinion)
+    }
+
+    /// Whether a follow-up left out a blocking finding on a file that is as it
+    /// was. Its cause may lie in code that the member was not shown again.
+    fn lost_a_finding(&self, earlier: &Opinion, now: &Opinion) -> bool {
+        for old in earlier.findings.iter().filter(|it| follow_up::is_open(it)) {
+            if let Some(path) = &old.path
+                && earlier.read.get(path) == now.read.get(path)
+                && weight(self.role(), old) != Verdict::Pass
+                && !self.waived.contains_key(&old.id)
+                && !now.findings.iter().any(|new| new.id == old.id)
+            {
+                return true;
+            }
+        }
+        false
+    }
+
+    fn read(&self, follow_up: Option<&FollowUp>, opinion: &mut Opinion) -> Result<()> {
+        let reading = Reading::new(self.writer, self.view, follow_up, self.room());
         let label = opinion.member.clone();
         let citations = Citations {
             view: self.view,
             head: &self.writer.input.change.after,
+            edits: &reading.edits,
             sanitizer: self.writer.sanitizer,
             criteria: self.writer.subject.criteria,
             label: &label,
             fingerprint: &self.writer.input.fingerprint,
         };
-        let follow_up = match self.earlier {
-            Some(earlier) if earlier.basis == opinion.basis => {
-                FollowUp::new(self.writer, self.view, earlier)
-            }
-            _ => None,
-        };
-        let reading = Reading::new(self.writer, self.view, follow_up.as_ref(), self.room());
-        let questions = self.questions(&reading, follow_up.as_ref())?;
+        let questions = self.questions(&reading)?;
         let (answers, outcome) = self.ask_each(&questions, &citations);
 
         let mut findings = Vec::new();
@@ -187,10 +213,10 @@ impl Review<'_> {
         bytes.saturating_sub(parts.saturating_mul(fixed)) / 5 * 4
     }
 
-    fn questions(&self, reading: &Reading, follow_up: Option<&FollowUp>) -> Result<Vec<Question>> {
+    fn questions(&self, reading: &Reading) -> Result<Vec<Question>> {
         let (writer, settings) = (self.writer, self.client.settings);
         let history = match self.earlier {
-            Some(earlier) => writer.history(earlier, follow_up, self.waived),
+            Some(earlier) => writer.history(earlier, &reading.edits, self.waived),
             None => String::new(),
         };
         let task = writer.task();

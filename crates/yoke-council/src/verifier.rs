@@ -78,6 +78,7 @@ impl Verifier<'_> {
         let material = [
             Piece::new("task", writer.task()),
             Piece::new("diff", self.surroundings(cited)),
+            Piece::new("history", writer.edits(&self.reading.edits)),
             Piece::new("look_ups", prompt::look_ups(look_ups)),
             Piece::new("claim", format!("## The claim\n\n{claim}")),
         ];

@@ -287,6 +287,8 @@ fn compare(
     options.force_text(true).indent_heuristic(true);
     let patch = Patch::from_buffers(&blobs[0], None, &blobs[1], None, Some(&mut options))?;
     let (mut hunks, mut exact) = (Vec::new(), Vec::new());
+    // A file that is given up takes nothing from the others.
+    let mut to_keep = budget.to_keep;
     for index in 0..patch.num_hunks() {
         let (mut lines, mut bytes) = (Vec::new(), Vec::new());
         for position in 0..patch.num_lines_in_hunk(index)? {
@@ -299,10 +301,10 @@ fn compare(
                 '-' => LineKind::Removed,
                 _ => continue,
             };
-            let Some(left) = budget.to_keep.checked_sub(LINE_COST + line.content().len()) else {
+            let Some(left) = to_keep.checked_sub(LINE_COST + line.content().len()) else {
                 return Ok((Content::TooLarge, None));
             };
-            budget.to_keep = left;
+            to_keep = left;
             let text = String::from_utf8_lossy(line.content());
             let text = text
                 .trim_start_matches('\u{feff}')
@@ -318,5 +320,6 @@ fn compare(
         hunks.push(Hunk { lines });
         exact.push(bytes);
     }
+    budget.to_keep = to_keep;
     Ok((Content::Text(hunks), (!wide).then(|| digest(exact))))
 }

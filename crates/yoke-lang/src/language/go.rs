@@ -115,5 +115,5 @@ fn part(place: &Place) -> Part {
 }
 
 fn is_directive(comment: &str) -> bool {
-    regex!(r"^//(go:|line |export |extern | ?\+build )|^/\*line ").is_match(comment)
+    regex!(r"^//(go:|line |export |extern | ?\+[a-z])|^/\*line ").is_match(comment)
 }

@@ -223,9 +223,11 @@ fn part(place: &Place) -> Part {
     }
 }
 
-/// A shebang, or the line that names the file's encoding.
+/// A shebang, the line that names the file's encoding, or one of a script's own dependencies (PEP 723).
 fn is_magic_comment(place: &Place) -> bool {
-    place.node.start_position().row < 2 && regex!(r"^#!|coding[:=]").is_match(place.text())
+    let is_metadata = regex!(r#"^# (/// |(dependencies|requires-python) *=| +"[^"]+",?\s*$)"#);
+    (place.node.start_position().row < 2 && regex!(r"^#!|coding[:=]").is_match(place.text()))
+        || is_metadata.is_match(place.text())
 }
 
 /// Whether parentheses directly inside a node of this kind cannot change how anything binds.
