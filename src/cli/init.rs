@@ -162,7 +162,7 @@ fn next_steps(plan: &Plan, app: Option<u64>) -> String {
     let steps = format!(
         "1. Commit these files and get them onto `{branch}`. GitHub runs the gate only from there.
 2. For a review council, set the repository's variable YOKE_MODEL, and its secret
-   YOKE_ANTHROPIC_API_KEY or YOKE_OPENAI_API_KEY. Without them, the approver stands in.
+   YOKE_ANTHROPIC_API_KEY or YOKE_OPENAI_API_KEY. Without them, the approver reviews alone.
 3. Require the status `{CONTEXT}` on `{branch}`, and keep the record from being rewritten. Paste the
    commands below, or do the same under Settings > Rules > Rulesets. `yoke doctor` checks the result.
 
@@ -184,7 +184,7 @@ fn next_steps_on_gitea(plan: &Plan, repo: &Repo) -> String {
    secret YOKE_TOKEN, with the scopes write:repository, write:issue and read:user.
 2. Commit these files and get them onto `{branch}`. Gitea runs the gate only from there.
 3. For a review council, set the repository's variable YOKE_MODEL, and its secret
-   YOKE_ANTHROPIC_API_KEY or YOKE_OPENAI_API_KEY. Without them, the approver stands in.
+   YOKE_ANTHROPIC_API_KEY or YOKE_OPENAI_API_KEY. Without them, the approver reviews alone.
 4. Require the status `{CONTEXT}` on `{branch}`, and let only `{account}` push there and to the record. Set
    GITHUB_SERVER_URL to your Gitea's address and GITHUB_TOKEN to that token, and paste the commands
    below, or do the same under Settings > Branches. `yoke doctor` checks the result.

@@ -8,6 +8,7 @@ use fastrand::Rng;
 use yoke_testkit::github::{Event, Fault, Method, When};
 
 const STEPS: usize = 9;
+const OWN_RECORD: &str = ".cloverleaf/yoke/PR-1.jsonl";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Version {
@@ -239,7 +240,11 @@ impl History<'_> {
         let verdict = story
             .check_run(&pr.head(), "yoke / verdict")
             .map(|run| run.conclusion);
-        let events = story.trail_paths();
+        let mut events = story.trail_paths();
+        // A run that fails before it knows the work item notes its hold under the pull request.
+        if events.contains(OWN_RECORD) && story.told("PR-1").iter().all(|line| line == "hold") {
+            events.remove(OWN_RECORD);
+        }
         format!(
             "{} {verdict:?} {record:?} {comments:?} {:?}",
             pr.state(),

@@ -31,7 +31,7 @@ fn the_summary_links_the_lines_to_read_and_annotations_mark_them() {
     story.push("main", "Add tests", &[&SHOP[..], &[strict]].concat());
     let pr = story.propose_on(BRANCH, &[("src/a (b).sh", "# Rates.\nrate=1\nfee=2\n")]);
     story.gate(pr.number, &[]);
-    let link = format!("/blob/{}/src/a%20(b).sh#L2-L3>)", story.head(pr.number));
+    let link = format!("/blob/{}/src/a%20%28b%29.sh#L2-L3>)", story.head(pr.number));
     let summary = &story.comments(pr.number)[0].body;
     assert!(
         summary.contains("3 changed lines: 0 pinned, 1 inert, 2 to read"),

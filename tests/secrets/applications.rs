@@ -34,6 +34,8 @@ fn a_literal_where_a_credential_goes_blocks() {
             ("db.php", "<?php $db = new PDO($dsn, 'shop', '§');"),
             ("sign.py", "mac = hmac.new(b'§', body)"),
             ("dump.sh", "sshpass -p '§' ssh db"),
+            ("dump.sh", "sshpass -p 'lanternember392' ssh db"),
+            ("login.rb", "provider :github, '846557904920', '§'"),
         ],
     );
 }

@@ -139,8 +139,8 @@ fn a_random_value_that_is_no_secret_is_quiet() {
             .into_uuid()
             .to_string()
     };
-    assert_quiet(&filled(&["Idempotency-Key: §", "token_id = '§'"], uuid));
-    assert_found(&filled(&["token = '§'", "Bearer §"], uuid));
+    assert_quiet(&filled(&["Idempotency-Key: §", "token = '§'"], uuid));
+    assert_found(&filled(&["api_key = '§'", "Bearer §"], uuid));
     let digests = [
         "Refresh the token §",
         "cache_key = '§'",

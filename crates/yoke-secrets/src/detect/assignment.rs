@@ -167,12 +167,20 @@ impl Search<'_> {
             role => role,
         };
         let is_secret = if value::is_uuid(&value) {
-            self.purpose != Purpose::Test && role != Role::Vague && value::is_random_uuid(&value)
+            let is_named = match self.purpose {
+                Purpose::Deployment => true,
+                Purpose::Settings => {
+                    names::says_secret(name) || !name.to_ascii_lowercase().holds(b"session")
+                }
+                Purpose::Live => names::says_secret(name),
+                Purpose::Test => false,
+            };
+            is_named && role != Role::Vague && value::is_random_uuid(&value)
         } else {
             value::is_secret(&value, role, self.purpose)
                 || (role == Role::Password
                     && names::says_password(name)
-                    && self.is_chosen_here(&value))
+                    && self.is_chosen_here(&value, is_quote(text.before(span.start))))
         };
         if is_secret {
             self.found(rules::SECRET_GENERIC_SECRET_ASSIGNMENT, from, span);
@@ -180,14 +188,17 @@ impl Search<'_> {
     }
 
     /// In code, such a value is as often a name. In settings it can only be the password.
-    fn is_chosen_here(&self, value: &[u8]) -> bool {
+    fn is_chosen_here(&self, value: &[u8], is_quoted: bool) -> bool {
         match self.purpose {
             Purpose::Deployment => {
                 value::is_typed_password(value)
                     || (value.len() >= 10 && value::is_chosen(value, false))
             }
             Purpose::Settings => value::is_typed_password(value),
-            Purpose::Live | Purpose::Test => false,
+            Purpose::Live => {
+                is_quoted && value::is_words_and_number(value) && value::is_typed_password(value)
+            }
+            Purpose::Test => false,
         }
     }
 }

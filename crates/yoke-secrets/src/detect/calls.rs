@@ -102,16 +102,31 @@ impl Search<'_> {
 
     /// Ruby calls with no brackets, as in `JWT.encode payload, "…"`.
     pub(super) fn call_without_brackets(&mut self, cue: Range<usize>) {
-        let end = self.text.run(cue.end, 16, in_name);
+        let end = self
+            .text
+            .run(cue.start, 20, |byte| in_name(byte) || byte == b'.');
         if self.text.at(end) == b' ' {
             self.call(end);
+        }
+    }
+
+    /// Hardhat's `accounts: ["0x…"]`, where an address has 40 digits and a private key 64.
+    pub(super) fn wallet_accounts(&mut self, cue: Range<usize>) {
+        let text = self.text;
+        let start = text.run(cue.end, 40, |byte| {
+            byte.is_ascii_whitespace() || is_quote(byte)
+        });
+        let end = text.run(start, 70, |byte| byte.is_ascii_alphanumeric());
+        let key = &text[start..end];
+        if key.len() == 66 && key.starts_with(b"0x") && self.fits(key, Role::Key) {
+            self.found(rules::SECRET_CREDENTIAL_ARGUMENT, cue.start, start..end);
         }
     }
 
     fn fits(&self, value: &[u8], role: Role) -> bool {
         let is_chosen = role == Role::Password
             && self.purpose != Purpose::Test
-            && value::is_typed_password(value);
+            && (value::is_typed_password(value) || value::is_app_password(value));
         !value::is_uuid(value) && (is_chosen || value::is_secret(value, role, self.purpose))
     }
 

@@ -43,6 +43,12 @@ pub(super) fn is_meant_for_git(text: &[u8], hit: &Hit) -> bool {
             || (has_word(b"firebase") && !has_word(b"admin server gemini secret"))
             || (is_plain_name && FIREBASE.iter().any(|field| object.holds(field)));
     }
+    if hit.contextual
+        && hit.value.starts_with(b"Ag")
+        && parent_key(text, hit.from) == b"encryptedData"
+    {
+        return true;
+    }
     if !hit.contextual || !hit.value.iter().all(u8::is_ascii_hexdigit) {
         return false;
     }
@@ -68,7 +74,9 @@ fn is_checksum(text: &[u8], hit: &Hit) -> bool {
     let word = &text[word_around(text, &(hit.from..hit.from))];
     let is_path = text.before(hit.from) == b'/' && !word.holds(b"//") && !word.starts_with(b"/");
     // `prod/db/password` is a secret's name in many stores.
-    let is_listed = word.contains(&b'.') || text.ahead(0, NEAR).holds(b"checksums");
+    let is_listed = word.contains(&b'.')
+        || word.starts_with(b"checksum/")
+        || text.ahead(0, NEAR).holds(b"checksums");
     let heading = parent_key(text, hit.from);
     matches!(hit.value.len(), 32 | 40 | 64)
         && ((is_path && is_listed) || among(heading, b"checksums hashes digests"))
@@ -115,12 +123,23 @@ pub(super) fn has_expired(text: &[u8], hit: &Hit) -> bool {
         return false;
     };
     let before = &text[hit.span.start.saturating_sub(24)..hit.span.start];
-    let marks: [&[u8]; 4] = [b"X-Amz-", b"X-Goog-", b"AWSAccessKeyId=", b"sig="];
+    let marks: [&[u8]; 5] = [
+        b"X-Amz-",
+        b"X-Goog-",
+        b"AWSAccessKeyId=",
+        b"sig=",
+        b"token=",
+    ];
     let end = match rule.name {
         "jwt" => token_expiry(&hit.value),
-        _ if marks.iter().any(|mark| before.holds(mark)) => link_expiry(&String::from_utf8_lossy(
-            &text[word_around(text, &hit.span)],
-        )),
+        // A vendor's own token outlives any link that carries it.
+        _ if (hit.contextual || !before.holds(b"token="))
+            && marks.iter().any(|mark| before.holds(mark)) =>
+        {
+            link_expiry(&String::from_utf8_lossy(
+                &text[word_around(text, &hit.span)],
+            ))
+        }
         _ => None,
     };
     end.is_some_and(|end| end < Timestamp::now())
@@ -155,7 +174,9 @@ fn link_expiry(url: &str) -> Option<Timestamp> {
         let day = end.get(..10)?.parse::<Date>().ok()?.tomorrow().ok()?;
         return Offset::UTC.to_timestamp(day.into()).ok();
     }
-    Timestamp::from_second(parameter(url, "Expires")?.parse().ok()?).ok()
+    // A smaller number is a duration, or something else.
+    let end = parameter(url, "Expires").or(parameter(url, "e"))?;
+    Timestamp::from_second(end.parse().ok().filter(|end| *end > 1_000_000_000)?).ok()
 }
 
 /// The plain start of a parameter's value.

@@ -14,6 +14,7 @@ pub(super) enum Cue {
     Secret,
     Cookie,
     BareCall,
+    Accounts,
     WebKey,
     Signature,
     Url,
@@ -28,10 +29,11 @@ pub(super) enum Cue {
     Infix(&'static Rule),
 }
 
-const LITERALS: [(Cue, &[&str]); 19] = [
+const LITERALS: [(Cue, &[&str]); 20] = [
     (Cue::Secret, &["Secret"]),
     (Cue::Cookie, &["ookie"]),
-    (Cue::BareCall, &["JWT."]),
+    (Cue::BareCall, &["JWT.", "c_auth ", "ider :"]),
+    (Cue::Accounts, &["ounts: ["]),
     (
         Cue::Name,
         &["nemonic", "NEMONIC", "hrase", "HRASE", "_SALT"],

@@ -48,7 +48,14 @@ pub(super) fn at(text: &[u8], at: usize, link: Link, name: usize) -> Option<Rang
 /// The string that is all of the argument at `at`, but for what makes bytes of it.
 pub(super) fn argument(text: &[u8], at: usize, callee: usize) -> Option<Range<usize>> {
     let start = text.run(at, 64, |byte| byte.is_ascii_whitespace());
-    let span = self::at(text, start, Link::Argument, callee)?;
+    let span = match self::at(text, start, Link::Argument, callee) {
+        Some(span) => span,
+        // An app's password has spaces in it.
+        None if is_quote(text.at(start)) && text.at(start + 20) == text.at(start) => {
+            start + 1..start + 20
+        }
+        None => return None,
+    };
     let next = text.at(text.run(span.end + 1, 64, is_blank));
     matches!(next, b',' | b')' | b'.' | b'\r' | b'\n').then_some(span)
 }

@@ -132,6 +132,7 @@ impl<'a> Search<'a> {
                 search.armoured_key(at.start);
                 search.assignment(at);
             }
+            Cue::Accounts => search.wallet_accounts(at),
             Cue::WebKey => search.web_key(at.start),
             Cue::Signature => search.signature(at),
             Cue::Url => search.url(at.start),
@@ -176,11 +177,10 @@ impl<'a> Search<'a> {
 
     /// Records `span` if it could be a real password.
     fn password(&mut self, rule: ListedRule, from: usize, span: Range<usize>) {
-        if value::is_secret(
-            &self.text[span.clone()],
-            names::Role::Password,
-            self.purpose,
-        ) {
+        let value = &self.text[span.clone()];
+        let is_chosen = self.purpose != Purpose::Test
+            && (value::is_typed_password(value) || value::is_app_password(value));
+        if is_chosen || value::is_secret(value, names::Role::Password, self.purpose) {
             self.found(rule, from, span);
         }
     }

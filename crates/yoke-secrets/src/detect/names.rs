@@ -98,6 +98,11 @@ pub(super) fn says_password(name: &[u8]) -> bool {
     name.holds(b"pass") || name.holds(b"pw")
 }
 
+/// Whether `name` says more than `token` or `session_key`, which in code are as often ids.
+pub(super) fn says_secret(name: &[u8]) -> bool {
+    says_password(name) || split(name).any(|word| among(word, b"api apikey secret access auth"))
+}
+
 /// Whether a bare `Key` in the section called `name` is a secret, as under `Jwt` in ASP.NET's settings.
 pub(super) fn is_secret_section(name: &[u8]) -> bool {
     split(name).any(|word| {
@@ -140,6 +145,10 @@ pub(super) fn among(word: &[u8], list: &[u8]) -> bool {
 }
 
 pub(super) fn role(name: &[u8]) -> Option<Role> {
+    // SonarQube takes its token as the login.
+    if name.ends_with(b"sonar.login") {
+        return Some(Role::Key);
+    }
     let all: Vec<&[u8]> = split(name)
         .filter(|word| !word[0].is_ascii_digit())
         .collect();

@@ -14,7 +14,7 @@ const DUMMY_RUNS: &[u8] = b"deadbeef 12345678 abcdefg 0000000000";
 
 /// These count only as whole words between separators.
 const SHORT_DUMMY_WORDS: &[u8] =
-    b"test testing fake mock your my here foo bar xxx xxxx xxxxx todo demo invalid";
+    b"test testing fake mock your my here foo bar xxx xxxx xxxxx todo demo invalid not";
 
 /// Parts of the credentials that vendors print in their manuals and ship in their emulators.
 const DOCUMENTED: &[u8] =
@@ -145,6 +145,10 @@ pub(super) fn is_secret(value: &[u8], role: Role, purpose: Purpose) -> bool {
     if let Some(text) = encoded::as_text(value) {
         let text = text.trim_ascii_end();
         let role = if role == Role::Vague { Role::Key } else { role };
+        // Their own rules judge a token or a publishable key, once it is decoded.
+        if text.starts_with(b"eyJ") || text.starts_with(b"pk_") {
+            return false;
+        }
         return is_login(text, purpose)
             || !text.starts_with(b"{\"") && is_secret(text, role, purpose);
     }
@@ -177,21 +181,28 @@ pub(super) fn is_secret(value: &[u8], role: Role, purpose: Purpose) -> bool {
     }
 }
 
-/// A chosen password with a capital or a symbol. It counts where nothing else could stand.
+/// A chosen password with a capital or a symbol, or words and a number. It counts where nothing else could stand.
 pub(super) fn is_typed_password(value: &[u8]) -> bool {
     let is_dressed = value
         .iter()
         .any(|byte| byte.is_ascii_uppercase() || is_symbol(byte));
     value.len() >= 9
-        && is_dressed
+        && (is_dressed || is_words_and_number(value))
         && is_chosen(value, false)
         && !is_reference(value)
         && !is_algorithm(value)
 }
 
+/// Such as `summercanyon53`, which few names are.
+pub(super) fn is_words_and_number(value: &[u8]) -> bool {
+    let digits = value.iter().rev().take_while(|byte| byte.is_ascii_digit());
+    value.len() >= 12 && (2..=4).contains(&digits.count())
+}
+
 /// Such as `HmacSHA256`, which stands beside a key in many calls.
 fn is_algorithm(value: &[u8]) -> bool {
-    names::split(value).any(|word| names::among(word, b"sha aes rsa utf hmac md base oauth"))
+    names::split(value)
+        .any(|word| names::among(word, b"sha aes rsa utf hmac md base oauth int uint float"))
 }
 
 /// A password that a person chose for real use: words, but with digits, and none of the usual dummies.
@@ -205,7 +216,12 @@ pub(super) fn is_chosen(value: &[u8], needs_symbol: bool) -> bool {
         return false;
     }
     // With dots and no symbol, it is a host or a field's path.
-    let joiners: &[u8] = if has_symbol { b"-_." } else { b"-_" };
+    let is_dated = value[0].is_ascii_uppercase() && is_words_and_number(value);
+    let joiners: &[u8] = if has_symbol || is_dated {
+        b"-_."
+    } else {
+        b"-_"
+    };
     let is_typed = value
         .iter()
         .all(|byte| byte.is_ascii_alphanumeric() || is_symbol(byte) || joiners.contains(byte));
@@ -214,6 +230,7 @@ pub(super) fn is_chosen(value: &[u8], needs_symbol: bool) -> bool {
         && value.iter().any(u8::is_ascii_lowercase)
         && !is_weak(value)
         && !is_placeholder(value)
+        && encoded::as_text(value).is_none()
 }
 
 fn is_symbol(byte: &u8) -> bool {

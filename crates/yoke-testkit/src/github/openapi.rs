@@ -133,7 +133,9 @@ impl Description {
         let Some(schema) = schema.filter(|_| sent) else {
             return Vec::new();
         };
-        let (body, fields) = (request.json(), &self.follow(schema)["properties"]);
+        let whole = self.follow(schema);
+        let first_form = whole.pointer("/oneOf/0/properties");
+        let (body, fields) = (request.json(), first_form.unwrap_or(&whole["properties"]));
         // GitHub ignores a misspelt field, which is how such a mistake stays hidden.
         let unknown = body
             .as_object()
