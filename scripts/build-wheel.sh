@@ -7,9 +7,9 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 # shellcheck source=scripts/platform.sh
 source "$root/scripts/platform.sh"
 
-# A static binary runs on any Linux, with glibc or without.
+# The binary is static, so it needs nothing of the glibc that the tag names.
 linux=()
-[ "$system" != linux ] || linux=(--compatibility manylinux_2_17 musllinux_1_1 -- -C target-feature=+crt-static)
+[ "$system" != linux ] || linux=(--compatibility manylinux_2_17 -- -C target-feature=+crt-static)
 
 target=${CARGO_TARGET_DIR:-$root/target}
 mkdir -p "$dist" "$folder"
