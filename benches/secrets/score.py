@@ -30,7 +30,7 @@ def score(scanner: str, root: Path, planted: list[Planted], show: bool) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("set", choices=["first", "second", "applications"])
+    parser.add_argument("set", choices=["first", "second", "applications", "unseen"])
     parser.add_argument("scanners", nargs="+", choices=["yoke", "kingfisher"])
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--show", action="store_true", help="print each mistake")

@@ -19,6 +19,9 @@ pub(crate) fn gate(hub: &GitHub, offer: impl FnOnce(Yoke) -> Yoke) -> Ran {
         .exits(0);
     if yoke_testkit::descriptions::openapi().is_some() {
         cloverleaf::assert_valid_tree(&folder, "main");
+        if hub.tip("yoke/state").is_some() {
+            cloverleaf::assert_valid_tree(&folder, "yoke/state");
+        }
     }
     ran
 }

@@ -159,7 +159,14 @@ fn each_criterion_of_a_story_needs_a_test_that_really_ran() {
     let ran = prove_with(python(&repo))
         .exits(1)
         .says("criterion zero of STORY-1, ran no tests");
-    assert_eq!(ran.rules(), ["error tdd/verify-failed"]);
+    let shortcuts = [
+        "warning shortcut/empty-test",
+        "warning shortcut/skipped-test",
+    ];
+    assert_eq!(
+        ran.rules(),
+        [&["error tdd/verify-failed"], &shortcuts[..]].concat()
+    );
 }
 
 #[test]

@@ -210,7 +210,8 @@ fn a_test_that_is_broken_or_needs_another_catches_nothing() {
     let broken = ["shop.price()", "shop.price(); self.fail()"];
     assert_eq!(python_mutants(PRICE[0], PRICE[1], &broken), UNNOTICED);
     let in_order = ["shop.ready = True", "shop.price(); shop.ready"];
-    assert_eq!(python_mutants(PRICE[0], PRICE[1], &in_order), UNNOTICED);
+    let both = ["1-2 empty-function survived", "2-2 undo-hunk survived"];
+    assert_eq!(python_mutants(PRICE[0], PRICE[1], &in_order), both);
 }
 
 #[test]

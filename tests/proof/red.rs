@@ -120,7 +120,11 @@ fn a_finding_of_go_vet_is_not_red() {
         &base,
         &[("shop.go", &source.replace("%d", "%s"))],
     );
-    assert_eq!(prove_with(go(&repo)).rules(), ["warning tdd/untested"]);
+    // The old test reaches the line, which is left to read.
+    let report = prove_with(go(&repo))
+        .never_says("Red without this change")
+        .json();
+    assert_eq!(report["lines"][0]["state"], "reached");
 }
 
 #[test]

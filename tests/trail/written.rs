@@ -265,10 +265,13 @@ fn every_file_that_yoke_writes_is_valid_under_the_real_schemas() {
         merged_by("robot[bot]"),
         crate::decisions::revised_and_approved(),
     ];
-    let hosted: usize = hubs
-        .iter()
-        .map(|hub| assert_valid_tree(&hub.git_dir(), "main"))
-        .sum();
+    let mut hosted = 0;
+    for hub in &hubs {
+        // Open work is on the state branch.
+        for branch in ["main", "yoke/state"] {
+            hosted += assert_valid_tree(&hub.git_dir(), branch);
+        }
+    }
     let local = assert_valid_tree(crate::discovery::whole_life().path(), "main");
     assert!(hosted > 70 && local > 30, "{hosted} and {local} documents");
 }

@@ -123,7 +123,7 @@ fn a_new_page_waits_in_the_gate_until_a_maintainer_approves_its_screenshot() {
     assert_eq!(pull.verdict_after("ada", "/yoke approve-baselines"), "pass");
     let committed = git(
         &pull.hub.git_dir(),
-        &["rev-parse", &format!("main:{BASELINE}")],
+        &["rev-parse", &format!("yoke/state:{BASELINE}")],
     );
     assert_eq!(
         committed,
@@ -146,7 +146,7 @@ fn a_new_page_waits_in_the_gate_until_a_maintainer_approves_its_screenshot() {
         "fetch",
         "-q",
         pull.hub.git_dir().to_str().unwrap(),
-        "main:main",
+        "yoke/state:yoke/state",
     ]);
     prove();
     pull.upload();

@@ -22,6 +22,9 @@
 ((identifier) @assertion (#match? @assertion "^assert"))
 ((property_identifier) @assertion (#match? @assertion "^(assert|expect$)"))
 (call_expression function: (identifier) @assertion (#eq? @assertion "expect"))
+(call_expression
+  function: (member_expression object: (call_expression) @_module property: (_) @assertion)
+  (#match? @_module "^require\\(.(node:)?assert"))
 ["==" "===" "!=" "!=="] @exact
 ([(identifier) (property_identifier)] @exact (#match? @exact "(?i-u:equal|same|throw)|Snapshot|^(toBe|eq)$"))
 (call_expression function: (_) @_callee arguments: (arguments . [(true) (number)] @vacuous .)

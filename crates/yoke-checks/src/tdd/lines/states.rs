@@ -167,7 +167,7 @@ impl States<'_> {
         }
         let mut states = Vec::new();
         for name in new.imported_names(number) {
-            if known.contains(name) {
+            if known.contains(name) && original_name(old, name) == original_name(new, name) {
                 continue;
             }
             let uses = self.head.uses(name);
@@ -289,4 +289,17 @@ fn strength(state: LineState) -> u8 {
         LineState::Reached => 3,
         LineState::Pinned | LineState::Inert => 4,
     }
+}
+
+/// What an import renames to `name`, as in `ceil as floor`.
+fn original_name<'a>(file: &'a Listing, name: &str) -> Option<&'a str> {
+    for (number, line) in file.numbered() {
+        let words: Vec<_> = line.words().collect();
+        if let Some([original, ..]) = words.windows(3).find(|three| three[1..] == ["as", name])
+            && file.import_at(number).is_some()
+        {
+            return Some(original);
+        }
+    }
+    None
 }
