@@ -56,7 +56,7 @@ def first_prompts(yoke: str, clone: Path, fault: str, port: int) -> str:
         environment = {"PATH": os.environ["PATH"], "HOME": home, "YOKE_MODEL": "scripted"}
         environment["OPENAI_BASE_URL"] = f"http://127.0.0.1:{port}/v1"
         command = [yoke, "review", "reviewer", "--base", f"{fault}^", "--head", fault]
-        subprocess.run(command, cwd=clone, env=environment, capture_output=True, check=True)
+        subprocess.run(command, cwd=clone, env=environment, capture_output=True)
     return "\n".join(prompts)
 
 

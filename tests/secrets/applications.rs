@@ -226,3 +226,24 @@ fn an_example_that_becomes_the_products_own_blocks() {
         check(&repo).exits(1);
     }
 }
+
+#[test]
+fn bold_prose_and_a_secrets_address_are_quiet_and_an_inline_test_only_warns() {
+    all_are(
+        "",
+        &[
+            ("README.md", "Log in with the password **umami**."),
+            (
+                "a.json",
+                "\"arn:aws:secretsmanager:eu-west-1:111122223333:secret:db-§\"",
+            ),
+            (
+                "user.service.ts",
+                "const token = '7089c92a-a667-403c-8f25-90ac3ce5e7e8';",
+            ),
+        ],
+    );
+    let function = "fn a() { let password = \"§\"; }";
+    all_are("error", &[("url.rs", function)]);
+    all_are("warning", &[("url.rs", &format!("#[test]\n{function}"))]);
+}

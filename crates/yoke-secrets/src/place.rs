@@ -16,7 +16,13 @@ pub(crate) struct Place<'a> {
     pub purpose: Purpose,
     text: &'a [u8],
     /// Worked out at the first hit that needs it, since parsing costs far more than the scan.
-    literals: OnceCell<Vec<(TokenKind, Range<usize>)>>,
+    parsed: OnceCell<Parsed>,
+}
+
+#[derive(Default)]
+struct Parsed {
+    literals: Vec<(TokenKind, Range<usize>)>,
+    inline_tests: Vec<Range<usize>>,
 }
 
 impl<'a> Place<'a> {
@@ -25,12 +31,16 @@ impl<'a> Place<'a> {
             path,
             purpose: Purpose::of(path),
             text,
-            literals: OnceCell::new(),
+            parsed: OnceCell::new(),
         }
     }
 
     pub(crate) fn is_example(&self, hit: &Hit) -> bool {
         if self.purpose == Purpose::Test || self.describes_an_api() {
+            return true;
+        }
+        let tests = &self.parsed.get_or_init(|| self.parse()).inline_tests;
+        if tests.iter().any(|test| test.contains(&hit.span.start)) {
             return true;
         }
         match self.literal_at(hit.span.start) {
@@ -63,7 +73,7 @@ impl<'a> Place<'a> {
     }
 
     fn literal_at(&self, offset: usize) -> Option<(TokenKind, Range<usize>)> {
-        let literals = self.literals.get_or_init(|| self.parse());
+        let literals = &self.parsed.get_or_init(|| self.parse()).literals;
         let next = literals.partition_point(|(_, range)| range.end <= offset);
         literals
             .get(next)
@@ -71,19 +81,23 @@ impl<'a> Place<'a> {
             .cloned()
     }
 
-    fn parse(&self) -> Vec<(TokenKind, Range<usize>)> {
-        let mut literals = Vec::new();
+    fn parse(&self) -> Parsed {
+        let mut parsed = Parsed::default();
         if self.text.len() <= MAX_PARSED
             && Language::of(self.path).is_known()
             && let Ok(text) = str::from_utf8(self.text)
         {
-            for token in SourceFile::parse(self.path, text).code().tokens() {
+            let source = SourceFile::parse(self.path, text);
+            parsed.inline_tests = source.inline_tests();
+            for token in source.code().tokens() {
                 if matches!(token.kind, TokenKind::Comment | TokenKind::Text) {
-                    literals.push((token.kind, token.at..token.at + token.text.len()));
+                    parsed
+                        .literals
+                        .push((token.kind, token.at..token.at + token.text.len()));
                 }
             }
         }
-        literals
+        parsed
     }
 }
 

@@ -128,6 +128,10 @@ impl Search<'_> {
         }
         let name = names::with_word_before(text, name);
         let from = name.start;
+        // In an ARN, what follows `secret:` is the secret's name.
+        if text.before(from) == b':' && text[from.saturating_sub(64)..from].holds(b"arn:aws") {
+            return;
+        }
         let name = &text[name];
         let role = match names::role(name) {
             Some(Role::Vague) if in_query => Role::Key,
@@ -209,5 +213,6 @@ fn stands_out_of_prose(name: &[u8], value: &[u8]) -> bool {
         && !matches!(value.len(), 16..=32)
         && value.iter().all(u8::is_ascii_hexdigit);
     let is_word = name.iter().all(u8::is_ascii_lowercase);
-    !(is_commit && is_word) && value::looks_random(value) && !value.contains(&b'(')
+    let is_bold = value.starts_with(b"**");
+    !(is_commit && is_word) && !is_bold && value::looks_random(value) && !value.contains(&b'(')
 }

@@ -118,7 +118,11 @@ impl Search<'_> {
         });
         let end = text.run(start, 70, |byte| byte.is_ascii_alphanumeric());
         let key = &text[start..end];
-        if key.len() == 66 && key.starts_with(b"0x") && self.fits(key, Role::Key) {
+        if text[..cue.start].ends_with(b"accoun")
+            && key.len() == 66
+            && key.starts_with(b"0x")
+            && self.fits(key, Role::Key)
+        {
             self.found(rules::SECRET_CREDENTIAL_ARGUMENT, cue.start, start..end);
         }
     }

@@ -29,11 +29,12 @@ pub(super) enum Cue {
     Infix(&'static Rule),
 }
 
+/// The search stops wherever a literal's first three bytes may stand, so each starts at a rare place.
 const LITERALS: [(Cue, &[&str]); 20] = [
     (Cue::Secret, &["Secret"]),
-    (Cue::Cookie, &["ookie"]),
-    (Cue::BareCall, &["JWT.", "c_auth ", "ider :"]),
-    (Cue::Accounts, &["ounts: ["]),
+    (Cue::Cookie, &["okie"]),
+    (Cue::BareCall, &["JWT.", "_auth ", "vider :"]),
+    (Cue::Accounts, &["ts: ["]),
     (
         Cue::Name,
         &["nemonic", "NEMONIC", "hrase", "HRASE", "_SALT"],

@@ -24,7 +24,7 @@ const TEST_FOLDERS: &[u8] = b"test tests specs fixtures mocks examples samples";
 const RUNBOOKS: &[u8] = b"runbook runbooks playbook playbooks oncall";
 const SETTINGS: &[u8] =
     b"env yml yaml properties ini toml conf cfg cnf config json xml tf tfvars settings sh \
-    dockerfile service";
+    dockerfile";
 const DEPLOYMENTS: &[u8] = b"prod production staging live secret secrets credentials";
 /// These hold a program's sentences, under names such as `password`.
 const TRANSLATIONS: &[u8] = b"locale locales lang translations messages";
@@ -34,7 +34,7 @@ impl Purpose {
         let name = path.rsplit('/').next().unwrap_or(path);
         if is_for_tests(path) && !has_word(path, RUNBOOKS) {
             Self::Test
-        } else if !has_word(name, SETTINGS)
+        } else if !(has_word(name, SETTINGS) || name.ends_with(".service"))
             || has_word(path, TRANSLATIONS)
             || has_part(path, "i18n")
         {
