@@ -15,6 +15,8 @@ from typing import Any
 
 from proof_support import git, must, prove, run
 
+STATES: Counter[str] = Counter()
+
 
 def declarations(findings: list[dict[str, Any]]) -> str:
     errors = "\n".join(finding["message"] for finding in findings if finding["severity"] == "error")
@@ -30,6 +32,8 @@ def judge(clone: Path, yoke: str, commit: str) -> tuple[str, float]:
         again, _ = prove(clone, yoke, "--base", "HEAD", "--head", commit, "--body", ".git/body")
         verdict = "blocked until declared" if again.code == 0 else verdict
     print(f"{verdict}: {git(clone, 'log', '-1', '--format=%h %s', commit)} ({ran.cpu:.1f} s)")
+    for span in json.loads(ran.output).get("lines", []) if ran.code != 2 else []:
+        STATES[span["state"]] += span["end"] - span["start"] + 1
     for finding in findings:
         print(f"    {finding['severity']} {finding['rule']}: {finding['message']}")
     print(ran.output + ran.errors if ran.code == 2 else "", end="", flush=True)
@@ -61,7 +65,7 @@ def main() -> None:
         verdicts[verdict] += 1
         git(clone, "checkout", "-q", "--detach", commit)
         costs.append(cpu / run(clone, "sh", "-c", command).cpu)
-    print(dict(verdicts))
+    print(dict(verdicts), dict(STATES))
     print(f"cost: median {statistics.median(costs):.2f}, of", *(f"{cost:.2f}" for cost in sorted(costs)))
 
 
