@@ -31,7 +31,9 @@ class Model(BaseHTTPRequestHandler):
 
 
 def git(clone: Path, *arguments: str) -> str:
-    return subprocess.run(["git", "-C", clone, *arguments], capture_output=True, text=True, errors="replace").stdout
+    """Empty for a file that a commit does not have."""
+    command = ["git", "-C", str(clone), *arguments]
+    return subprocess.run(command, check=False, capture_output=True, text=True, errors="replace").stdout
 
 
 def needed(clone: Path, fault: str, fix: str) -> set[str]:
@@ -56,7 +58,8 @@ def first_prompts(yoke: str, clone: Path, fault: str, port: int) -> str:
         environment = {"PATH": os.environ["PATH"], "HOME": home, "YOKE_MODEL": "scripted"}
         environment["OPENAI_BASE_URL"] = f"http://127.0.0.1:{port}/v1"
         command = [yoke, "review", "reviewer", "--base", f"{fault}^", "--head", fault]
-        subprocess.run(command, cwd=clone, env=environment, capture_output=True)
+        # A review that cannot run sends no prompt, and so holds nothing.
+        subprocess.run(command, check=False, cwd=clone, env=environment, capture_output=True)
     return "\n".join(prompts)
 
 

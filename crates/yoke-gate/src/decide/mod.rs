@@ -72,7 +72,7 @@ fn recorded_opinions(facts: &Facts) -> Vec<Opinion> {
         let Event::Opinion { opinion } = &entry.event else {
             continue;
         };
-        let mut opinion = opinion.clone();
+        let mut opinion = Opinion::clone(opinion);
         // The council knows a change by its fingerprint, and would take a moved edit for the one
         // that it has read. Such an opinion still counts towards the budget.
         if entry.fingerprint == facts.fingerprint && facts.likeness_to(entry) != Likeness::Same {
@@ -104,7 +104,7 @@ fn reason_not_to_pay(facts: &Facts, checks: &Report) -> Option<&'static str> {
 /// Decides, and adds to `facts` the lines that the record lacks. Deciding again adds nothing.
 pub fn decide(facts: &mut Facts, council: &CouncilRun) -> Decision {
     for opinion in &council.fresh {
-        let opinion = opinion.clone();
+        let opinion = Box::new(opinion.clone());
         facts.remember(facts.entry(Event::Opinion { opinion }));
     }
     let report = report(facts, council);

@@ -258,7 +258,7 @@ impl Attempt {
     fn keep_opinions(&mut self, paid: &[Opinion]) {
         for opinion in paid {
             let event = Event::Opinion {
-                opinion: opinion.clone(),
+                opinion: Box::new(opinion.clone()),
             };
             if self.facts.lines().all(|entry| entry.event != event) {
                 self.facts.remember(self.facts.entry(event));

@@ -76,7 +76,7 @@ pub enum Event {
         reason: String,
     },
     Opinion {
-        opinion: Opinion,
+        opinion: Box<Opinion>,
     },
     /// Accepted evidence, kept because artifacts expire.
     Evidence {

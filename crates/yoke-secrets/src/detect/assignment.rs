@@ -214,5 +214,8 @@ fn stands_out_of_prose(name: &[u8], value: &[u8]) -> bool {
         && value.iter().all(u8::is_ascii_hexdigit);
     let is_word = name.iter().all(u8::is_ascii_lowercase);
     let is_bold = value.starts_with(b"**");
-    !(is_commit && is_word) && !is_bold && value::looks_random(value) && !value.contains(&b'(')
+    if is_bold || (is_commit && is_word) {
+        return false;
+    }
+    value::looks_random(value) && !value.contains(&b'(')
 }
