@@ -44,7 +44,12 @@ impl Judge<'_> {
             return Vec::new();
         }
         let is_mechanical = self.input.item().is_some_and(|item| !item.needs_red);
-        let is_large = lines.sum(FileLines::unreached_logic) + unmeasured > self.limit();
+        let mut size = lines.sum(FileLines::unreached_logic);
+        if !self.diff.offers_tests() {
+            // Many small functions with no test at all are no small change, so their headings count.
+            size += size.min(lines.sum(FileLines::unreached_frames));
+        }
+        let is_large = size + unmeasured > self.limit();
         let mut findings = Vec::new();
         for file in &lines.files {
             // What Rust's documentation tests run is not measured.

@@ -148,6 +148,10 @@ impl FileLines<'_> {
     pub(super) fn unreached_logic(&self) -> usize {
         count(&self.added, LineState::Unreached, Content::Logic)
     }
+
+    pub(super) fn unreached_frames(&self) -> usize {
+        count(&self.added, LineState::Unreached, Content::Frame)
+    }
 }
 
 pub(super) fn count(lines: &[ChangedLine], state: LineState, content: Content) -> usize {
