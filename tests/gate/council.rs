@@ -308,7 +308,7 @@ fn a_task_is_marked_as_passed_by_security_only_if_that_member_sat() {
 }
 
 #[test]
-fn of_findings_at_5_at_20_and_across_5_to_35_only_what_one_hunk_shows_is_inline() {
+fn of_findings_at_5_at_20_and_across_5_to_35_all_are_shown_and_only_lines_of_a_hunk_get_threads() {
     let changed = source(&[(5, "// five"), (35, "// more")]);
     let across = changed
         .lines()
@@ -336,12 +336,15 @@ fn of_findings_at_5_at_20_and_across_5_to_35_only_what_one_hunk_shows_is_inline(
         "{}",
         run.told()
     );
-    pr.is_bounced("review/").shows("Use a digit.");
+    pr.is_bounced("review/")
+        .shows("Use a digit.")
+        .shows("Stale by now.")
+        .shows("Split this range.");
     assert_eq!(
         pr.inline()
             .iter()
             .map(|thread| thread.line)
             .collect::<Vec<_>>(),
-        [5]
+        [5, 5]
     );
 }

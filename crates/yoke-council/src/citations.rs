@@ -44,8 +44,8 @@ impl From<Finding> for CitedFinding {
 pub(crate) struct Citations<'a> {
     pub view: &'a DiffView<'a>,
     pub head: &'a Snapshot,
-    /// In a follow-up, the edits since the member's last review.
-    pub edits: &'a str,
+    /// In a follow-up, the lines that have gone since the member's last review.
+    pub gone: Vec<&'a str>,
     pub sanitizer: &'a Sanitizer,
     pub criteria: &'a [Criterion],
     /// What the member is called in reports.
@@ -81,8 +81,7 @@ impl Citations<'_> {
                 return found;
             }
             // A line that one push added and the next removed is in neither the diff nor a file.
-            let removed = self.edits.lines().filter_map(|line| line.strip_prefix('-'));
-            if !quote.matches(removed).is_empty() {
+            if !quote.matches(self.gone.iter().copied()).is_empty() {
                 let mut cited = self.without_lines(claim, file);
                 cited.finding.excerpt = Some(clip(&self.sanitizer.code(&claim.quote), MAX_CODE));
                 return Some(cited);

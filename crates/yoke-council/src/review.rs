@@ -114,7 +114,7 @@ impl Review<'_> {
         let citations = Citations {
             view: self.view,
             head: &self.writer.input.change.after,
-            edits: &reading.edits,
+            gone: self.gone_lines(&reading.edits),
             sanitizer: self.writer.sanitizer,
             criteria: self.writer.subject.criteria,
             label: &label,
@@ -172,6 +172,16 @@ impl Review<'_> {
         opinion.summary = self.summary(&answers, opinion);
         self.note_what_was_read(&reading, opinion);
         Ok(())
+    }
+
+    /// Without those that it objected to: a finding that only repeats such a quote is stale.
+    fn gone_lines<'e>(&self, edits: &'e str) -> Vec<&'e str> {
+        let earlier = self.earlier.iter().flat_map(|opinion| &opinion.findings);
+        let quoted: Vec<_> = earlier
+            .flat_map(|it| it.excerpt.iter().flat_map(|it| it.lines()))
+            .collect();
+        let removed = edits.lines().filter_map(|line| line.strip_prefix('-'));
+        removed.filter(|line| !quoted.contains(line)).collect()
     }
 
     pub(crate) fn role(&self) -> Role {
