@@ -22,5 +22,5 @@ mod walking;
 #[test]
 #[ignore = "needs ../shared"]
 fn against_the_descriptions() {
-    yoke_testkit::descriptions::play_again(&["publishing::"]);
+    yoke_testkit::descriptions::play_again(&["publishing::", "the_standard_accepts"]);
 }
