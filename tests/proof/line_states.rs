@@ -409,13 +409,12 @@ fn every_format_says_what_to_read() {
 fn many_small_functions_with_no_test_count_with_their_headings() {
     for (functions, rule) in [(5, "warning tdd/untested"), (6, "error tdd/untested")] {
         let mut new = "ONE = 1\n".to_owned();
-        let (mut run, mut not_run) = (vec![1], Vec::new());
+        let mut not_run = Vec::new();
         for n in 1..=functions {
             new += &format!("def offer{n}(n):\n    return n - {n}\n");
-            run.push(2 * n);
             not_run.push(2 * n + 1);
         }
-        let untested = change("shop.py", "ONE = 1\n", &new).reach("head", &run, &not_run);
+        let untested = change("shop.py", "ONE = 1\n", &new).reach("head", &[1], &not_run);
         assert_eq!(untested.without_red().rules(), rule);
     }
 }
