@@ -153,7 +153,11 @@ fn remote_keys(remote: Remote, loader: &Loader, extended: &mut Extended) -> Resu
 fn file_of(source: &Snapshot, name: &str) -> Result<String> {
     let is_path = name.starts_with(['.', '/']) || (is_yaml(name) && !name.contains([':', '@']));
     let from_root = resolve("", name);
-    let beside = resolve(".yoke", name).filter(|_| !name.starts_with('/'));
+    let beside = if name.starts_with('/') {
+        None
+    } else {
+        resolve(".yoke", name)
+    };
     let file = match beside {
         Some(beside) if from_root.is_none() || source.has(&beside)? => Some(beside),
         _ => from_root,

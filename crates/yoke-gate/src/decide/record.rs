@@ -163,7 +163,11 @@ fn verdict_event(facts: &Facts, report: &Report, council: &CouncilRun) -> Event 
         high_security: facts.high_security,
         tokens,
         switched_off: NonZeroUsize::new(report.switched_off()),
-        unattended: unattended::ruling(facts, report).filter(|_| report.passed()),
+        unattended: if report.passed() {
+            unattended::ruling(facts, report)
+        } else {
+            None
+        },
     }
 }
 

@@ -105,9 +105,10 @@ impl<'a> Entry<'a> {
     /// The id of its content, if it is a regular file.
     fn file(self) -> Option<Oid> {
         let id = &self.bytes[self.bytes.len() - ID_BYTES..];
-        Oid::from_bytes(id)
-            .ok()
-            .filter(|_| self.bytes.starts_with(b"100"))
+        if !self.bytes.starts_with(b"100") {
+            return None;
+        }
+        Oid::from_bytes(id).ok()
     }
 
     fn replaced_by(self, new: Option<Self>) -> Option<Replaced> {

@@ -100,9 +100,10 @@ impl RunResult {
     ) -> Option<(&TestId, &Outcome)> {
         let (here, there) = (self.lookalikes(id, origin)?, origin.lookalikes(id, self)?);
         let all_pass = here.iter().all(|(_, test)| test.status == Status::Passed);
-        here.first()
-            .copied()
-            .filter(|_| all_pass && here.len() == there.len())
+        if !all_pass || here.len() != there.len() {
+            return None;
+        }
+        here.first().copied()
     }
 
     /// The tests that `other` lacks, and whose names differ from `id`'s only in values. `None` if its

@@ -92,8 +92,10 @@ impl State {
             Method::Squash => commit(format!("{} (#{number})", pull.title), &[tip]),
             Method::Rebase => self.git.rebase(tip, head, self.clock),
         };
-        made.filter(|_| pull.is_open() && !pull.draft)
-            .ok_or("Pull Request is not mergeable".into())
+        match made {
+            Some(commit) if pull.is_open() && !pull.draft => Ok(commit),
+            _ => Err("Pull Request is not mergeable".into()),
+        }
     }
 
     pub(super) fn merge(

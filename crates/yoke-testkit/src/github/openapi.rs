@@ -117,9 +117,11 @@ impl Description {
             else {
                 return vec![format!("no parameter `{name}`")];
             };
-            let typed = serde_json::from_str(&text)
-                .ok()
-                .filter(|_| parameter["schema"]["type"] != "string");
+            let typed = if parameter["schema"]["type"] == "string" {
+                None
+            } else {
+                serde_json::from_str(&text).ok()
+            };
             self.validate(&name, &parameter["schema"], &typed.unwrap_or(json!(text)))
         };
         url::form_urlencoded::parse(query.as_bytes())
@@ -130,7 +132,7 @@ impl Description {
     fn body(&self, operation: &Value, request: &Request) -> Vec<String> {
         let schema = operation.pointer("/requestBody/content/application~1json/schema");
         let sent = !request.body.is_empty() || operation["requestBody"]["required"] == true;
-        let Some(schema) = schema.filter(|_| sent) else {
+        let (true, Some(schema)) = (sent, schema) else {
             return Vec::new();
         };
         let whole = self.follow(schema);

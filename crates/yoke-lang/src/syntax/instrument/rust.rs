@@ -28,7 +28,7 @@ fn NAME(number: usize, limit: u32) {
     if TIMES[number].load(Relaxed) <= limit {
         let is_named = TIMES[number].fetch_add(1, Relaxed) < limit;
         let thread = yoke_std::thread::current();
-        let test = thread.name().filter(|_| is_named).unwrap_or("");
+        let test = if is_named { thread.name().unwrap_or("") } else { "" };
         let mut file = yoke_std::fs::OpenOptions::new().append(true).open(HITS).unwrap();
         file.write_all(yoke_std::format!("{}\t\t{}\n", number, test).as_bytes()).unwrap();
     }

@@ -139,9 +139,11 @@ pub fn show_ref(state: &mut State, call: &Call) -> Reply {
 
 pub fn create_ref(state: &mut State, call: &Call) -> Reply {
     let name = text(&call.body, "ref")?;
-    let branch = name
-        .strip_prefix("refs/heads/")
-        .filter(|_| git2::Reference::is_valid_name(name));
+    require(
+        git2::Reference::is_valid_name(name),
+        "Reference name is not valid",
+    )?;
+    let branch = name.strip_prefix("refs/heads/");
     let branch = branch.ok_or_else(|| error(422, "Reference name is not valid"))?;
     require(state.git.tip(branch).is_none(), "Reference already exists")?;
     let nests = |other: &String| {

@@ -336,13 +336,14 @@ impl Call {
                 query.finish()
             )
         };
-        let earlier = [("prev", page - 1), ("first", 1)]
-            .into_iter()
-            .filter(|_| page > 1);
-        let later = [("next", page + 1), ("last", last)]
-            .into_iter()
-            .filter(|_| page < last);
-        let links: Vec<_> = earlier.chain(later).map(link).collect();
+        let mut others = Vec::new();
+        if page > 1 {
+            others.extend([("prev", page - 1), ("first", 1)]);
+        }
+        if page < last {
+            others.extend([("next", page + 1), ("last", last)]);
+        }
+        let links: Vec<_> = others.into_iter().map(link).collect();
         let response = Response::json(200, &wrap(shown, total));
         Ok(if links.is_empty() {
             response

@@ -31,11 +31,10 @@ pub fn permission(state: &mut State, call: &Call) -> Reply {
 
 /// To a token that is scoped to the repository, no team exists.
 pub fn team(state: &State, call: &Call, team: &str) -> Reply {
-    let members = state
-        .teams
-        .get(team)
-        .filter(|_| call.grant.allows("members", false))
-        .ok_or_else(not_found)?;
+    if !call.grant.allows("members", false) {
+        return Err(not_found());
+    }
+    let members = state.teams.get(team).ok_or_else(not_found)?;
     call.list(state, members.iter().collect(), |login| state.user(login))
 }
 
@@ -58,8 +57,10 @@ pub fn rules(state: &mut State, call: &Call) -> Reply {
         if rule.restricts_updates {
             rules.push(json!({ "type": "update" }));
         }
-        let pin = state.app.as_ref().filter(|_| rule.pinned_to_app);
-        let pin = pin.map_or(json!({}), |app| json!({ "integration_id": app.id }));
+        let pin = match &state.app {
+            Some(app) if rule.pinned_to_app => json!({ "integration_id": app.id }),
+            _ => json!({}),
+        };
         let checks: Value = rule
             .statuses
             .iter()

@@ -89,11 +89,10 @@ fn anchor(state: &mut State, review: &Review, asked: &Value) -> Result<InlineCom
         asked["start_line"].as_u64(),
     );
     let pull = &state.pulls[&review.pull];
-    let base = state
-        .git
-        .tip(&pull.base)
-        .filter(|_| pull.is_open())
-        .unwrap_or(oid(&pull.base_commit));
+    let base = match state.git.tip(&pull.base) {
+        Some(tip) if pull.is_open() => tip,
+        _ => oid(&pull.base_commit),
+    };
     let lines = (start_line.unwrap_or(line), line);
     if start_line == Some(line)
         || !state
