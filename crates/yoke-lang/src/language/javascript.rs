@@ -107,6 +107,7 @@ pub(super) static JAVASCRIPT: Language = Language {
     idioms: Idioms {
         can_fail: &[
             r"\b(throws?|rejects?)\b | \b(get|find)(All)?By[A-Z] | \bdone\b | \bt\.(is|not|true|false|truthy|falsy|ok|like|regex|plan|match|same|\w*[eE]qual|\w*[tT]hrows\w*)\b",
+            r"\brequire\([^)]*\)\.(ok|\w*[eE]qual)\(",
         ],
         logs: &[r"console\.\w+"],
         plain_words: &[r"undefined | void | Promise | resolve"],
