@@ -100,7 +100,18 @@ fn a_new_test_is_red_though_a_lint_step_fails_before_it() {
         &base,
         &[source, ("two.test.js", &idle)],
     );
-    assert_eq!(prove(&cheat).exits(1).rules(), ["error tdd/no-red"]);
+    // The idle test runs the line, so that is left to read, and the lint step proves nothing.
+    let ran = prove(&cheat).never_says("Red without this change");
+    assert_eq!(ran.json()["lines"][0]["state"], "reached");
+
+    let rest = "exports.more = (n) => {\n  return n + 1;\n};\n".repeat(11);
+    cheat.commit_files("Add more", &[("shop.js", &format!("{}{rest}", source.1))]);
+    assert!(
+        prove(&cheat)
+            .exits(1)
+            .rules()
+            .contains(&"error tdd/untested".to_owned())
+    );
 }
 
 #[test]
