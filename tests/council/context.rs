@@ -108,3 +108,20 @@ fn code_that_is_too_large_to_show_is_no_pass_and_data_is() {
         review(&repo, &Model::passing()).exits(status).says(path);
     }
 }
+
+#[test]
+fn a_file_that_cannot_be_read_is_named_and_does_not_lower_a_finding_on_it() {
+    let huge = "x".repeat(yoke_core::input::MAX_FILE.max(2 << 20) + 1);
+    let repo = change(&[
+        ("AGENTS.md", "Be kind."),
+        ("shop/AGENTS.md", &huge),
+        ("pay.py", &huge),
+    ]);
+    let claim =
+        yoke_testkit::model::objects("error", "pay.py", "total(cart)", "This caller breaks.");
+    let ran = review(&repo, &reviewer(claim)).exits(1);
+    assert_eq!(
+        ran.says("shop/AGENTS.md on the base").rules(),
+        ["error review/finding"]
+    );
+}

@@ -72,13 +72,16 @@ impl Citations<'_> {
                 return Some(self.on_lines(claim, passage));
             }
             let named = file.unwrap_or(claim.file.trim().trim_start_matches("./"));
-            let in_named = self.in_file(claim, &quote, named);
-            let mut changed = self.view.files.iter().map(|shown| shown.file.path());
-            let found = in_named
-                .or_else(|| Some(self.on_lines(claim, &passage?)))
-                .or_else(|| changed.find_map(|path| self.in_file(claim, &quote, path)));
-            if found.is_some() {
-                return found;
+            if let Some(cited) = self.in_file(claim, &quote, named) {
+                return Some(cited);
+            }
+            if let Some(passage) = &passage {
+                return Some(self.on_lines(claim, passage));
+            }
+            for shown in &self.view.files {
+                if let Some(cited) = self.in_file(claim, &quote, shown.file.path()) {
+                    return Some(cited);
+                }
             }
             // A line that one push added and the next removed is in neither the diff nor a file.
             if !quote.matches(self.gone.iter().copied()).is_empty() {
@@ -232,7 +235,12 @@ impl Citations<'_> {
     fn in_file(&self, claim: &Claim, quote: &Quote, path: &str) -> Option<CitedFinding> {
         let text = match self.view.file(path) {
             Some(shown) => shown.text.clone(),
-            None => tools::masked_text(self.head, self.sanitizer, path).ok()?,
+            None => match tools::masked_text(self.head, self.sanitizer, path) {
+                Ok(text) => text,
+                // A file that cannot be read does not show the quote to be invented.
+                Err(_) if self.is_file(path) => return Some(self.without_lines(claim, Some(path))),
+                Err(_) => return None,
+            },
         };
         let lines: Vec<_> = text.lines().collect();
         let named = claim.line.unwrap_or(0) as usize;
@@ -259,6 +267,11 @@ impl Citations<'_> {
         finding.excerpt = Some(clip(&lines[first..=last].join("\n"), MAX_CODE));
         finding.detail = self.advice(claim);
         Some(finding.into())
+    }
+
+    fn is_file(&self, path: &str) -> bool {
+        let is_folder = self.head.list(path).is_ok_and(|names| !names.is_empty());
+        !is_folder && matches!(self.head.has(path), Ok(true))
     }
 
     /// The finding for what the budget left unread.

@@ -46,7 +46,7 @@ pub(crate) fn built_in(member: &Member) -> &'static str {
 /// The system prompt, with the base's guidance for agents.
 pub(crate) struct SystemPrompt {
     pub text: String,
-    /// For the approver, if there is guidance and none of it could be read.
+    /// For the approver, if there is guidance that could not be read.
     pub remark: Option<String>,
 }
 
@@ -55,6 +55,7 @@ impl SystemPrompt {
         let mut text = SYSTEM.to_owned();
         let mut read = Vec::new();
         let mut unread = Vec::new();
+        let mut has_top = false;
         for name in guidance_files(input) {
             match input.policy.source.bytes(&name, input::MAX_FILE) {
                 Ok(Some(bytes)) if !read.contains(&bytes) => {
@@ -63,14 +64,18 @@ impl SystemPrompt {
                         "\n# The maintainers' guidance, from {name} on the base branch\n\n{guidance}\n"
                     );
                     read.push(bytes);
+                    has_top |= !name.contains('/');
                 }
                 Ok(_) => {}
                 Err(_) => unread.push(name),
             }
         }
-        // One is often a link to the other. A link cannot be read, but then nothing is missed.
+        // At the top, one is often a link to the other. A link cannot be read, but then nothing is missed.
+        if has_top {
+            unread.retain(|name| name.contains('/'));
+        }
         let mut remark = None;
-        if read.is_empty() && !unread.is_empty() {
+        if !unread.is_empty() {
             remark = Some(format!(
                 "Not shown to a model, being a link, too large or unreadable: {} on the base branch.",
                 unread.join(" and ")
