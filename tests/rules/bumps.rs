@@ -172,3 +172,21 @@ fn the_lock_files_own_rise_counts_and_a_release_is_no_bump() {
         expect(&obstacle(&repo), words, (own, wanted, locked));
     }
 }
+
+#[test]
+fn a_lock_file_alone_is_no_bump_even_where_its_mismatch_is_no_finding() {
+    let settings = rule("changes: [patch-bump]") + "\nrules:\n  shortcut/lock-mismatch: off\n";
+    let (old_manifest, old_lock) = (manifest("1.2.3"), lock("1.2.3", "registry.example"));
+    let repo = project(
+        &settings,
+        &[
+            ("package.json", &old_manifest),
+            ("package-lock.json", &old_lock),
+        ],
+    );
+    propose(
+        &repo,
+        &[("package-lock.json", &lock("1.2.4", "registry.example"))],
+    );
+    expect(&obstacle(&repo), "no version rose", "package-lock.json");
+}
