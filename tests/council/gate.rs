@@ -17,7 +17,7 @@ pub(crate) fn gate(hub: &GitHub, offer: impl FnOnce(Yoke) -> Yoke) -> Ran {
     let ran = yoke
         .run(&["gate", "--repo", REPO, "--pr", "1", "--format", "json"])
         .exits(0);
-    if yoke_testkit::descriptions::openapi().is_some() {
+    if yoke_testkit::descriptions::are_given() {
         cloverleaf::assert_valid_tree(&folder, "main");
         if hub.tip("yoke/state").is_some() {
             cloverleaf::assert_valid_tree(&folder, "yoke/state");

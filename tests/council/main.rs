@@ -18,9 +18,3 @@ mod settings;
 mod spending;
 mod support;
 mod wire;
-
-#[test]
-#[ignore = "needs ../shared"]
-fn against_the_descriptions() {
-    yoke_testkit::descriptions::play_again(&["gate::"]);
-}

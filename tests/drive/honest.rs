@@ -94,7 +94,7 @@ fn a_task_is_merged_with_a_trail_that_the_standard_accepts() {
         repo.read(".cloverleaf/tasks/DEMO-001.json")
             .contains("\"merged\"")
     );
-    if yoke_testkit::descriptions::openapi().is_some() {
+    if yoke_testkit::descriptions::are_given() {
         assert!(assert_valid_tree(repo.path(), "main") > 5);
     }
     yoke!(&repo).run(&["state", "verify"]).exits(0);

@@ -18,9 +18,3 @@ mod support;
 mod uncommitted;
 mod unproven;
 mod walking;
-
-#[test]
-#[ignore = "needs ../shared"]
-fn against_the_descriptions() {
-    yoke_testkit::descriptions::play_again(&["publishing::", "the_standard_accepts"]);
-}

@@ -16,9 +16,3 @@ mod gitea_server;
 mod identity;
 mod reading;
 mod support;
-
-#[test]
-#[ignore = "needs ../shared"]
-fn against_the_descriptions() {
-    yoke_testkit::descriptions::play_again(&[]);
-}

@@ -35,11 +35,3 @@ mod summary;
 mod sweeping;
 mod tenancy;
 mod unattended;
-
-#[test]
-#[ignore = "needs ../shared"]
-fn against_the_descriptions() {
-    // These repeat the other stories' requests many times over.
-    let repeats = ["histories::", "tenancy::so_does", "tenancy::a_day"];
-    yoke_testkit::descriptions::play_again(repeats.map(|name| ["--skip", name]).as_flattened());
-}

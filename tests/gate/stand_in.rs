@@ -317,12 +317,10 @@ fn git_fetches_a_forks_head_shallowly_and_only_by_its_pull_request() {
 #[test]
 #[ignore = "needs ../shared"]
 fn a_request_that_departs_from_the_description_is_caught() {
-    if yoke_testkit::descriptions::openapi().is_none() {
-        return yoke_testkit::descriptions::play_again(&[
-            "--ignored",
-            "departs_from_the_description",
-        ]);
-    }
+    assert!(
+        yoke_testkit::descriptions::are_given(),
+        "YOKE_DESCRIPTIONS is unset; see .ci/run"
+    );
     let api = Api::start();
     api.get("/pulls?state=merged&perpage=5");
     api.ok(

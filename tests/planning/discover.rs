@@ -94,7 +94,7 @@ fn without_a_terminal_it_stops_at_each_decision_and_resumes() {
         .says("Store keys")
         .never_says("Sign in");
     yoke!(&repo).run(&["state", "verify", "--strict"]).exits(0);
-    if yoke_testkit::descriptions::openapi().is_some() {
+    if yoke_testkit::descriptions::are_given() {
         assert!(assert_valid_tree(repo.path(), &repo.commit("Plan")) > 10);
     }
 }

@@ -5,9 +5,3 @@ mod draft;
 #[cfg(target_os = "linux")]
 mod grill;
 mod new;
-
-#[test]
-#[ignore = "needs ../shared"]
-fn against_the_descriptions() {
-    yoke_testkit::descriptions::play_again(&["discover::without_a_terminal"]);
-}

@@ -22,9 +22,3 @@ mod support;
 mod syntax;
 mod unrun;
 mod workspaces;
-
-#[test]
-#[ignore = "needs ../shared"]
-fn against_the_descriptions() {
-    yoke_testkit::descriptions::play_again(&["gate::"]);
-}

@@ -210,8 +210,54 @@ fn a_test_that_is_broken_or_needs_another_catches_nothing() {
     let broken = ["shop.price()", "shop.price(); self.fail()"];
     assert_eq!(python_mutants(PRICE[0], PRICE[1], &broken), UNNOTICED);
     let in_order = ["shop.ready = True", "shop.price(); shop.ready"];
+    assert_eq!(
+        python_mutants(PRICE[0], PRICE[1], &in_order),
+        UNNOTICED[..1]
+    );
+    // A test that is broken already has the hunk undone, too.
+    let with_red = [in_order[0], in_order[1], "self.fail()"];
     let both = ["1-2 empty-function survived", "2-2 undo-hunk survived"];
-    assert_eq!(python_mutants(PRICE[0], PRICE[1], &in_order), both);
+    assert_eq!(python_mutants(PRICE[0], PRICE[1], &with_red), both);
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn a_refactor_gets_only_the_mutants_that_could_raise_a_warning() {
+    let old = "def price():\n    return max(3, 4)\n";
+    let checks = ["assert shop.price() == 4"];
+    let reordered = python_mutants(old, &old.replace("3, 4", "4, 3"), &checks);
+    assert_eq!(reordered, ["1-2 empty-function caught"]);
+    let new_value = python_mutants(old, &old.replace('3', "2"), &checks);
+    assert_eq!(new_value[1..], ["2-2 constant survived"]);
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn bytecode_lasts_only_for_files_that_stay_as_they_are() {
+    // Each version has the same size, and is written within the same second as the last.
+    let source = |price: u8| format!("import rates\ndef price():\n    return {price}\n");
+    let log = "open('../log', 'a').write(str(os.path.exists(rates.__cached__) and os.path.getmtime(rates.__cached__)) + ' ')";
+    let test = |price: u8| {
+        let same = "assert len(set(open('../log').read().split())) == 1";
+        tests(&[&format!(
+            "import rates; {log}; {same}; assert shop.price() == {price}"
+        )])
+    };
+    let base = [
+        ("shop.py", &*source(1)),
+        ("rates.py", ""),
+        ("test_shop.py", &test(1)),
+    ];
+    let change = [("shop.py", &*source(2)), ("test_shop.py", &test(2))];
+    let found = mutants(&suite(python, UNITTEST, SECONDS, &base, &change));
+    assert_eq!(
+        found,
+        [
+            "2-3 empty-function caught",
+            "3-3 undo-hunk caught",
+            "3-3 constant caught"
+        ]
+    );
 }
 
 #[test]

@@ -140,3 +140,22 @@ fn a_lost_default_export_is_shown_and_a_moved_one_is_not() {
     repo.commit("Move the module");
     assert_eq!(prove(&repo).exits(0).rules(), NOTHING);
 }
+
+#[test]
+fn a_name_for_conditional_tests_skips_no_old_one_until_it_is_used() {
+    let old = "describe('shop', () => {\n  it('adds', () => assert.equal(add(), 2))\n})\n";
+    let base = [("shop.js", "add()\n"), ("test/shop.js", old)];
+    let named = |name: &str| format!("const {name} = isLinux ? it : it.skip\n{old}");
+    let skipped = ["warning tdd/test-skipped"];
+    for (new, rules) in [
+        (named("onLinux"), &NOTHING[..]),
+        (
+            named("onLinux").replace("it('adds'", "onLinux('adds'"),
+            &skipped,
+        ),
+        (named("describe"), &skipped),
+    ] {
+        let ran = check("javascript", &base, &[("test/shop.js", &new)]);
+        assert_eq!(ran.rules(), rules, "{new}");
+    }
+}

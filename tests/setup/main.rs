@@ -13,9 +13,3 @@ mod saved;
 mod support;
 mod toolchains;
 mod upgrade;
-
-#[test]
-#[ignore = "needs ../shared"]
-fn against_the_descriptions() {
-    yoke_testkit::descriptions::play_again(&["doctor::", "journey::", "codeowners"]);
-}

@@ -14,9 +14,3 @@ mod support;
 mod tampering;
 mod tasks;
 mod written;
-
-#[test]
-#[ignore = "needs ../shared"]
-fn against_the_descriptions() {
-    yoke_testkit::descriptions::play_again(&["fold::"]);
-}

@@ -9,9 +9,3 @@ mod routes;
 mod serving;
 mod settings;
 mod support;
-
-#[test]
-#[ignore = "needs ../shared"]
-fn against_the_descriptions() {
-    yoke_testkit::descriptions::play_again(&["gate::"]);
-}

@@ -78,6 +78,14 @@ pub fn defined_name(line: &str) -> Option<&str> {
     Some(found.get(1).or(found.get(2))?.as_str())
 }
 
+/// The name that the line gives to a single test which may be skipped: `const onLinux = isLinux ? it : it.skip`.
+pub fn conditional_test_name(line: &str) -> Option<&str> {
+    let definition = lazy_regex::regex!(
+        r"^\s*const (\w+) = [!\w.]+ \? (it : it\.skip|test : test\.skip|it\.skip : it|test\.skip : test);?\s*$"
+    );
+    Some(definition.captures(line)?.get(1)?.as_str())
+}
+
 /// Whether this line of a runner's output reports a syntax error.
 pub fn reports_syntax_error(line: &str) -> bool {
     static PATTERN: LazyLock<Regex> = LazyLock::new(|| any_of("x", |idioms| idioms.syntax_error));

@@ -118,7 +118,7 @@ impl jsonschema::Retrieve for Offline {
     ) -> Result<Value, Box<dyn std::error::Error + Send + Sync>> {
         let name = uri.as_str().rsplit('/').next().unwrap();
         Ok(serde_json::from_slice(&std::fs::read(
-            crate::shared("cloverleaf/schemas").join(name),
+            crate::descriptions::cloverleaf_schemas().join(name),
         )?)?)
     }
 }
@@ -141,7 +141,7 @@ static SCHEMAS: LazyLock<HashMap<String, jsonschema::Validator>> = LazyLock::new
             validator,
         )
     };
-    std::fs::read_dir(crate::shared("cloverleaf/schemas"))
+    std::fs::read_dir(crate::descriptions::cloverleaf_schemas())
         .unwrap()
         .map(load)
         .collect()

@@ -1,35 +1,27 @@
-//! Plays a test program's stories again, held against what GitHub and Cloverleaf have published.
+//! Holds the tests' stories against what GitHub and Cloverleaf have published.
 //!
 //! Those descriptions are others' work and not in this repository, so a plain `cargo test` cannot
-//! have them. One ignored test in each program starts that program again with them.
+//! have them. `.ci/run` names their folder in `YOKE_DESCRIPTIONS`. Each request to the GitHub stand-in
+//! and each reply must then fit the OpenAPI description, and each file of the trail its schema.
 
 use std::path::PathBuf;
-use std::process::Command;
 
-const VARIABLE: &str = "YOKE_OPENAPI";
-
-/// GitHub's OpenAPI description, in a program that [`play_again`] has started.
-pub fn openapi() -> Option<PathBuf> {
-    std::env::var_os(VARIABLE).map(PathBuf::from)
+fn folder() -> Option<PathBuf> {
+    std::env::var_os("YOKE_DESCRIPTIONS").map(PathBuf::from)
 }
 
-/// Runs this test program with `arguments`. There, each request to the GitHub stand-in and each
-/// reply must fit the OpenAPI description, and each file of the trail must fit its schema.
-#[track_caller]
-pub fn play_again(arguments: &[&str]) {
-    let output = Command::new(std::env::current_exe().unwrap())
-        .args(arguments)
-        .env(VARIABLE, crate::shared("github/openapi-subset.json"))
-        .output()
-        .unwrap();
-    let said = String::from_utf8_lossy(&output.stdout);
-    assert!(
-        output.status.success(),
-        "{said}{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-    assert!(
-        !said.contains("ok. 0 passed"),
-        "no test matches {arguments:?}"
-    );
+pub fn are_given() -> bool {
+    folder().is_some()
+}
+
+pub(crate) fn openapi() -> Option<PathBuf> {
+    Some(folder()?.join("github/openapi-subset.json"))
+}
+
+/// Tests that need these in any case find them in `../shared`.
+pub(crate) fn cloverleaf_schemas() -> PathBuf {
+    match folder() {
+        Some(folder) => folder.join("cloverleaf/schemas"),
+        None => crate::shared("cloverleaf/schemas"),
+    }
 }

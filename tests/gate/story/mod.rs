@@ -413,7 +413,7 @@ impl Story {
                     .all(|secret| !text.contains(secret)),
                 "{path} holds a secret"
             );
-            if yoke_testkit::descriptions::openapi().is_some() {
+            if yoke_testkit::descriptions::are_given() {
                 cloverleaf::assert_valid(&path, text.as_bytes());
             }
         }

@@ -144,6 +144,8 @@ fn loosened(edit: &Edit, left: &Elsewhere, arrived: &Elsewhere) -> Vec<Sighting>
         for way in setting.looser_when() {
             if way == Looser::Grows && setting.name.starts_with("--") {
                 report(setting, setting.line, "is added".to_owned());
+            } else if way == Looser::Grows && names_only_output(new) {
+                continue;
             } else if way == Looser::Grows {
                 report(setting, setting.line, format!("gains {}", quoted(new)));
             } else if after.get(setting.key.as_str()) == Some(&new) && is_looser(way, old, new) {
@@ -169,6 +171,7 @@ fn loosened(edit: &Edit, left: &Elsewhere, arrived: &Elsewhere) -> Vec<Sighting>
                 Looser::Shrinks | Looser::Lower if is_unset => {
                     report(setting, line, "is gone".to_owned())
                 }
+                Looser::Off if gives_way_to_strict(setting, edit) => {}
                 Looser::Off if is_unset && switch(&setting.value) == Some(true) => {
                     report(setting, line, "is gone".to_owned())
                 }
@@ -177,6 +180,23 @@ fn loosened(edit: &Edit, left: &Elsewhere, arrived: &Elsewhere) -> Vec<Sighting>
         }
     }
     found
+}
+
+/// Whether a pattern names a folder at the top that only tools write to.
+fn names_only_output(pattern: &str) -> bool {
+    lazy_regex::regex_is_match!(
+        r"^(\./|/)?(coverage|dist|node_modules|\.venv|\.tox)(/|/\*\*(/\*)?)?$",
+        pattern
+    )
+}
+
+/// Whether the edit switches `strict` on in the table that had `setting`, and that covers it.
+fn gives_way_to_strict(setting: &Setting, edit: &Edit) -> bool {
+    let table = |setting: &Setting| Some(setting.key.rsplit_once(['.', ' '])?.0.to_owned());
+    setting.is_implied_by_strict()
+        && edit.came.iter().any(|new| {
+            new.name == "strict" && switch(&new.value) == Some(true) && table(new) == table(setting)
+        })
 }
 
 /// Where on the head the base's line `old` would be.

@@ -8,7 +8,7 @@ use yoke_core::domain::text::clip;
 use yoke_core::domain::{Finding, Message, Side};
 use yoke_core::{message, rules};
 use yoke_lang::syntax::Mark;
-use yoke_lang::{Block, Code};
+use yoke_lang::{Block, Code, idioms};
 
 /// How much a test checks.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -212,7 +212,8 @@ pub(super) fn by_cause(weakened: Vec<Weakened>) -> Vec<Finding> {
 /// A skip around the tests, or a focus on one of them.
 fn skipped_as_a_group(file: &File) -> Option<Finding> {
     let (old, new) = (&file.old.outline, &file.new.outline);
-    let skipped = new.rest.count(Mark::Skip) > old.rest.count(Mark::Skip);
+    let skipped =
+        new.rest.count(Mark::Skip) > old.rest.count(Mark::Skip) + skips_for_new_tests(file);
     let focused = new.whole.count(Mark::Focus) > old.whole.count(Mark::Focus);
     if old.tests.is_empty() || !(skipped || focused) {
         return None;
@@ -225,6 +226,18 @@ fn skipped_as_a_group(file: &File) -> Option<Finding> {
         "Tests in this file are now skipped, or passed over for a focused one. Let them run again."
     );
     Some(Finding::new(rules::TDD_TEST_SKIPPED, message).at(&file.new.path, line))
+}
+
+/// How many lines give a conditional test a name that is new to the file. While the old tests stay as
+/// they are, none of them can go by it.
+fn skips_for_new_tests(file: &File) -> usize {
+    if !file.disturbed().is_empty() {
+        return 0;
+    }
+    let old_words: HashSet<_> = file.old.outline.whole.words().collect();
+    let rest = file.new.outline.rest.without_literals();
+    let names = rest.lines().filter_map(idioms::conditional_test_name);
+    names.filter(|name| !old_words.contains(name)).count()
 }
 
 /// A documentation test is a comment to the mixed trees, so only the diff shows that one was changed to fit.

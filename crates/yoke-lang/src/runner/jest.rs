@@ -15,7 +15,7 @@ pub(crate) static JEST: Runner = Runner {
     is_named_by: |word, _| matches!(word, "jest" | "jest.js"),
     instrument,
     // With `--bail`, it writes no report.
-    hurry: |call| call.remove(&["--coverage"]),
+    lighten: |call| call.remove(&["--coverage"]),
     source: Source::File(read),
     fail_fast_flags: FAIL_FAST,
     filter_flags: &["-t", "--testNamePattern", "--test-name-pattern"],

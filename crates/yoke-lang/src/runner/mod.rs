@@ -46,7 +46,9 @@ pub struct Runner {
     pub(crate) is_named_by: fn(&str, &Call) -> bool,
     /// Makes it report test by test, and go on after a failure.
     pub instrument: fn(&mut Call, &ReportFiles),
-    /// After `instrument`: makes it stop at the first failure, and leave out what no test needs.
+    /// After `instrument`, for a mutant: leaves out what takes time and decides no test's result.
+    pub lighten: fn(&mut Call),
+    /// After that: makes it stop at the first failure.
     pub hurry: fn(&mut Call),
     pub source: Source,
     /// The flags that stop it at a failure.
@@ -74,6 +76,7 @@ const USUAL: Runner = Runner {
     launchers: &[],
     is_named_by: |_, _| false,
     instrument: |_, _| {},
+    lighten: |_| {},
     hurry: |_| {},
     source: Source::JunitFiles,
     fail_fast_flags: &[],

@@ -34,6 +34,17 @@ fn pick(call: &mut Call, picks: &Picks, _: &Project) -> bool {
         call,
         format!("--test-name-pattern={}", quoted(&any_of(&names))),
     );
+    // Each file costs a process, even with no test to run. A path in the call would add to these.
+    let has_only_flags = call
+        .texts()
+        .skip_while(|word| *word != "--test")
+        .all(|word| word.starts_with('-'));
+    if picks.spares_other_files
+        && has_only_flags
+        && let Some(paths) = picks.paths()
+    {
+        call.push(paths.join(" "));
+    }
     true
 }
 

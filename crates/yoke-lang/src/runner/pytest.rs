@@ -18,7 +18,9 @@ pub(crate) static PYTEST: Runner = Runner {
     launchers: PYTHON_LAUNCHERS,
     is_named_by: |word, _| matches!(word, "pytest" | "py.test"),
     instrument,
-    hurry: |call| call.push("--maxfail=1 --tb=no"),
+    // Its own kind of traceback parses the source of each frame.
+    lighten: |call| call.push("--tb=native"),
+    hurry: |call| call.push("--maxfail=1"),
     source: Source::File(|text, _| junit::read(text)),
     filter_flags: &["-k"],
     pick,

@@ -14,6 +14,7 @@ pub(crate) static VITEST: Runner = Runner {
     launchers: NODE_LAUNCHERS,
     is_named_by: |word, _| matches!(word, "vitest" | "vitest.mjs"),
     instrument,
+    lighten: |call| call.remove(&["--coverage"]),
     hurry,
     source: Source::File(read),
     fail_fast_flags: &["--bail"],
@@ -34,7 +35,7 @@ fn instrument(call: &mut Call, files: &ReportFiles) {
 }
 
 fn hurry(call: &mut Call) {
-    call.remove(&["--bail", "--coverage"]);
+    call.remove(&["--bail"]);
     call.push("--bail=1");
 }
 

@@ -59,6 +59,15 @@ fn compile(pattern: &str) -> Regex {
 }
 
 impl Setting {
+    /// Whether `strict` switches this option on too, in mypy or in TypeScript.
+    pub fn is_implied_by_strict(&self) -> bool {
+        lazy_regex::regex_is_match!(
+            r"(?xi) ^( strict.+ | alwaysstrict | no.?implicit.?(any|this|reexport|optional) | check.untyped.defs
+            | disallow.(untyped|incomplete|subclassing).+ | disallow.any.generics | warn.(redundant.casts|unused.+|return.any) )$",
+            &self.name
+        )
+    }
+
     /// Each way in which a change of this setting is looser; none if it is not about strictness.
     pub fn looser_when(&self) -> Vec<Looser> {
         static TABLE: LazyLock<Vec<(Looser, Regex)>> = LazyLock::new(|| {

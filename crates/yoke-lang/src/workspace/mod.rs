@@ -33,6 +33,7 @@ pub struct Ecosystem {
     pub install_folders: &'static [&'static str],
     /// Folders that running tests leaves behind, and that no project commits.
     pub leftovers: &'static [&'static str],
+    pub bytecode: Option<Bytecode>,
     /// Variables that list places, which may be in the user's work tree.
     pub search_paths: &'static [&'static str],
     /// Files to write into [`Place::support`].
@@ -40,6 +41,13 @@ pub struct Ecosystem {
     pub build_folder: Option<BuildFolder>,
     /// Adds what a command needs to find the checkout's tools and source.
     pub prepare: fn(&Place, &mut Environment),
+}
+
+/// Where an interpreter keeps what it has compiled, beside the source.
+pub struct Bytecode {
+    pub folder: &'static str,
+    /// The name of the source that a file in there was made from, and from nothing else.
+    pub source_of: fn(&str) -> Option<String>,
 }
 
 impl Ecosystem {
@@ -51,6 +59,7 @@ impl Ecosystem {
         installed: |_| None,
         install_folders: &[],
         leftovers: &[],
+        bytecode: None,
         search_paths: &[],
         support_files: &[],
         build_folder: None,

@@ -2,7 +2,8 @@
 
 use super::graph::{Files, Graph, split};
 use super::{
-    Candidate, Ecosystem, Environment, Installed, Manager, ManifestReader, Place, SupportFile,
+    Bytecode, Candidate, Ecosystem, Environment, Installed, Manager, ManifestReader, Place,
+    SupportFile,
 };
 use anyhow::Result;
 use lazy_regex::regex;
@@ -28,6 +29,10 @@ pub(crate) static PYTHON: Ecosystem = Ecosystem {
     installed,
     install_folders: &[".venv"],
     leftovers: &[".venv", "__pycache__", ".pytest_cache"],
+    bytecode: Some(Bytecode {
+        folder: "__pycache__",
+        source_of,
+    }),
     search_paths: &["PYTHONPATH"],
     support_files: &[SupportFile {
         path: "python/sitecustomize.py",
@@ -156,6 +161,12 @@ fn test_all_members(files: &Snapshot, command: &str) -> Result<Option<String>> {
     Ok(None)
 }
 
+/// As in `cart.cpython-312.pyc`, or pytest's `test_cart.cpython-312-pytest-9.2.0.pyc`.
+fn source_of(cached: &str) -> Option<String> {
+    let found = regex!(r"^(.+)\.(cpython-|pypy)\d.*\.pyc$").captures(cached)?;
+    Some(format!("{}.py", &found[1]))
+}
+
 fn installed(found: &Candidate) -> Option<Installed> {
     if found.path.join("pyvenv.cfg").exists() {
         return Some(Installed {
@@ -184,8 +195,6 @@ fn prepare(place: &Place, environment: &mut Environment) {
     environment.set("YOKE_CHECKOUT", place.checkout);
     environment.set("YOKE_STACK", place.folder);
     environment.set("YOKE_WORK_TREE", place.work_tree.unwrap_or(place.checkout));
-    // Python takes a cached module for fresh if the source has the same size and second.
-    environment.set("PYTHONDONTWRITEBYTECODE", "1");
 }
 
 /// The active environment, else one near the command's folder, else the package manager's own.

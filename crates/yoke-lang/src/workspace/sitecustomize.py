@@ -53,4 +53,7 @@ def run_hidden() -> None:
 
 if HOME and CHECKOUT:
     redirect()
+    # Yoke drops outdated bytecode only beside the source.
+    if getattr(sys, "pycache_prefix", None):
+        sys.dont_write_bytecode = True
 run_hidden()

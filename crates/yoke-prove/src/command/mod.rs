@@ -148,8 +148,11 @@ impl Setting<'_> {
                 let mut plain = Call::new(planned.step.words.clone());
                 let mut call = plain.clone();
                 (runner.instrument)(&mut call, &planned.files);
-                if self.purpose == (Purpose::Mutant { stops_early: true }) {
-                    (runner.hurry)(&mut call);
+                if let Purpose::Mutant { stops_early } = self.purpose {
+                    (runner.lighten)(&mut call);
+                    if stops_early {
+                        (runner.hurry)(&mut call);
+                    }
                 }
                 if let Some(helper) = runner.helper {
                     std::fs::write(&planned.files.helper, helper)?;

@@ -3,7 +3,7 @@
 use super::git::{self, Pointers};
 use super::lfs::Pointer;
 use super::tree::{Content, Leaf, Tree};
-use super::{files, history, submodule};
+use super::{bytecode, files, history, submodule};
 use anyhow::{Context, Result};
 use git2::{AttrCheckFlags, Oid, Repository};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
@@ -119,6 +119,15 @@ impl Checkout {
             leaf.is_some_and(|leaf| leaf.kind == EntryKind::Submodule)
         });
 
+        for folder in &folders {
+            bytecode::drop_outdated(&self.root, folder, &folders, |path| {
+                leaves
+                    .get(path)
+                    .is_some_and(|leaf| self.is_up_to_date(path, leaf))
+            })
+            .context("cannot clean the temporary checkout")?;
+        }
+
         let history = history::create(&self.source, &self.root, tree, self.index.as_deref())
             .context("cannot prepare the temporary checkout")?;
         self.write_files(&history, &leaves, layout)?;
@@ -152,6 +161,8 @@ impl Checkout {
             let is_wanted = folders.contains(path.as_path());
             if is_folder && (is_wanted || kept.iter().any(|kept| kept.starts_with(&place))) {
                 self.sweep(&path, leaves, folders, kept)?;
+            } else if is_folder && bytecode::is_folder(&path) && folders.contains(folder) {
+                // Pruned once it is known which files stay as they are.
             } else if is_wanted || !self.was_installed_by_a_run(&path) {
                 files::remove(&place)?;
             }

@@ -2,6 +2,7 @@
 //! is only read, for the dependencies that git ignores.
 
 mod build_cache;
+mod bytecode;
 mod checkout;
 mod dependencies;
 mod files;

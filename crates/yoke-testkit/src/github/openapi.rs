@@ -27,7 +27,8 @@ struct Description {
 }
 
 static DESCRIPTION: LazyLock<Option<Description>> = LazyLock::new(|| {
-    let bytes = std::fs::read(crate::descriptions::openapi()?).expect("YOKE_OPENAPI names no file");
+    let bytes = std::fs::read(crate::descriptions::openapi()?)
+        .expect("YOKE_DESCRIPTIONS lacks the OpenAPI description");
     let document: Value = serde_json::from_slice(&bytes).unwrap();
     let mut paths: Vec<_> = document["paths"]
         .as_object()

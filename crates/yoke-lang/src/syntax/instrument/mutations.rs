@@ -257,7 +257,7 @@ fn swapped<'a>(at: &At, operation: Node<'a>) -> Option<(Node<'a>, Rewrite)> {
 fn constant(at: &At) -> Option<Rewrite> {
     let other = match (at.node.kind(), at.text()) {
         // The `0` of `pair.0` is a name.
-        _ if at.is_field("field") => return None,
+        _ if at.is_field("field") || is_tuning(at) => return None,
         ("integer" | "number" | "int_literal" | "integer_literal", digits) => {
             let number: u64 = digits.replace('_', "").parse().ok()?;
             return Some(Rewrite::plain(number.checked_add(1)?.to_string()));
@@ -269,4 +269,16 @@ fn constant(at: &At) -> Option<Rewrite> {
         _ => return None,
     };
     Some(Rewrite::plain(other))
+}
+
+/// Whether the constant only steers a cache, a buffer's room, a warning's place or the type checker.
+fn is_tuning(at: &At) -> bool {
+    let before = &at.source[..at.node.start_byte()];
+    let line = before.rsplit('\n').next().unwrap_or("");
+    regex!(
+        r"(?x-u) ( \b(stacklevel|maxsize|TYPE_CHECKING) \ ?=\ ?
+        | \b lru_cache \(
+        | \b make \( (map\[\w+\] [\w.*{}]+ | \[\] [\w.*]+ ,\ \w+ ) ,\  ) $"
+    )
+    .is_match(line)
 }

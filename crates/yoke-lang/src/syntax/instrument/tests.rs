@@ -110,3 +110,12 @@ fn an_emptied_function_gives_the_zero_of_its_type() {
         ]
     );
 }
+
+#[test]
+fn a_number_that_only_tunes_has_no_mutant() {
+    let python =
+        "TYPE_CHECKING = False\nDEBUG = False\n@lru_cache(maxsize=64)\nclass A:\n    size = 64\n";
+    assert_eq!(mutants("a.py", python), ["DEBUG = True", "size = 65"]);
+    let go = "package a\nvar room = make([]int, n, 8)\nvar length = make([]int, 8)\n";
+    assert_eq!(mutants("a.go", go), ["var length = make([]int, 9)"]);
+}

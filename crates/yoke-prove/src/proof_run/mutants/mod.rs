@@ -37,7 +37,7 @@ impl ProofRun<'_, '_> {
         {
             return Ok(Vec::new());
         }
-        let mut planned = plan::of_sources(sources, head);
+        let mut planned = plan::of_sources(sources, head, self.has_failure_in_red());
         planned.extend(data_files::undone(self.input, diff)?);
         if planned.is_empty() {
             return Ok(Vec::new());
@@ -61,6 +61,11 @@ impl ProofRun<'_, '_> {
             mutants.push(mutant);
         }
         Ok(mutants)
+    }
+
+    fn has_failure_in_red(&self) -> bool {
+        let red = self.red.as_ref();
+        red.is_some_and(|red| red.result.failures().next().is_some())
     }
 }
 

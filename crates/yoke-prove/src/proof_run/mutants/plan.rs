@@ -9,6 +9,7 @@ use yoke_checks::tdd::stack_diff::File;
 use yoke_core::change::Entry;
 use yoke_core::domain::reach::{Mutant, MutantKind, MutantOutcome};
 use yoke_lang::SourceFile;
+use yoke_lang::syntax::instrument::Mutation;
 
 /// Past this many in one file, no time would do. One entry stands for the rest.
 const MAX_OF_A_FILE: usize = 200;
@@ -83,20 +84,29 @@ impl Planned<'_> {
     }
 }
 
-pub(super) fn of_sources<'a>(sources: &[ChangedSource<'a>], head: &[Measured]) -> Vec<Planned<'a>> {
+/// Without a failure in RED no line can be pinned, so only the mutants that may raise a warning are listed.
+pub(super) fn of_sources<'a>(
+    sources: &[ChangedSource<'a>],
+    head: &[Measured],
+    can_pin: bool,
+) -> Vec<Planned<'a>> {
     let mut planned = Vec::new();
     for source in sources {
         if let Some(measured) = head.iter().find(|file| file.path == source.file.new.path)
             && measured.statements.is_ok()
             && planned.len() < MAX_OF_A_STACK
         {
-            planned.extend(of_source(source, measured));
+            planned.extend(of_source(source, measured, can_pin));
         }
     }
     planned
 }
 
-fn of_source<'a>(source: &ChangedSource<'a>, measured: &Measured) -> Vec<Planned<'a>> {
+fn of_source<'a>(
+    source: &ChangedSource<'a>,
+    measured: &Measured,
+    can_pin: bool,
+) -> Vec<Planned<'a>> {
     let file = source.file;
     // An undone hunk alone must not pin lines whose own mutants are not known.
     let Ok(mutations) = file.new.syntax.mutations(&source.new_code()) else {
@@ -105,6 +115,9 @@ fn of_source<'a>(source: &ChangedSource<'a>, measured: &Measured) -> Vec<Planned
     let is_cut = mutations.len() > MAX_OF_A_FILE || source.edits.len() > MAX_OF_A_FILE;
     let mut planned = Vec::new();
     for mutation in mutations.into_iter().take(MAX_OF_A_FILE) {
+        if !can_pin && alters_an_old_constant(source, &mutation) {
+            continue;
+        }
         if let Some(reachers) = measured.reachers(&mutation.alters) {
             let lines = *mutation.lines.start()..mutation.lines.end() + 1;
             planned.push(Planned {
@@ -118,8 +131,10 @@ fn of_source<'a>(source: &ChangedSource<'a>, measured: &Measured) -> Vec<Planned
             });
         }
     }
-    for edit in source.edits.iter().take(MAX_OF_A_FILE) {
-        planned.extend(undone(file, edit, measured));
+    if can_pin {
+        for edit in source.edits.iter().take(MAX_OF_A_FILE) {
+            planned.extend(undone(file, edit, measured));
+        }
     }
     if is_cut {
         let lines = 1..u32::try_from(file.new.text.lines().count() + 1).unwrap_or(u32::MAX);
@@ -131,6 +146,23 @@ fn of_source<'a>(source: &ChangedSource<'a>, measured: &Measured) -> Vec<Planned
         });
     }
     planned
+}
+
+/// Whether the hunk had this value before. That no test checks it is then no news.
+fn alters_an_old_constant(source: &ChangedSource, mutation: &Mutation) -> bool {
+    let (old, new) = (&source.file.old.text, &source.file.new.text);
+    let mut edits = source.edits.iter();
+    let edit = edits.find(|edit| edit.new.contains(mutation.lines.start()));
+    let (MutantKind::Constant, Some(edit)) = (mutation.kind, edit) else {
+        return false;
+    };
+    let times_in = |text: &str, lines: &Range<u32>| {
+        let words = text[bytes_of(text, lines)].split(|c: char| !c.is_alphanumeric() && c != '_');
+        words
+            .filter(|word| *word == &new[mutation.bytes.clone()])
+            .count()
+    };
+    times_in(new, &edit.new) <= times_in(old, &edit.old)
 }
 
 fn undone<'a>(file: &'a File<'a>, edit: &Edit, measured: &Measured) -> Option<Planned<'a>> {

@@ -166,6 +166,9 @@ impl<'p, 'a, 'r> Trials<'p, 'a, 'r> {
         tree: &Tree,
         selection: &Selection,
     ) -> Result<bool> {
+        if self.time_left().is_zero() {
+            return Ok(false);
+        }
         self.time_outs += 1;
         let harmless = planned.harmless_tree(&self.proof.trees.head, self.time_outs);
         let plain = self.run(&harmless, selection)?;
