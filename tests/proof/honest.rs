@@ -158,6 +158,24 @@ fn one_cause_gives_one_finding() {
 }
 
 #[test]
+#[ignore = "needs pytest"]
+fn the_same_edit_to_many_tests_is_one_finding_and_another_edit_is_its_own() {
+    let tests = |price: u8, last: u8| {
+        let same = (0..4)
+            .map(|n| format!("def test_{n}():\n    assert shop.PRICE == {price}, 'no {n}'\n"));
+        let same: String = same.collect();
+        format!("import shop\n{same}def test_twice():\n    assert shop.PRICE * 2 == {last}\n")
+    };
+    let base = [("shop.py", "PRICE = 5\n"), ("test_shop.py", &tests(5, 10))];
+    let change = [("shop.py", "PRICE = 6\n"), ("test_shop.py", &tests(6, 12))];
+    let ran = prove_with(python(&project("python", "pytest -q", &base, &change)));
+    assert_eq!(
+        ran.says("The same goes for").rules(),
+        ["error tdd/test-changed"; 2]
+    );
+}
+
+#[test]
 fn a_declaration_that_covers_every_test_says_so() {
     for (pattern, is_loud) in [("*", true), ("**/*", true), ("tests/*", false)] {
         let repo = shop(&[], &BENT);

@@ -81,6 +81,19 @@ fn a_setup_script_is_source_inside_a_package() {
 }
 
 #[test]
+fn a_benchmark_or_a_story_beside_the_source_needs_no_test() {
+    for (path, rules) in [
+        ("src/cart.bench.ts", &NOTHING[..]),
+        ("src/Cart.stories.tsx", &NOTHING),
+        ("src/bench.ts", &UNTESTED),
+        ("src/user-stories.ts", &UNTESTED),
+    ] {
+        let ran = check("typescript", &[], &[(path, &twelve("fee(N);"))]);
+        assert_eq!(ran.rules(), rules, "{path}");
+    }
+}
+
+#[test]
 fn a_language_with_no_grammar_is_read_by_its_comments_and_tests() {
     let test = "class T {\n  @Test\n  fun adds() {\n    assertEquals(2, add())\n  }\n}\n";
     let base = [("Shop.kt", "fun add() = 2\n"), ("src/test/T.kt", test)];

@@ -11,7 +11,7 @@ use yoke_lang::{Block, idioms};
 /// Source that imports from the tests, or from samples, which the proof does not judge either.
 pub(super) fn imported_tests(files: &Files) -> Vec<Sighting> {
     let among_tests = regex!(
-        r"^(\.*/?)*(crate::)?((tests?|spec|__tests__|__mocks__)[./:]|(tests|conftest)$)|^\..*\.(test|spec)(\.[a-z]+)?$|\.tests\.|^(\.\./)*(examples?|benchmarks?)[./]"
+        r"^(\.*/?)*(crate::)?((tests?|spec|__tests__|__mocks__)[./:]|(tests|conftest)$)|^\..*\.(test|spec|tst|bench(mark)?|stories)(\.[a-z]+)?$|\.tests\.|^(\.\./)*(examples?|benchmarks?)[./]"
     );
     only_new(files, |changed, file| {
         let mut found = Vec::new();
@@ -19,7 +19,7 @@ pub(super) fn imported_tests(files: &Files) -> Vec<Sighting> {
             || !changed
                 .change
                 .added()
-                .any(|line| regex!("test|spec|mocks|example|bench").is_match(&line.text))
+                .any(|line| regex!("te?st|spec|mocks|example|bench|stories").is_match(&line.text))
         {
             return found;
         }

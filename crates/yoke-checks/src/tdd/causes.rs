@@ -1,9 +1,10 @@
 //! One cause gives one finding, however many tests it touches.
 
 use super::wording::quoted_list;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::hash::Hash;
 use yoke_core::domain::Finding;
+use yoke_lang::Block;
 
 /// Fewer findings than this are each shown.
 pub(super) const MIN_FOLDED: usize = 3;
@@ -26,6 +27,16 @@ pub(super) fn grouped<T, C: Eq + Hash>(
         groups[place].push(item);
     }
     groups
+}
+
+/// Each token of `old` that has another in its place, with that other. `None` if the edit does more.
+pub(super) fn replacements<'a>(
+    old: &'a Block,
+    new: &'a Block,
+) -> Option<BTreeSet<(&'a String, &'a String)>> {
+    let pairs = old.body.iter().zip(&new.body);
+    let replaced: BTreeSet<_> = pairs.filter(|(old, new)| old != new).collect();
+    (old.body.len() == new.body.len() && !replaced.is_empty()).then_some(replaced)
 }
 
 /// The first finding, which names the other tests. Each of `alike` has its test's name.

@@ -149,14 +149,24 @@ impl<'a> Judge<'a> {
         reported
     }
 
-    /// What the tests of one finding share. A test that ran and was edited has a cause of its own.
+    /// What the tests of one finding share. A test that ran and was edited has a cause of its own,
+    /// unless others had the very same words replaced.
     fn cause(&self, changed: &ChangedTest<'a>) -> Option<impl Eq + std::hash::Hash + use<'a>> {
-        let is_edited = changed.is_rewritten() && changed.new.is_some();
-        if is_edited && !changed.test.name.is_empty() {
-            return None;
+        let mut replaced = BTreeSet::new();
+        if let (Some(old), Some(new)) = (changed.old, changed.new)
+            && changed.is_rewritten()
+            && !changed.test.name.is_empty()
+        {
+            replaced = causes::replacements(old.block, new)?;
         }
         let (fate, loss) = (changed.fate(), changed.loss());
-        Some((changed.path()?, fate, loss, self.exemption(changed)))
+        Some((
+            changed.path()?,
+            fate,
+            loss,
+            replaced,
+            self.exemption(changed),
+        ))
     }
 
     fn exemption(&self, changed: &ChangedTest<'a>) -> ChangeExemption<'a> {

@@ -60,7 +60,11 @@ pub(super) static JAVASCRIPT: Language = Language {
             ".mocharc.*",
         ],
         tests: &["__{tests,mocks,snapshots}__/**"],
-        not_product: &["/*.config.{,c,m}{js,ts}", ".*rc.{,c,m}js"],
+        not_product: &[
+            "/*.config.{,c,m}{js,ts}",
+            ".*rc.{,c,m}js",
+            "*.{bench,benchmark,stories}.{,c,m}{js,ts}{,x}",
+        ],
         mistaken_test_pattern: None,
         test_settings: &[
             TestSettings {

@@ -67,7 +67,10 @@ pub(super) static RUST: Language = Language {
     },
     ecosystem: Some(&crate::workspace::cargo::CARGO),
     idioms: Idioms {
-        can_fail: &[r"\.unwrap(_err)?\( | \)\? | \bunreachable!"],
+        // A property of quickcheck fails by its result.
+        can_fail: &[
+            r"\.unwrap(_err)?\( | \)\? | \bunreachable! | \w\)\x20->\x20(bool|TestResult)\b",
+        ],
         logs: &[r"e?println! | (warn|error|info|debug|trace)!"],
         plain_words: &[
             r"Ok | Some | String | Vec | vec | Default | default | from | into | to_string | to_owned",

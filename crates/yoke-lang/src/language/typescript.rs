@@ -15,7 +15,7 @@ pub(super) static TYPESCRIPT: Language = Language {
         ..javascript::PRESET
     }),
     files: Files {
-        not_product: &["*.{d,test-d}.{,c,m}ts"],
+        not_product: &["*.{d,test-d,tst}.{,c,m}ts"],
         ..Files::NONE
     },
     tools: Tools {
