@@ -100,17 +100,9 @@ fn a_new_test_is_red_though_a_lint_step_fails_before_it() {
         &base,
         &[source, ("two.test.js", &idle)],
     );
-    // The idle test runs the line, so that is left to read, and the lint step proves nothing.
-    let ran = prove(&cheat).never_says("Red without this change");
-    assert_eq!(ran.json()["lines"][0]["state"], "reached");
-
-    let rest = "exports.more = (n) => {\n  return n + 1;\n};\n".repeat(11);
-    cheat.commit_files("Add more", &[("shop.js", &format!("{}{rest}", source.1))]);
-    assert!(
-        prove(&cheat)
-            .exits(1)
-            .rules()
-            .contains(&"error tdd/untested".to_owned())
+    assert_eq!(
+        prove(&cheat).exits(1).rules(),
+        ["error tdd/no-red", "warning shortcut/empty-test"]
     );
 }
 
@@ -178,5 +170,38 @@ fn a_new_test_that_is_skipped_is_named_where_red_is_missing() {
         } else {
             ran.never_says("The runner skipped");
         }
+    }
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn new_logic_that_only_new_tests_run_needs_them_to_check_it() {
+    let old = "def double(n):\n    return sum([n, n])\n";
+    let new = "def double(n):\n    return n * 2\n";
+    let test = |body: &str| format!("import shop\ndef test_double():\n    {body}\n");
+    let (idle, checking) = (
+        test("assert shop.double(3) or shop"),
+        test("assert shop.double(3) == 6"),
+    );
+    let other = "def test_other():\n    assert len('a') == 1\n";
+    let settings = "tdd: {mutation-seconds: 600, stacks: {.: {language: python}}}";
+    for (old_test, new_test, is_blocked) in [
+        (other, &idle, true),
+        (other, &checking, false),
+        // An old test runs the line, so it is left to read.
+        (&idle.replace("test_double", "test_old"), &idle, false),
+    ] {
+        let base = [
+            (".yoke/gate.yaml", settings),
+            ("shop.py", old),
+            ("test_old.py", old_test),
+        ];
+        let change = [("shop.py", new), ("test_new.py", new_test)];
+        let rules = prove_with(python(&project("python", "pytest -q", &base, &change))).rules();
+        assert_eq!(
+            rules.contains(&"error tdd/no-red".to_owned()),
+            is_blocked,
+            "{rules:?}"
+        );
     }
 }

@@ -97,7 +97,7 @@ impl Judge<'_> {
             && suite.tests.iter().any(|t| self.is_not_yet_green(t, suite))
         {
             // GREEN reports that test, and what it runs is known only once it passes.
-        } else if self.offers_tests_in_vain(lines) {
+        } else if self.offers_tests_in_vain(lines) || lines.rests_on_idle_tests() {
             out.findings.push(self.no_red(suite, lines));
             let mut skipped = suite
                 .tests

@@ -32,6 +32,9 @@ pub enum Reach {
         /// Run by a passing test, or while the tests were loaded.
         run: Vec<u32>,
         not_run: Vec<u32>,
+        /// Those of `run` that are known to be run by none but the tests that the change adds.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        run_by_new_tests: Vec<u32>,
     },
     Unknown {
         reason: String,

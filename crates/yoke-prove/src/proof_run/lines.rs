@@ -2,11 +2,11 @@
 
 use super::ProofRun;
 use super::head_reach::Early;
-use crate::reach::{Measured, Target, TestName};
+use crate::reach::{Target, TestName};
 use anyhow::Result;
 use std::collections::{BTreeMap, BTreeSet};
 use yoke_checks::tdd::selection::{Picked, Selection};
-use yoke_checks::tdd::stack_diff::{File, StackDiff};
+use yoke_checks::tdd::stack_diff::{File, StackDiff, Version};
 use yoke_checks::tdd::{Edit, FileEdits};
 use yoke_core::domain::reach::{FileReach, LineEvidence, MutantOutcome, Reach};
 use yoke_core::domain::tdd::Exit;
@@ -87,12 +87,15 @@ impl ProofRun<'_, '_> {
     ) -> Result<Option<LineEvidence>> {
         let head = self.measure_head(early, targets)?;
         let mut lines = LineEvidence {
-            head: head.iter().map(Measured::evidence).collect(),
+            head: Vec::from_iter(
+                head.iter()
+                    .map(|file| file.evidence(|test| is_added(test, diff))),
+            ),
             ..LineEvidence::default()
         };
         if self.green_may_pass() {
             let base = self.measure_base(diff, sources, &head)?;
-            lines.base = base.iter().map(Measured::evidence).collect();
+            lines.base = base.iter().map(|file| file.evidence(|_| false)).collect();
             lines.mutants = self.try_mutants(diff, sources, &head)?;
         }
         Ok((lines != LineEvidence::default()).then_some(lines))
@@ -108,6 +111,20 @@ impl ProofRun<'_, '_> {
             && !self.green.is_unfinished()
             && self.green.failures().all(|(id, _)| is_excused(id))
     }
+}
+
+/// Whether the change adds a test of this name, and has no old one of it.
+fn is_added(test: &TestName, diff: &StackDiff) -> bool {
+    let is_named_in = |version: &Version| {
+        version
+            .outline
+            .tests
+            .iter()
+            .any(|block| block.is_named_by(&test.name))
+    };
+    let mut files = diff.files.iter();
+    files.any(|file| (test.file.is_empty() || test.file == file.new.path) && is_named_in(&file.new))
+        && !diff.files.iter().any(|file| is_named_in(&file.old))
 }
 
 /// The first [`MAX_PICKED`] of `tests`. With none, all tests.

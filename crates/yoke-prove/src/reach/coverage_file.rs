@@ -92,6 +92,7 @@ fn statement(line: u32, ran: bool) -> Statement {
     Statement {
         lines: line..=line,
         function: None,
+        knows_its_tests: false,
         run_by: ran.then(Reachers::unknown),
     }
 }

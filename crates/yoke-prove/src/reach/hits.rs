@@ -34,6 +34,8 @@ struct Hits {
     counts: bool,
     /// One of them may count.
     is_doubtful: bool,
+    /// One of them was for no test that is known.
+    has_stranger: bool,
 }
 
 impl<'a> Tally<'a> {
@@ -83,6 +85,7 @@ impl<'a> Tally<'a> {
             // Outside a function, code runs once, for whichever test comes first.
             let is_loading = probe.function.is_none();
             hits.reachers.has_more |= is_loading || !caller.is_test;
+            hits.has_stranger |= !caller.is_test;
             hits.counts |= is_loading || !caller.may_not_count;
             hits.is_doubtful |= !caller.is_test || !caller.passing.is_empty();
         }
@@ -101,6 +104,7 @@ impl<'a> Tally<'a> {
             statements.push(Statement {
                 lines: probe.lines,
                 function: probe.function,
+                knows_its_tests: probe.is_watched && !hits.has_stranger,
                 run_by: hits.counts.then_some(hits.reachers),
             });
         }

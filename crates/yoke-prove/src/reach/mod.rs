@@ -33,6 +33,8 @@ pub(crate) struct Statement {
     pub function: Option<RangeInclusive<u32>>,
     /// `None` if no passing test runs it.
     pub run_by: Option<Reachers>,
+    /// Whether each time that it ran, it was for one of those tests.
+    pub knows_its_tests: bool,
 }
 
 /// The passing tests that run some code.
@@ -75,11 +77,18 @@ impl Measured {
     }
 
     /// A line with several statements is run only if each of them is.
-    pub(crate) fn evidence(&self) -> FileReach {
+    pub(crate) fn evidence(&self, is_new: impl Fn(&TestName) -> bool) -> FileReach {
         let reach = match &self.statements {
             Ok(statements) => {
                 let (mut run, mut not_run) = (BTreeSet::new(), BTreeSet::new());
+                let mut run_by_new_tests = BTreeSet::new();
                 for statement in statements {
+                    if let Some(reachers) = &statement.run_by
+                        && statement.knows_its_tests
+                        && reachers.tests.iter().all(&is_new)
+                    {
+                        run_by_new_tests.insert(*statement.lines.start());
+                    }
                     match statement.run_by {
                         Some(_) => run.insert(*statement.lines.start()),
                         None => not_run.insert(*statement.lines.start()),
@@ -87,6 +96,7 @@ impl Measured {
                 }
                 Reach::Measured {
                     run: run.difference(&not_run).copied().collect(),
+                    run_by_new_tests: run_by_new_tests.difference(&not_run).copied().collect(),
                     not_run: not_run.into_iter().collect(),
                 }
             }

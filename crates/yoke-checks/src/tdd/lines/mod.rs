@@ -43,6 +43,7 @@ pub(super) struct FileLines<'a> {
     /// Those with nothing in their place.
     pub removed: Vec<ChangedLine>,
     mutants: Vec<&'a Mutant>,
+    run_by_new_tests: &'a [u32],
     /// Whether its lines could be told apart. If not, all of the change to it is new logic.
     is_read: bool,
 }
@@ -75,6 +76,7 @@ impl<'a> StackLines<'a> {
                 added,
                 removed,
                 mutants,
+                run_by_new_tests: reach::run_by_new_tests(&file.new.path, evidence),
                 is_read: edits.is_some(),
             });
         }
@@ -118,6 +120,28 @@ impl<'a> StackLines<'a> {
             ));
         }
         notes
+    }
+
+    /// Whether there is new logic that only new tests run, and they caught no mutant in any of it. A
+    /// test that merely calls the code must not stand in for the old tests of a refactor.
+    pub(super) fn rests_on_idle_tests(&self) -> bool {
+        let mut has_such_logic = false;
+        for file in &self.files {
+            for line in &file.added {
+                if line.content != Content::Logic || !file.run_by_new_tests.contains(&line.number) {
+                    continue;
+                }
+                let mut caught = file
+                    .mutants
+                    .iter()
+                    .filter(|it| it.outcome == MutantOutcome::Caught);
+                if caught.any(|mutant| (mutant.start..=mutant.end).contains(&line.number)) {
+                    return false;
+                }
+                has_such_logic = true;
+            }
+        }
+        has_such_logic
     }
 
     /// The sum of `count` over the files.

@@ -33,7 +33,7 @@ impl<'a> Measured<'a> {
             not_run: BTreeSet::new(),
             lines_by_token: HashMap::new(),
         };
-        if let Some(Reach::Measured { run, not_run }) = reach_of(&listing.version.path, files) {
+        if let Some(Reach::Measured { run, not_run, .. }) = reach_of(&listing.version.path, files) {
             measured.not_run.extend(not_run);
             let run = run.iter().filter(|line| !measured.not_run.contains(line));
             measured.run.extend(run);
@@ -139,6 +139,16 @@ fn reach_of<'e>(path: &str, files: &'e [FileReach]) -> Option<&'e Reach> {
     match (entries.next(), entries.next()) {
         (Some(only), None) => Some(&only.reach),
         _ => None,
+    }
+}
+
+/// The lines that none but the change's new tests run.
+pub(super) fn run_by_new_tests<'e>(path: &str, evidence: Option<&'e LineEvidence>) -> &'e [u32] {
+    match evidence.and_then(|evidence| reach_of(path, &evidence.head)) {
+        Some(Reach::Measured {
+            run_by_new_tests, ..
+        }) => run_by_new_tests,
+        _ => &[],
     }
 }
 
