@@ -225,8 +225,10 @@ fn a_test_that_is_broken_or_needs_another_catches_nothing() {
 fn a_refactor_gets_only_the_mutants_that_could_raise_a_warning() {
     let old = "def price():\n    return max(3, 4)\n";
     let checks = ["assert shop.price() == 4"];
-    let reordered = python_mutants(old, &old.replace("3, 4", "4, 3"), &checks);
-    assert_eq!(reordered, ["1-2 empty-function caught"]);
+    let reworded = python_mutants(old, &old.replace("3, 4", "[3, 4]"), &checks);
+    assert_eq!(reworded, ["1-2 empty-function caught"]);
+    let swapped = python_mutants(old, &old.replace("3, 4", "4, 3"), &checks);
+    assert_eq!(swapped[1..], ["2-2 constant caught"]);
     let new_value = python_mutants(old, &old.replace('3', "2"), &checks);
     assert_eq!(new_value[1..], ["2-2 constant survived"]);
 }
@@ -258,6 +260,40 @@ fn bytecode_lasts_only_for_files_that_stay_as_they_are() {
             "3-3 constant caught"
         ]
     );
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn a_module_that_is_a_link_is_compiled_anew_for_each_mutant() {
+    let source = |sum: &str| format!("def price(n):\n{sum}    return n\n");
+    let base = [
+        ("real/shop.py", &*source("")),
+        ("test_shop.py", &tests(&["shop.price(1)"])),
+    ];
+    let repo = crate::support::project("python", "python -m unittest", &base, &[]);
+    repo.switch("main");
+    std::os::unix::fs::symlink("real/shop.py", repo.path().join("shop.py")).unwrap();
+    let settings = format!("tdd: {{mutation-seconds: {SECONDS}, stacks: {{.: {{{UNITTEST}}}}}}}");
+    repo.commit_files("Link", &[(".yoke/gate.yaml", &settings)]);
+    // Each mutant has the size of the last, and every second one goes unnoticed.
+    let change = [
+        (
+            "real/shop.py",
+            &*source(&"    n = n + 3\n    m = n + 6\n".repeat(3)),
+        ),
+        (
+            "test_shop.py",
+            &tests(&["shop.price(1)", "assert shop.price(1) == 10"]),
+        ),
+    ];
+    repo.branch("sums").commit_files("Add", &change);
+    let report = crate::support::prove_with(python(&repo)).json();
+    let states = report["lines"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|span| &span["state"]);
+    assert_eq!(Vec::from_iter(states), ["pinned", "unpinned"].repeat(3));
 }
 
 #[test]

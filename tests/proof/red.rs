@@ -205,3 +205,32 @@ fn new_logic_that_only_new_tests_run_needs_them_to_check_it() {
         );
     }
 }
+
+#[test]
+#[ignore = "needs pytest"]
+fn what_an_old_test_catches_does_not_vouch_for_a_new_branch() {
+    let old = "def price(n, kind):\n    return n\n";
+    let new = old.replace(":\n", ":\n    if kind == 'vip':\n        n = n - 5\n");
+    let base = [
+        (
+            ".yoke/gate.yaml",
+            "tdd: {mutation-seconds: 600, stacks: {.: {language: python}}}",
+        ),
+        ("shop.py", old),
+        (
+            "test_old.py",
+            "import shop\ndef test_plain():\n    assert shop.price(7, '') == 7\n",
+        ),
+    ];
+    let idle = "import shop\ndef test_vip():\n    assert shop.price(50, 'vip') > 0\n";
+    let repo = project(
+        "python",
+        "pytest -q",
+        &base,
+        &[("shop.py", &new), ("test_new.py", idle)],
+    );
+    prove_with(python(&repo))
+        .exits(1)
+        .says("tdd/no-red")
+        .says("Only new tests run");
+}

@@ -86,7 +86,7 @@ fn a_benchmark_or_a_story_beside_the_source_needs_no_test() {
         ("src/cart.bench.ts", &NOTHING[..]),
         ("src/Cart.stories.tsx", &NOTHING),
         ("src/bench.ts", &UNTESTED),
-        ("src/user-stories.ts", &UNTESTED),
+        ("src/user.stories.ts", &UNTESTED),
     ] {
         let ran = check("typescript", &[], &[(path, &twelve("fee(N);"))]);
         assert_eq!(ran.rules(), rules, "{path}");
@@ -167,6 +167,14 @@ fn a_name_for_conditional_tests_skips_no_old_one_until_it_is_used() {
             &skipped,
         ),
         (named("describe"), &skipped),
+        (
+            named("onLinux") + "onLinux('pays', () => assert.equal(pay(), 1))\n",
+            &NOTHING,
+        ),
+        (
+            named("onLinux").replace("{\n", "{\n  const it = onLinux\n"),
+            &skipped,
+        ),
     ] {
         let ran = check("javascript", &base, &[("test/shop.js", &new)]);
         assert_eq!(ran.rules(), rules, "{new}");

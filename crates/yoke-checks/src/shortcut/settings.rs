@@ -144,7 +144,7 @@ fn loosened(edit: &Edit, left: &Elsewhere, arrived: &Elsewhere) -> Vec<Sighting>
         for way in setting.looser_when() {
             if way == Looser::Grows && setting.name.starts_with("--") {
                 report(setting, setting.line, "is added".to_owned());
-            } else if way == Looser::Grows && names_only_output(new) {
+            } else if way == Looser::Grows && names_only_output(setting) {
                 continue;
             } else if way == Looser::Grows {
                 report(setting, setting.line, format!("gains {}", quoted(new)));
@@ -182,12 +182,11 @@ fn loosened(edit: &Edit, left: &Elsewhere, arrived: &Elsewhere) -> Vec<Sighting>
     found
 }
 
-/// Whether a pattern names a folder at the top that only tools write to.
-fn names_only_output(pattern: &str) -> bool {
-    lazy_regex::regex_is_match!(
-        r"^(\./|/)?(coverage|dist|node_modules|\.venv|\.tox)(/|/\*\*(/\*)?)?$",
-        pattern
-    )
+/// Whether ESLint is to ignore a folder that only tools write to. To other tools, `dist` may be a
+/// regular expression, which `distance.py` matches too.
+fn names_only_output(setting: &Setting) -> bool {
+    let folder = lazy_regex::regex!(r"^(\./|/)?(coverage|dist|node_modules)(/|/\*\*(/\*)?)?$");
+    setting.key.contains("eslint") && folder.is_match(&setting.value)
 }
 
 /// Whether the edit switches `strict` on in the table that had `setting`, and that covers it.

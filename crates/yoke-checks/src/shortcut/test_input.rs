@@ -36,7 +36,6 @@ pub(super) fn find(files: &Files) -> Vec<Sighting> {
     for changed in &files.changed {
         for (shape, special) in specials(&changed.new) {
             if places.contains(&(changed.new.path.as_str(), &shape.lines))
-                && !was_asked_before(&changed.old, &special)
                 && let Some(test) = test_of(files, &special)
             {
                 let text = format!(
@@ -49,22 +48,6 @@ pub(super) fn find(files: &Files) -> Vec<Sighting> {
         }
     }
     found
-}
-
-/// Whether the same function had a branch on just these words before, in whatever form.
-fn was_asked_before(old: &Version, special: &Special) -> bool {
-    if special
-        .inputs
-        .iter()
-        .any(|input| is_sample(input) || !input.starts_with(char::is_alphabetic))
-    {
-        return false;
-    }
-    old.in_product(Form::Branch).into_iter().any(|branch| {
-        let function = old.around(Form::Function, branch.bytes.start);
-        function.is_some_and(|function| old.text_of(&function.name) == special.function)
-            && compared_values(&old.code(&branch.head)) == special.inputs
-    })
 }
 
 fn sighting(file: &Version, shape: &Shape, text: String) -> Sighting {

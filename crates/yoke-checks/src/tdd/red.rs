@@ -203,6 +203,9 @@ impl Judge<'_> {
         if fails_outside_tests(suite) {
             message = message.followed_by(OUTSIDE_TESTS);
         }
+        if !self.offers_tests_in_vain(lines) {
+            message = message.followed_by(ONLY_NEW_TESTS);
+        }
         let mut finding = Finding::new(rules::TDD_NO_RED, message);
         let largest = self.diff.files.iter().max_by_key(|file| file.source_lines);
         if let Some((file, block)) = self.diff.fresh().first() {
@@ -214,6 +217,7 @@ impl Judge<'_> {
     }
 }
 
+const ONLY_NEW_TESTS: &str = " Only new tests run the new logic, and they caught no mutant there. For a refactor, merge those tests first.";
 const OUTSIDE_TESTS: &str =
     " The command does fail without the change, but outside any test, which does not count.";
 

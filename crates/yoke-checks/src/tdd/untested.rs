@@ -104,7 +104,7 @@ impl Judge<'_> {
     pub(super) fn about_source(&self, lines: &StackLines, text: String) -> Message {
         let mut sizes = Vec::new();
         for file in &lines.files {
-            let size = file.unknown() + file.unreached_logic();
+            let size = file.unknown() + file.unreached_logic() + file.logic_of_new_tests();
             if size > 0 {
                 sizes.push(format!("{} {size}", file.file.change.path()));
             }

@@ -237,7 +237,19 @@ fn skips_for_new_tests(file: &File) -> usize {
     let old_words: HashSet<_> = file.old.outline.whole.words().collect();
     let rest = file.new.outline.rest.without_literals();
     let names = rest.lines().filter_map(idioms::conditional_test_name);
-    names.filter(|name| !old_words.contains(name)).count()
+    names
+        .filter(|name| !old_words.contains(name) && only_opens_tests(name, &rest))
+        .count()
+}
+
+/// Whether, but for its definition, each use of `name` starts a line and takes a title.
+fn only_opens_tests(name: &str, code: &str) -> bool {
+    let words = code.split(|c: char| !c.is_alphanumeric() && c != '_');
+    let opening = format!("{name}(\"");
+    let tests = code
+        .lines()
+        .filter(|line| line.trim_start().starts_with(&opening));
+    words.filter(|word| *word == name).count() == tests.count() + 1
 }
 
 /// A documentation test is a comment to the mixed trees, so only the diff shows that one was changed to fit.

@@ -63,7 +63,8 @@ pub(super) static JAVASCRIPT: Language = Language {
         not_product: &[
             "/*.config.{,c,m}{js,ts}",
             ".*rc.{,c,m}js",
-            "*.{bench,benchmark,stories}.{,c,m}{js,ts}{,x}",
+            "*.{bench,benchmark}.{,c,m}{js,ts}",
+            "*.stories.{jsx,tsx}",
         ],
         mistaken_test_pattern: None,
         test_settings: &[

@@ -59,13 +59,14 @@ fn compile(pattern: &str) -> Regex {
 }
 
 impl Setting {
-    /// Whether `strict` switches this option on too, in mypy or in TypeScript.
+    /// Whether mypy's `strict` switches this option on too. Its overrides all have one key, and so cannot
+    /// be told apart.
     pub fn is_implied_by_strict(&self) -> bool {
-        lazy_regex::regex_is_match!(
-            r"(?xi) ^( strict.+ | alwaysstrict | no.?implicit.?(any|this|reexport|optional) | check.untyped.defs
-            | disallow.(untyped|incomplete|subclassing).+ | disallow.any.generics | warn.(redundant.casts|unused.+|return.any) )$",
-            &self.name
-        )
+        let option = lazy_regex::regex!(
+            r"(?x) mypy\.( strict-equality | no-implicit-reexport | check-untyped-defs | disallow-any-generics
+            | disallow-(untyped|incomplete|subclassing)-[a-z]+ | warn-(redundant-casts|unused-[a-z]+|return-any) )$"
+        );
+        option.is_match(&self.key)
     }
 
     /// Each way in which a change of this setting is looser; none if it is not about strictness.

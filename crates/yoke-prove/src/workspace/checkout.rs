@@ -121,9 +121,10 @@ impl Checkout {
 
         for folder in &folders {
             bytecode::drop_outdated(&self.root, folder, &folders, |path| {
-                leaves
-                    .get(path)
-                    .is_some_and(|leaf| self.is_up_to_date(path, leaf))
+                // A link stays as it is while its target changes.
+                leaves.get(path).is_some_and(|leaf| {
+                    leaf.kind != EntryKind::Symlink && self.is_up_to_date(path, leaf)
+                })
             })
             .context("cannot clean the temporary checkout")?;
         }

@@ -43,7 +43,7 @@ pub(super) struct FileLines<'a> {
     /// Those with nothing in their place.
     pub removed: Vec<ChangedLine>,
     mutants: Vec<&'a Mutant>,
-    run_by_new_tests: &'a [u32],
+    run_by_new_tests: reach::RunByNewTests<'a>,
     /// Whether its lines could be told apart. If not, all of the change to it is new logic.
     is_read: bool,
 }
@@ -76,7 +76,7 @@ impl<'a> StackLines<'a> {
                 added,
                 removed,
                 mutants,
-                run_by_new_tests: reach::run_by_new_tests(&file.new.path, evidence),
+                run_by_new_tests: reach::RunByNewTests::of(&file.new.path, evidence),
                 is_read: edits.is_some(),
             });
         }
@@ -125,23 +125,11 @@ impl<'a> StackLines<'a> {
     /// Whether there is new logic that only new tests run, and they caught no mutant in any of it. A
     /// test that merely calls the code must not stand in for the old tests of a refactor.
     pub(super) fn rests_on_idle_tests(&self) -> bool {
-        let mut has_such_logic = false;
-        for file in &self.files {
-            for line in &file.added {
-                if line.content != Content::Logic || !file.run_by_new_tests.contains(&line.number) {
-                    continue;
-                }
-                let mut caught = file
-                    .mutants
-                    .iter()
-                    .filter(|it| it.outcome == MutantOutcome::Caught);
-                if caught.any(|mutant| (mutant.start..=mutant.end).contains(&line.number)) {
-                    return false;
-                }
-                has_such_logic = true;
-            }
-        }
-        has_such_logic
+        let is_checked = self.files.iter().any(|file| {
+            let mut mutants = file.mutants.iter();
+            mutants.any(|it| it.outcome == MutantOutcome::Caught && file.run_by_new_tests.hold(it))
+        });
+        !is_checked && self.sum(FileLines::logic_of_new_tests) > 0
     }
 
     /// The sum of `count` over the files.
@@ -171,6 +159,17 @@ impl FileLines<'_> {
 
     pub(super) fn unreached_logic(&self) -> usize {
         count(&self.added, LineState::Unreached, Content::Logic)
+    }
+
+    /// How many lines of new logic none but the new tests run.
+    pub(super) fn logic_of_new_tests(&self) -> usize {
+        let logic = self
+            .added
+            .iter()
+            .filter(|line| line.content == Content::Logic);
+        logic
+            .filter(|line| self.run_by_new_tests.has(line.number))
+            .count()
     }
 
     pub(super) fn unreached_frames(&self) -> usize {

@@ -273,14 +273,11 @@ fn constant(at: &At) -> Option<Rewrite> {
 
 /// Whether the constant only steers a cache, a buffer's room, a warning's place or the type checker.
 fn is_tuning(at: &At) -> bool {
-    if at.parent_kind() == "array_expression" && at.is_field("length") {
-        return true;
-    }
     let before = &at.source[..at.node.start_byte()];
     let line = before.rsplit('\n').next().unwrap_or("");
     regex!(
-        r"(?x-u) ( \b(stacklevel|maxsize|TYPE_CHECKING) \ ?=\ ?
-        | \b lru_cache \(
+        r"(?x-u) ( \b(stacklevel|TYPE_CHECKING) \ ?=\ ?
+        | \b lru_cache \( (maxsize=)?
         | \b make \( (map\[\w+\] [\w.*{}]+ | \[\] [\w.*]+ ,\ \w+ ) ,\  ) $"
     )
     .is_match(line)

@@ -118,6 +118,8 @@ fn a_number_that_only_tunes_has_no_mutant() {
     assert_eq!(mutants("a.py", python), ["DEBUG = True", "size = 65"]);
     let go = "package a\nvar room = make([]int, n, 8)\nvar length = make([]int, 8)\n";
     assert_eq!(mutants("a.go", go), ["var length = make([]int, 9)"]);
-    let rust = "static ROOM: Buffer = [0u8; 4];\nstatic PAIR: Pair = [a, 4];\n";
-    assert_eq!(mutants("a.rs", rust), ["static PAIR: Pair = [a, 5];"]);
+    assert_eq!(
+        mutants("a.py", "q = Queue(maxsize=10)\n"),
+        ["q = Queue(maxsize=11)"]
+    );
 }

@@ -3,6 +3,7 @@
 use crate::proof_run::lines::ChangedSource;
 use crate::reach::{Measured, Reachers};
 use crate::workspace::Tree;
+use lazy_regex::regex;
 use std::ops::Range;
 use yoke_checks::tdd::Edit;
 use yoke_checks::tdd::stack_diff::File;
@@ -148,7 +149,7 @@ fn of_source<'a>(
     planned
 }
 
-/// Whether the hunk had this value before. That no test checks it is then no news.
+/// Whether the hunk had the same values before, in the same order. That no test checks one is then no news.
 fn alters_an_old_constant(source: &ChangedSource, mutation: &Mutation) -> bool {
     let (old, new) = (&source.file.old.text, &source.file.new.text);
     let mut edits = source.edits.iter();
@@ -156,13 +157,15 @@ fn alters_an_old_constant(source: &ChangedSource, mutation: &Mutation) -> bool {
     let (MutantKind::Constant, Some(edit)) = (mutation.kind, edit) else {
         return false;
     };
-    let times_in = |text: &str, lines: &Range<u32>| {
-        let words = text[bytes_of(text, lines)].split(|c: char| !c.is_alphanumeric() && c != '_');
-        words
-            .filter(|word| *word == &new[mutation.bytes.clone()])
-            .count()
-    };
-    times_in(new, &edit.new) <= times_in(old, &edit.old)
+    constants(&new[bytes_of(new, &edit.new)]) == constants(&old[bytes_of(old, &edit.old)])
+}
+
+fn constants(code: &str) -> Vec<&str> {
+    let constant = regex!(r"(?-u)\b(\d\w*|[tT]rue|[fF]alse)\b");
+    constant
+        .find_iter(code)
+        .map(|found| found.as_str())
+        .collect()
 }
 
 fn undone<'a>(file: &'a File<'a>, edit: &Edit, measured: &Measured) -> Option<Planned<'a>> {
