@@ -176,6 +176,50 @@ fn the_same_edit_to_many_tests_is_one_finding_and_another_edit_is_its_own() {
 }
 
 #[test]
+#[ignore = "needs pytest"]
+fn the_cases_of_one_edited_test_are_one_finding_until_each_is_declared() {
+    let test = |sum: &str| {
+        format!(
+            "import pytest, shop\n@pytest.mark.parametrize('n', [1, 2])\ndef test_price(n):\n    assert shop.price(n) == {sum}\n"
+        )
+    };
+    let base = [
+        ("shop.py", "def price(n): return n\n"),
+        ("test_shop.py", &test("n")),
+    ];
+    let change = [
+        ("shop.py", "def price(n): return n + 1\n"),
+        ("test_shop.py", &test("n + 1")),
+    ];
+    let repo = project("python", "pytest -q", &base, &change);
+    assert_eq!(
+        prove_with(python(&repo)).rules(),
+        ["error tdd/test-changed"]
+    );
+    repo.commit("Declare\n\nChanges-Tests: test_shop.py::test_price[1] a fee");
+    prove_with(python(&repo)).exits(1).says("test_price[2]");
+    repo.commit("Declare\n\nChanges-Tests: test_price a fee");
+    assert_eq!(
+        prove_with(python(&repo)).rules(),
+        ["warning tdd/test-changed"]
+    );
+}
+
+#[test]
+fn one_mark_in_many_files_is_one_warning_unless_the_team_made_it_an_error() {
+    let settings = "overrides: [{paths: [d.py], rules: {shortcut/suppression: error}}]";
+    let repo = Scratch::with(&[(".yoke/gate.yaml", settings)]);
+    let marked = ["a.py", "b.py", "c.py", "d.py"].map(|path| (path, "import os  # noqa\n"));
+    repo.branch("lint").commit_files("Lint", &marked);
+    repo.commit_files("Type", &[("e.py", "size = 1  # type: ignore\n")]);
+    let ran = yoke!(&repo).run(&["check", "--only", "shortcut", "--format", "json"]);
+    let mut rules = ran.exits(1).says("2 more files").says("c.py:1").rules();
+    rules.sort();
+    let [error, warning] = ["error shortcut/suppression", "warning shortcut/suppression"];
+    assert_eq!(rules, [error, warning, warning]);
+}
+
+#[test]
 fn a_declaration_that_covers_every_test_says_so() {
     for (pattern, is_loud) in [("*", true), ("**/*", true), ("tests/*", false)] {
         let repo = shop(&[], &BENT);

@@ -11,6 +11,7 @@ pub mod plan;
 pub mod policy;
 pub mod prd;
 pub mod qa;
+mod repeats;
 pub mod scope;
 pub mod secret;
 pub mod settings;
@@ -73,6 +74,7 @@ fn apply_settings(input: &CheckInput, results: &mut [CheckResult]) {
             work::excuse(input, lines.as_ref(), result);
         }
         input.policy.tuning.apply_to(result);
+        result.findings = repeats::fold(std::mem::take(&mut result.findings));
     }
     if let Some(first) = results.first_mut()
         && let Some(extended) = &input.policy.extended

@@ -7,10 +7,10 @@ use yoke_core::domain::Finding;
 use yoke_lang::Block;
 
 /// Fewer findings than this are each shown.
-pub(super) const MIN_FOLDED: usize = 3;
+pub(crate) const MIN_FOLDED: usize = 3;
 
 /// The items of each cause, in the order in which the causes first appear. `None` is a cause of its own.
-pub(super) fn grouped<T, C: Eq + Hash>(
+pub(crate) fn grouped<T, C: Eq + Hash>(
     items: Vec<T>,
     cause: impl Fn(&T) -> Option<C>,
 ) -> Vec<Vec<T>> {

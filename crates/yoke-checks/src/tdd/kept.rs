@@ -9,7 +9,7 @@ use super::stack_diff::File;
 use super::weakened::is_weaker;
 use super::wording::{named, old_and_new, quoted_list, why_unfinished, with_detail};
 use crate::evidence::left_out;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use yoke_core::domain::tdd::{Exit, Reading, Run, State, Suite, Test};
 use yoke_core::domain::text::clip;
 use yoke_core::domain::{Finding, Message, Side, digest};
@@ -134,6 +134,17 @@ impl<'a> Judge<'a> {
                 changed_tests.push(changed);
             }
         }
+        // The cases of one edited test all show the same edit, and take the same declaration.
+        let mut shown = HashSet::new();
+        changed_tests.retain(|changed| match changed.old {
+            Some(old) if changed.is_rewritten() && changed.new.is_some() => shown.insert((
+                &old.file.old.path,
+                old.block.line,
+                changed.fate(),
+                self.exemption(changed),
+            )),
+            _ => true,
+        });
         for group in causes::grouped(changed_tests, |changed| self.cause(changed)) {
             let is_folded = group.len() >= MIN_FOLDED;
             let mut alike = Vec::new();

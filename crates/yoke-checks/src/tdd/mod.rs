@@ -3,7 +3,7 @@
 
 mod affected;
 pub mod baseline;
-mod causes;
+pub(crate) mod causes;
 mod changed_file;
 mod criteria;
 mod exemptions;

@@ -64,7 +64,9 @@ fn skips_for(source: &str, packages: &HashSet<String>) -> bool {
 }
 
 fn names_any(text: &str, packages: &HashSet<String>) -> bool {
-    let text = text.to_lowercase();
+    // Every skip names its runner, which is no condition.
+    let runner = regex!(r"\bpytest\.(mark\.|skip|xfail|importorskip)");
+    let text = runner.replace_all(text, "$1").to_lowercase();
     // A name may hold a dash, and may be a part of a constant such as `HAS_MONEY`.
     let whole = regex!(r"[\w-]+").find_iter(&text);
     let mut words = whole.chain(regex!(r"[a-z0-9]+").find_iter(&text));
@@ -74,6 +76,16 @@ fn names_any(text: &str, packages: &HashSet<String>) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_runner_counts_only_in_the_condition() {
+        let packages = HashSet::from(["pytest".to_owned()]);
+        assert!(!skips_for("@pytest.mark.xfail(reason='later')", &packages));
+        assert!(skips_for(
+            "@pytest.mark.skipif(pytest.version_tuple > (9,))",
+            &packages
+        ));
+    }
 
     #[test]
     fn only_a_skip_that_names_the_package_counts() {
