@@ -88,7 +88,7 @@ class Project:
         _, without = self.evidence(commit, 0)
         lines, ran = self.evidence(commit, 3600)
         outcomes = Counter(mutant["outcome"] for mutant in lines.get("mutants", []))
-        print(f"    {outcomes.total()} mutants add {ran.wall - without.wall:.1f} s: {dict(outcomes)}")
+        print(f"    {outcomes.total()} mutants add {ran.cpu - without.cpu:.1f} s to {without.cpu:.1f} s: {dict(outcomes)}")
 
 
 def declarations(findings: list[dict[str, Any]]) -> str:
@@ -108,7 +108,7 @@ def options() -> argparse.Namespace:
     parser.add_argument("--verdicts", action="store_true", help="judge each commit with the default settings")
     parser.add_argument("--cost", action="store_true", help="the CPU time without mutants, over a plain run's")
     parser.add_argument("--coverage", help="with --cost, a command that writes LCOV or a Go profile to .git/coverage")
-    parser.add_argument("--mutants", action="store_true", help="the time that all mutants add")
+    parser.add_argument("--mutants", action="store_true", help="the CPU time that all mutants add")
     return parser.parse_args()
 
 
