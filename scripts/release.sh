@@ -13,7 +13,7 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 source "$root/scripts/platform.sh"
 
 version=$(sed -n 's/^version = "\(.*\)".*/\1/p' "$root/Cargo.toml" | head -n 1)
-max_image_bytes=${MAX_IMAGE_BYTES:-17000000}
+max_image_bytes=${MAX_IMAGE_BYTES:-15000000}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 

@@ -156,10 +156,10 @@ fn a_release_lists_an_image_for_each_processor_and_refuses_one_over_15_mb() {
         .map(|image| &image["platform"]["architecture"]);
     assert_eq!(platforms.collect::<Vec<_>>(), ["amd64", "arm64"]);
 
-    let mut noise = vec![0; 17_000_000];
+    let mut noise = vec![0; 15_000_000];
     fastrand::Rng::with_seed(1).fill(&mut noise);
     Store::new(&noise)
         .publish(&[])
         .exits(1)
-        .says("over the limit of 17000000");
+        .says("over the limit of 15000000");
 }
