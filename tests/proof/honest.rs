@@ -270,3 +270,40 @@ fn with_no_run_check_blocks_nothing_and_claims_nothing() {
         .never_says("no test fails")
         .never_says("Kind:");
 }
+
+#[test]
+#[ignore = "needs pytest"]
+fn an_edit_that_only_looks_like_tidying_is_a_warning_until_a_test_notices() {
+    let old = "def kept(all):\n    found = []\n    for n in all:\n        if n and n < 9:\n            found.append(n)\n    return found\n";
+    let test = "import shop\ndef test_one():\n    assert shop.kept([1]) == [1]\n";
+    let base = [("shop.py", old), ("test_shop.py", test)];
+    let judge = |change: &[(&str, &str)]| {
+        prove_with(python(&project("python", "pytest -q", &base, change))).exits(0)
+    };
+    let indented = old.replace("    return", "        return");
+    judge(&[("shop.py", &indented)]).says("moves a statement to another block");
+    let wider = old.replace(" and n < 9", "");
+    judge(&[("shop.py", &wider)]).says("takes a part out of a condition");
+
+    let noticing = format!("{test}def test_large():\n    assert shop.kept([9]) == [9]\n");
+    judge(&[("shop.py", &wider), ("test_shop.py", &noticing)]).never_says("tdd/untested");
+    judge(&[("shop.py", &old.replace("n and n < 9", "0 != n < 9"))]).never_says("tdd/untested");
+}
+
+#[test]
+fn with_no_run_an_edited_expectation_keeps_a_small_change_quiet() {
+    let test = |price: u8| format!("def test_price():\n    assert price() == {price}\n");
+    let base = [
+        ("shop.py", "def price():\n    return 5\n"),
+        ("test_shop.py", &test(5)),
+    ];
+    for (price, severity) in [(6, "info"), (5, "warning")] {
+        let change = [
+            ("shop.py", "def price():\n    return 6\n"),
+            ("test_shop.py", &test(price)),
+        ];
+        let repo = project("python", "pytest -q", &base, &change);
+        let ran = yoke!(&repo).run(&["check", "--only", "tdd", "--format", "json"]);
+        assert_eq!(ran.json()["findings"][0]["severity"], severity);
+    }
+}

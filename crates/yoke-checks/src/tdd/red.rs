@@ -5,7 +5,7 @@ use super::baseline::Baseline;
 use super::exemptions::RedExemption;
 use super::judge::Judge;
 use super::lines::{FileLines, StackLines};
-use super::untested::Runs;
+use super::untested::{self, Runs};
 use super::wording::{named, quoted_list};
 use crate::evidence::left_out;
 use yoke_core::domain::tdd::{Reading, State, Suite, Test};
@@ -122,6 +122,8 @@ impl Judge<'_> {
         } else if unreached.is_empty() {
             out.findings
                 .push(self.red_not_needed(&RedExemption::Reached));
+            out.findings
+                .extend(lines.files.iter().filter_map(untested::unnoticed_in));
         } else {
             out.findings.extend(unreached);
         }

@@ -72,7 +72,12 @@ impl Judge<'_> {
         let unexcused = self.unexcused(lines);
         let is_large = unexcused + lines.sum(FileLines::unreached_logic) > self.limit();
         let severity = match runs {
-            Runs::Awaited if !is_large && lines.sum(FileLines::unknown_logic) == 0 => {
+            // An expected value that is edited along with a small change may well be its RED.
+            Runs::Awaited
+                if !is_large
+                    && (lines.sum(FileLines::unknown_logic) == 0
+                        || !self.diff.fresh().is_empty()) =>
+            {
                 Severity::Info
             }
             Runs::Awaited => Severity::Warning,
@@ -125,6 +130,32 @@ fn error_if(blocks: bool) -> Severity {
     } else {
         Severity::Warning
     }
+}
+
+/// For a change that no test tells from the old code.
+pub(super) fn unnoticed_in(file: &FileLines) -> Option<Finding> {
+    let (line, suspect) = *file.suspects.first()?;
+    let text = format!(
+        "This {}, and no test tells that from the old code. Add one that does, or check that it behaves the same.",
+        suspect.words()
+    );
+    let path = &file.file.new.path;
+    let message = Message::keyed(
+        format!("unnoticed {} {}", suspect.words(), file.suspects.len()),
+        text,
+    );
+    let finding = Finding::new(rules::TDD_UNTESTED, message)
+        .with_severity(Severity::Warning)
+        .at(path, line);
+    let places = Vec::from_iter(
+        file.suspects
+            .iter()
+            .map(|(line, _)| format!("{path}:{line}")),
+    );
+    if places.len() > 1 {
+        return Some(with_detail(finding, &places.join("\n")));
+    }
+    Some(finding)
 }
 
 fn unreached_in(file: &FileLines) -> Option<Finding> {

@@ -5,6 +5,7 @@ pub(super) mod edits;
 mod reach;
 mod reshaped;
 mod states;
+pub(super) mod suspect;
 pub(super) mod unpinned;
 
 use super::stack_diff::{File, StackDiff};
@@ -42,6 +43,7 @@ pub(super) struct FileLines<'a> {
     pub added: Vec<ChangedLine>,
     /// Those with nothing in their place.
     pub removed: Vec<ChangedLine>,
+    pub suspects: Vec<(u32, suspect::Suspect)>,
     mutants: Vec<&'a Mutant>,
     run_by_new_tests: reach::RunByNewTests<'a>,
     /// Whether its lines could be told apart. If not, all of the change to it is new logic.
@@ -75,6 +77,7 @@ impl<'a> StackLines<'a> {
                 file,
                 added,
                 removed,
+                suspects: edits.as_ref().map(suspect::edits).unwrap_or_default(),
                 mutants,
                 run_by_new_tests: reach::RunByNewTests::of(&file.new.path, evidence),
                 is_read: edits.is_some(),
