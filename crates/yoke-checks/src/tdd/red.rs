@@ -219,7 +219,7 @@ impl Judge<'_> {
     }
 }
 
-const ONLY_NEW_TESTS: &str = " Only new tests run the new logic, and they caught no mutant there. For a refactor, merge those tests first.";
+const ONLY_NEW_TESTS: &str = " Only new tests run some of the new logic, and no mutant shows that they check it. For a refactor, merge those tests first.";
 const OUTSIDE_TESTS: &str =
     " The command does fail without the change, but outside any test, which does not count.";
 

@@ -72,7 +72,7 @@ impl Judge<'_> {
         let unexcused = self.unexcused(lines);
         let is_large = unexcused + lines.sum(FileLines::unreached_logic) > self.limit();
         let severity = match runs {
-            // An expected value that is edited along with a small change may well be its RED.
+            // Any test that is edited along with a small change may be its RED, which only a run shows.
             Runs::Awaited
                 if !is_large
                     && (lines.sum(FileLines::unknown_logic) == 0

@@ -14,7 +14,7 @@ pub(crate) static JEST: Runner = Runner {
     launchers: NODE_LAUNCHERS,
     is_named_by: |word, _| matches!(word, "jest" | "jest.js"),
     instrument,
-    // With `--bail`, it writes no report.
+    // It has no `hurry`, since with `--bail` it writes no report.
     lighten: |call| call.remove(&["--coverage"]),
     source: Source::File(read),
     fail_fast_flags: FAIL_FAST,
