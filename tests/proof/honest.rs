@@ -291,6 +291,34 @@ fn an_edit_that_only_looks_like_tidying_is_a_warning_until_a_test_notices() {
 }
 
 #[test]
+#[ignore = "needs pytest"]
+fn other_work_in_the_change_does_not_hide_an_edit_that_looks_like_tidying() {
+    let old = "def kept(n):\n    return n > 0 and n < 9\n\n\ndef fee():\n    return 1\n";
+    let test = "import shop\ndef test_one():\n    assert shop.kept(1)\n";
+    let settings = "tdd: {mutation-seconds: 600, stacks: {.: {language: python}}}";
+    let base = [
+        (".yoke/gate.yaml", settings),
+        ("shop.py", old),
+        ("test_shop.py", test),
+    ];
+    let judge = |source: &str, tests: &str| {
+        let change = [("shop.py", source), ("test_shop.py", tests)];
+        prove_with(python(&project("python", "pytest -q", &base, &change))).exits(0)
+    };
+    let both = old
+        .replace(" and n < 9", "")
+        .replace("return 1", "return 2");
+    let warning = "takes a part out of a condition";
+    judge(&both, test)
+        .says(warning)
+        .says("No passing test runs");
+    let red = format!("{test}def test_fee():\n    assert shop.fee() == 2\n");
+    judge(&both, &red).says("Red without").says(warning);
+    let noticing = format!("{red}def test_large():\n    assert shop.kept(9)\n");
+    judge(&both, &noticing).never_says(warning);
+}
+
+#[test]
 fn with_no_run_an_edited_expectation_keeps_a_small_change_quiet() {
     let test = |price: u8| format!("def test_price():\n    assert price() == {price}\n");
     let base = [

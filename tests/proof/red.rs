@@ -234,3 +234,36 @@ fn what_an_old_test_catches_does_not_vouch_for_a_new_branch() {
         .says("tdd/no-red")
         .says("Only new tests run");
 }
+
+#[test]
+#[ignore = "needs pytest"]
+fn what_a_new_test_catches_in_one_function_does_not_vouch_for_another() {
+    let old = "def fee(n):\n    return max(n, 2)\n\ndef price(n, kind):\n    return n\n";
+    let rewritten = old.replace(
+        "return max(n, 2)",
+        "if n < 2:\n        return 2\n    return n",
+    );
+    let base = [
+        (
+            ".yoke/gate.yaml",
+            "tdd: {mutation-seconds: 600, stacks: {.: {language: python}}}",
+        ),
+        ("shop.py", old),
+        (
+            "test_old.py",
+            "import shop\ndef test_plain():\n    assert shop.price(7, '') == 7\n",
+        ),
+    ];
+    let checks = "import shop\ndef test_fee():\n    assert [shop.fee(1), shop.fee(3)] == [2, 3]\n";
+    let judge = |source: &str, tests: &str| {
+        let change = [("shop.py", source), ("test_new.py", tests)];
+        prove_with(python(&project("python", "pytest -q", &base, &change)))
+    };
+    judge(&rewritten, checks).exits(0);
+
+    let vip = "kind):\n    if kind == 'vip':\n        n = n - 5\n";
+    let idle = format!("{checks}def test_vip():\n    assert shop.price(50, 'vip') > 0\n");
+    judge(&rewritten.replace("kind):\n", vip), &idle)
+        .exits(1)
+        .says("Only new tests run");
+}

@@ -25,6 +25,7 @@ impl Judge<'_> {
         if let Some(note) = suite.and_then(name_red_tests) {
             out.note(note);
             out.findings.extend(self.unreached(lines, 0));
+            out.findings.extend(untested::unnoticed(lines, true));
         } else if let Some(exemption) = self.red_exemption(suite) {
             out.findings.push(self.red_not_needed(&exemption));
             let mut unreached = self.unreached(lines, 0);
@@ -59,6 +60,14 @@ impl Judge<'_> {
                 .extend(self.unmeasured(lines, Runs::WithoutRed));
             out.findings.extend(unreached);
         }
+        // While a test fails on the head, it may yet turn out to notice.
+        if suite.red.is_some() && !self.awaits_green(suite) {
+            out.findings.extend(untested::unnoticed(lines, false));
+        }
+    }
+
+    fn awaits_green(&self, suite: &Suite) -> bool {
+        self.diff.offers_tests() && suite.tests.iter().any(|t| self.is_not_yet_green(t, suite))
     }
 
     fn stands_in(&self, finding: &Finding) -> bool {
@@ -93,9 +102,7 @@ impl Judge<'_> {
             );
             out.findings
                 .push(self.about_test(rules::TDD_WRONG_RED, test, text));
-        } else if self.diff.offers_tests()
-            && suite.tests.iter().any(|t| self.is_not_yet_green(t, suite))
-        {
+        } else if self.awaits_green(suite) {
             // GREEN reports that test, and what it runs is known only once it passes.
         } else if self.offers_tests_in_vain(lines) || lines.rests_on_idle_tests() {
             out.findings.push(self.no_red(suite, lines));
@@ -122,8 +129,6 @@ impl Judge<'_> {
         } else if unreached.is_empty() {
             out.findings
                 .push(self.red_not_needed(&RedExemption::Reached));
-            out.findings
-                .extend(lines.files.iter().filter_map(untested::unnoticed_in));
         } else {
             out.findings.extend(unreached);
         }

@@ -132,26 +132,33 @@ fn error_if(blocks: bool) -> Severity {
     }
 }
 
-/// For a change that no test tells from the old code.
-pub(super) fn unnoticed_in(file: &FileLines) -> Option<Finding> {
-    let (line, suspect) = *file.suspects.first()?;
+/// One finding for each file with edits that look like tidying, and that no test tells from the old code.
+pub(super) fn unnoticed(lines: &StackLines, has_red: bool) -> Vec<Finding> {
+    let files = lines.files.iter();
+    files
+        .filter_map(|file| unnoticed_in(file, has_red))
+        .collect()
+}
+
+fn unnoticed_in(file: &FileLines, has_red: bool) -> Option<Finding> {
+    let edits = file.unnoticed(has_red);
+    let (line, suspect) = *edits.first()?;
     let text = format!(
         "This {}, and no test tells that from the old code. Add one that does, or check that it behaves the same.",
         suspect.words()
     );
     let path = &file.file.new.path;
-    let message = Message::keyed(
-        format!("unnoticed {} {}", suspect.words(), file.suspects.len()),
-        text,
-    );
+    let written = Vec::from_iter(file.file.new.text.lines());
+    let (mut places, mut edited) = (Vec::new(), Vec::<&str>::new());
+    for (number, _) in &edits {
+        places.push(format!("{path}:{number}"));
+        edited.extend(written.get(*number as usize - 1));
+    }
+    // A waiver is for these lines as they now read.
+    let message = Message::keyed(format!("unnoticed {}", digest(edited)), text);
     let finding = Finding::new(rules::TDD_UNTESTED, message)
         .with_severity(Severity::Warning)
         .at(path, line);
-    let places = Vec::from_iter(
-        file.suspects
-            .iter()
-            .map(|(line, _)| format!("{path}:{line}")),
-    );
     if places.len() > 1 {
         return Some(with_detail(finding, &places.join("\n")));
     }

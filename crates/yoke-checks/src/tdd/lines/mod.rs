@@ -11,7 +11,7 @@ pub(super) mod unpinned;
 use super::stack_diff::{File, StackDiff};
 use edits::FileEdits;
 use reshaped::Moved;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use yoke_core::domain::lines::{LineProof, LineSpan, LineState};
 use yoke_core::domain::reach::{LineEvidence, Mutant, MutantKind, MutantOutcome};
 use yoke_core::domain::text::{clip, one_line};
@@ -43,7 +43,7 @@ pub(super) struct FileLines<'a> {
     pub added: Vec<ChangedLine>,
     /// Those with nothing in their place.
     pub removed: Vec<ChangedLine>,
-    pub suspects: Vec<(u32, suspect::Suspect)>,
+    suspects: Vec<(u32, suspect::Suspect)>,
     mutants: Vec<&'a Mutant>,
     run_by_new_tests: reach::RunByNewTests<'a>,
     /// Whether its lines could be told apart. If not, all of the change to it is new logic.
@@ -125,14 +125,13 @@ impl<'a> StackLines<'a> {
         notes
     }
 
-    /// Whether there is new logic that only new tests run, and they caught no mutant in any of it. A
-    /// test that merely calls the code must not stand in for the old tests of a refactor.
+    /// Whether there is new logic that only new tests run, and they are not shown to check it. A test
+    /// that merely calls the code must not take the place of the old tests of a refactor.
     pub(super) fn rests_on_idle_tests(&self) -> bool {
-        let is_checked = self.files.iter().any(|file| {
-            let mut mutants = file.mutants.iter();
-            mutants.any(|it| it.outcome == MutantOutcome::Caught && file.run_by_new_tests.hold(it))
-        });
-        !is_checked && self.sum(FileLines::logic_of_new_tests) > 0
+        let mut met_by_new_tests = self.files.iter().flat_map(FileLines::mutants_of_new_tests);
+        let is_checked = met_by_new_tests.any(|it| it.outcome == MutantOutcome::Caught);
+        self.sum(FileLines::logic_of_new_tests) > 0
+            && (!is_checked || self.files.iter().any(FileLines::has_idly_tested_function))
     }
 
     /// The sum of `count` over the files.
@@ -166,13 +165,60 @@ impl FileLines<'_> {
 
     /// How many lines of new logic none but the new tests run.
     pub(super) fn logic_of_new_tests(&self) -> usize {
-        let logic = self
-            .added
-            .iter()
-            .filter(|line| line.content == Content::Logic);
+        self.lines_of_new_tests().count()
+    }
+
+    fn lines_of_new_tests(&self) -> impl Iterator<Item = u32> {
+        let logic = self.added.iter().filter(|it| it.content == Content::Logic);
         logic
-            .filter(|line| self.run_by_new_tests.has(line.number))
-            .count()
+            .map(|line| line.number)
+            .filter(|number| self.run_by_new_tests.has(*number))
+    }
+
+    fn mutants_of_new_tests(&self) -> impl Iterator<Item = &Mutant> {
+        let mutants = self.mutants.iter().copied();
+        mutants.filter(|mutant| self.run_by_new_tests.hold(mutant))
+    }
+
+    /// Whether the new tests missed a fault in one function's new logic, and caught none there.
+    /// What they catch in another function says nothing of it.
+    fn has_idly_tested_function(&self) -> bool {
+        let syntax = &self.file.new.syntax;
+        let function_at = |line| syntax.definitions_at(line).last().map(|it| it.bytes.start);
+        let (mut missed, mut caught) = (BTreeSet::new(), BTreeSet::new());
+        for mutant in self.mutants_of_new_tests() {
+            match mutant.outcome {
+                MutantOutcome::Caught => caught.insert(function_at(mutant.start)),
+                // A refactor that is undone passes any test.
+                MutantOutcome::Survived if mutant.kind != MutantKind::UndoHunk => {
+                    missed.insert(function_at(mutant.start))
+                }
+                _ => continue,
+            };
+        }
+        missed.retain(|function| !caught.contains(function));
+        !missed.is_empty()
+            && self
+                .lines_of_new_tests()
+                .any(|line| missed.contains(&function_at(line)))
+    }
+
+    /// The suspect edits that tests run and do not notice. Where a test is RED, only undoing the
+    /// edit shows that the test is for some other part of the change.
+    pub(super) fn unnoticed(&self, has_red: bool) -> Vec<(u32, suspect::Suspect)> {
+        let mut unnoticed = self.suspects.clone();
+        unnoticed.retain(|(number, _)| {
+            let is_run = self.added.iter().any(|line| {
+                line.number == *number
+                    && matches!(line.state, LineState::Reached | LineState::Unpinned)
+            });
+            let passes_undone = self.mutants.iter().any(|mutant| {
+                (mutant.kind, mutant.outcome) == (MutantKind::UndoHunk, MutantOutcome::Survived)
+                    && (mutant.start..=mutant.end).contains(number)
+            });
+            is_run && (passes_undone || !has_red)
+        });
+        unnoticed
     }
 
     pub(super) fn unreached_frames(&self) -> usize {
