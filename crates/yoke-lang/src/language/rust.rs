@@ -69,7 +69,9 @@ pub(super) static RUST: Language = Language {
     idioms: Idioms {
         // A property of quickcheck fails by its result.
         can_fail: &[
-            r"\.unwrap(_err)?\( | \)\? | \bunreachable! | \w\)\x20->\x20(bool|TestResult)\b",
+            r"\.unwrap(_err)?\( | \)\? | \bunreachable! | \bquickcheck\(",
+            // A property fails by what it returns. A helper inside a test does not.
+            r"\A[^{]*\w\)\x20->\x20(bool|TestResult)\b",
         ],
         logs: &[r"e?println! | (warn|error|info|debug|trace)!"],
         plain_words: &[
