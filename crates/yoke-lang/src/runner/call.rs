@@ -55,6 +55,20 @@ impl Call {
         self.texts().position(|word| word == text)
     }
 
+    /// Where the program of one of these `names` is, whatever its folder. `None` if two words could be it.
+    pub(super) fn position_of_program(&self, names: &[&str]) -> Option<usize> {
+        let mut places = Vec::new();
+        for (index, word) in self.texts().enumerate() {
+            if names.contains(&word.rsplit('/').next().unwrap_or(word)) {
+                places.push(index);
+            }
+        }
+        match places[..] {
+            [only] => Some(only),
+            _ => None,
+        }
+    }
+
     /// Adds shell text at the end. Whatever it holds of the pull request must be quoted.
     pub(super) fn push(&mut self, written: impl Into<String>) {
         self.insert(self.words.len(), written);
@@ -69,6 +83,10 @@ impl Call {
     pub(super) fn replace(&mut self, index: usize, written: impl Into<String>) {
         self.words.remove(index);
         self.insert(index, written);
+    }
+
+    pub(super) fn remove_range(&mut self, indices: std::ops::Range<usize>) {
+        self.words.drain(indices);
     }
 
     /// Takes out each of `flags`, alone or as `flag=value`.

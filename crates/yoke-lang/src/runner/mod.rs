@@ -243,6 +243,32 @@ mod tests {
     }
 
     #[test]
+    fn a_picked_file_takes_the_place_of_filters_that_let_it_in() {
+        let picks = Picks {
+            files: vec![PickedFile {
+                path: Some("./src/a.test.ts".into()),
+                names: Vec::new(),
+                whole: true,
+            }],
+            spares_other_files: false,
+        };
+        for (line, kept) in [
+            ("vitest test", "vitest"),
+            ("npx vitest run lib src --silent", "npx vitest run --silent"),
+            ("jest src --ci", "jest --ci"),
+            ("vitest run unit", "vitest run unit"),
+            ("vitest related src", "vitest related src"),
+            ("vitest run --dir src", "vitest run --dir src"),
+            ("npx -p jest jest src", "npx -p jest jest src"),
+        ] {
+            let mut call = Call::of(line);
+            let runner = Runner::of(&call).unwrap();
+            assert!(runner.narrow(&mut call, &picks, &Project(".".into())));
+            assert_eq!(call.to_string(), format!("{kept} ./src/a.test.ts"));
+        }
+    }
+
+    #[test]
     fn fail_fast_is_switched_off() {
         for (line, wanted) in [
             ("cargo test -q -- x", "cargo test --no-fail-fast -- x"),

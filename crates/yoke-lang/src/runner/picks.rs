@@ -57,6 +57,20 @@ impl Picks {
         Some(paths)
     }
 
+    /// Vitest and Jest run each file whose path holds any of their arguments, so `vitest src a.test.ts`
+    /// still runs all of `src`. This takes out the arguments from `first` up to the next flag, if they
+    /// let in every picked file.
+    pub(super) fn drop_wider_filters(&self, call: &mut Call, first: usize) {
+        let Some(paths) = self.paths() else { return };
+        let after = call.texts().skip(first);
+        let is_plain = |word: &&str| regex!(r"^[\w./@][\w./@-]*$").is_match(word);
+        let filters = Vec::from_iter(after.take_while(is_plain));
+        let is_let_in = |path: &&str| filters.iter().any(|filter| path.contains(filter));
+        if !paths.is_empty() && paths.iter().all(is_let_in) {
+            call.remove_range(first..first + filters.len());
+        }
+    }
+
     /// Picks by the flags that `by_name` makes, by file, or by both. Says whether it could.
     pub(super) fn by_name_and_file(&self, call: &mut Call, by_name: fn(&[&str]) -> String) -> bool {
         let (names, paths) = (self.names(), self.paths());
