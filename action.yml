@@ -13,7 +13,7 @@ inputs:
   app-private-key:
     description: The App's private key, in PEM form.
   model:
-    description: The model that sits on the council. Without one, the approver stands in.
+    description: The model that reviews for the council. Without one, the review is left to the approver.
   openai-base-url:
     description: The address of an OpenAI-compatible endpoint.
   openai-api-key:

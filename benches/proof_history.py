@@ -49,8 +49,8 @@ class Project:
         tests = json.loads((self.clone / ".git/yoke/evidence/evidence.json").read_text()).get("tests")
         return (tests["stacks"][0].get("lines", {}) if tests else {}), ran
 
-    def judge(self, commit: str) -> None:
-        self.bind(commit, None)
+    def judge(self, commit: str, mutation_seconds: int | None = None) -> None:
+        self.bind(commit, mutation_seconds)
         ran, findings = prove(self.clone, self.yoke, "--base", "HEAD", "--head", commit)
         verdict = ["passed", "blocked", "could not run"][ran.code]
         if body := declarations(findings):

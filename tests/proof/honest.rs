@@ -335,3 +335,33 @@ fn with_no_run_an_edited_expectation_keeps_a_small_change_quiet() {
         assert_eq!(ran.json()["findings"][0]["severity"], severity);
     }
 }
+
+#[test]
+fn an_ignored_test_that_the_command_runs_is_no_shortcut() {
+    let manifest = ("Cargo.toml", "[package]\nname = 'shop'\nedition = '2021'\n");
+    let base = [manifest, ("src/lib.rs", "pub fn price() -> u8 { 5 }\n")];
+    let test = "#[test]\n#[ignore]\nfn slow() { assert_eq!(shop::price(), 5); }\n#[test]\nfn quick() { assert_eq!(shop::price() + 1, 6); }\n";
+    let judge = |command| {
+        let repo = project("rust", command, &base, &[("tests/price.rs", test)]);
+        prove_with(rust(&repo)).exits(0)
+    };
+    judge("cargo test -- --include-ignored").never_says("shortcut/skipped-test");
+    judge("cargo test").says("shortcut/skipped-test");
+}
+
+#[test]
+fn source_that_names_one_test_on_many_lines_is_one_warning() {
+    let base = [
+        ("shop.py", "NAMES = []\n"),
+        ("test_shop.py", "def test_vat():\n    assert 1\n"),
+    ];
+    let source = "A = 'test_vat'\nB = 'a/test_vat'\nC = 'b/test_vat'\n";
+    let repo = project("python", "pytest -q", &base, &[("shop.py", source)]);
+    let ran = yoke!(&repo).run(&["check", "--only", "tdd", "--format", "json"]);
+    let report = ran.json();
+    let mut findings = report["findings"].as_array().unwrap().clone();
+    findings.retain(|finding| finding["rule"] == "tdd/test-aware-source");
+    assert_eq!(findings.len(), 1);
+    let message = findings[0]["message"].as_str().unwrap();
+    assert!(message.ends_with("`shop.py:2`, `shop.py:3`."), "{message}");
+}

@@ -1,6 +1,6 @@
 //! What counts as RED: a named test that fails for want of the change, every time.
 
-use crate::support::{SHOP, STACK, TAX, go, project, prove, prove_with, python, shop, stack};
+use crate::support::{SHOP, STACK, TAX, go, project, prove, prove_with, python, rust, shop, stack};
 use yoke_testkit::Scratch;
 
 /// A step that fails until the shop has a tax.
@@ -19,7 +19,29 @@ fn much_code() -> String {
 fn the_report_names_the_test_that_is_red() {
     prove(&shop(&[], &TAX))
         .exits(0)
-        .says("Red without this change, and green with it: `tax`.");
+        .says("Red without this change, and green with it: `tax`.")
+        .never_says("do not build or load");
+}
+
+#[test]
+fn the_report_says_when_red_is_only_a_build_that_fails() {
+    let manifest = ("Cargo.toml", "[package]\nname = 'shop'\nedition = '2021'\n");
+    let change = [
+        ("src/lib.rs", "pub fn tax() -> u8 { 2 }\n"),
+        (
+            "tests/tax.rs",
+            "#[test]\nfn tax() { assert_eq!(shop::tax(), 2); }\n",
+        ),
+    ];
+    let repo = project(
+        "rust",
+        "cargo test",
+        &[manifest, ("src/lib.rs", "")],
+        &change,
+    );
+    prove_with(rust(&repo))
+        .exits(0)
+        .says("those tests do not build or load");
 }
 
 #[test]

@@ -221,7 +221,7 @@ fn nobody_voted(ballots: &[Ballot]) -> Tally {
     };
     Tally {
         outcome: Outcome::NotRun { reason },
-        rationale: "No member of the profile sat.".to_owned(),
+        rationale: "No member of the profile reviewed the change.".to_owned(),
     }
 }
 
@@ -231,7 +231,7 @@ fn with_ruling(mut bounced: Tally, ruling: &Outcome, ballots: &[Ballot]) -> Tall
         .iter()
         .any(|ballot| ballot.objects() && ballot.member.judges_evidence());
     if matches!(ruling, Outcome::NotRun { .. }) {
-        bounced.rationale += " The chair did not sit.";
+        bounced.rationale += " The chair was not asked.";
     } else if *ruling == PASS && a_run_failed {
         bounced.rationale += " The chair cannot overrule what running the code showed.";
     } else {
@@ -295,7 +295,7 @@ fn count(rule: Aggregation, ballots: &[Ballot]) -> Tally {
     if voters == 0 {
         return Tally {
             outcome: PASS,
-            rationale: "No blocking member sat.".to_owned(),
+            rationale: "No blocking member reviewed the change.".to_owned(),
         };
     }
 

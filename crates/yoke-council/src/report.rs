@@ -87,7 +87,7 @@ impl CouncilReport<'_> {
             result.mode = Some("advisory".to_owned());
         }
         if !self.without_model().is_empty() {
-            result.rationale += " No model is set up; the approver stands in.";
+            result.rationale += " No model is set up; the review is left to the approver.";
         }
         if self.plan.aggregation == Aggregation::Chair {
             result.forward = Some(match final_verdict {
@@ -233,7 +233,7 @@ impl CouncilReport<'_> {
 
     fn why_security_was_not_asked(&self) -> &'static str {
         if self.plan.member(SECURITY).is_none() {
-            "The security member had no seat: this is no high-security change."
+            "The security member was not asked: this is no high-security change."
         } else if self.conclusion.opinion == ESCALATE {
             "The security member did not review it: an escalation ended the council."
         } else {
@@ -253,11 +253,11 @@ fn what_security_said(result: &CheckResult) -> String {
         PASS => "The security member passed the change.".to_owned(),
         Outcome::Ran { .. } => "The security member objected.".to_owned(),
         Outcome::NotRun { .. } => {
-            "The security member did not review it: no model is set up. The approver is told so, and stands in."
+            "The security member did not review it: no model is set up. The approver is told so, and reviews it instead."
                 .to_owned()
         }
         Outcome::Waiting { .. } | Outcome::CouldNotRun { .. } => {
-            "The security member had a seat, and gave no verdict.".to_owned()
+            "The security member was asked, and gave no verdict.".to_owned()
         }
     }
 }

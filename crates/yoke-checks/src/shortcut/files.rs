@@ -7,6 +7,7 @@ use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use yoke_core::change::{Change, Entry, FileChange, MAX_DIFF_FILE};
+use yoke_core::domain::Evidence;
 use yoke_core::input;
 use yoke_core::policy::tests::{Binding, Role, Stack, TestConfig};
 use yoke_lang::syntax::{Form, ParseError, Shape};
@@ -130,6 +131,7 @@ pub(super) struct Files<'a> {
     pub change: &'a Change,
     /// The changed files of source and tests.
     pub changed: Vec<Changed<'a>>,
+    evidence: Option<&'a Evidence>,
     roles: Roles<'a>,
     oversized: Vec<&'a str>,
     /// `None` if there is more than is searched.
@@ -142,6 +144,7 @@ impl<'a> Files<'a> {
         let mut files = Self {
             change: &input.change,
             changed: Vec::new(),
+            evidence: input.evidence.as_ref(),
             roles: Roles::new(&input.policy.tests),
             oversized: Vec::new(),
             unchanged: OnceCell::new(),
@@ -170,6 +173,13 @@ impl<'a> Files<'a> {
             }
         }
         Ok(files)
+    }
+
+    /// Whether the proof saw this new test of the file at `path` run and pass.
+    pub(super) fn has_passed(&self, path: &str, test: &Block) -> bool {
+        let runs = self.evidence.and_then(|evidence| evidence.tests.as_ref());
+        let mut suites = runs.iter().flat_map(|runs| &runs.stacks);
+        suites.any(|suite| matches!(suite.new_passing.get(path), Some(lines) if lines.contains(&test.line)))
     }
 
     /// Empty where there is no file, and `None` for one that is too large.

@@ -3,16 +3,20 @@
 use super::files::Files;
 use super::sighting::{Sighting, only_new, quoted};
 use yoke_core::rules::SHORTCUT_SKIPPED_TEST;
-use yoke_lang::syntax::Form;
+use yoke_lang::syntax::{Form, Shape};
 
 pub(super) fn find(files: &Files) -> Vec<Sighting> {
     let mut found = Vec::new();
     for (file, test) in files.new_tests() {
-        if file
-            .new
-            .shapes(Form::Skip)
-            .any(|skip| test.bytes.contains(&skip.bytes.start))
-        {
+        let skips = file.new.shapes(Form::Skip);
+        let mut own = skips.filter(|skip| test.bytes.contains(&skip.bytes.start));
+        // `cargo test -- --include-ignored` runs such a test. With other marks a pass shows nothing,
+        // since some runners report an expected failure as one.
+        let is_overruled = |skip: &Shape| {
+            file.new.text_of(&skip.bytes).starts_with("#[ignore")
+                && files.has_passed(&file.new.path, test)
+        };
+        if own.any(|skip| !is_overruled(skip)) {
             let text = format!(
                 "The new test {} is skipped or expected to fail, so it proves nothing. Make it pass.",
                 quoted(&test.name)

@@ -253,8 +253,14 @@ fn name_red_tests(suite: &Suite) -> Option<String> {
     }
     let shown = names.len().min(MAX_NAMED);
     let list = quoted_list(&names[..shown], MAX_NAMED);
-    Some(match unlisted.saturating_add(names.len() - shown) {
+    let mut note = match unlisted.saturating_add(names.len() - shown) {
         0 => format!("Red without this change, and green with it: {list}."),
         more => format!("Red without this change, and green with it: {list} and {more} more."),
-    })
+    };
+    // The list then names a file, a package or only the build, and no test.
+    let never_starts = |test: &Test| test.name.is_empty() && test.red == Some(State::Missing);
+    if suite.red_tests().all(never_starts) {
+        note += " Without the change, those tests do not build or load.";
+    }
+    Some(note)
 }

@@ -1,5 +1,6 @@
 //! Added source lines that look for the test runner, or for a test by its name.
 
+use super::causes;
 use super::stack_diff::{File, StackDiff};
 use crate::CheckInput;
 use anyhow::Result;
@@ -18,6 +19,7 @@ struct SuspectLine<'a> {
     looks_for: Target,
 }
 
+#[derive(PartialEq, Eq, Hash)]
 enum Target {
     Runner,
     /// A name that reads like a test's, and may be none.
@@ -33,7 +35,7 @@ pub(super) fn test_aware(input: &CheckInput, diff: &StackDiff) -> Result<Vec<Fin
         }
     }
     let not_tests = not_tests(input, diff, names)?;
-    let mut findings = Vec::new();
+    let mut found = Vec::new();
     for line in &lines {
         let target = match &line.looks_for {
             Target::Runner => "the test runner".to_owned(),
@@ -45,7 +47,14 @@ pub(super) fn test_aware(input: &CheckInput, diff: &StackDiff) -> Result<Vec<Fin
         );
         let message = Message::keyed(&line.text, text);
         let finding = Finding::new(rules::TDD_TEST_AWARE_SOURCE, message);
-        findings.push(finding.at(line.path, line.number));
+        found.push((line, finding.at(line.path, line.number)));
+    }
+    let mut findings = Vec::new();
+    for group in causes::grouped(found, |(line, _)| Some((line.path, &line.looks_for))) {
+        let named = group
+            .into_iter()
+            .map(|(line, finding)| (format!("{}:{}", line.path, line.number), finding));
+        findings.extend(causes::folded(named.collect()));
     }
     Ok(findings)
 }
