@@ -127,6 +127,19 @@ mod tests {
     }
 
     #[test]
+    fn the_released_keys_are_never_edited() {
+        let mut entries = Vec::from_iter(super::RELEASED_KEYS.iter());
+        entries.sort();
+        let parts = entries
+            .iter()
+            .flat_map(|(name, key)| [**name, key.as_str()]);
+        assert_eq!(
+            crate::domain::digest(parts),
+            "a924dac721bb8aa9bbd3ba1ec552dc8e058d8b6bafef7c862d76b6dfa36f5baa"
+        );
+    }
+
+    #[test]
     fn a_released_message_keeps_its_released_sentence_as_its_key() {
         let reworded = message!("doctor-not-following", "follow {name}", name = "{prove}");
         assert_eq!(reworded.text, "follow {prove}");
