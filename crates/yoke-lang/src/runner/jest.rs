@@ -1,8 +1,8 @@
 //! Jest.
 
 use super::call::is_number;
-use super::picks::any_of;
-use super::{Call, NODE_LAUNCHERS, Picks, ReportFiles, Runner, Source, USUAL};
+use super::picks::{CallForm, any_of};
+use super::{Call, NODE_LAUNCHERS, ReportFiles, Runner, Source, USUAL};
 use crate::report::jest::Report;
 use crate::report::{ReportError, TestReport};
 use crate::shell::quoted;
@@ -12,31 +12,28 @@ pub(crate) static JEST: Runner = Runner {
     name: "Jest",
     usual_command: Some("npx jest --ci"),
     launchers: NODE_LAUNCHERS,
-    is_named_by: |word, _| PROGRAMS.contains(&word),
+    is_named_by: |word, _| FORM.programs.contains(&word),
     instrument,
     // It has no `hurry`, since with `--bail` it writes no report.
     lighten: |call| call.remove(&["--coverage"]),
     source: Source::File(read),
     fail_fast_flags: FAIL_FAST,
     filter_flags: &["-t", "--testNamePattern", "--test-name-pattern"],
-    pick: |call, picks, _| pick(call, picks),
+    pick: |call, picks, _| picks.by_name_and_file(call, &FORM, by_name),
     ..USUAL
 };
 
-const PROGRAMS: &[&str] = &["jest", "jest.js"];
+const FORM: CallForm = CallForm {
+    programs: &["jest", "jest.js"],
+    subcommands: &[],
+    flags_with_value: &["--config", "-c", "--rootDir", "--env", "--maxWorkers", "-w"],
+};
 const FAIL_FAST: &[&str] = &["--bail", "-b"];
 
 fn instrument(call: &mut Call, files: &ReportFiles) {
     call.remove_with_value(FAIL_FAST, is_number);
     let report = files.quoted_report();
     call.push(format!("--bail=0 --json --outputFile={report}"));
-}
-
-fn pick(call: &mut Call, picks: &Picks) -> bool {
-    if let Some(program) = call.position_of_program(PROGRAMS) {
-        picks.drop_wider_filters(call, program + 1);
-    }
-    picks.by_name_and_file(call, by_name)
 }
 
 fn by_name(names: &[&str]) -> String {

@@ -243,28 +243,36 @@ mod tests {
     }
 
     #[test]
-    fn a_picked_file_takes_the_place_of_filters_that_let_it_in() {
+    fn a_picked_file_narrows_a_call_with_filters_and_never_widens_it() {
         let picks = Picks {
             files: vec![PickedFile {
-                path: Some("./src/a.test.ts".into()),
+                path: Some("./src/a.js".into()),
                 names: Vec::new(),
                 whole: true,
             }],
             spares_other_files: false,
         };
         for (line, kept) in [
-            ("vitest test", "vitest"),
-            ("npx vitest run lib src --silent", "npx vitest run --silent"),
-            ("jest src --ci", "jest --ci"),
-            ("vitest run unit", "vitest run unit"),
-            ("vitest related src", "vitest related src"),
-            ("vitest run --dir src", "vitest run --dir src"),
-            ("npx -p jest jest src", "npx -p jest jest src"),
+            ("vitest src", Some("vitest")),
+            (
+                "npx vitest run lib src --silent",
+                Some("npx vitest run --silent"),
+            ),
+            ("jest src --ci", Some("jest --ci")),
+            ("jest --ci src", Some("jest --ci src")),
+            ("jest -c unit.json", Some("jest -c unit.json")),
+            ("vitest run --dir src", Some("vitest run --dir src")),
+            ("vitest run unit", None),
+            ("jest --ci unit", None),
+            ("jest 'unit/.*'", None),
+            ("bundle exec rspec spec/unit", None),
+            ("npx -p jest jest src", None),
         ] {
             let mut call = Call::of(line);
             let runner = Runner::of(&call).unwrap();
-            assert!(runner.narrow(&mut call, &picks, &Project(".".into())));
-            assert_eq!(call.to_string(), format!("{kept} ./src/a.test.ts"));
+            let is_narrowed = runner.narrow(&mut call, &picks, &Project(".".into()));
+            let wanted = kept.map_or(line.to_owned(), |kept| format!("{kept} ./src/a.js"));
+            assert_eq!((is_narrowed, call.to_string()), (kept.is_some(), wanted));
         }
     }
 

@@ -57,23 +57,15 @@ impl Picks {
         Some(paths)
     }
 
-    /// Vitest and Jest run each file whose path holds any of their arguments, so `vitest src a.test.ts`
-    /// still runs all of `src`. This takes out the arguments from `first` up to the next flag, if they
-    /// let in every picked file.
-    pub(super) fn drop_wider_filters(&self, call: &mut Call, first: usize) {
-        let Some(paths) = self.paths() else { return };
-        let after = call.texts().skip(first);
-        let is_plain = |word: &&str| regex!(r"^[\w./@][\w./@-]*$").is_match(word);
-        let filters = Vec::from_iter(after.take_while(is_plain));
-        let is_let_in = |path: &&str| filters.iter().any(|filter| path.contains(filter));
-        if !paths.is_empty() && paths.iter().all(is_let_in) {
-            call.remove_range(first..first + filters.len());
-        }
-    }
-
     /// Picks by the flags that `by_name` makes, by file, or by both. Says whether it could.
-    pub(super) fn by_name_and_file(&self, call: &mut Call, by_name: fn(&[&str]) -> String) -> bool {
-        let (names, paths) = (self.names(), self.paths());
+    pub(super) fn by_name_and_file(
+        &self,
+        call: &mut Call,
+        form: &CallForm,
+        by_name: fn(&[&str]) -> String,
+    ) -> bool {
+        let names = self.names();
+        let paths = self.paths().filter(|paths| form.make_room(call, paths));
         if let Some(names) = &names {
             call.push(by_name(names));
         }
@@ -81,6 +73,47 @@ impl Picks {
             call.push(paths.join(" "));
         }
         names.is_some() || paths.is_some()
+    }
+}
+
+/// How to find the arguments by which a call chooses its test files.
+pub(super) struct CallForm {
+    pub programs: &'static [&'static str],
+    pub subcommands: &'static [&'static str],
+    /// The word after any other flag may choose files.
+    pub flags_with_value: &'static [&'static str],
+}
+
+impl CallForm {
+    /// A runner takes each file that any argument lets in. So `paths` may be added only if the call
+    /// lets them in already, and they narrow it only once its own arguments are gone.
+    fn make_room(&self, call: &mut Call, paths: &[&str]) -> bool {
+        let Some(program) = call.position_of_program(self.programs) else {
+            return false;
+        };
+        let words = Vec::from_iter(call.texts().map(str::to_owned));
+        let mut first = program + 1;
+        if matches!(words.get(first), Some(word) if self.subcommands.contains(&word.as_str())) {
+            first += 1;
+        }
+        let mut filters = Vec::new();
+        for index in first..words.len() {
+            let is_value = self.flags_with_value.contains(&words[index - 1].as_str());
+            if !is_value && !words[index].starts_with('-') {
+                filters.push(words[index].as_str());
+            }
+        }
+        let are_let_in = |filters: &[&str]| {
+            let is_let_in = |path: &&str| filters.iter().any(|filter| path.contains(filter));
+            paths.iter().all(is_let_in)
+        };
+        // After a flag, a word may be that flag's value, and must stay.
+        let is_plain = |word: &&String| regex!(r"^[\w./@][\w./@-]*$").is_match(word);
+        let leading = words[first..].iter().take_while(is_plain).count();
+        if !paths.is_empty() && are_let_in(&filters[..leading]) {
+            call.remove_range(first..first + leading);
+        }
+        filters.is_empty() || are_let_in(&filters)
     }
 }
 

@@ -1,7 +1,7 @@
 //! RSpec.
 
 use super::call::is_number;
-use super::picks::each_after;
+use super::picks::{CallForm, each_after};
 use super::{Call, Picks, Project, ReportFiles, Runner, Source, USUAL};
 use crate::report::{Outcome, ReportError, Status, TestReport};
 use lazy_regex::regex;
@@ -20,6 +20,20 @@ pub(crate) static RSPEC: Runner = Runner {
     ..USUAL
 };
 
+const FORM: CallForm = CallForm {
+    programs: &["rspec"],
+    subcommands: &[],
+    flags_with_value: &[
+        "--format",
+        "-f",
+        "--out",
+        "--require",
+        "-r",
+        "--order",
+        "-I",
+    ],
+};
+
 fn instrument(call: &mut Call, files: &ReportFiles) {
     call.remove_with_value(&["--fail-fast"], is_number);
     // The flag also wins over `.rspec` and `config.fail_fast`.
@@ -29,7 +43,7 @@ fn instrument(call: &mut Call, files: &ReportFiles) {
 
 fn pick(call: &mut Call, picks: &Picks, project: &Project) -> bool {
     !project.may_set(&[".rspec"], regex!("--example"))
-        && picks.by_name_and_file(call, |names| each_after("--example=", names))
+        && picks.by_name_and_file(call, &FORM, |names| each_after("--example=", names))
 }
 
 #[derive(Deserialize)]

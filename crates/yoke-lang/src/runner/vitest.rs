@@ -1,8 +1,8 @@
 //! Vitest.
 
 use super::call::is_number;
-use super::picks::any_of;
-use super::{Call, Ending, NODE_LAUNCHERS, Picks, ReportFiles, Runner, Source, USUAL};
+use super::picks::{CallForm, any_of};
+use super::{Call, Ending, NODE_LAUNCHERS, ReportFiles, Runner, Source, USUAL};
 use crate::report::jest::Report;
 use crate::report::{ReportError, TestReport};
 use crate::shell::quoted;
@@ -12,21 +12,36 @@ pub(crate) static VITEST: Runner = Runner {
     name: "Vitest",
     usual_command: Some("npx vitest run"),
     launchers: NODE_LAUNCHERS,
-    is_named_by: |word, _| PROGRAMS.contains(&word),
+    is_named_by: |word, _| FORM.programs.contains(&word),
     instrument,
     lighten: |call| call.remove(&["--coverage"]),
     hurry,
     source: Source::File(read),
     fail_fast_flags: &["--bail"],
     filter_flags: &["-t", "--testNamePattern", "--test-name-pattern"],
-    pick: |call, picks, _| pick(call, picks),
+    pick: |call, picks, _| picks.by_name_and_file(call, &FORM, by_name),
     inspect,
     helper: Some(include_str!("vitest.mjs")),
     plain_output: Some(plain_output),
     ..USUAL
 };
 
-const PROGRAMS: &[&str] = &["vitest", "vitest.mjs"];
+const FORM: CallForm = CallForm {
+    programs: &["vitest", "vitest.mjs"],
+    subcommands: &["run", "watch", "dev"],
+    flags_with_value: &[
+        "--config",
+        "-c",
+        "--dir",
+        "--root",
+        "-r",
+        "--reporter",
+        "--project",
+        "--environment",
+        "--mode",
+        "--pool",
+    ],
+};
 
 fn instrument(call: &mut Call, files: &ReportFiles) {
     call.remove_with_value(&["--bail"], is_number);
@@ -39,18 +54,6 @@ fn instrument(call: &mut Call, files: &ReportFiles) {
 fn hurry(call: &mut Call) {
     call.remove(&["--bail"]);
     call.push("--bail=1");
-}
-
-fn pick(call: &mut Call, picks: &Picks) -> bool {
-    if let Some(program) = call.position_of_program(PROGRAMS) {
-        let next = call.texts().nth(program + 1).map(str::to_owned);
-        match next.as_deref() {
-            Some("run") => picks.drop_wider_filters(call, program + 2),
-            Some("watch" | "dev" | "related" | "bench" | "typecheck") => {}
-            _ => picks.drop_wider_filters(call, program + 1),
-        }
-    }
-    picks.by_name_and_file(call, by_name)
 }
 
 fn by_name(names: &[&str]) -> String {
