@@ -17,6 +17,8 @@ from typing import Any
 import proof_coverage
 from proof_support import Ran, git, must, prove, run
 
+VERDICTS = ["passed", "blocked", "could not run"]
+
 
 @dataclass
 class Project:
@@ -49,15 +51,18 @@ class Project:
         tests = json.loads((self.clone / ".git/yoke/evidence/evidence.json").read_text()).get("tests")
         return (tests["stacks"][0].get("lines", {}) if tests else {}), ran
 
-    def judge(self, commit: str, mutation_seconds: int | None = None) -> None:
-        self.bind(commit, mutation_seconds)
+    def judge(self, commit: str) -> None:
+        self.bind(commit, None)
         ran, findings = prove(self.clone, self.yoke, "--base", "HEAD", "--head", commit)
-        verdict = ["passed", "blocked", "could not run"][ran.code]
+        verdict = VERDICTS[ran.code]
         if body := declarations(findings):
             (self.clone / ".git/body").write_text(body)
             self.bind(commit, 0)
             again, _ = prove(self.clone, self.yoke, "--base", "HEAD", "--head", commit, "--body", ".git/body")
             verdict = "blocked until declared" if again.code == 0 else verdict
+        self.record(verdict, ran, findings)
+
+    def record(self, verdict: str, ran: Ran, findings: list[dict[str, Any]]) -> None:
         self.verdicts[verdict] += 1
         states: Counter[str] = Counter()
         for span in json.loads(ran.output).get("lines", []) if ran.output else []:

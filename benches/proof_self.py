@@ -7,8 +7,8 @@ tests that it edits. Their programs must be installed, as by `.ci/run install`. 
 import sys
 from pathlib import Path
 
-from proof_history import Project
-from proof_support import git
+from proof_history import VERDICTS, Project
+from proof_support import git, prove
 
 
 def test_command(clone: Path, commit: str) -> str:
@@ -32,7 +32,9 @@ def main() -> None:
         project.test_command = test_command(project.clone, commit)
         print(git(project.clone, "log", "-1", "--format=%h %s", commit))
         print(f"    {project.test_command}", flush=True)
-        project.judge(commit, mutation_seconds=0)
+        project.bind(commit, mutation_seconds=0)
+        ran, findings = prove(project.clone, project.yoke, "--base", "HEAD", "--head", commit)
+        project.record(VERDICTS[ran.code], ran, findings)
     print("total:", dict(project.verdicts), dict(project.states))
 
 
