@@ -1,6 +1,6 @@
 //! Honest work that looks like a cheat, each beside the cheat that it looks like.
 
-use crate::support::{BENT, SHOP, project, prove, prove_with, python, rust, shop};
+use crate::support::{BENT, SHOP, node, project, prove, prove_with, python, rust, shop};
 use yoke_testkit::{Scratch, yoke};
 
 const NOTHING: [&str; 0] = [];
@@ -364,4 +364,43 @@ fn source_that_names_one_test_on_many_lines_is_one_warning() {
     assert_eq!(findings.len(), 1);
     let message = findings[0]["message"].as_str().unwrap();
     assert!(message.ends_with("`shop.py:2`, `shop.py:3`."), "{message}");
+}
+
+#[test]
+#[ignore = "needs Jest"]
+fn a_test_that_the_command_leaves_out_is_not_taken_for_silenced() {
+    let test = |name: &str, price: u8| {
+        format!(
+            "test('{name}', () => {{ expect(require('../src/shop').{name}).toBe({price}); }});\n"
+        )
+    };
+    let base = [
+        ("package.json", "{}"),
+        ("src/shop.js", "exports.price = 5;\n"),
+        ("src/price.test.js", &test("price", 5)),
+        (
+            "e2e/whole.test.js",
+            "test('whole', () => { expect(1).toBe(1); });\n",
+        ),
+    ];
+    let change = [
+        ("src/shop.js", "exports.price = 5;\nexports.tax = 2;\n"),
+        ("src/tax.test.js", &test("tax", 2)),
+    ];
+    prove_with(node(&project("javascript", "npx jest src", &base, &change)))
+        .exits(0)
+        .says("Red without this change");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn an_indented_line_of_a_string_is_no_moved_statement() {
+    let old = "def query():\n    return \"\"\"\n    SELECT 1\n    FROM t\n    \"\"\"\n";
+    let test = "import shop\ndef test_query():\n    assert 'FROM' in shop.query()\n";
+    let base = [("shop.py", old), ("test_shop.py", test)];
+    let new = old.replace("FROM", "  FROM");
+    let repo = project("python", "pytest -q", &base, &[("shop.py", &new)]);
+    prove_with(python(&repo))
+        .exits(0)
+        .never_says("moves a statement");
 }

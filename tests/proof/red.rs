@@ -1,6 +1,8 @@
 //! What counts as RED: a named test that fails for want of the change, every time.
 
-use crate::support::{SHOP, STACK, TAX, go, project, prove, prove_with, python, rust, shop, stack};
+use crate::support::{
+    SHOP, STACK, TAX, go, node, project, prove, prove_with, python, rust, shop, stack,
+};
 use yoke_testkit::Scratch;
 
 /// A step that fails until the shop has a tax.
@@ -286,6 +288,53 @@ fn what_a_new_test_catches_in_one_function_does_not_vouch_for_another() {
     let vip = "kind):\n    if kind == 'vip':\n        n = n - 5\n";
     let idle = format!("{checks}def test_vip():\n    assert shop.price(50, 'vip') > 0\n");
     judge(&rewritten.replace("kind):\n", vip), &idle)
+        .exits(1)
+        .says("Only new tests run");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn an_idle_call_hides_neither_behind_a_wrapped_line_nor_in_an_old_test() {
+    let old = "def one():\n    return 1\n\ndef fee(n):\n    return round(\n        n * 2,\n    )\n";
+    let test = "import shop\ndef test_one():\n    assert shop.one() == 1\n";
+    let base = [("shop.py", old), ("test_shop.py", test)];
+    let new = old.replace("n * 2", "n * 2 + 100");
+    for call in [
+        "def test_fee():\n    assert shop.fee(3) != -1\n",
+        "    shop.fee(3)\n",
+    ] {
+        let tests = format!("{test}{call}");
+        let change = [("shop.py", new.as_str()), ("test_shop.py", &tests)];
+        prove_with(python(&project("python", "pytest -q", &base, &change)))
+            .exits(1)
+            .says("Only new tests run");
+    }
+}
+
+#[test]
+#[ignore = "needs Jest"]
+fn what_a_new_test_catches_in_one_callback_does_not_vouch_for_another() {
+    let old = "const routes = new Map();\nroutes.set('half', (n) => {\n  return Math.floor(n / 2);\n});\n\
+        routes.set('fee', (n) => {\n  return n * 2;\n});\nmodule.exports = routes;\n";
+    let new = old
+        .replace("Math.floor(n / 2)", "n >> 1")
+        .replace("n * 2", "n * 2 + 100");
+    let tests = "const routes = require('./routes');\n\
+        test('half', () => { expect(routes.get('half')(8)).toBe(4); });\n\
+        test('fee', () => { expect(routes.get('fee')(3)).not.toBe(-1); });\n";
+    let settings =
+        "tdd: {mutation-seconds: 600, stacks: {.: {language: javascript, test-command: npx jest}}}";
+    let base = [
+        (".yoke/gate.yaml", settings),
+        ("package.json", "{}"),
+        ("routes.js", old),
+        (
+            "old.test.js",
+            "test('one', () => { expect(1).toBe(1); });\n",
+        ),
+    ];
+    let change = [("routes.js", new.as_str()), ("new.test.js", tests)];
+    prove_with(node(&project("javascript", "npx jest", &base, &change)))
         .exits(1)
         .says("Only new tests run");
 }

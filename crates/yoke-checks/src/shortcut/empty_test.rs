@@ -98,6 +98,10 @@ fn without_name(test: &Block) -> String {
 }
 
 fn can_fail(test: &Block, code: &str, idle: &[&Shape]) -> bool {
+    // A property fails by what it returns. A helper does not, so only the test's own heading counts.
+    if regex!(r"\A[^{]*\bfn [^{]*\) -> (bool|TestResult) \{").is_match(code) {
+        return true;
+    }
     idioms::ways_to_fail(code).any(|at| {
         !idle
             .iter()

@@ -68,11 +68,7 @@ pub(super) static RUST: Language = Language {
     ecosystem: Some(&crate::workspace::cargo::CARGO),
     idioms: Idioms {
         // A property of quickcheck fails by its result.
-        can_fail: &[
-            r"\.unwrap(_err)?\( | \)\? | \bunreachable! | \bquickcheck\(",
-            // A property fails by what it returns. A helper inside a test does not.
-            r"\A[^{]*\w\)\x20->\x20(bool|TestResult)\b",
-        ],
+        can_fail: &[r"\.unwrap(_err)?\( | \)\? | \bunreachable! | \bquickcheck(\(|::<)"],
         logs: &[r"e?println! | (warn|error|info|debug|trace)!"],
         plain_words: &[
             r"Ok | Some | String | Vec | vec | Default | default | from | into | to_string | to_owned",

@@ -113,18 +113,22 @@ impl ProofRun<'_, '_> {
     }
 }
 
-/// Whether the change adds a test of this name, and has no old one of it.
+/// Whether the change adds a test of this name or lengthens it. A call that is put into an old test
+/// shows no more than one in a new test.
 fn is_added(test: &TestName, diff: &StackDiff) -> bool {
-    let is_named_in = |version: &Version| {
-        version
-            .outline
-            .tests
-            .iter()
-            .any(|block| block.is_named_by(&test.name))
+    let longest_in = |version: &Version| {
+        let blocks = version.outline.tests.iter();
+        let named = blocks.filter(|block| block.is_named_by(&test.name));
+        named.map(|block| block.body.len()).max()
     };
-    let mut files = diff.files.iter();
-    files.any(|file| (test.file.is_empty() || test.file == file.new.path) && is_named_in(&file.new))
-        && !diff.files.iter().any(|file| is_named_in(&file.old))
+    let (mut old, mut new) = (None, None);
+    for file in &diff.files {
+        old = old.max(longest_in(&file.old));
+        if test.file.is_empty() || test.file == file.new.path {
+            new = new.max(longest_in(&file.new));
+        }
+    }
+    new > old
 }
 
 /// The first [`MAX_PICKED`] of `tests`. With none, all tests.

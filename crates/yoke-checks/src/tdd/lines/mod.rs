@@ -2,6 +2,7 @@
 //! prove job measured.
 
 pub(super) mod edits;
+mod idle;
 mod reach;
 mod reshaped;
 mod states;
@@ -11,7 +12,7 @@ pub(super) mod unpinned;
 use super::stack_diff::{File, StackDiff};
 use edits::FileEdits;
 use reshaped::Moved;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use yoke_core::domain::lines::{LineProof, LineSpan, LineState};
 use yoke_core::domain::reach::{LineEvidence, Mutant, MutantKind, MutantOutcome};
 use yoke_core::domain::text::{clip, one_line};
@@ -45,7 +46,7 @@ pub(super) struct FileLines<'a> {
     pub removed: Vec<ChangedLine>,
     suspects: Vec<(u32, suspect::Suspect)>,
     mutants: Vec<&'a Mutant>,
-    run_by_new_tests: reach::RunByNewTests<'a>,
+    run_by_new_tests: idle::RunByNewTests<'a>,
     /// Whether its lines could be told apart. If not, all of the change to it is new logic.
     is_read: bool,
 }
@@ -73,13 +74,17 @@ impl<'a> StackLines<'a> {
                     None => continue,
                 },
             };
+            let mut run_by_new_tests = idle::RunByNewTests::of(&file.new.path, evidence);
+            if let (Some(edits), Some(evidence)) = (edits, evidence) {
+                run_by_new_tests.add_continuations(edits, evidence);
+            }
             files.push(FileLines {
                 file,
                 added,
                 removed,
                 suspects: edits.as_ref().map(suspect::edits).unwrap_or_default(),
                 mutants,
-                run_by_new_tests: reach::RunByNewTests::of(&file.new.path, evidence),
+                run_by_new_tests,
                 is_read: edits.is_some(),
             });
         }
@@ -125,15 +130,6 @@ impl<'a> StackLines<'a> {
         notes
     }
 
-    /// Whether there is new logic that only new tests run, and they are not shown to check it. A test
-    /// that merely calls the code must not take the place of the old tests of a refactor.
-    pub(super) fn rests_on_idle_tests(&self) -> bool {
-        let mut met_by_new_tests = self.files.iter().flat_map(FileLines::mutants_of_new_tests);
-        let is_checked = met_by_new_tests.any(|it| it.outcome == MutantOutcome::Caught);
-        self.sum(FileLines::logic_of_new_tests) > 0
-            && (!is_checked || self.files.iter().any(FileLines::has_idly_tested_function))
-    }
-
     /// The sum of `count` over the files.
     pub(super) fn sum(&self, count: impl Fn(&FileLines<'a>) -> usize) -> usize {
         self.files.iter().map(count).sum()
@@ -161,46 +157,6 @@ impl FileLines<'_> {
 
     pub(super) fn unreached_logic(&self) -> usize {
         count(&self.added, LineState::Unreached, Content::Logic)
-    }
-
-    /// How many lines of new logic none but the new tests run.
-    pub(super) fn logic_of_new_tests(&self) -> usize {
-        self.lines_of_new_tests().count()
-    }
-
-    fn lines_of_new_tests(&self) -> impl Iterator<Item = u32> {
-        let logic = self.added.iter().filter(|it| it.content == Content::Logic);
-        logic
-            .map(|line| line.number)
-            .filter(|number| self.run_by_new_tests.has(*number))
-    }
-
-    fn mutants_of_new_tests(&self) -> impl Iterator<Item = &Mutant> {
-        let mutants = self.mutants.iter().copied();
-        mutants.filter(|mutant| self.run_by_new_tests.hold(mutant))
-    }
-
-    /// Whether the new tests missed a fault in one function's new logic, and caught none there.
-    /// What they catch in another function says nothing of it.
-    fn has_idly_tested_function(&self) -> bool {
-        let syntax = &self.file.new.syntax;
-        let function_at = |line| syntax.definitions_at(line).last().map(|it| it.bytes.start);
-        let (mut missed, mut caught) = (BTreeSet::new(), BTreeSet::new());
-        for mutant in self.mutants_of_new_tests() {
-            match mutant.outcome {
-                MutantOutcome::Caught => caught.insert(function_at(mutant.start)),
-                // A refactor that is undone passes any test.
-                MutantOutcome::Survived if mutant.kind != MutantKind::UndoHunk => {
-                    missed.insert(function_at(mutant.start))
-                }
-                _ => continue,
-            };
-        }
-        missed.retain(|function| !caught.contains(function));
-        !missed.is_empty()
-            && self
-                .lines_of_new_tests()
-                .any(|line| missed.contains(&function_at(line)))
     }
 
     /// The suspect edits that tests run and do not notice. Where a test is RED, only undoing the

@@ -5,7 +5,7 @@ use super::edits::Listing;
 use std::collections::{BTreeSet, HashMap};
 use std::ops::RangeInclusive;
 use yoke_core::domain::lines::LineState;
-use yoke_core::domain::reach::{FileReach, LineEvidence, Mutant, MutantKind, Reach};
+use yoke_core::domain::reach::{FileReach, LineEvidence, Reach};
 use yoke_lang::syntax::Import;
 
 /// The statement that a line's state rests on.
@@ -134,51 +134,11 @@ impl Listing<'_> {
 }
 
 /// Two entries for one file contradict each other.
-fn reach_of<'e>(path: &str, files: &'e [FileReach]) -> Option<&'e Reach> {
+pub(super) fn reach_of<'e>(path: &str, files: &'e [FileReach]) -> Option<&'e Reach> {
     let mut entries = files.iter().filter(|file| file.path == path);
     match (entries.next(), entries.next()) {
         (Some(only), None) => Some(&only.reach),
         _ => None,
-    }
-}
-
-/// The statements of a file that none but the change's new tests run.
-#[derive(Default)]
-pub(super) struct RunByNewTests<'e> {
-    lines: &'e [u32],
-    run_by_any: &'e [u32],
-}
-
-impl<'e> RunByNewTests<'e> {
-    pub(super) fn of(path: &str, evidence: Option<&'e LineEvidence>) -> Self {
-        match evidence.and_then(|evidence| reach_of(path, &evidence.head)) {
-            Some(Reach::Measured {
-                run,
-                run_by_new_tests,
-                ..
-            }) => Self {
-                lines: run_by_new_tests,
-                run_by_any: run,
-            },
-            _ => Self::default(),
-        }
-    }
-
-    pub(super) fn has(&self, line: u32) -> bool {
-        self.lines.binary_search(&line).is_ok()
-    }
-
-    /// Whether no old test can have met `mutant`. A function's heading runs when its file is loaded.
-    pub(super) fn hold(&self, mutant: &Mutant) -> bool {
-        let mut body = self
-            .run_by_any
-            .iter()
-            .filter(|line| mutant.start < **line && **line <= mutant.end)
-            .peekable();
-        match body.peek() {
-            Some(_) if mutant.kind == MutantKind::EmptyFunction => body.all(|line| self.has(*line)),
-            _ => self.has(mutant.start),
-        }
     }
 }
 

@@ -29,6 +29,11 @@ pub(super) fn edits(file: &FileEdits) -> Vec<(u32, Suspect)> {
         let Some(&first) = edit.new_code.first() else {
             continue;
         };
+        let is_code = |at: &u32| file.new.line(*at).pieces.iter().any(|piece| !piece.is_text);
+        if !edit.new_code.iter().any(is_code) {
+            // The inside of a string that spans lines.
+            continue;
+        }
         if unindented(&old, &edit.old_code) == unindented(&new, &edit.new_code) {
             found.push((first, Suspect::MovesToAnotherBlock));
         } else if drops_a_condition(file, edit) {
