@@ -16,7 +16,7 @@ from check import File, item, milliseconds, run
 ROUNDS = 5
 # Items stand in layers of this many, so the graph gets deeper as it grows.
 WIDTH = 20
-MANUAL = Path(__file__).parent.parent / "docs/plans.md"
+TEMPLATE = Path(__file__).parent.parent / "templates/herder-plan.md"
 
 
 def needs(number: int) -> list[int]:
@@ -42,8 +42,8 @@ def stories(count: int) -> Iterator[File]:
 
 
 def plans(count: int) -> Iterator[File]:
-    """Each is the manual's example, with its own number, files and dependencies."""
-    example = "# Plan 001" + MANUAL.read_text(encoding="utf-8").split("# Plan 001")[1].split("```")[0]
+    """Each is the template, with its own number, files and dependencies."""
+    example = TEMPLATE.read_text(encoding="utf-8")
     index = ["| Plan | Title | Priority | Effort | Depends on | Status |\n", "| --- " * 6 + "|\n"]
     for number in range(1, count + 1):
         name, others = f"{number:03}-step.md", [f"{other:03}" for other in needs(number)]
