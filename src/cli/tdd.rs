@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use yoke_core::change::{Repo, Snapshot};
 use yoke_core::domain::text::printable;
 use yoke_core::domain::{CheckName, CheckResult, Report};
-use yoke_core::policy::tests::{Binding, binding_path};
+use yoke_core::policy::stacks::{Binding, binding_path};
 use yoke_prove::{Parts, init};
 
 /// Prove a change's tests: red before, green after, and nothing weakened

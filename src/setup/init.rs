@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use yoke_core::change::{Repo, Snapshot};
 use yoke_core::input::{self, MAX_FILE};
-use yoke_core::policy::tests::{Binding, binding_path};
+use yoke_core::policy::stacks::{Binding, binding_path};
 use yoke_core::policy::{Policy, SETTINGS};
 use yoke_forge::ForgeKind;
 use yoke_lang::toolchain::{Detected, detect};

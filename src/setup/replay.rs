@@ -12,7 +12,7 @@ use yoke_core::change::{Change, Commit, Oid, Repo, Snapshot};
 use yoke_core::domain::{CheckResult, Finding, Login, Proposal, Report, Severity};
 use yoke_core::input;
 use yoke_core::policy::Policy;
-use yoke_core::policy::tests::binding_path;
+use yoke_core::policy::stacks::binding_path;
 use yoke_gate::foresee::{Foreseen, foresee};
 use yoke_plans::source::cloverleaf;
 use yoke_plans::trail::Trail;

@@ -404,3 +404,17 @@ fn an_indented_line_of_a_string_is_no_moved_statement() {
         .exits(0)
         .never_says("moves a statement");
 }
+
+#[test]
+fn a_type_after_a_lifetime_is_no_quoted_test() {
+    let manifest = ("Cargo.toml", "[package]\nname = 'shop'\nedition = '2021'\n");
+    let base = [manifest, ("tests/rig.rs", "struct TestRig;\n")];
+    for (source, warns) in [
+        ("pub struct Bench<'a>(&'a TestRig);\n", false),
+        ("pub const NAME: &str = \"TestRig\";\n", true),
+    ] {
+        let repo = project("rust", "cargo test", &base, &[("src/lib.rs", source)]);
+        let report = yoke!(&repo).run(&["check", "--format", "json"]).json();
+        assert_eq!(report.to_string().contains("tdd/test-aware-source"), warns);
+    }
+}

@@ -8,7 +8,7 @@ use yoke_core::domain::tdd::{Suite, TestEvidence, Verified};
 use yoke_core::domain::text::clip;
 use yoke_core::domain::{CommitSha, Evidence, digest};
 use yoke_core::input::{self, InputError};
-use yoke_core::policy::tests::{QaRule, Stack};
+use yoke_core::policy::stacks::{QaRule, Stack};
 use yoke_secrets::Scanner;
 
 /// The size limit of an evidence file.

@@ -9,7 +9,7 @@ use anyhow::Result;
 use std::collections::HashSet;
 use yoke_core::domain::tdd::{Exit, State, Suite};
 use yoke_core::domain::{CheckName, CheckResult, Finding, Message, Note, Outcome};
-use yoke_core::policy::tests::QaRule;
+use yoke_core::policy::stacks::QaRule;
 use yoke_core::rules;
 
 /// The rules that match this change, each folder and command once.

@@ -6,7 +6,7 @@ use crate::parts::{Part, Parts};
 use crate::prompt::PromptWriter;
 use crate::rows::{self, Row};
 use std::cmp::Reverse;
-use yoke_core::policy::tests::Role;
+use yoke_core::policy::stacks::Role;
 
 /// Less of a file than this is not worth a request.
 const MIN_START: usize = 2000;

@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ops::RangeInclusive;
 use yoke_core::domain::text::clip;
 use yoke_core::input;
-use yoke_core::policy::tests::Role;
+use yoke_core::policy::stacks::Role;
 use yoke_lang::syntax::TokenKind;
 use yoke_lang::{Language, SourceFile};
 

@@ -4,7 +4,7 @@ use crate::files;
 use crate::language::{LANGUAGES, Language};
 use anyhow::Result;
 use yoke_core::change::Snapshot;
-use yoke_core::policy::tests::{Binding, Languages, Role};
+use yoke_core::policy::stacks::{Binding, Languages, Role};
 
 /// What a policy is loaded with.
 #[derive(Debug)]
@@ -112,7 +112,7 @@ pub fn any_language() -> Binding {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use yoke_core::policy::tests::Stack;
+    use yoke_core::policy::stacks::Stack;
 
     fn stack(language: &str) -> Stack {
         Stack::new("", "", preset(language).unwrap(), &KnownLanguages).unwrap()

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use std::path::Path;
 use yoke_core::change::Snapshot;
 use yoke_core::input::{self, MAX_FILE};
-use yoke_core::policy::tests::{Binding, Stack, binding_path};
+use yoke_core::policy::stacks::{Binding, Stack, binding_path};
 use yoke_lang::toolchain::detect;
 
 pub struct Proposal {

@@ -35,7 +35,7 @@ use yoke_core::domain::tdd::{Run, Suite, TestEvidence, UnrunStack, Verified};
 use yoke_core::domain::{Evidence, evidence};
 use yoke_core::input;
 use yoke_core::policy::Policy;
-use yoke_core::policy::tests::{QaRule, Stack};
+use yoke_core::policy::stacks::{QaRule, Stack};
 use yoke_core::process::check_interrupt;
 use yoke_lang::report::Status;
 use yoke_secrets::Scanner;

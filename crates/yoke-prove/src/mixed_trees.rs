@@ -4,7 +4,7 @@ use crate::workspace::Tree;
 use std::collections::HashSet;
 use yoke_checks::tdd::stack_diff::{File, StackDiff, Version};
 use yoke_core::change::Entry;
-use yoke_core::policy::tests::Role;
+use yoke_core::policy::stacks::Role;
 
 /// The head's tests on the base's source.
 pub(crate) fn red(diff: &StackDiff, base: &Tree) -> Tree {

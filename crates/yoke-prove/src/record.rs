@@ -4,7 +4,7 @@ use anyhow::Result;
 use lazy_regex::regex;
 use std::collections::BTreeMap;
 use yoke_core::change::Snapshot;
-use yoke_core::policy::tests::Binding;
+use yoke_core::policy::stacks::Binding;
 
 const FOLDERS: [&str; 9] = [
     ".forgeplan/adrs",

@@ -17,7 +17,7 @@ use yoke_core::domain::run_gap::{GapKind, RunGap};
 use yoke_core::domain::tdd::{Exit, Reading, Run};
 use yoke_core::domain::text::{clip, one_line, tail};
 use yoke_core::policy::globs::Globs;
-use yoke_core::policy::tests::{Stack, TestConfig};
+use yoke_core::policy::stacks::{Stack, TestConfig};
 use yoke_core::process::{End, Finished};
 use yoke_lang::report::{MAX_REPORT, Outcome, Status, TestId, TestReport};
 use yoke_lang::runner::runners;

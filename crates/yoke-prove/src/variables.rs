@@ -1,6 +1,6 @@
 //! The variables that a test command gets although their names look secret, and those that it does not.
 
-use yoke_core::policy::tests::is_yokes_own_variable;
+use yoke_core::policy::stacks::is_yokes_own_variable;
 use yoke_core::process::is_withheld;
 
 /// A shorter value cannot be told from ordinary output.

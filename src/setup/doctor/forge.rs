@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use yoke_core::change::{Repo, Snapshot};
 use yoke_core::domain::{CheckResult, CommitSha, Finding, Severity};
 use yoke_core::input::{MAX_FILE, decode, setting};
-use yoke_core::policy::tests::binding_path;
+use yoke_core::policy::stacks::binding_path;
 use yoke_core::policy::{Policy, SETTINGS};
 use yoke_core::{message, rules};
 use yoke_forge::{Forge, ForgeKind, PullQuery, Settings, github};

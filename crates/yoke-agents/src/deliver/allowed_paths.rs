@@ -4,7 +4,7 @@ use anyhow::Result;
 use yoke_checks::CheckInput;
 use yoke_checks::tdd::stack_diff::{File, StackDiff};
 use yoke_core::change::Change;
-use yoke_core::policy::tests::{Role, binding_path};
+use yoke_core::policy::stacks::{Role, binding_path};
 
 /// None of these allows the plans or the trail: only Yoke says what is done.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -12,7 +12,7 @@ use yoke_core::domain::declarations::spoken_lines;
 use yoke_core::domain::tdd::Run;
 use yoke_core::domain::text::{clip, one_line};
 use yoke_core::input;
-use yoke_core::policy::tests::binding_path;
+use yoke_core::policy::stacks::binding_path;
 use yoke_council::provider::agent::AgentOutput;
 use yoke_secrets::Scanner;
 

@@ -4,8 +4,8 @@
 
 mod allowed_paths;
 mod attempt;
+mod breakage;
 mod brief;
-mod broken_tests;
 pub(crate) mod journal;
 mod judge;
 mod land;

@@ -6,7 +6,7 @@ use anyhow::Result;
 use yoke_checks::CheckInput;
 use yoke_core::domain::tdd::{TestEvidence, Verified};
 use yoke_core::domain::{CheckName, Report, Severity};
-use yoke_core::policy::tests::binding_path;
+use yoke_core::policy::stacks::binding_path;
 use yoke_core::rules;
 use yoke_plans::work::{CONTEXT, Class};
 

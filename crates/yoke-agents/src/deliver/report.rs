@@ -7,7 +7,7 @@ use yoke_core::domain::tdd::Run;
 use yoke_core::domain::{Decision, Note, Report, short};
 use yoke_core::input;
 use yoke_core::output::{escape, markdown};
-use yoke_core::policy::tests::Role;
+use yoke_core::policy::stacks::Role;
 
 /// The line of progress for a try that was accepted.
 pub(super) fn accepted(idle: bool, runs: &[Run]) -> String {

@@ -7,7 +7,7 @@ use yoke_checks::CheckInput;
 use yoke_core::domain::text::count;
 use yoke_core::domain::{Account, Decision, Finding, GateState, Report, Severity};
 use yoke_core::output::text;
-use yoke_core::policy::tests::Role;
+use yoke_core::policy::stacks::Role;
 use yoke_core::{input, rules};
 use yoke_plans::source::features;
 use yoke_plans::work::CONTEXT;

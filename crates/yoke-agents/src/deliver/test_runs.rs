@@ -10,7 +10,7 @@ use yoke_core::change::{Oid, Snapshot};
 use yoke_core::domain::tdd::{Exit, Reading, Run};
 use yoke_core::domain::text::tail;
 use yoke_core::input;
-use yoke_core::policy::tests::{Stack, TestConfig, binding_path};
+use yoke_core::policy::stacks::{Stack, TestConfig, binding_path};
 use yoke_plans::work::some_of;
 use yoke_prove::TestRun;
 

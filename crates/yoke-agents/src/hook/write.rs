@@ -9,7 +9,7 @@ use yoke_checks::CheckInput;
 use yoke_core::change::Repo;
 use yoke_core::domain::{Finding, Severity};
 use yoke_core::input::{self, MAX_FILE};
-use yoke_core::policy::tests::Role;
+use yoke_core::policy::stacks::Role;
 use yoke_plans::trail::record;
 use yoke_secrets::Scanner;
 

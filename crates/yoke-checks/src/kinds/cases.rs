@@ -7,7 +7,7 @@ use crate::tdd::stack_diff::{File, StackDiff};
 use anyhow::Result;
 use yoke_core::change::FileChange;
 use yoke_core::domain::text::clip;
-use yoke_core::policy::tests::Role;
+use yoke_core::policy::stacks::Role;
 use yoke_lang::written;
 
 pub(super) fn fit(kinds: &Kinds, change: &FileChange) -> Result<Fit> {

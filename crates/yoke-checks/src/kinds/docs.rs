@@ -7,7 +7,7 @@ use anyhow::Result;
 use lazy_regex::{bytes_regex, regex};
 use yoke_core::change::{Content, Entry, EntryKind, FileChange, MAX_DIFF_FILE};
 use yoke_core::input;
-use yoke_core::policy::tests::Role;
+use yoke_core::policy::stacks::Role;
 use yoke_lang::files;
 
 /// An agent reads these first, and with them each file that they name after an `@`.

@@ -4,7 +4,7 @@ use crate::CheckInput;
 use anyhow::Result;
 use yoke_core::change::{MAX_DIFF_FILE, Snapshot};
 use yoke_core::input;
-use yoke_core::policy::tests::Role;
+use yoke_core::policy::stacks::Role;
 use yoke_lang::syntax::{Import, TokenKind};
 use yoke_lang::{Language, SourceFile, files};
 

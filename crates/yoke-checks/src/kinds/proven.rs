@@ -6,7 +6,7 @@ use anyhow::Result;
 use std::collections::HashSet;
 use yoke_core::change::{Content, FileChange, Line, LineKind};
 use yoke_core::domain::lines::{LineProof, LineSpan};
-use yoke_core::policy::tests::Role;
+use yoke_core::policy::stacks::Role;
 use yoke_lang::Code;
 
 /// With `allows_tests`, the file may also gain test cases of its own.

@@ -9,7 +9,7 @@ use std::ops::Range;
 use yoke_core::change::{Change, Entry, FileChange, MAX_DIFF_FILE};
 use yoke_core::domain::Evidence;
 use yoke_core::input;
-use yoke_core::policy::tests::{Binding, Role, Stack, TestConfig};
+use yoke_core::policy::stacks::{Binding, Role, Stack, TestConfig};
 use yoke_lang::syntax::{Form, ParseError, Shape};
 use yoke_lang::{Block, Code, KnownLanguages, LANGUAGES, Language, Outline, SourceFile};
 

@@ -2,10 +2,10 @@
 //! each of them has an honest use, which a person can tell at a glance.
 
 mod dependencies;
-mod empty_test;
 mod files;
 mod misplaced;
 mod mocks;
+mod no_assertion;
 mod reading;
 mod settings;
 mod sighting;
@@ -29,7 +29,7 @@ const READERS: [fn(&Files) -> Vec<Sighting>; 9] = [
     stub::find,
     skips::find,
     mocks::find,
-    empty_test::find,
+    no_assertion::find,
     misplaced::imported_tests,
     misplaced::code_in_tests,
     misplaced::test_only_functions,

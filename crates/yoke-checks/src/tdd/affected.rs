@@ -2,7 +2,7 @@
 
 use crate::CheckInput;
 use yoke_core::domain::Note;
-use yoke_core::policy::tests::{Role, Stack, TestConfig};
+use yoke_core::policy::stacks::{Role, Stack, TestConfig};
 use yoke_lang::workspace::{Reach, holds};
 use yoke_plans::work::some_of;
 

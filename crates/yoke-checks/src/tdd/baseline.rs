@@ -9,7 +9,7 @@ use std::collections::HashSet;
 use yoke_core::change::{Entry, EntryKind, FileChange};
 use yoke_core::domain::tdd::{Exit, Reading, State, Suite, Test};
 use yoke_core::domain::text::clip;
-use yoke_core::policy::tests::{Role, Stack};
+use yoke_core::policy::stacks::{Role, Stack};
 
 /// Git LFS allows no larger pointer.
 const MAX_LFS_POINTER: usize = 1024;

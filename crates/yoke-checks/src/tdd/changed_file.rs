@@ -4,7 +4,7 @@ use anyhow::Result;
 use std::collections::{HashMap, HashSet};
 use yoke_core::change::{Change, Content, Entry, FileChange, MAX_DIFF_FILE, Snapshot};
 use yoke_core::input;
-use yoke_core::policy::tests::{Role, Stack};
+use yoke_core::policy::stacks::{Role, Stack};
 use yoke_lang::syntax::ParseError;
 use yoke_lang::{Block, Code, Language, Outline, SourceFile, written};
 

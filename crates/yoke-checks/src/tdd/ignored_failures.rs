@@ -6,7 +6,7 @@ use std::cell::LazyCell;
 use std::collections::HashSet;
 use yoke_core::change::{FileChange, Hunk};
 use yoke_core::domain::{Finding, Message};
-use yoke_core::policy::tests::Role;
+use yoke_core::policy::stacks::Role;
 use yoke_core::rules;
 use yoke_lang::{SourceFile, idioms};
 

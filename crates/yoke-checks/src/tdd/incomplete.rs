@@ -7,7 +7,7 @@ use super::Findings;
 use crate::CheckInput;
 use yoke_core::domain::missing::Missing;
 use yoke_core::domain::tdd::{State, TestEvidence};
-use yoke_core::policy::tests::Role;
+use yoke_core::policy::stacks::Role;
 use yoke_plans::work::some_of;
 
 pub(super) fn judge(input: &CheckInput, tests: &TestEvidence, out: &mut Findings) {

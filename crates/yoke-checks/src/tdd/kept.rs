@@ -13,7 +13,7 @@ use std::collections::{BTreeSet, HashSet};
 use yoke_core::domain::tdd::{Exit, Reading, Run, State, Suite, Test};
 use yoke_core::domain::text::clip;
 use yoke_core::domain::{Finding, Message, Side, digest};
-use yoke_core::policy::tests::Role;
+use yoke_core::policy::stacks::Role;
 use yoke_core::{message, rules};
 use yoke_lang::{Block, idioms};
 

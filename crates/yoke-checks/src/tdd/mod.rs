@@ -45,7 +45,7 @@ use wording::reproduce;
 use yoke_core::domain::lines::LineProof;
 use yoke_core::domain::text::clip;
 use yoke_core::domain::{CheckName, CheckResult, Finding, Message, Note, Outcome, Verdict, short};
-use yoke_core::policy::tests::Stack;
+use yoke_core::policy::stacks::Stack;
 use yoke_core::policy::tuning::Level;
 
 /// Past this many findings of one rule and severity, the rest are counted in one.

@@ -5,7 +5,7 @@ use super::stack_diff::{File, StackDiff, Version};
 use super::test_edits::changes_shared_state;
 use lazy_regex::regex;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use yoke_core::policy::tests::Role;
+use yoke_core::policy::stacks::Role;
 use yoke_lang::syntax::Export;
 
 /// How the tests kept up with code that moved or was renamed, when that is all that they did.

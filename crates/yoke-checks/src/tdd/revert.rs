@@ -9,7 +9,7 @@ use git2::MergeFileInput;
 use lazy_regex::regex;
 use std::collections::{BTreeMap, BTreeSet};
 use yoke_core::change::{Change, Entry, EntryKind, MAX_DIFF_FILE, Oid, Repo};
-use yoke_core::policy::tests::Role;
+use yoke_core::policy::stacks::Role;
 
 const MAX_REVERTED: usize = 20;
 

@@ -7,7 +7,7 @@ use anyhow::Result;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use yoke_core::change::{Entry, Snapshot};
 use yoke_core::domain::{Finding, Message};
-use yoke_core::policy::tests::{Role, Stack};
+use yoke_core::policy::stacks::{Role, Stack};
 use yoke_core::rules;
 use yoke_lang::{Block, idioms, written};
 

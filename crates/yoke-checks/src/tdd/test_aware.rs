@@ -8,7 +8,7 @@ use lazy_regex::regex;
 use std::collections::HashSet;
 use yoke_core::change::MAX_DIFF_FILE;
 use yoke_core::domain::{Finding, Message};
-use yoke_core::policy::tests::Role;
+use yoke_core::policy::stacks::Role;
 use yoke_core::rules;
 use yoke_lang::{Language, SourceFile, idioms};
 
@@ -89,7 +89,9 @@ fn target_of(line: &str) -> Option<Target> {
     if !line.contains("est") {
         return None;
     }
-    let quoted_name = regex!(r#"["'`](?:[^"'`]*[:/. ])?(test_\w+|[Tt]est[A-Z]\w*)"#);
+    // After `&` or `<`, an apostrophe starts a lifetime and no string.
+    let quoted_name =
+        regex!(r#"(?:["`]|(?:^|[^&<])')(?:[^"'`]*[:/. ])?(test_\w+|[Tt]est[A-Z]\w*)"#);
     let found = quoted_name.captures(line)?;
     Some(Target::Test(found[1].to_owned()))
 }

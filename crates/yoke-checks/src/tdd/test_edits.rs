@@ -6,7 +6,7 @@ use super::stack_diff::File;
 use lazy_regex::regex;
 use regex::Regex;
 use std::collections::HashSet;
-use yoke_core::policy::tests::Role;
+use yoke_core::policy::stacks::Role;
 use yoke_lang::syntax::{Mark, TokenKind};
 use yoke_lang::{Code, SourceFile, idioms, written};
 

@@ -9,7 +9,7 @@ pub mod globs;
 pub mod hooks;
 pub mod secrets;
 pub mod security;
-pub mod tests;
+pub mod stacks;
 pub mod tuning;
 pub mod ui;
 pub mod unattended;
@@ -22,7 +22,7 @@ use anyhow::{Result, bail};
 use extends::{Extended, Remote, RemoteSettings};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use tests::Languages;
+use stacks::Languages;
 
 pub const SETTINGS: &str = ".yoke/gate.yaml";
 /// Where most of the policy's files are.
@@ -54,7 +54,7 @@ pub struct Settings {
     pub work: work::WorkSettings,
     pub scope: work::ScopeSettings,
     pub secrets: secrets::SecretSettings,
-    pub tdd: tests::TddSettings,
+    pub tdd: stacks::TddSettings,
     pub council: council::CouncilSettings,
     pub hooks: hooks::HookSettings,
 }
@@ -99,7 +99,7 @@ pub struct Policy {
     pub council: council::CouncilConfig,
     pub secrets: secrets::SecretConfig,
     pub security: security::SecurityPaths,
-    pub tests: tests::TestConfig,
+    pub tests: stacks::TestConfig,
     pub ui: ui::UiConfig,
     /// Empty unless `approval.codeowners` is on.
     pub owners: codeowners::CodeOwners,
@@ -147,7 +147,7 @@ impl Policy {
             tuning: tuning::Tuning::new(&settings)?,
             secrets: secrets::SecretConfig::load(source, &settings.secrets)?,
             security: security::SecurityPaths::load(source)?,
-            tests: tests::TestConfig::load(source, &settings.tdd, loader.languages)?,
+            tests: stacks::TestConfig::load(source, &settings.tdd, loader.languages)?,
             ui: ui::UiConfig::load(source)?,
             owners: if settings.approval.codeowners {
                 codeowners::CodeOwners::load(source)?

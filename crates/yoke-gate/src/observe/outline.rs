@@ -6,7 +6,7 @@ use yoke_core::change::{FileChange, Snapshot};
 use yoke_core::domain::lines::FileUrls;
 use yoke_core::domain::outline::{ChangedFile, FileGroup, Links, Outline};
 use yoke_core::input::variable_value;
-use yoke_core::policy::tests::Role;
+use yoke_core::policy::stacks::Role;
 use yoke_lang::requirement::Packaging;
 use yoke_secrets::Scanner;
 

@@ -6,7 +6,7 @@ use yoke_checks::CheckInput;
 use yoke_core::change::{Content, Entry, EntryKind, FileChange, MAX_DIFF_FILE};
 use yoke_core::input;
 use yoke_core::policy::gate::Required;
-use yoke_core::policy::tests::Role;
+use yoke_core::policy::stacks::Role;
 use yoke_lang::{DependencyFile, Language};
 use yoke_plans::source::features::Edit;
 use yoke_plans::work::Class;

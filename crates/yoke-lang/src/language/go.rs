@@ -9,7 +9,7 @@ use anyhow::Result;
 use lazy_regex::regex;
 use tree_sitter::Node;
 use yoke_core::change::Snapshot;
-use yoke_core::policy::tests::Binding;
+use yoke_core::policy::stacks::Binding;
 
 pub(super) static GO: Language = Language {
     name: "go",

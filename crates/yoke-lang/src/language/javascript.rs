@@ -1,7 +1,7 @@
 //! JavaScript. TypeScript shares its tools, and all of its syntax but the types.
 
 use super::{BuildScript, Files, Idioms, Language, Preset, Reader, TestSettings, Tools};
-use crate::runner::{jest, mocha, node_test, vitest};
+use crate::runner::{jest, mocha, node, vitest};
 use crate::syntax::{Grammar, Part, Place, Quotes};
 use crate::test_settings::{restore_json, restore_script};
 use crate::tool_settings::Looser;
@@ -19,7 +19,7 @@ pub(super) const PRESET: Preset = Preset {
         &vitest::VITEST,
         &jest::JEST,
         &mocha::MOCHA,
-        &node_test::NODE_TEST,
+        &node::NODE_TEST,
     ],
     fit: toolchain::node::fit,
 };

@@ -22,7 +22,7 @@ use crate::workspace::Ecosystem;
 use anyhow::Result;
 use std::ops::Range;
 use yoke_core::change::Snapshot;
-use yoke_core::policy::tests::Binding;
+use yoke_core::policy::stacks::Binding;
 
 /// Where a project shows two languages, the earlier one is the likelier. That is ForgePlan's order.
 pub static LANGUAGES: &[&Language] = &[

@@ -9,7 +9,7 @@ use crate::toolchain::{InstallStep, Toolchain};
 use anyhow::Result;
 use lazy_regex::regex;
 use yoke_core::change::Snapshot;
-use yoke_core::policy::tests::Binding;
+use yoke_core::policy::stacks::Binding;
 
 pub(super) static PHP: Language = Language {
     name: "php",

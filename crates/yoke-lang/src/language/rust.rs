@@ -12,7 +12,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use tree_sitter::Node;
 use yoke_core::change::Snapshot;
-use yoke_core::policy::tests::Binding;
+use yoke_core::policy::stacks::Binding;
 
 pub(super) static RUST: Language = Language {
     name: "rust",

@@ -9,7 +9,7 @@ pub(crate) mod jest;
 pub(crate) mod maven;
 mod measuring;
 pub(crate) mod mocha;
-pub(crate) mod node_test;
+pub(crate) mod node;
 mod other_steps;
 pub(crate) mod phpunit;
 mod picks;

@@ -9,7 +9,7 @@ use crate::language::{LANGUAGES, Language};
 use crate::workspace::workspace_test_command;
 use anyhow::Result;
 use yoke_core::change::Snapshot;
-use yoke_core::policy::tests::Binding;
+use yoke_core::policy::stacks::Binding;
 
 pub struct Detected {
     pub binding: Binding,

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use std::collections::BTreeMap;
 use yoke_core::change::Snapshot;
-use yoke_core::policy::tests::Binding;
+use yoke_core::policy::stacks::Binding;
 
 const SETUP: &str = "actions/setup-node@820762786026740c76f36085b0efc47a31fe5020 # v7.0.0";
 

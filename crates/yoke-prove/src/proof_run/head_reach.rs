@@ -12,7 +12,7 @@ use std::rc::Rc;
 use yoke_checks::tdd::selection::Selection;
 use yoke_core::domain::tdd::{Exit, Reading};
 use yoke_core::domain::text::clip;
-use yoke_core::policy::tests::Stack;
+use yoke_core::policy::stacks::Stack;
 
 /// What is known of reach once GREEN has been run.
 pub(super) enum Early {

@@ -12,7 +12,7 @@ use std::rc::Rc;
 use yoke_checks::tdd::selection::Selection;
 use yoke_checks::tdd::stack_diff::StackDiff;
 use yoke_core::domain::tdd::{Exit, Reading, State};
-use yoke_core::policy::tests::Role;
+use yoke_core::policy::stacks::Role;
 use yoke_lang::report::{Outcome, Status};
 
 impl ProofRun<'_, '_> {

@@ -10,7 +10,7 @@ use yoke_checks::tdd::stack_diff::{File, StackDiff, Version};
 use yoke_checks::tdd::{Edit, FileEdits};
 use yoke_core::domain::reach::{FileReach, LineEvidence, MutantOutcome, Reach};
 use yoke_core::domain::tdd::Exit;
-use yoke_core::policy::tests::Role;
+use yoke_core::policy::stacks::Role;
 
 /// More names would not fit a command line.
 pub(super) const MAX_PICKED: usize = 80;

@@ -14,7 +14,7 @@ use std::rc::Rc;
 use yoke_checks::tdd::selection::Selection;
 use yoke_checks::tdd::stack_diff::StackDiff;
 use yoke_core::domain::tdd::{Exit, Reading, State, Test};
-use yoke_core::policy::tests::Role;
+use yoke_core::policy::stacks::Role;
 use yoke_lang::report::{Outcome, Status, TestId, leaf};
 
 /// How many failures of old tests are repeated. One that lasts is enough.

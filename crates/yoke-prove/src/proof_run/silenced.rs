@@ -9,7 +9,7 @@ use yoke_checks::tdd::selection::{Picked, Selection};
 use yoke_checks::tdd::stack_diff::{File, StackDiff};
 use yoke_core::change::MAX_DIFF_FILE;
 use yoke_core::input;
-use yoke_core::policy::tests::Role;
+use yoke_core::policy::stacks::Role;
 use yoke_lang::Language;
 use yoke_lang::report::{Outcome, Status, TestId, leaf};
 use yoke_lang::{Block, SourceFile};

@@ -6,7 +6,7 @@ use crate::run_result::RunResult;
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::SystemTime;
-use yoke_core::policy::tests::Stack;
+use yoke_core::policy::stacks::Stack;
 use yoke_lang::report::coverage::{self, Coverage};
 
 pub(crate) struct CoverageFile<'a> {

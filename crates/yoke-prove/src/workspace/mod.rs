@@ -27,7 +27,7 @@ use yoke_checks::CheckInput;
 use yoke_checks::tdd::incomplete;
 use yoke_core::change::{Oid, Repo};
 use yoke_core::domain::missing::Missing;
-use yoke_core::policy::tests::TestConfig;
+use yoke_core::policy::stacks::TestConfig;
 use yoke_core::process::TempFolder;
 use yoke_core::process::{Job, catch_interrupts};
 use yoke_lang::workspace::{Environment, Place, ecosystems};

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 use yoke_core::change::{Content, FileChange, LineKind};
 use yoke_core::domain::Side;
-use yoke_core::policy::tests::Role;
+use yoke_core::policy::stacks::Role;
 use yoke_lang::syntax::{CodeLine, Piece};
 
 /// The words by which code takes another way.

@@ -16,7 +16,7 @@ use std::collections::BTreeMap;
 use yoke_core::domain::lines::{LineProof, LineSpan, LineState};
 use yoke_core::domain::reach::{LineEvidence, Mutant, MutantKind, MutantOutcome};
 use yoke_core::domain::text::{clip, one_line};
-use yoke_core::policy::tests::Role;
+use yoke_core::policy::stacks::Role;
 use yoke_plans::work::some_of;
 
 /// What a changed line brings to the program.

@@ -10,7 +10,7 @@ use yoke_checks::CheckInput;
 use yoke_checks::tdd::stack_diff::{File, StackDiff};
 use yoke_core::change::Content;
 use yoke_core::domain::reach::MutantKind;
-use yoke_core::policy::tests::Role;
+use yoke_core::policy::stacks::Role;
 
 /// Each costs a whole run, so more would never be tried.
 const MAX_FILES: usize = 50;
