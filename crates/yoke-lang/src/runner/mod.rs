@@ -263,6 +263,7 @@ mod tests {
             ("jest -c unit.json", Some("jest -c unit.json")),
             ("vitest run --dir src", Some("vitest run --dir src")),
             ("vitest run unit", None),
+            ("vitest related src", None),
             ("jest --ci unit", None),
             ("jest 'unit/.*'", None),
             ("bundle exec rspec spec/unit", None),

@@ -19,7 +19,10 @@ pub(crate) static VITEST: Runner = Runner {
     source: Source::File(read),
     fail_fast_flags: &["--bail"],
     filter_flags: &["-t", "--testNamePattern", "--test-name-pattern"],
-    pick: |call, picks, _| picks.by_name_and_file(call, &FORM, by_name),
+    // The arguments of `related` are source files, and no filters.
+    pick: |call, picks, _| {
+        !call.has_any(&["related"]) && picks.by_name_and_file(call, &FORM, by_name)
+    },
     inspect,
     helper: Some(include_str!("vitest.mjs")),
     plain_output: Some(plain_output),
